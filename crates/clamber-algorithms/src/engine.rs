@@ -1,0 +1,252 @@
+//! A device with its tuning, and the assembling of kernels from `.cl` files.
+
+use std::fmt::{Display, Write};
+
+use clamber_runtime::{Buffer, Device, Element, Error, Kernel, Launch, Result, Source, internal};
+
+use crate::number::sealed::Scalar;
+use crate::{Number, Tuning};
+
+/// Runs the algorithms on one device with one [`Tuning`].
+#[derive(Clone, Debug)]
+pub struct Engine {
+    pub(crate) device: Device,
+    pub(crate) tuning: Tuning,
+}
+
+/// An embedded `.cl` file.
+#[derive(Clone, Copy)]
+pub(crate) struct File {
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+/// The [`File`] at a path under `src`.
+macro_rules! cl {
+    ($path:literal) => {
+        $crate::engine::File {
+            path: $path,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", $path)),
+        }
+    };
+}
+pub(crate) use cl;
+
+/// The division of an array among the work-groups of `stream.cl`.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunks {
+    pub count: usize,
+    pub len: u64,
+}
+
+impl Engine {
+    /// An engine with other values than the device's own.
+    pub fn with_tuning(device: &Device, tuning: Tuning) -> Self {
+        let device = device.clone();
+        Self { device, tuning }
+    }
+
+    pub(crate) fn new(device: &Device) -> Self {
+        Self::with_tuning(device, Tuning::for_device(device))
+    }
+
+    /// A buffer whose contents are about to be overwritten.
+    pub(crate) fn scratch<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        internal::scratch(&self.device, len)
+    }
+
+    /// An empty buffer, which kernels receive as a null pointer.
+    pub(crate) fn null<T: Element>(&self) -> Result<Buffer<T>> {
+        self.scratch(0)
+    }
+
+    /// Starts a program whose kernels all run in work-groups of `group`.
+    pub(crate) fn recipe(&self, group: usize) -> Recipe<'_> {
+        let recipe = Recipe {
+            engine: self,
+            group,
+            defines: String::new(),
+            files: Vec::new(),
+            user: None,
+            needs_doubles: false,
+        };
+        recipe.define("GROUP", group)
+    }
+
+    /// Starts a program that passes over an array of `T` with `stream.cl`.
+    pub(crate) fn stream_recipe<T: Number>(&self, group: usize) -> Recipe<'_> {
+        self.recipe(group)
+            .number::<T>()
+            .define("UNROLL", self.tuning.stream_unroll)
+            .file(cl!("stream.cl"))
+    }
+
+    /// Divides `len` elements among about `per_unit` work-groups per compute unit.
+    pub(crate) fn chunks(&self, len: usize, group: usize, per_unit: usize) -> Chunks {
+        /// Less is not worth a work-group.
+        const SHORTEST: usize = 1 << 12;
+        /// Bounds the terms that one lane adds up, and so a float sum's error.
+        const MOST_STEPS: usize = 1 << 10;
+        let step = group * self.tuning.width * self.tuning.stream_unroll;
+        let share = len.div_ceil(self.device.info().compute_units * per_unit);
+        let chunk = share.max(SHORTEST).div_ceil(step).min(MOST_STEPS) * step;
+        Chunks {
+            count: len.div_ceil(chunk),
+            len: chunk as u64,
+        }
+    }
+
+    /// The division that sums and other single passes use.
+    pub(crate) fn stream_chunks(&self, len: usize) -> Chunks {
+        self.chunks(len, self.tuning.stream_group, self.tuning.stream_groups)
+    }
+}
+
+/// Macro definitions and files that make one program, built once per device.
+pub(crate) struct Recipe<'a> {
+    engine: &'a Engine,
+    group: usize,
+    defines: String,
+    files: Vec<File>,
+    user: Option<UserCode>,
+    needs_doubles: bool,
+}
+
+/// A user's element type and function, which come before everything else so that Clamber's macros
+/// cannot change their meaning.
+struct UserCode {
+    rust_type: &'static str,
+    declare: fn(Source) -> Source,
+    text: String,
+}
+
+impl Recipe<'_> {
+    pub fn define(mut self, name: &str, value: impl Display) -> Self {
+        writeln!(self.defines, "#define {name} {value}").expect("writing to a String cannot fail");
+        self
+    }
+
+    pub fn flag(self, name: &str, set: bool) -> Self {
+        self.define(name, u8::from(set))
+    }
+
+    pub fn file(mut self, file: File) -> Self {
+        self.files.push(file);
+        self
+    }
+
+    /// Adds `number.cl` for `T`.
+    pub fn number<T: Number>(mut self) -> Self {
+        let is_double = T::IS_FLOAT && size_of::<T>() == 8;
+        let width = self.engine.tuning.width;
+        self.needs_doubles |= is_double;
+        self.define("T", T::C_NAME)
+            .define("U", T::Bits::C_NAME)
+            .define("WIDTH", width)
+            .flag("IS_FLOAT", T::IS_FLOAT)
+            .flag("IS_DOUBLE", is_double)
+            .flag("IS_SIGNED", T::IS_SIGNED)
+            .file(cl!("number.cl"))
+    }
+
+    /// Declares `T` as `ITEM`.
+    pub fn item<T: Element>(mut self) -> Self {
+        self.user = Some(UserCode {
+            rust_type: std::any::type_name::<T>(),
+            declare: Source::declare::<T>,
+            text: String::new(),
+        });
+        self.define("ITEM", T::type_name())
+    }
+
+    /// Declares `T` as `ITEM`, and a function from the user's `code`: an expression, or statements
+    /// with a `return`. Build errors call the code `label`.
+    pub fn user_function<T: Element>(self, signature: &str, label: &str, code: &str) -> Self {
+        let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let (open, close) = match words.any(|word| word == "return") {
+            true => ("", ";"),
+            false => ("return (", ");"),
+        };
+        let code = code.trim_end().trim_end_matches(';');
+        let mut recipe = self.item::<T>();
+        if let Some(user) = &mut recipe.user {
+            user.text =
+                format!("static {signature} {{ {open}\n#line 1 \"{label}\"\n{code}\n{close} }}\n");
+        }
+        recipe
+    }
+
+    pub fn build(self) -> Result<Kernels> {
+        let device = &self.engine.device;
+        if self.needs_doubles && !device.info().has_doubles {
+            return Err(Error::Unsupported {
+                device: device.info().name.clone(),
+                feature: "double precision",
+            });
+        }
+        let mut key = self.defines.clone();
+        key.extend(self.files.iter().map(|file| file.path));
+        if let Some(user) = &self.user {
+            key.extend([user.rust_type, &user.text]);
+        }
+        let program = internal::program(device, &key, || self.source())?;
+        Ok(Kernels {
+            program,
+            group: self.group,
+        })
+    }
+
+    fn source(&self) -> Source {
+        let mut text = String::new();
+        text.extend(self.user.as_ref().map(|user| user.text.as_str()));
+        text += &self.defines;
+        for file in [cl!("prelude.cl")].iter().chain(&self.files) {
+            text.extend(["#line 1 \"", file.path, "\"\n", file.text]);
+        }
+        let mut source = Source::new(text).name("clamber.cl");
+        if self.engine.device.info().has_exact_sqrt {
+            source = source.option("-cl-fp32-correctly-rounded-divide-sqrt");
+        }
+        match &self.user {
+            Some(user) => (user.declare)(source),
+            None => source,
+        }
+    }
+}
+
+/// A built [`Recipe`].
+pub(crate) struct Kernels {
+    program: clamber_runtime::Program,
+    group: usize,
+}
+
+impl Kernels {
+    pub fn get(&self, name: &str) -> Result<GroupedKernel> {
+        Ok(GroupedKernel {
+            kernel: self.program.kernel(name)?,
+            group: self.group,
+        })
+    }
+}
+
+/// A kernel with the work-group size it was built for.
+pub(crate) struct GroupedKernel {
+    kernel: Kernel,
+    group: usize,
+}
+
+impl GroupedKernel {
+    pub fn groups(&self, groups: usize) -> Launch<'_> {
+        self.kernel.launch(groups * self.group).group(self.group)
+    }
+
+    /// At least `items` work-items; the kernel ignores the rest of the last group.
+    pub fn items(&self, items: usize) -> Launch<'_> {
+        self.groups(items.div_ceil(self.group))
+    }
+
+    pub fn grid(&self, across: usize, down: usize) -> Launch<'_> {
+        let global = [across * self.group, down];
+        self.kernel.launch(global).group([self.group, 1])
+    }
+}

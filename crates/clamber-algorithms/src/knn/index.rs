@@ -1,0 +1,285 @@
+//! The index that users hold: checks their queries, and streams them through the device.
+
+use clamber_runtime::{Buffer, Device, internal};
+
+use super::brute::BruteForce;
+use super::error::{count_resident_rows, count_rows};
+use super::list::Output;
+use super::options::Points;
+use super::survey::{Space, Survey};
+use super::tree::Tree;
+use super::{
+    Coordinate, DeviceNeighbors, KnnError, KnnMethod, KnnOptions, Neighbors, RadiusNeighbors,
+};
+use crate::Engine;
+
+/// Points arranged on a device for exact nearest-neighbour search.
+///
+/// Points and queries are rows of coordinates, one after another. A point is named by its row
+/// number, and of points at the same distance the lower row comes first. Points with a NaN or
+/// infinite coordinate are skipped; the others keep their row numbers.
+#[derive(Debug)]
+pub struct KnnIndex<T: Coordinate> {
+    space: Space,
+    structure: Structure<T>,
+    survey: Survey,
+    len: usize,
+    batch_bytes: usize,
+}
+
+#[derive(Debug)]
+enum Structure<T: Coordinate> {
+    /// No point is finite.
+    Empty(KnnMethod),
+    Tree(Tree<T>),
+    BruteForce(BruteForce<T>),
+}
+
+impl<T: Coordinate> KnnIndex<T> {
+    /// Indexes `points` of `dimensions` coordinates each.
+    pub fn new(device: &Device, points: &[T], dimensions: usize) -> Result<Self, KnnError> {
+        KnnOptions::new().build(device, points, dimensions)
+    }
+
+    /// Indexes points that are already on a device. The buffer is not needed afterwards.
+    pub fn from_buffer(points: &Buffer<T>, dimensions: usize) -> Result<Self, KnnError> {
+        KnnOptions::new().build_from_buffer(points, dimensions)
+    }
+
+    pub(super) fn build(
+        engine: Engine,
+        options: &KnnOptions,
+        method: KnnMethod,
+        points: Points<'_, T>,
+        dimensions: usize,
+    ) -> Result<Self, KnnError> {
+        let info = engine.device.info();
+        let usual = (info.global_memory / 8).min(1 << 30);
+        let batch_bytes = options.batch_bytes.map_or(usual, |bytes| bytes as u64);
+        let batch_bytes = batch_bytes.min(info.max_allocation) as usize;
+
+        let space = Space { engine, dimensions };
+        let survey = space.survey(points.buffer())?;
+        let len = space.rows(points.buffer()) - survey.skipped;
+        let structure = match method {
+            _ if len == 0 => Structure::Empty(method),
+            KnnMethod::Tree => Structure::Tree(Tree::build(&space, points.buffer(), survey)?),
+            KnnMethod::BruteForce => {
+                Structure::BruteForce(BruteForce::build(&space, points.into_owned()?)?)
+            }
+        };
+        Ok(Self {
+            space,
+            structure,
+            survey,
+            len,
+            batch_bytes,
+        })
+    }
+
+    /// The number of points that searches can find.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no points to find.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of points left out for having a NaN or infinite coordinate.
+    pub fn skipped(&self) -> usize {
+        self.survey.skipped
+    }
+
+    /// The number of coordinates in a point.
+    pub fn dimensions(&self) -> usize {
+        self.space.dimensions
+    }
+
+    /// How the index is searched.
+    pub fn method(&self) -> KnnMethod {
+        match self.structure {
+            Structure::Empty(method) => method,
+            Structure::Tree(_) => KnnMethod::Tree,
+            Structure::BruteForce(_) => KnnMethod::BruteForce,
+        }
+    }
+
+    /// The device memory that the index holds, its copy of the points included.
+    pub fn device_bytes(&self) -> usize {
+        match &self.structure {
+            Structure::Empty(_) => 0,
+            Structure::Tree(tree) => tree.bytes(),
+            Structure::BruteForce(brute) => brute.bytes(),
+        }
+    }
+
+    /// The `k` nearest points to each of `queries`, of which there may be any number.
+    ///
+    /// A query with a non-finite coordinate gets [`NO_NEIGHBOR`](crate::NO_NEIGHBOR) and infinity.
+    pub fn query(&self, queries: &[T], k: usize) -> Result<Neighbors<T>, KnnError> {
+        self.check_k(k)?;
+        let rows = count_rows("queries", queries.len(), self.dimensions())?;
+        let mut all = Neighbors::with_room(rows.saturating_mul(k))?;
+        for batch in queries.chunks(self.batch_rows(k) * self.dimensions()) {
+            all.append(&self.query_buffer(&self.device().upload(batch)?, k)?)?;
+        }
+        Ok(all)
+    }
+
+    /// As [`Self::query`], with the queries and the answer on the index's device.
+    pub fn query_buffer(
+        &self,
+        queries: &Buffer<T>,
+        k: usize,
+    ) -> Result<DeviceNeighbors<T>, KnnError> {
+        self.check_k(k)?;
+        internal::same_device(self.device(), queries.device())?;
+        let rows = count_resident_rows("queries", queries.len(), self.dimensions())?;
+        let output = Output::nearest(&self.space.engine, rows, k, self.is_wide(queries)?)?;
+        self.search(queries, output)
+    }
+
+    /// All points at most `radius` from each of `queries`.
+    ///
+    /// A query with a non-finite coordinate has none.
+    pub fn within(&self, queries: &[T], radius: T) -> Result<RadiusNeighbors<T>, KnnError> {
+        let radius: f64 = radius.into();
+        if radius.is_nan() || radius < 0.0 {
+            return Err(KnnError::Radius { radius });
+        }
+        // Kernels compare bits, so a negative zero must lose its sign.
+        let radius = T::from_f64(radius.abs());
+        count_rows("queries", queries.len(), self.dimensions())?;
+        let mut offsets = vec![0];
+        let mut all = Neighbors::with_room(0)?;
+        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
+            self.append_within(batch, radius, &mut offsets, &mut all)?;
+        }
+        Ok(RadiusNeighbors {
+            offsets,
+            indices: all.indices,
+            distances: all.distances,
+        })
+    }
+
+    /// Counts a batch's neighbours, then fetches as many queries' worth at a time as fit.
+    fn append_within(
+        &self,
+        batch: &[T],
+        radius: T,
+        offsets: &mut Vec<usize>,
+        all: &mut Neighbors<T>,
+    ) -> Result<(), KnnError> {
+        let (engine, dimensions) = (&self.space.engine, self.dimensions());
+        let rows = batch.len() / dimensions;
+        if self.is_empty() {
+            offsets.resize(offsets.len() + rows, 0);
+            return Ok(());
+        }
+        let queries = self.device().upload(batch)?;
+        let wide = self.is_wide(&queries)?;
+        let counts = self.search(&queries, Output::counts(engine, rows, radius, wide)?)?;
+        let first_query = offsets.len() - 1;
+        let mut end = all.indices.len();
+        for count in counts.indices.to_vec()? {
+            end += count as usize;
+            offsets.push(end);
+        }
+        all.reserve_total(end)?;
+
+        let room = self.batch_bytes / Self::NEIGHBOR_BYTES;
+        let (mut ranges, mut batch) = (&offsets[first_query..], batch);
+        while let [start, ends @ ..] = ranges
+            && !ends.is_empty()
+        {
+            let taken = ends.partition_point(|end| end - start <= room).max(1);
+            let local = ranges[..=taken].iter().map(|&at| (at - start) as u64);
+            let output = Output::ranges(engine, &local.collect::<Vec<_>>(), radius, wide)?;
+            let (part, rest) = batch.split_at(taken * dimensions);
+            all.append(&match taken == rows {
+                true => self.search(&queries, output)?,
+                false => self.search(&self.device().upload(part)?, output)?,
+            })?;
+            (ranges, batch) = (&ranges[taken..], rest);
+        }
+        Ok(())
+    }
+
+    const NEIGHBOR_BYTES: usize = size_of::<u32>() + size_of::<T>();
+
+    fn device(&self) -> &Device {
+        &self.space.engine.device
+    }
+
+    fn check_k(&self, k: usize) -> Result<(), KnnError> {
+        match k {
+            0 => Err(KnnError::ZeroK),
+            k if k > self.len => Err(KnnError::KTooLarge {
+                k,
+                points: self.len,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// How many queries make a batch.
+    fn batch_rows(&self, k: usize) -> usize {
+        let query = self.dimensions() * size_of::<T>();
+        let working = match self.method() {
+            // Its seed and row, twice over while they are sorted.
+            KnnMethod::Tree => 16,
+            // Its staged copy and its row of the sieve.
+            KnnMethod::BruteForce => query + 256,
+        };
+        let bytes = query + working + k * Self::NEIGHBOR_BYTES;
+        (self.batch_bytes / bytes).clamp(1, 1 << 28)
+    }
+
+    fn is_wide(&self, queries: &Buffer<T>) -> Result<bool, KnnError> {
+        Ok(self.survey.wide || self.space.survey(queries)?.wide)
+    }
+
+    fn search(
+        &self,
+        queries: &Buffer<T>,
+        mut output: Output<T>,
+    ) -> Result<DeviceNeighbors<T>, KnnError> {
+        match &self.structure {
+            _ if output.found.indices.is_empty() => {}
+            Structure::Empty(_) => {}
+            Structure::Tree(tree) => tree.search(&self.space, queries, &mut output)?,
+            Structure::BruteForce(brute) => brute.search(&self.space, queries, &mut output)?,
+        }
+        Ok(output.found)
+    }
+}
+
+impl<T: Coordinate> Neighbors<T> {
+    fn with_room(neighbors: usize) -> Result<Self, KnnError> {
+        let mut empty = Self {
+            indices: Vec::new(),
+            distances: Vec::new(),
+        };
+        empty.reserve_total(neighbors)?;
+        Ok(empty)
+    }
+
+    fn reserve_total(&mut self, neighbors: usize) -> Result<(), KnnError> {
+        let more = neighbors - self.indices.len();
+        (self.indices.try_reserve(more))
+            .and_then(|()| self.distances.try_reserve(more))
+            .map_err(|_| KnnError::AnswerTooLarge { neighbors })
+    }
+
+    fn append(&mut self, found: &DeviceNeighbors<T>) -> Result<(), KnnError> {
+        let start = self.indices.len();
+        let end = start + found.indices.len();
+        self.indices.resize(end, 0);
+        self.distances.resize(end, T::zeroed());
+        found.indices.read(0, &mut self.indices[start..])?;
+        found.distances.read(0, &mut self.distances[start..])?;
+        Ok(())
+    }
+}

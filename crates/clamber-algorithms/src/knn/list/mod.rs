@@ -1,0 +1,113 @@
+//! What a search keeps for each query, and the buffers it ends up in.
+
+use clamber_runtime::{Buffer, Launch, Result};
+
+use super::{Coordinate, DeviceNeighbors};
+use crate::Engine;
+use crate::engine::{Recipe, cl};
+
+/// The kind of answer wanted.
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// The k nearest.
+    Nearest(usize),
+    /// How many are within the limit.
+    Count,
+    /// Those within the limit, whose number is known.
+    Ranges,
+}
+
+/// The host's side of `Output` in `output.cl`.
+pub(super) struct Output<T: Coordinate> {
+    pub goal: Goal,
+    /// Whether scores are distances, not their squares.
+    pub wide: bool,
+    pub found: DeviceNeighbors<T>,
+    offsets: Buffer<u64>,
+    limit: T,
+}
+
+impl<T: Coordinate> Output<T> {
+    pub fn nearest(engine: &Engine, queries: usize, k: usize, wide: bool) -> Result<Self> {
+        let len = queries.saturating_mul(k);
+        let radius = T::from_f64(f64::INFINITY);
+        Self::new(engine, Goal::Nearest(k), [len, len], &[], radius, wide)
+    }
+
+    /// The counts arrive in `found.indices`.
+    pub fn counts(engine: &Engine, queries: usize, radius: T, wide: bool) -> Result<Self> {
+        Self::new(engine, Goal::Count, [queries, 0], &[], radius, wide)
+    }
+
+    /// `offsets` rises from zero, and has one more element than there are queries.
+    pub fn ranges(engine: &Engine, offsets: &[u64], radius: T, wide: bool) -> Result<Self> {
+        let len = offsets.last().map_or(0, |&end| end as usize);
+        Self::new(engine, Goal::Ranges, [len, len], offsets, radius, wide)
+    }
+
+    fn new(
+        engine: &Engine,
+        goal: Goal,
+        [indices, distances]: [usize; 2],
+        offsets: &[u64],
+        radius: T,
+        wide: bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            goal,
+            wide,
+            found: DeviceNeighbors {
+                indices: engine.scratch(indices)?,
+                distances: engine.scratch(distances)?,
+            },
+            offsets: engine.device.upload(offsets)?,
+            limit: if wide {
+                radius
+            } else {
+                radius.largest_square()
+            },
+        })
+    }
+
+    /// Adds a list that lives in the output, and so lasts from one launch to the next.
+    pub fn lasting_list<'a>(&self, recipe: Recipe<'a>) -> Recipe<'a> {
+        let recipe = recipe.file(cl!("knn/list/output.cl"));
+        match self.goal {
+            Goal::Count => recipe.file(cl!("knn/list/count.cl")),
+            _ => recipe.define("CAPACITY", 0).file(cl!("knn/list/heap.cl")),
+        }
+    }
+
+    /// Adds the fastest list for a search that one work-item does from start to end.
+    pub fn private_list<'a>(&self, engine: &Engine, recipe: Recipe<'a>) -> Recipe<'a> {
+        let tuning = &engine.tuning;
+        let Goal::Nearest(k) = self.goal else {
+            return self.lasting_list(recipe);
+        };
+        // Rounding up lets neighbouring values of k share a program.
+        let capacity = k.next_multiple_of(tuning.width);
+        let file = if k <= tuning.tree_sorted_k {
+            cl!("knn/list/sorted.cl")
+        } else if k * size_of::<T>() <= tuning.tree_local_k * 4 {
+            cl!("knn/list/heap.cl")
+        } else {
+            return self.lasting_list(recipe);
+        };
+        let recipe = recipe.define("CAPACITY", capacity);
+        recipe.file(cl!("knn/list/output.cl")).file(file)
+    }
+
+    /// Appends `OUTPUT_PARAMETERS`.
+    pub fn pass_to<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a> {
+        let k = match self.goal {
+            Goal::Nearest(k) => k as u32,
+            Goal::Count | Goal::Ranges => 0,
+        };
+        launch
+            .arg(&mut self.found.indices)
+            .arg(&mut self.found.distances)
+            .arg(&self.offsets)
+            .arg(k)
+            .arg(self.limit)
+    }
+}

@@ -1,0 +1,60 @@
+//! The space that points lie in, and a first look at them.
+
+use clamber_runtime::{Buffer, Result};
+
+use super::Coordinate;
+use crate::Engine;
+use crate::engine::{Recipe, cl};
+
+/// An engine, and the number of dimensions that its kernels are built for.
+#[derive(Debug)]
+pub(super) struct Space {
+    pub engine: Engine,
+    pub dimensions: usize,
+}
+
+/// Facts about a set of points.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Survey {
+    /// Points with a non-finite coordinate.
+    pub skipped: usize,
+    /// Whether squares of differences could overflow or vanish.
+    pub wide: bool,
+    /// The first point that is not skipped, if there is one.
+    pub first_finite: u32,
+}
+
+impl Space {
+    /// Starts a program with `distance.cl`.
+    pub fn recipe<T: Coordinate>(&self, group: usize, wide: bool) -> Recipe<'_> {
+        self.engine
+            .recipe(group)
+            .number::<T>()
+            .define("DIM", self.dimensions)
+            .flag("WIDE", wide)
+            .file(cl!("knn/distance.cl"))
+    }
+
+    pub fn rows<T: Coordinate>(&self, points: &Buffer<T>) -> usize {
+        points.len() / self.dimensions
+    }
+
+    pub fn survey<T: Coordinate>(&self, points: &Buffer<T>) -> Result<Survey> {
+        let rows = self.rows(points);
+        let mut facts = self.engine.device.zeros::<u32>(3)?;
+        let group = self.engine.tuning.stream_group;
+        // Enough coordinates that a work-group's closing atomics cost little.
+        let run = (8192 / (group * self.dimensions)).max(1);
+        let recipe = self.recipe::<T>(group, false).define("RUN", run);
+        let kernel = recipe.file(cl!("knn/survey.cl")).build()?.get("survey")?;
+        let launch = kernel.items(rows.div_ceil(run)).arg(points);
+        // SAFETY: reads stop at the last row, and three words are written.
+        unsafe { launch.arg(rows as u32).arg(&mut facts).run()? };
+        let facts = facts.to_vec()?;
+        Ok(Survey {
+            skipped: facts[0] as usize,
+            wide: facts[1] != 0,
+            first_finite: !facts[2],
+        })
+    }
+}

@@ -1,0 +1,36 @@
+/* Elements in a contest: the higher rank wins, then the lower index, so no two are equal. */
+
+#if !SMALLEST
+#define RANK(bits) ORDER(bits)
+#elif IS_FLOAT && NAN_WINS
+#define RANK(bits) (IS_NAN(bits) ? (bits) | ALL_BITS : ~ORDER(bits))
+#else
+#define RANK(bits) (~ORDER(bits))
+#endif
+
+typedef struct {
+    ulong rank, index;
+} Ranked;
+
+INLINE Ranked ranked(ulong rank, ulong index) {
+    const Ranked entry = {rank, index};
+    return entry;
+}
+
+INLINE Ranked ranked_at(__global const T *input, ulong index) {
+    const U bits = AS_U(input[index]);
+    return ranked((U)RANK(bits), index);
+}
+
+INLINE bool beats(Ranked a, Ranked b) {
+    return a.rank > b.rank || (a.rank == b.rank && a.index < b.index);
+}
+
+INLINE Ranked winner(Ranked a, Ranked b) {
+    if (beats(b, a)) return b;
+    return a;
+}
+
+#define NOBODY ranked(0, ULONG_MAX)
+
+CLAMBER_DEFINE_GROUP_REDUCE(winner, Ranked, winner)

@@ -1,0 +1,70 @@
+/* Sums. Floats carry the rounding error of every addition (Knuth's two-sum), which costs nothing
+ * next to reading memory. The order of additions depends only on the length and the tuning. */
+
+#if IS_FLOAT
+#define ACCUMULATE(V, sum, error, term)                                                            \
+    {                                                                                              \
+        const V rounded = sum + term, taken = rounded - sum;                                       \
+        error += (sum - (rounded - taken)) + (term - taken);                                       \
+        sum = rounded;                                                                             \
+    }
+#else
+#define ACCUMULATE(V, sum, error, term) sum += term;
+#endif
+
+typedef struct {
+    SUM sum, error;
+} Total;
+
+INLINE Total total_add(Total total, SUM term) {
+    ACCUMULATE(SUM, total.sum, total.error, term)
+    return total;
+}
+
+INLINE Total total_join(Total a, Total b) {
+    a.error += b.error;
+    return total_add(a, b.sum);
+}
+
+INLINE SUM total_value(Total total) {
+#if IS_FLOAT
+    /* An infinite sum leaves NaN as its error. */
+    if (isfinite(total.error)) return total.sum + total.error;
+#endif
+    return total.sum;
+}
+
+CLAMBER_DEFINE_GROUP_REDUCE(total, Total, total_join)
+
+/* Writes one Total per work-group to `totals`. */
+KERNEL sum_chunks(__global const T *restrict input, ulong count, ulong chunk, __global T *totals) {
+    __local Total scratch[GROUP];
+    const Chunk own = own_chunk(count, chunk);
+    SUMV sums = 0, errors = 0;
+    for (uint step = 0; step < own.steps; step++) {
+        TV vectors[UNROLL];
+        load_step(input, own, step, vectors);
+        UNROLLED for (uint u = 0; u < UNROLL; u++) {
+            const SUMV terms = AS_SUMV(vectors[u]);
+            ACCUMULATE(SUMV, sums, errors, terms)
+        }
+    }
+    const Lanes sum = {AS_TV(sums)}, error = {AS_TV(errors)};
+    Total total = {0, 0};
+    UNROLLED for (uint l = 0; l < WIDTH; l++) {
+        const Total lane = {AS_SUM(sum.lane[l]), AS_SUM(error.lane[l])};
+        total = total_join(total, lane);
+    }
+    FOR_EACH_LEFTOVER(i, own) total = total_add(total, AS_SUM(input[i]));
+    total = clamber_group_reduce_total(total, scratch);
+    if (LOCAL_ID == 0) ((__global Total *)totals)[get_group_id(0)] = total;
+}
+
+KERNEL sum_finish(__global const T *restrict totals, uint count, __global T *result) {
+    __local Total scratch[GROUP];
+    Total total = {0, 0};
+    for (uint i = LOCAL_ID; i < count; i += GROUP)
+        total = total_join(total, ((__global const Total *)totals)[i]);
+    total = clamber_group_reduce_total(total, scratch);
+    if (LOCAL_ID == 0) *result = AS_T(total_value(total));
+}

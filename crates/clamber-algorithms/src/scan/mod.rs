@@ -1,0 +1,78 @@
+//! Prefix sums.
+
+use clamber_runtime::{Buffer, Result};
+
+use crate::engine::cl;
+use crate::{Engine, Number};
+
+/// Running sums: element `i` is the sum of `values[..=i]`.
+///
+/// Integers wrap. Floats give the same bits on every run on one device.
+pub fn inclusive_scan<T: Number>(values: &Buffer<T>) -> Result<Buffer<T>> {
+    Engine::new(values.device()).inclusive_scan(values)
+}
+
+/// Running sums: element `i` is the sum of `values[..i]`, so the first is zero.
+///
+/// Integers wrap. Floats give the same bits on every run on one device.
+pub fn exclusive_scan<T: Number>(values: &Buffer<T>) -> Result<Buffer<T>> {
+    Engine::new(values.device()).exclusive_scan(values)
+}
+
+impl Engine {
+    /// See [`inclusive_scan`].
+    pub fn inclusive_scan<T: Number>(&self, values: &Buffer<T>) -> Result<Buffer<T>> {
+        self.scan(values, true)
+    }
+
+    /// See [`exclusive_scan`].
+    pub fn exclusive_scan<T: Number>(&self, values: &Buffer<T>) -> Result<Buffer<T>> {
+        self.scan(values, false)
+    }
+
+    fn scan<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+        if values.is_empty() {
+            self.null()
+        } else if self.tuning.tiled {
+            self.scan_tiles(values, inclusive)
+        } else {
+            self.scan_chunks(values, inclusive)
+        }
+    }
+
+    fn scan_chunks<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+        let (chunks, totals) = self.sum_chunks(values)?;
+        let mut sums = self.scratch(values.len())?;
+        let recipe = self.sum_recipe::<T>().file(cl!("scan/serial.cl"));
+        let kernel = recipe.build()?.get("scan_chunks")?;
+        let launch = kernel.groups(chunks.count).arg(values);
+        let launch = launch.arg(values.len() as u64).arg(chunks.len).arg(&totals);
+        // SAFETY: each group reads earlier chunks' totals, and writes its chunk up to the length.
+        unsafe { launch.arg(u32::from(inclusive)).arg(&mut sums).run()? };
+        Ok(sums)
+    }
+
+    fn scan_tiles<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+        let tuning = &self.tuning;
+        let rows = tuning.scan_rows * 4 / size_of::<T>();
+        let kernel = self
+            .recipe(tuning.scan_group)
+            .number::<T>()
+            .define("ROWS", rows)
+            .define("PATIENCE", tuning.patience)
+            .file(cl!("scan/tiled.cl"))
+            .build()?
+            .get("scan_tiles")?;
+        let tile = tuning.scan_group * tuning.width * rows;
+        let tiles = values.len().div_ceil(tile);
+        // Four levels, each with a 64th of the slots below it and one spare.
+        let slots = tiles + tiles / 63 + 4;
+        let mut board = self.device.zeros::<u32>(slots * size_of::<T>() / 2)?;
+        let mut sums = self.scratch(values.len())?;
+        let launch = kernel.groups(tiles).arg(values).arg(values.len() as u64);
+        let launch = launch.arg(&mut board).arg(u32::from(inclusive));
+        // SAFETY: the last tile stops at the length, and the board has a slot for every node.
+        unsafe { launch.arg(&mut sums).run()? };
+        Ok(sums)
+    }
+}

@@ -1,0 +1,189 @@
+/* Prefix sums for GPUs, reading and writing each element once.
+ *
+ * Each work-group holds one tile in registers and posts its sum on a board. The board is a tree:
+ * a slot of level L + 1 is the sum of FAN slots of level L, posted by the last tile under it. What
+ * precedes a tile is then at most FAN - 1 slots of each level, which its work-items fetch at once.
+ * The tree fixes the order of additions, so float results do not depend on timing.
+ *
+ * No group depends on another making progress: a slot that stays empty for PATIENCE polls is
+ * worked out by the group that needs it, to the same bits. */
+
+#define FAN_BITS 6
+#define FAN (1u << FAN_BITS)
+#define LEVELS 4 /* LEVELS * FAN <= GROUP */
+#define ROW (GROUP * WIDTH)
+#define TILE (ROWS * ROW)
+
+/* A slot holds 16 bits of the sum in each word, beside a flag. */
+#define SLOT_WORDS (sizeof(U) / 2)
+#define POSTED 0x10000u
+
+INLINE __global uint *slot_at(__global uint *board, uint level, uint index) {
+    const uint tiles = get_num_groups(0);
+    UNROLLED for (uint l = 0; l + 1 < LEVELS; l++)
+        if (l < level) index += (tiles >> (l * FAN_BITS)) + 1;
+    return board + (ulong)index * SLOT_WORDS;
+}
+
+INLINE void post_sum(__global uint *slot, SUM sum) {
+    if (LOCAL_ID < SLOT_WORDS)
+        post(slot + LOCAL_ID, POSTED | (ushort)(AS_U(sum) >> (16 * LOCAL_ID)));
+}
+
+/* The sum of some slots, or the first work-item whose slot was empty. */
+typedef struct {
+    SUM sum;
+    uint missing;
+} Poll;
+
+INLINE Poll poll_join(Poll a, Poll b) {
+    const Poll joined = {a.sum + b.sum, min(a.missing, b.missing)};
+    return joined;
+}
+
+CLAMBER_DEFINE_GROUP_REDUCE(poll, Poll, poll_join)
+
+INLINE Poll poll_slot(__global uint *slot) {
+    Poll poll = {0, LOCAL_ID};
+    for (uint attempt = 0; attempt <= PATIENCE && poll.missing != GROUP; attempt++) {
+        U bits = 0;
+        uint posted = POSTED;
+        UNROLLED for (uint w = 0; w < SLOT_WORDS; w++) {
+            const uint word = peek(slot + w);
+            posted &= word;
+            bits |= (U)(ushort)word << (16 * w);
+        }
+        poll.sum = AS_SUM(bits);
+        if (posted) poll.missing = GROUP;
+    }
+    return poll;
+}
+
+typedef union { SUMV all; SUM lane[WIDTH]; } Terms;
+
+/* The work-item's vector in one row of a tile, as running sums; zeros past the end. */
+INLINE SUMV load_running(__global const T *input, ulong start, ulong count, bool whole) {
+    Terms terms;
+    if (whole) {
+        terms.all = AS_SUMV(LOAD(input + start));
+    } else {
+        UNROLLED for (uint l = 0; l < WIDTH; l++)
+            terms.lane[l] = start + l < count ? AS_SUM(input[start + l]) : 0;
+    }
+    UNROLLED for (uint l = 1; l < WIDTH; l++) terms.lane[l] += terms.lane[l - 1];
+    return terms.all;
+}
+
+INLINE ulong row_start(uint tile, uint row) {
+    return (ulong)tile * TILE + row * ROW + LOCAL_ID * WIDTH;
+}
+
+/* The sum of all tiles before this group's. First posts the slots that end with its tile. */
+INLINE SUM sum_before(__global const T *input, __global uint *board, __local Poll *scratch) {
+    const uint tile = get_group_id(0);
+    uint owed = 0;
+    if (tile + 1 < get_num_groups(0))
+        while (owed + 1 < LEVELS && (tile + 1) % (FAN << (owed * FAN_BITS)) == 0) owed++;
+
+    /* The job in hand is a slot, or at level LEVELS the final sum. A job that finds a slot
+     * missing turns to that slot, and starts over when it is posted. */
+    uint goal = owed ? 1 : LEVELS, level = goal, index = tile >> (goal * FAN_BITS);
+    Poll poll;
+    bool done;
+    do {
+        poll.sum = 0;
+        poll.missing = GROUP;
+        if (level == 0) {
+            /* The last tile is never needed, and all others are whole. */
+            _Pragma("unroll 1") for (uint r = 0; r < ROWS; r++) {
+                const Terms running = {load_running(input, row_start(index, r), 0, true)};
+                poll.sum += running.lane[WIDTH - 1];
+            }
+        } else {
+            const uint from = level == LEVELS ? LOCAL_ID / FAN : level - 1;
+            const uint above = level == LEVELS ? tile >> ((from + 1) * FAN_BITS) : index;
+            const uint wanted = above * FAN + LOCAL_ID % FAN;
+            const bool needed = level == LEVELS
+                ? from < LEVELS && wanted < tile >> (from * FAN_BITS)
+                : LOCAL_ID < FAN;
+            if (needed) poll = poll_slot(slot_at(board, from, wanted));
+        }
+        poll = clamber_group_reduce_poll(poll, scratch);
+
+        done = level == LEVELS && poll.missing == GROUP;
+        if (poll.missing != GROUP) {
+            const uint from = level == LEVELS ? poll.missing / FAN : level - 1;
+            const uint above = level == LEVELS ? tile >> ((from + 1) * FAN_BITS) : index;
+            index = above * FAN + poll.missing % FAN;
+            level = from;
+        } else if (!done) {
+            post_sum(slot_at(board, level, index), poll.sum);
+            if (level == goal) goal = goal < owed ? goal + 1 : LEVELS;
+            level = goal;
+            index = tile >> (goal * FAN_BITS);
+        }
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    } while (!done);
+    return poll.sum;
+}
+
+/* One sum per row of the tile, so that a single group scan serves all rows. */
+typedef struct {
+    SUM row[ROWS];
+} Rows;
+
+INLINE Rows rows_add(Rows a, Rows b) {
+    UNROLLED for (uint r = 0; r < ROWS; r++) a.row[r] += b.row[r];
+    return a;
+}
+
+CLAMBER_DEFINE_GROUP_OPS(rows, Rows, rows_add, {{0}})
+
+/* `board` starts as zeros. */
+KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *board,
+                  uint inclusive, __global T *restrict output) {
+    __local Poll poll_scratch[GROUP];
+    __local Rows rows_scratch[GROUP];
+    const uint tile = get_group_id(0);
+    const bool whole = (ulong)(tile + 1) * TILE <= count;
+
+    Terms running[ROWS];
+    if (whole) {
+        UNROLLED for (uint r = 0; r < ROWS; r++)
+            running[r].all = load_running(input, row_start(tile, r), count, true);
+    } else {
+        UNROLLED for (uint r = 0; r < ROWS; r++)
+            running[r].all = load_running(input, row_start(tile, r), count, false);
+    }
+    Rows own, totals;
+    Poll sum = {0, GROUP};
+    UNROLLED for (uint r = 0; r < ROWS; r++) {
+        own.row[r] = running[r].lane[WIDTH - 1];
+        sum.sum += own.row[r];
+    }
+    sum = clamber_group_reduce_poll(sum, poll_scratch);
+    post_sum(slot_at(board, 0, tile), sum.sum);
+
+    const Rows before = clamber_group_scan_exclusive_rows(own, &totals, rows_scratch);
+    SUM earlier_rows = 0;
+    UNROLLED for (uint r = 0; r < ROWS; r++) {
+        if (!inclusive) {
+            UNROLLED for (uint l = WIDTH - 1; l > 0; l--) running[r].lane[l] = running[r].lane[l - 1];
+            running[r].lane[0] = 0;
+        }
+        running[r].all += earlier_rows + before.row[r];
+        earlier_rows += totals.row[r];
+    }
+
+    const SUM carry = sum_before(input, board, poll_scratch);
+    UNROLLED for (uint r = 0; r < ROWS; r++) {
+        const ulong start = row_start(tile, r);
+        const Lanes result = {AS_TV(running[r].all + carry)};
+        if (whole) {
+            STORE(result.all, output + start);
+        } else {
+            UNROLLED for (uint l = 0; l < WIDTH; l++)
+                if (start + l < count) output[start + l] = result.lane[l];
+        }
+    }
+}

@@ -1,0 +1,133 @@
+/* One radix pass for GPUs, reading and writing each key once (the Onesweep method).
+ *
+ * A work-group sorts one tile in local memory, so that keys of one digit leave side by side. To
+ * learn where they go it posts its counts on a board and looks back over earlier tiles' posts, until
+ * one that includes all tiles before it. A launch covers one portion of fewer than 2^30 keys, which
+ * leaves two bits of a word for flags. */
+
+#define TILE (GROUP * ITEMS)
+#define TILE_ONLY 0x40000000u
+#define WITH_EARLIER 0x80000000u
+#define COUNT_BITS (TILE_ONLY - 1)
+
+/* How many keys of `digit` the portion's earlier tiles hold. A tile that has not posted after
+ * PATIENCE polls is counted here instead, so no group depends on another making progress. */
+INLINE uint count_earlier(__global const U *keys, __global uint *board, uint digit, uint shift) {
+    uint earlier = 0, waits = 0;
+    int tile = (int)get_group_id(0) - 1;
+    while (tile >= 0) {
+        uint posts[LOOK];
+        UNROLLED for (int j = 0; j < LOOK; j++)
+            posts[j] = j <= tile ? peek(board + (uint)(tile - j) * DIGITS + digit) : 0;
+        bool going = true;
+        UNROLLED for (int j = 0; j < LOOK; j++) {
+            going = going && posts[j] != 0;
+            if (going) {
+                earlier += posts[j] & COUNT_BITS;
+                going = posts[j] < WITH_EARLIER;
+                tile = going ? tile - 1 : -1;
+            }
+        }
+        if (posts[0] == 0 && waits++ >= PATIENCE) {
+            _Pragma("unroll 4") for (uint i = 0; i < TILE; i++)
+                earlier += digit_of(keys[(uint)tile * TILE + i], shift) == digit;
+            tile--;
+            waits = 0;
+        }
+    }
+    return earlier;
+}
+
+/* Sorts `count` keys from `first` on. `board` is zero from `board_start` on. Row `starts_row` of
+ * `starts` says where the portion's keys of each digit go; unless it is the `last` portion, its
+ * last tile writes the next row. */
+KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restrict values,
+                  ulong first, uint count, uint shift, __global uint *board, ulong board_start,
+                  __global ulong *starts, uint starts_row, uint last,
+                  __global T *restrict sorted_keys, __global V *restrict sorted_values) {
+    __local union {
+        U keys[TILE];
+        V values[PAIRS ? TILE : 1];
+    } tile;
+    __local uint next[TEAMS][DIGITS], matches[MATCH_WORDS];
+    __local ulong destinations[DIGITS];
+
+    const uint id = LOCAL_ID, team = id / TEAM, tile_start = get_group_id(0) * TILE;
+    const uint size = min(count - tile_start, (uint)TILE);
+    const uint own = team * TEAM * ITEMS + LANE;
+    __global const U *keys = (__global const U *)all_keys + first;
+    board += board_start;
+    starts += (ulong)starts_row * DIGITS;
+
+    /* Padding sorts behind every real key, and is never written. */
+    U held[ITEMS];
+    __global const U *own_keys = keys + tile_start + own;
+    if (size == TILE) {
+        UNROLLED for (uint i = 0; i < ITEMS; i++) held[i] = own_keys[i * TEAM];
+    } else {
+        UNROLLED for (uint i = 0; i < ITEMS; i++)
+            held[i] = own + i * TEAM < size ? own_keys[i * TEAM] : LAST_BITS;
+    }
+    UNROLLED for (uint d = 0; d < DIGITS; d += TEAM) next[team][d + LANE] = 0;
+    for (uint i = id; i < MATCH_WORDS; i += GROUP) matches[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED for (uint i = 0; i < ITEMS; i++) atomic_inc(&next[team][digit_of(held[i], shift)]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    /* Work-item d looks after digit d. Counts are posted before ranking, the slow part, so that
+     * they are there when later tiles look. */
+    __global uint *own_post = board + (uint)get_group_id(0) * DIGITS + id;
+    uint in_tile = 0, total;
+    if (id < DIGITS) {
+        UNROLLED for (uint t = 0; t < TEAMS; t++) in_tile += next[t][id];
+        post(own_post, TILE_ONLY | in_tile);
+    }
+    const uint start =
+        clamber_group_scan_exclusive_add_uint(in_tile, &total, (__local uint *)tile.keys);
+    if (id < DIGITS) {
+        uint place = start;
+        UNROLLED for (uint t = 0; t < TEAMS; t++) {
+            const uint in_team = next[t][id];
+            next[t][id] = place;
+            place += in_team;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint places[ITEMS];
+    UNROLLED_ON_WARPS for (uint i = 0; i < ITEMS; i++) {
+        places[i] = team_claim(digit_of(held[i], shift), next[team], matches);
+        tile.keys[places[i]] = held[i];
+    }
+#if PAIRS
+    V carried[ITEMS];
+    UNROLLED for (uint i = 0; i < ITEMS; i++)
+        carried[i] = own + i * TEAM < size ? values[first + tile_start + own + i * TEAM] : 0;
+#endif
+
+    if (id < DIGITS) {
+        const uint earlier = count_earlier(keys, board, id, shift);
+        post(own_post, WITH_EARLIER | (earlier + in_tile));
+        const ulong destination = starts[id] + earlier;
+        destinations[id] = destination - start;
+        if (!last && tile_start + size == count) starts[DIGITS + id] = destination + in_tile;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint digits[ITEMS];
+    UNROLLED for (uint i = 0; i < ITEMS; i++) {
+        const uint place = i * GROUP + id;
+        const U key = tile.keys[place];
+        digits[i] = digit_of(key, shift);
+        if (place < size) sorted_keys[destinations[digits[i]] + place] = AS_T(key);
+    }
+#if PAIRS
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED for (uint i = 0; i < ITEMS; i++) tile.values[places[i]] = carried[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED for (uint i = 0; i < ITEMS; i++) {
+        const uint place = i * GROUP + id;
+        if (place < size) sorted_values[destinations[digits[i]] + place] = tile.values[place];
+    }
+#endif
+}

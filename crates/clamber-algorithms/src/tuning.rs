@@ -1,0 +1,140 @@
+//! Every number that shapes a kernel, per class of device.
+
+use clamber_runtime::{Device, DeviceKind, internal};
+
+macro_rules! tuning_table {
+    ($($(#[$doc:meta])* $field:ident $name:literal: $gpu:expr, $cpu:expr;)*) => {
+        /// The values that an [`Engine`](crate::Engine) builds its kernels with.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Tuning {
+            /// Whether work-items cooperate on tiles (GPUs) or each take a long chunk (CPUs).
+            pub(crate) tiled: bool,
+            $($(#[$doc])* pub(crate) $field: usize,)*
+        }
+
+        impl Tuning {
+            const GPU: Self = Self { tiled: true, $($field: $gpu,)* };
+            const CPU: Self = Self { tiled: false, $($field: $cpu,)* };
+
+            /// Changes one value, for benchmarks and tests. Not every combination builds.
+            pub fn set(&mut self, name: &str, value: usize) -> Result<(), String> {
+                match name {
+                    $($name => self.$field = value,)*
+                    _ => {
+                        let known = [$($name),*].join(", ");
+                        return Err(format!("no tuning value is called `{name}`; there are {known}"));
+                    }
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+// The first column was swept on an H100, the second on PoCL with AVX-512. Zero marks a value that
+// the class's kernels do not use.
+tuning_table! {
+    /// Lanes in a vector: 4, 8 or 16. Also the children of a tree node.
+    width "width": 4, 16;
+    /// The work-group size of kernels with one work-item per element.
+    map_group "map.group": 256, 64;
+
+    /// The work-group size of passes over a whole array.
+    stream_group "stream.group": 256, 1;
+    /// Vector loads in flight per work-item.
+    stream_unroll "stream.unroll": 4, 4;
+    /// Work-groups per compute unit.
+    stream_groups "stream.groups": 32, 16;
+
+    /// Polls of an earlier work-group's result before working it out instead.
+    patience "lookback.patience": 1000, 0;
+    /// At least 256.
+    scan_group "scan.group": 256, 0;
+    /// Vectors of 32-bit elements per work-item.
+    scan_rows "scan.rows": 8, 0;
+
+    /// Rounds of four elements per work-item.
+    compact_batches "compact.batches": 4, 4096;
+
+    /// At least 256.
+    sort_group "sort.group": 256, 0;
+    /// Keys per work-item, if they are 32 bits wide and alone.
+    sort_items "sort.items": 24, 0;
+    /// Keys per work-item otherwise.
+    sort_wide_items "sort.wide_items": 16, 0;
+    /// Earlier tiles polled at once.
+    sort_look "sort.look": 4, 0;
+    /// Work-groups per compute unit that count digits.
+    sort_count_groups "sort.count_groups": 8, 4;
+    /// The most tiles in one launch.
+    sort_portion_tiles "sort.portion_tiles": 1 << 20, 0;
+
+    /// The most elements that each of the sample's buckets draws.
+    top_draws "top.draws": 256, 16;
+
+    /// Points in a leaf: a multiple of `width`, up to 32.
+    tree_leaf "tree.leaf": 8, 32;
+    /// Bits in the curve's first keys.
+    tree_key_bits "tree.key_bits": 48, 32;
+    /// The work-group size of the search.
+    tree_group "tree.group": 64, 64;
+    /// The largest k kept sorted in registers.
+    tree_sorted_k "tree.sorted_k": 16, 64;
+    /// The largest k kept as a heap in local memory.
+    tree_local_k "tree.local_k": 64, 0;
+
+    /// Queries per work-item of the sieve.
+    brute_queries "brute.queries": 8, 16;
+    /// The work-group size of the sieve.
+    brute_group "brute.group": 128, 1;
+    /// Words of the sieve's output that a work-item writes per query: a multiple of 4.
+    brute_span "brute.span": 32, 8;
+    /// Work-items that share one point when staging, or one query when refining.
+    brute_team "brute.team": 32, 1;
+    /// How many times longer each stretch of points is than all before it.
+    brute_growth "brute.growth": 3, 1;
+    /// MiB for the sieve's output.
+    brute_sieve_mib "brute.sieve_mib": 256, 8;
+    /// 1 to multiply on NVIDIA's matrix units where there are any.
+    brute_matrix_units "brute.matrix_units": 1, 0;
+}
+
+impl Tuning {
+    /// The values for `device`. The CPU kernels ask so little that they also serve small GPUs.
+    pub fn for_device(device: &Device) -> Self {
+        let info = device.info();
+        let roomy = info.max_group_size >= 256 && info.local_memory >= 32 << 10;
+        if info.kind != DeviceKind::Cpu && roomy {
+            return Self::gpu(device);
+        }
+        let largest_group = 1 << info.max_group_size.ilog2();
+        Self {
+            map_group: Self::CPU.map_group.min(largest_group),
+            tree_group: Self::CPU.tree_group.min(largest_group),
+            ..Self::CPU
+        }
+    }
+
+    /// The GPU kernels, whatever `device` is.
+    pub fn gpu(device: &Device) -> Self {
+        if has_warps(device) {
+            return Self::GPU;
+        }
+        // Within the 256 work-items and 32 KiB of local memory that every such GPU has.
+        Self {
+            stream_group: 256,
+            scan_group: 256,
+            scan_rows: 8,
+            sort_group: 256,
+            sort_items: 12,
+            sort_wide_items: 6,
+            tree_local_k: 32,
+            ..Self::GPU
+        }
+    }
+}
+
+/// Whether `group.h` takes its PTX path.
+fn has_warps(device: &Device) -> bool {
+    internal::nvidia_arch(device).is_some_and(|arch| arch >= 70)
+}
