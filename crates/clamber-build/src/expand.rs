@@ -1,0 +1,114 @@
+//! Joins a unit's files and embedded headers into the one text that a driver compiles.
+
+use std::path::PathBuf;
+
+use crate::text::{directive, included_name, without_comments};
+
+/// A piece of source, with the name that messages give it.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// The name in messages.
+    pub name: String,
+    /// OpenCL C.
+    pub text: String,
+}
+
+/// A header that can be included without being on disk. It includes no other.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    /// The name in `#include`.
+    pub name: &'static str,
+    /// OpenCL C, with an include guard.
+    pub text: &'static str,
+}
+
+/// Everything that goes into one program.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// Compiled as one text, in this order.
+    pub files: Vec<File>,
+    /// Headers that the files may include.
+    pub headers: &'static [Header],
+    /// Where the compiler looks for other headers.
+    pub include_dirs: Vec<PathBuf>,
+    /// Compiler options.
+    pub options: Vec<String>,
+}
+
+/// A line as its author wrote it.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    pub file: &'a str,
+    pub number: usize,
+    pub text: &'a str,
+}
+
+#[derive(Default)]
+pub(crate) struct Expanded<'a> {
+    pub text: String,
+    /// The origin of each line of `text`; `None` for inserted ones.
+    pub origins: Vec<Option<Line<'a>>>,
+    /// Whether the compiler will read files that `text` does not contain.
+    pub reads_files: bool,
+}
+
+impl<'a> Expanded<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        let mut expanded = Self {
+            reads_files: unit
+                .options
+                .iter()
+                .any(|option| option.contains("-include")),
+            ..Self::default()
+        };
+        for file in &unit.files {
+            expanded.append(&file.name, &file.text, unit.headers);
+        }
+        expanded
+    }
+
+    fn append(&mut self, file: &'a str, text: &'a str, headers: &[Header]) {
+        let text = text.trim_start_matches('\u{feff}');
+        let code = without_comments(text);
+        let mut has_header = false;
+        self.number_next_line(file, 1);
+        for ((text, code), number) in text.lines().zip(code.lines()).zip(1..) {
+            let line = Line { file, number, text };
+            let included = included_name(code);
+            if let Some(header) = headers.iter().find(|header| Some(header.name) == included) {
+                // A comment may end before the directive or begin after it.
+                let (start, end) = (code.len() - code.trim_start().len(), code.trim_end().len());
+                self.push(&text[..start], Some(line));
+                self.append(header.name, header.text, &[]);
+                self.number_next_line(file, number);
+                self.push(&text[end..], Some(line));
+                has_header = true;
+                continue;
+            }
+            self.reads_files |= included.is_some() || code.contains("__has_include");
+            self.push(text, Some(line));
+            // A header in a skipped branch takes up lines, and its `#line` is skipped with it.
+            let ends_branch = directive(code)
+                .is_some_and(|directive| directive.starts_with("el") || directive == "endif");
+            if has_header && ends_branch && !text.ends_with('\\') {
+                self.number_next_line(file, number + 1);
+            }
+        }
+        // A final backslash must not swallow the first line of the next file.
+        self.push("", None);
+    }
+
+    fn number_next_line(&mut self, file: &str, number: usize) {
+        let quoted = file
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace(char::is_control, " ");
+        self.push(&format!("#line {number} \"{quoted}\""), None);
+    }
+
+    fn push(&mut self, text: &str, origin: Option<Line<'a>>) {
+        self.text.push_str(text);
+        self.text.push('\n');
+        self.origins.push(origin);
+    }
+}

@@ -1,0 +1,14 @@
+//! From OpenCL C source to a built program: embedded headers, readable errors and a disk cache.
+//!
+//! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
+
+mod cache;
+mod compiler;
+mod diagnostics;
+mod expand;
+mod text;
+
+pub use cache::Cache;
+pub use compiler::{Built, Compiler, Error};
+pub use expand::{File, Header, Unit};
+pub use text::{included_name, tokens, without_comments};

@@ -1,0 +1,100 @@
+//! The little that Clamber reads of OpenCL C itself: comments, words and `#include` lines.
+//! Whatever depends on meaning is asked of the device's compiler.
+
+/// Replaces each comment with spaces, keeping every line and column in place.
+pub fn without_comments(text: &str) -> String {
+    let mut code = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(start) = rest.find(['/', '"', '\'']) {
+        code.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let (length, is_comment) = if rest.starts_with("//") {
+            (rest.find('\n').unwrap_or(rest.len()), true)
+        } else if let Some(inside) = rest.strip_prefix("/*") {
+            (inside.find("*/").map_or(rest.len(), |end| end + 4), true)
+        } else if rest.starts_with('/') {
+            (1, false)
+        } else {
+            (literal_length(rest.as_bytes()), false)
+        };
+        let (token, after) = rest.split_at(length);
+        if is_comment {
+            code.extend(
+                token
+                    .bytes()
+                    .map(|byte| if byte == b'\n' { '\n' } else { ' ' }),
+            );
+        } else {
+            code.push_str(token);
+        }
+        rest = after;
+    }
+    code + rest
+}
+
+/// The length of the quoted literal that starts `text`. An unclosed one ends with its line.
+fn literal_length(text: &[u8]) -> usize {
+    let mut escaped = false;
+    for (position, &byte) in text.iter().enumerate().skip(1) {
+        if byte == b'\n' || (byte == text[0] && !escaped) {
+            return position + 1;
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    text.len()
+}
+
+/// Splits code that has no comments into words, quoted literals and single other characters.
+pub fn tokens(code: &str) -> impl Iterator<Item = &str> {
+    let mut rest = code;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start();
+        let first = rest.chars().next()?;
+        let length = match rest.find(|c: char| !c.is_alphanumeric() && c != '_') {
+            _ if first == '"' || first == '\'' => literal_length(rest.as_bytes()),
+            Some(0) => first.len_utf8(),
+            end => end.unwrap_or(rest.len()),
+        };
+        let token;
+        (token, rest) = rest.split_at(length);
+        Some(token)
+    })
+}
+
+/// What follows the `#` of a preprocessor line.
+pub(crate) fn directive(line: &str) -> Option<&str> {
+    Some(line.trim_start().strip_prefix('#')?.trim())
+}
+
+/// The file that an `#include` line names, or the macro that stands for it.
+pub fn included_name(line: &str) -> Option<&str> {
+    let operand = directive(line)?.strip_prefix("include")?;
+    Some(operand.trim().trim_matches(['<', '>', '"']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_become_spaces_and_literals_stay() {
+        let text = "a /* é\n*/ b / c // d\n\"/* \\\" //\" '\"' /* open";
+        assert_eq!(
+            without_comments(text),
+            "a      \n   b / c     \n\"/* \\\" //\" '\"'        "
+        );
+    }
+
+    #[test]
+    fn literals_are_single_tokens() {
+        let found: Vec<_> = tokens("f_1(\"{ x\", '}')→é").collect();
+        assert_eq!(found, ["f_1", "(", "\"{ x\"", ",", "'}'", ")", "→", "é"]);
+    }
+
+    #[test]
+    fn includes_are_recognised_in_any_spacing() {
+        assert_eq!(included_name("  #  include<a/b.h> "), Some("a/b.h"));
+        assert_eq!(included_name("#include \"b.h\"\r"), Some("b.h"));
+        assert_eq!(included_name("#define include"), None);
+    }
+}

@@ -1,0 +1,95 @@
+//! Every way in which Clamber treats one driver differently from another, with its cause.
+
+use opencl_sys::{CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV};
+
+use crate::{DeviceId, DeviceInfo};
+
+/// What NVIDIA's build logs call the source. A line number beside such a name counts from the
+/// top of the text that was submitted, whatever its `#line` directives say.
+pub const UNNAMED_SOURCES: [&str; 2] = ["<kernel>", ""];
+
+/// The peculiarities of one device's driver.
+#[derive(Clone, Copy, Debug)]
+pub struct Quirks {
+    /// NVIDIA's compute capability, as 90 for 9.0. Such devices accept inline PTX.
+    pub nvidia_arch: Option<u32>,
+    /// NVIDIA reports 256 as every kernel's largest group yet runs 1,024, and counts memory of
+    /// its own in a kernel's local memory. Only the launch can tell what fits.
+    pub misreports_kernel_limits: bool,
+    /// NVIDIA keeps built programs on disk itself, and its binaries are PTX that it would have
+    /// to compile again.
+    pub caches_builds: bool,
+    /// PoCL generates machine code anew for each work-group shape, at the first launch with it.
+    pub compiles_each_group_shape: bool,
+    /// NVIDIA copies directly only into page-locked memory, and stages other reads itself.
+    pub prefers_pinned_reads: bool,
+}
+
+impl Quirks {
+    /// Recognises the driver behind a device.
+    pub fn of(device: DeviceId, info: &DeviceInfo) -> Self {
+        let nvidia = info.platform.starts_with("NVIDIA");
+        let pocl = info.platform == "Portable Computing Language";
+        let arch = || {
+            let major: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV).ok()?;
+            let minor: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).ok()?;
+            Some(major * 10 + minor)
+        };
+        Self {
+            nvidia_arch: nvidia.then(arch).flatten(),
+            misreports_kernel_limits: nvidia,
+            caches_builds: nvidia,
+            compiles_each_group_shape: pocl,
+            prefers_pinned_reads: nvidia,
+        }
+    }
+}
+
+/// PoCL renames built-in functions with macros, so a kernel or parameter called `step` comes
+/// back as `_cl_step`.
+pub(crate) fn name_as_written(reported: &str) -> &str {
+    reported.strip_prefix("_cl_").unwrap_or(reported)
+}
+
+/// The specification wants `uint*`. Compilers derived from clang also produce `unsigned int *`
+/// and `unsignedint*`, and some leave qualifiers in. Returns the type without its last `*`, and
+/// whether there was one.
+pub(crate) fn standard_type_name(reported: &str) -> (String, bool) {
+    const QUALIFIERS: [&str; 7] = [
+        "const", "volatile", "restrict", "global", "local", "constant", "private",
+    ];
+    let spaced = reported.replace('*', " * ");
+    let mut words: Vec<_> = spaced
+        .split_whitespace()
+        .filter(|word| !QUALIFIERS.contains(&word.strip_prefix("__").unwrap_or(word)))
+        .collect();
+    let is_pointer = words.pop_if(|word| *word == "*").is_some();
+    let name = match words.concat().as_str() {
+        "signedchar" => "char".to_owned(),
+        "unsignedchar" => "uchar".to_owned(),
+        "unsignedshort" => "ushort".to_owned(),
+        "unsignedint" | "unsigned" => "uint".to_owned(),
+        "unsignedlong" => "ulong".to_owned(),
+        _ => words.join(" "),
+    };
+    (name, is_pointer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn type_names_have_one_spelling() {
+        for (reported, name, is_pointer) in [
+            ("uint*", "uint", true),
+            ("unsigned int *", "uint", true),
+            ("unsignedlong", "ulong", false),
+            ("const __global float4 *restrict", "float4", true),
+            ("struct Particle*", "struct Particle", true),
+            ("global_index", "global_index", false),
+        ] {
+            assert_eq!(standard_type_name(reported), (name.to_owned(), is_pointer));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What a kernel takes, as its compiler reports it.
+
+use opencl_sys::*;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{query, text, value};
+use crate::quirks::{name_as_written, standard_type_name};
+use crate::{Kernel, Result};
+
+/// A kernel's name and parameters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signature {
+    /// The name in the source.
+    pub name: String,
+    /// The name that the driver knows it by.
+    pub symbol: String,
+    /// The parameters, in order.
+    pub parameters: Vec<Parameter>,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    /// The name in the source.
+    pub name: String,
+    /// The type of the value or, for a pointer, of what it points at. Typedefs are unresolved.
+    pub type_name: String,
+    /// Where a pointer points. `None` for a value.
+    pub points_to: Option<AddressSpace>,
+    /// Whether a pointer's target is `const`.
+    pub is_const: bool,
+}
+
+/// The memory that a pointer parameter refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AddressSpace {
+    /// `global`
+    Global,
+    /// `constant`
+    Constant,
+    /// `local`
+    Local,
+}
+
+impl Signature {
+    /// The program must have been built from source with `-cl-kernel-arg-info`.
+    pub(crate) fn read(kernel: &Kernel, symbol: &str) -> Result<Self> {
+        // SAFETY: the kernel is live, and the answer is an integer.
+        let count: cl_uint =
+            unsafe { value(query!(clGetKernelInfo(kernel.0, CL_KERNEL_NUM_ARGS)))? };
+        Ok(Self {
+            name: name_as_written(symbol).to_owned(),
+            symbol: symbol.to_owned(),
+            parameters: (0..count)
+                .map(|index| Parameter::read(kernel, index))
+                .collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Parameter {
+    fn read(kernel: &Kernel, index: cl_uint) -> Result<Self> {
+        // SAFETY: the kernel is live, and each answer is text or an integer.
+        let (name, type_name, space, qualifiers) = unsafe {
+            let ask = |what| {
+                move |size, out, needed| {
+                    query!(clGetKernelArgInfo(kernel.0, index, what))(size, out, needed)
+                }
+            };
+            (
+                text(ask(CL_KERNEL_ARG_NAME))?,
+                text(ask(CL_KERNEL_ARG_TYPE_NAME))?,
+                value::<cl_uint>(ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER))?,
+                value::<cl_bitfield>(ask(CL_KERNEL_ARG_TYPE_QUALIFIER))?,
+            )
+        };
+        let (type_name, has_star) = standard_type_name(&type_name);
+        // Images are reported in the global address space, but they are not pointers.
+        let is_image = !has_star && type_name.starts_with("image");
+        let points_to = match space {
+            CL_KERNEL_ARG_ADDRESS_GLOBAL if !is_image => Some(AddressSpace::Global),
+            CL_KERNEL_ARG_ADDRESS_CONSTANT => Some(AddressSpace::Constant),
+            CL_KERNEL_ARG_ADDRESS_LOCAL => Some(AddressSpace::Local),
+            _ => None,
+        };
+        Ok(Self {
+            name: name_as_written(&name).to_owned(),
+            type_name,
+            points_to,
+            is_const: qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0,
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! The order of commands. All of them pass through one queue, each after the one before, so a
+//! buffer's memory can be reused as soon as its last command has been enqueued.
+
+use std::sync::OnceLock;
+
+use clamber_driver::{self as driver, Event, Grid, Memory, PinnedMemory, Queue};
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::device::Shared;
+
+/// Reads up to this size land in pinned memory first, on drivers that prefer it.
+const PINNED_BYTES: usize = 16 << 10;
+
+pub(crate) struct Commands {
+    pub queue: Queue,
+    /// Only an adopted queue can be.
+    is_out_of_order: bool,
+    /// For timed launches and probes. The main queue then needs no profiling, which costs time
+    /// and which an adopted queue may lack.
+    side_queue: OnceLock<Queue>,
+    pinned: Mutex<Option<PinnedMemory>>,
+}
+
+impl Commands {
+    pub fn new(queue: Queue) -> Result<Self> {
+        Ok(Self {
+            is_out_of_order: queue.is_out_of_order()?,
+            queue,
+            side_queue: OnceLock::new(),
+            pinned: Mutex::default(),
+        })
+    }
+}
+
+impl Drop for Commands {
+    fn drop(&mut self) {
+        // A process that exits while a driver's threads are still compiling or running can crash.
+        let _ = self.queue.finish();
+    }
+}
+
+impl Shared {
+    /// Enqueues one command after all earlier ones, and starts it.
+    pub fn submit(&self, mut command: impl FnMut(&Queue) -> driver::Result<()>) -> Result<()> {
+        let Commands {
+            queue,
+            is_out_of_order,
+            ..
+        } = &self.commands;
+        // A barrier on each side also orders the command against those of the queue's owner.
+        let barrier = || {
+            if *is_out_of_order {
+                queue.barrier()
+            } else {
+                Ok(())
+            }
+        };
+        barrier()?;
+        self.with_memory(|| command(queue))?;
+        barrier()?;
+        Ok(queue.flush()?)
+    }
+
+    /// Runs `attempt`, and once more with the pool emptied if it runs out of memory. Drivers
+    /// allocate lazily, so any command may.
+    pub fn with_memory<T>(&self, mut attempt: impl FnMut() -> driver::Result<T>) -> Result<T> {
+        match attempt() {
+            Err(error) if error.is_out_of_memory() => {
+                self.pool.clear();
+                // Released buffers are freed only when the commands that use them have ended.
+                self.commands.queue.finish()?;
+                Ok(attempt()?)
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    pub fn read(&self, memory: &Memory, offset: usize, data: &mut [u8]) -> Result<()> {
+        if self.quirks.prefers_pinned_reads
+            && data.len() <= PINNED_BYTES
+            && let Some(mut pinned) = self.commands.pinned.try_lock()
+        {
+            if pinned.is_none() {
+                *pinned = PinnedMemory::new(&self.context, self.id, PINNED_BYTES).ok();
+            }
+            if let Some(pinned) = pinned.as_mut() {
+                let landing = &mut pinned.as_mut_slice()[..data.len()];
+                self.submit(|queue| queue.read(memory, offset, landing))?;
+                data.copy_from_slice(landing);
+                return Ok(());
+            }
+        }
+        self.submit(|queue| queue.read(memory, offset, data))
+    }
+
+    pub fn side_queue(&self) -> Result<&Queue> {
+        if let Some(queue) = self.commands.side_queue.get() {
+            return Ok(queue);
+        }
+        let queue = Queue::with_timing(&self.context, self.id)?;
+        Ok(self.commands.side_queue.get_or_init(|| queue))
+    }
+
+    /// Launches on the side queue, ordered as if on the main one.
+    ///
+    /// # Safety
+    /// As for [`Queue::launch`].
+    pub unsafe fn launch_timed(&self, kernel: &driver::Kernel, grid: &Grid) -> Result<Event> {
+        let (main, side) = (&self.commands.queue, self.side_queue()?);
+        side.wait_for(main)?;
+        // SAFETY: the caller's promise.
+        let event = self.with_memory(|| unsafe { side.launch_with_event(kernel, grid) })?;
+        main.wait_for(side)?;
+        Ok(event)
+    }
+}

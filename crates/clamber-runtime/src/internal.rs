@@ -1,0 +1,53 @@
+//! For Clamber's own crates. Not re-exported by `clamber`.
+
+use std::sync::Arc;
+
+use crate::program::Compiled;
+use crate::{Buffer, Device, Element, Error, Program, Result, Source};
+
+/// A buffer whose contents are unspecified, which saves the fill.
+pub fn scratch<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>> {
+    Buffer::unfilled(device, len)
+}
+
+/// Builds a program once for each device and `key`, without warnings. The key must tell apart
+/// all sources that differ.
+pub fn program(device: &Device, key: &str, source: impl FnOnce() -> Source) -> Result<Program> {
+    let programs = &device.0.programs;
+    if let Some(compiled) = programs.lock().get(key) {
+        return Ok(Program::new(device, compiled.clone()));
+    }
+    // The lock is not held meanwhile, so that one build does not stall other threads' launches.
+    let compiled = Arc::new(Compiled::new(device, &source().option("-w"))?);
+    Ok(Program::new(
+        device,
+        programs
+            .lock()
+            .entry(key.to_owned())
+            .or_insert(compiled)
+            .clone(),
+    ))
+}
+
+/// Fails unless `found` is `expected` or a clone of it.
+pub fn same_device(expected: &Device, found: &Device) -> Result<()> {
+    if expected.is(found) {
+        return Ok(());
+    }
+    let [expected, found] = [expected, found].map(|device| device.info().name.clone());
+    Err(Error::WrongDevice { expected, found })
+}
+
+/// An NVIDIA GPU's compute capability, as 90 for 9.0. `None` for other devices, and for any that
+/// was opened with `CLAMBER_PORTABLE=1`.
+pub fn nvidia_arch(device: &Device) -> Option<u32> {
+    device.0.quirks.nvidia_arch
+}
+
+/// Whether the buffer starts at a multiple of `bytes`, a power of two up to 128. Only an adopted
+/// buffer over host memory can fail to.
+pub fn is_aligned<T>(buffer: &Buffer<T>, bytes: usize) -> bool {
+    buffer
+        .storage()
+        .is_none_or(|storage| storage.host_address % bytes.max(1) == 0)
+}

@@ -1,0 +1,168 @@
+//! Built programs.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use clamber_build::{Built, Compiler, File, Unit};
+use parking_lot::Mutex;
+
+use crate::kernel::KernelState;
+use crate::layout::Layout;
+use crate::probe::Resolved;
+use crate::usage::Usage;
+use crate::work_size::WHOLE_RANGE_PRELUDE;
+use crate::{Device, Error, Kernel, Result, Source};
+
+/// Compiled OpenCL C. Clones are cheap.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) device: Device,
+    pub(crate) compiled: Arc<Compiled>,
+}
+
+pub(crate) struct Compiled {
+    pub name: String,
+    pub unit: Unit,
+    pub built: Built,
+    /// The structs that were declared from their Rust types.
+    pub structs: Vec<Layout>,
+    /// What the compiler has said about the parameters' type names.
+    pub resolved: Mutex<HashMap<String, Resolved>>,
+    usage: OnceLock<Vec<Usage>>,
+    /// The same source behind [`WHOLE_RANGE_PRELUDE`].
+    whole_range: Mutex<Option<Built>>,
+    kernels: Mutex<Vec<Option<Arc<KernelState>>>>,
+}
+
+/// Builds `unit` without counting it.
+pub(crate) fn compile(
+    device: &Device,
+    name: &str,
+    unit: &Unit,
+    keep_binary: bool,
+) -> Result<Built> {
+    let shared = &device.0;
+    let compiler = Compiler {
+        context: &shared.context,
+        device: shared.id,
+        info: &shared.info,
+        cache: shared.cache.as_ref(),
+        keep_binary: keep_binary && !shared.quirks.caches_builds,
+    };
+    compiler.build(unit).map_err(|error| match error {
+        clamber_build::Error::Driver(error) => error.into(),
+        clamber_build::Error::Rejected(log) if !shared.info.has_doubles && blames_doubles(&log) => {
+            device.lacks_doubles()
+        }
+        clamber_build::Error::Rejected(log) => Error::Build {
+            name: name.to_owned(),
+            log,
+        },
+    })
+}
+
+fn blames_doubles(log: &str) -> bool {
+    let mut errors = log.lines().filter(|line| line.contains("error"));
+    errors.any(|line| line.contains("fp64") || line.contains("'double"))
+}
+
+impl Compiled {
+    pub fn new(device: &Device, source: &Source) -> Result<Self> {
+        let unit = source.to_unit(device)?;
+        let built = compile(device, &source.name, &unit, true)?;
+        let metrics = &device.0.metrics;
+        if built.was_cached {
+            &metrics.cached_builds
+        } else {
+            &metrics.builds
+        }
+        .add(1);
+        Ok(Self {
+            name: source.name.clone(),
+            structs: source.structs.clone(),
+            resolved: Mutex::default(),
+            usage: OnceLock::new(),
+            whole_range: Mutex::default(),
+            kernels: Mutex::new(vec![None; built.signatures.len()]),
+            unit,
+            built,
+        })
+    }
+
+    pub fn usage(&self, kernel: usize) -> Usage {
+        self.usage
+            .get_or_init(|| Usage::of_kernels(&self.unit, &self.built.signatures))[kernel]
+    }
+}
+
+impl Program {
+    pub(crate) fn new(device: &Device, compiled: Arc<Compiled>) -> Self {
+        Self {
+            device: device.clone(),
+            compiled,
+        }
+    }
+
+    /// Finds a kernel by name. Asking again is cheap, and gives the same kernel.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let index = self.kernel_names().position(|found| found == name);
+        let index = index.ok_or_else(|| Error::UnknownKernel {
+            program: self.compiled.name.clone(),
+            name: name.to_owned(),
+            available: self.kernel_names().map(str::to_owned).collect(),
+        })?;
+        let state = match &mut self.compiled.kernels.lock()[index] {
+            Some(state) => state.clone(),
+            empty => empty
+                .insert(Arc::new(KernelState::new(self, index)?))
+                .clone(),
+        };
+        Ok(Kernel {
+            program: self.clone(),
+            state,
+        })
+    }
+
+    /// The name of each kernel.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.compiled
+            .built
+            .signatures
+            .iter()
+            .map(|signature| signature.name.as_str())
+    }
+
+    /// The compiler's warnings, with their source lines.
+    pub fn log(&self) -> &str {
+        &self.compiled.built.log
+    }
+
+    /// A kernel that sees the whole range even when it is launched in pieces.
+    pub(crate) fn whole_range_kernel(&self, symbol: &str) -> Result<clamber_driver::Kernel> {
+        let mut slot = self.compiled.whole_range.lock();
+        let built = match &mut *slot {
+            Some(built) => built,
+            empty => {
+                let mut unit = self.compiled.unit.clone();
+                let prelude = File {
+                    name: "<range>".into(),
+                    text: WHOLE_RANGE_PRELUDE.into(),
+                };
+                unit.files.insert(0, prelude);
+                unit.options.push("-w".into());
+                empty.insert(compile(&self.device, &self.compiled.name, &unit, true)?)
+            }
+        };
+        Ok(built.program.kernel(symbol)?)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("Program")
+            .field(&self.compiled.name)
+            .finish()
+    }
+}

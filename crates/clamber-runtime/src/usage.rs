@@ -1,0 +1,204 @@
+//! Which kernels could tell that their range was launched in pieces.
+//!
+//! This looks at words, not meaning, and errs towards "could": a word counts against every kernel
+//! unless it stands in the body of one that nothing else names.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use clamber_build::{Unit, included_name, tokens, without_comments};
+use clamber_driver::Signature;
+
+/// Beginnings of the names of functions that depend on how work-items are grouped.
+const GROUP_FEATURES: [(&str, &str); 8] = [
+    ("get_group_id", "get_group_id"),
+    ("get_num_groups", "get_num_groups"),
+    ("get_enqueued_", "get_enqueued_local_size"),
+    ("get_global_linear_id", "get_global_linear_id"),
+    ("barrier", "barriers"),
+    ("work_group_", "work-group functions"),
+    ("sub_group_", "sub-group functions"),
+    ("async_work_group_", "work-group copies"),
+];
+
+const UNREAD: Usage = Usage {
+    group_feature: Some("a header outside the include directories"),
+    sees_range: true,
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Usage {
+    /// Something that rules out smaller groups at the edge.
+    pub group_feature: Option<&'static str>,
+    /// Whether it asks for the size or offset of the range.
+    pub sees_range: bool,
+}
+
+impl Usage {
+    fn of_word(word: &str) -> Self {
+        let feature = GROUP_FEATURES.iter().find(|(start, _)| match *start {
+            "barrier" => word == "barrier",
+            _ => word.starts_with(start) && word != "work_group_size_hint",
+        });
+        Self {
+            group_feature: feature.map(|(_, feature)| *feature),
+            sees_range: matches!(word, "get_global_size" | "get_global_offset"),
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            group_feature: self.group_feature.or(other.group_feature),
+            sees_range: self.sees_range || other.sees_range,
+        }
+    }
+
+    /// One for each signature.
+    pub fn of_kernels(unit: &Unit, signatures: &[Signature]) -> Vec<Self> {
+        let names = signatures.iter().map(|signature| signature.name.as_str());
+        let mut survey = Survey {
+            kernels: names.zip(0..).collect(),
+            own: vec![Self::default(); signatures.len()],
+            mentions: vec![0; signatures.len()],
+            shared: Self::default(),
+            is_unreliable: false,
+            visited: HashSet::new(),
+        };
+        survey.scan(&unit.options.join(" "));
+        for file in &unit.files {
+            survey.scan_with_includes(unit, &file.text);
+        }
+        let leaks = survey.own.iter().zip(&survey.mentions);
+        let leaks = leaks.filter(|(_, mentions)| **mentions != 1 || survey.is_unreliable);
+        let shared = leaks.fold(survey.shared, |shared, (own, _)| shared.and(*own));
+        survey.own.iter().map(|own| own.and(shared)).collect()
+    }
+}
+
+struct Survey<'a> {
+    kernels: HashMap<&'a str, usize>,
+    /// What each kernel's body uses.
+    own: Vec<Usage>,
+    /// How often each kernel's name appears. With more than its definition, it may be called.
+    mentions: Vec<usize>,
+    shared: Usage,
+    /// Set when macros or conditionals hide where bodies begin and end.
+    is_unreliable: bool,
+    visited: HashSet<PathBuf>,
+}
+
+impl Survey<'_> {
+    fn scan_with_includes(&mut self, unit: &Unit, text: &str) {
+        let mut pending = vec![(PathBuf::new(), without_comments(text))];
+        while let Some((directory, code)) = pending.pop() {
+            self.scan(&code);
+            for name in code.lines().filter_map(included_name) {
+                // Clamber's group functions work through local memory, which the driver reports.
+                if unit.headers.iter().any(|header| header.name == name) {
+                    continue;
+                }
+                // Drivers differ in their search order, so every candidate is read.
+                let directories = unit.include_dirs.iter().chain([&directory]);
+                let paths: Vec<_> = directories
+                    .filter_map(|dir| dir.join(name).canonicalize().ok())
+                    .collect();
+                if paths.is_empty() {
+                    self.shared = self.shared.and(UNREAD);
+                }
+                for path in paths
+                    .into_iter()
+                    .filter(|path| self.visited.insert(path.clone()))
+                {
+                    match std::fs::read_to_string(&path) {
+                        Ok(text) => {
+                            let directory = path.parent().unwrap_or(Path::new("")).to_owned();
+                            pending.push((directory, without_comments(&text)));
+                        }
+                        Err(_) => self.shared = self.shared.and(UNREAD),
+                    }
+                }
+            }
+        }
+    }
+
+    fn scan(&mut self, code: &str) {
+        let (mut depth, mut owner) = (0usize, None);
+        for line in code.replace("\\\r\n", "").replace("\\\n", "").lines() {
+            // A macro can be used anywhere, wherever it is defined.
+            let is_directive = line.trim_start().starts_with('#');
+            for token in tokens(line) {
+                if let Some(&kernel) = self.kernels.get(token) {
+                    self.mentions[kernel] += 1;
+                    self.is_unreliable |= depth > 0 || is_directive;
+                    owner = Some(kernel);
+                }
+                let usage = match owner {
+                    Some(kernel) if depth > 0 && !is_directive => &mut self.own[kernel],
+                    _ => &mut self.shared,
+                };
+                *usage = usage.and(Usage::of_word(token));
+                match token {
+                    "{" => depth += 1,
+                    "}" if depth == 0 => self.is_unreliable = true,
+                    "}" => depth -= 1,
+                    _ => {}
+                }
+                if depth == 0 && matches!(token, "}" | ";") {
+                    owner = None;
+                }
+            }
+        }
+        self.is_unreliable |= depth > 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clamber_build::File;
+
+    use super::*;
+
+    /// Whether kernels `a` and `b` each need equal groups.
+    fn needs_equal_groups(text: &str) -> Vec<bool> {
+        let files = vec![File {
+            name: String::new(),
+            text: text.into(),
+        }];
+        let signatures = ["a", "b"].map(|name| Signature {
+            name: name.into(),
+            symbol: name.into(),
+            parameters: vec![],
+        });
+        let usage = Usage::of_kernels(
+            &Unit {
+                files,
+                ..Unit::default()
+            },
+            &signatures,
+        );
+        usage
+            .iter()
+            .map(|usage| usage.group_feature.is_some())
+            .collect()
+    }
+
+    #[test]
+    fn a_kernel_is_not_blamed_for_its_neighbour_or_for_comments() {
+        let text = "kernel void a() { if (1) { f(); } get_group_id(0); }
+                    kernel void b() { /* barrier */ printf(\"barrier }\"); }";
+        assert_eq!(needs_equal_groups(text), [true, false]);
+    }
+
+    #[test]
+    fn anything_that_could_be_shared_counts_for_all() {
+        for text in [
+            "void f() { barrier(0); } kernel void a() {} kernel void b() {}",
+            "kernel void a() {\n#define G \\\n get_group_id(0)\n} kernel void b() { G; }",
+            "kernel void a() { barrier(0); } kernel void b() { a(); }",
+            "#if X\nkernel void a() {\n#else\nkernel void c() {\n#endif\n} void f() { barrier(0); }",
+            "#include \"nowhere.h\"\nkernel void a() {} kernel void b() {}",
+        ] {
+            assert_eq!(needs_equal_groups(text), [true, true], "{text}");
+        }
+    }
+}
