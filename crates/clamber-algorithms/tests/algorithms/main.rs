@@ -1,0 +1,19 @@
+//! Every algorithm against a host oracle.
+//!
+//! This is one binary so that the tests share a device and build each kernel once. Building is
+//! most of their time: data and lengths are free to vary, but each new type, dimension or class of
+//! `k` costs seconds.
+
+// The `Element` derive refers to the runtime by its public name.
+extern crate clamber_runtime as clamber;
+
+mod compact;
+mod devices;
+mod group;
+mod huge;
+mod knn;
+mod reduce;
+mod scan;
+mod sort;
+mod support;
+mod top_k;
