@@ -1,0 +1,171 @@
+//! The workloads by name, and their sizes.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use rand::Rng;
+
+use crate::arrays::Array;
+use crate::clouds::{self, Cloud};
+use crate::host;
+use crate::knn::{Real, Search};
+use crate::session::Session;
+
+const POINT_SEED: u64 = 3;
+const QUERY_SEED: u64 = 4;
+
+/// Arrays are uniformly random and 2^28 long, or 2^26 on a CPU. Clouds have a million points and
+/// a million other queries, and their times include building the index.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Workload {
+    /// Copy an array on the device: the ceiling for a scan
+    Copy,
+    /// Sum of f32; on a CPU, also the host's own reading speed
+    Sum,
+    /// Sum of u32
+    SumU32,
+    /// Position of the largest f32
+    Argmax,
+    /// Inclusive scan of u32
+    Scan,
+    /// Inclusive scan of f32
+    ScanF32,
+    /// Keep a random half of an array of u32
+    Compact,
+    /// Sort u32
+    Sort,
+    /// Sort 2^24 u32
+    #[value(name = "sort-24")]
+    Sort24,
+    /// Sort 2^20 u32
+    #[value(name = "sort-20")]
+    Sort20,
+    /// Sort u32 keys with u32 values
+    SortPairs,
+    /// The 100 largest f32
+    TopK,
+    /// 8 neighbours in a uniform cloud
+    Knn8,
+    /// 32 neighbours in a uniform cloud
+    Knn32,
+    /// 8 neighbours among 100 tight clusters
+    Knn8Clustered,
+    /// 8 neighbours on the noisy surfaces of a room
+    Knn8Surface,
+    /// 8 neighbours in a uniform cloud with ten points near 1e12
+    Knn8Outliers,
+    /// 8 neighbours where half the points are copies of 100
+    Knn8Duplicates,
+    /// 8 neighbours in f64 map coordinates
+    Knn8Survey,
+    /// 10 neighbours among 2^20 vectors of 128 f32, for 10,000 queries (1,000 on a CPU)
+    Knn128,
+    /// Sum, scan, compact, sort and top-k of more than 2^32 bytes
+    Huge,
+}
+
+/// The sizes of the inputs, in elements or rows.
+pub struct Sizes {
+    array: usize,
+    huge_array: usize,
+    cloud: usize,
+    vectors: usize,
+    vector_queries: usize,
+}
+
+impl Sizes {
+    pub fn new(on_cpu: bool, quick: bool) -> Self {
+        if quick {
+            return Self {
+                array: 1 << 18,
+                huge_array: (1 << 19) + 12_345,
+                cloud: 10_000,
+                vectors: 1 << 12,
+                vector_queries: 100,
+            };
+        }
+        Self {
+            array: if on_cpu { 1 << 26 } else { 1 << 28 },
+            huge_array: (1 << 30) + 12_345,
+            cloud: 1_000_000,
+            vectors: 1 << 20,
+            vector_queries: if on_cpu { 1_000 } else { 10_000 },
+        }
+    }
+}
+
+impl Workload {
+    /// All but the one that needs some 20 GB of memory.
+    pub fn defaults() -> Vec<Self> {
+        let all = Self::value_variants().iter().copied();
+        all.filter(|&workload| workload != Self::Huge).collect()
+    }
+
+    pub fn name(self) -> String {
+        let value = self.to_possible_value().expect("no workload is hidden");
+        value.get_name().to_owned()
+    }
+
+    /// Makes the input once and times it under each of the session's tunings.
+    pub fn run(self, session: &Session, sizes: &Sizes) -> Result<()> {
+        let name = &self.name();
+        let integers = |len| Array::<u32>::random(session, len);
+        let floats = |len| Array::<f32>::random(session, len);
+        match self {
+            Self::Copy => integers(sizes.array)?.copy(name),
+            Self::Sum => {
+                let array = floats(sizes.array)?;
+                array.sum(name);
+                if session.on_cpu() {
+                    array.host_read();
+                }
+            }
+            Self::SumU32 => integers(sizes.array)?.sum(name),
+            Self::Argmax => floats(sizes.array)?.argmax(name),
+            Self::Scan => integers(sizes.array)?.scan(name),
+            Self::ScanF32 => floats(sizes.array)?.scan(name),
+            Self::Compact => integers(sizes.array)?.compact(name)?,
+            Self::Sort => integers(sizes.array)?.sort(name),
+            Self::Sort24 => integers(sizes.array.min(1 << 24))?.sort(name),
+            Self::Sort20 => integers(sizes.array.min(1 << 20))?.sort(name),
+            Self::SortPairs => integers(sizes.array)?.sort_pairs(name)?,
+            Self::TopK => floats(sizes.array)?.top_k(name, 100),
+            Self::Knn8 => search(clouds::uniform, sizes, 8).measure(session, name)?,
+            Self::Knn32 => search(clouds::uniform, sizes, 32).measure(session, name)?,
+            Self::Knn8Clustered => search(clouds::clustered, sizes, 8).measure(session, name)?,
+            Self::Knn8Surface => search(clouds::surface, sizes, 8).measure(session, name)?,
+            Self::Knn8Outliers => search(clouds::outliers, sizes, 8).measure(session, name)?,
+            Self::Knn8Duplicates => search(clouds::duplicates, sizes, 8).measure(session, name)?,
+            Self::Knn8Survey => search(clouds::survey, sizes, 8).measure(session, name)?,
+            Self::Knn128 => vector_search(sizes).measure(session, name)?,
+            Self::Huge => {
+                let array = integers(sizes.huge_array)?;
+                array.sum("huge-sum");
+                array.scan("huge-scan");
+                array.compact("huge-compact")?;
+                array.sort("huge-sort");
+                array.top_k("huge-top-k", 100);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn search<T: Real>(cloud: Cloud<T>, sizes: &Sizes, k: usize) -> Search<T> {
+    Search {
+        points: cloud(sizes.cloud, POINT_SEED),
+        queries: cloud(sizes.cloud, QUERY_SEED),
+        dimensions: 3,
+        k,
+    }
+}
+
+fn vector_search(sizes: &Sizes) -> Search<f32> {
+    let dimensions = 128;
+    let vectors = |count, seed| host::generate(count * dimensions, seed, |rng| rng.random());
+    Search {
+        points: vectors(sizes.vectors, POINT_SEED),
+        queries: vectors(sizes.vector_queries, QUERY_SEED),
+        dimensions,
+        k: 10,
+    }
+}

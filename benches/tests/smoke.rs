@@ -1,0 +1,45 @@
+//! Runs the benchmark binary on small inputs.
+
+use std::process::Command;
+
+/// The exit code, and the lines after the one that names the device.
+fn bench(arguments: &[&str]) -> (Option<i32>, Vec<String>) {
+    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
+        .args(["--quick", "--repeats", "2"])
+        .args(arguments)
+        .output()
+        .unwrap();
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let mut lines = text.lines().map(str::to_owned);
+    let device = clamber_runtime::Device::open().unwrap();
+    assert!(lines.next().unwrap().starts_with(&device.info().name));
+    (output.status.code(), lines.collect())
+}
+
+#[test]
+fn every_default_workload_passes_its_check() {
+    let (code, lines) = bench(&[]);
+    assert_eq!(code, Some(0), "{lines:#?}");
+    for name in ["copy", "sum", "sort-24", "top-k", "knn8-survey", "knn128"] {
+        let is_figure =
+            |line: &String| line.split(' ').next() == Some(name) && line.contains(" ms");
+        assert!(lines.iter().any(is_figure), "no {name} in {lines:#?}");
+    }
+}
+
+#[test]
+fn a_sweep_goes_on_past_a_failure_and_exits_1() {
+    let (code, lines) = bench(&[
+        "sum-u32",
+        "--kernels",
+        "--sweep=no.such_value=1",
+        "--sweep=lookback.patience=0,9",
+    ]);
+    assert_eq!(code, Some(1), "{lines:#?}");
+    assert_eq!(lines.len(), 5, "{lines:#?}");
+    assert!(lines[0].starts_with("no.such_value=1: FAILED"));
+    assert!(lines[1].ends_with("lookback.patience=0"));
+    assert!(lines[2].trim_start().starts_with("kernels"));
+    assert!(lines[3].ends_with("lookback.patience=9"));
+}
