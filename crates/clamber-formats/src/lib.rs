@@ -1,0 +1,19 @@
+//! Point clouds and tables from files, and NumPy archives to files.
+//!
+//! This crate is internal to Clamber and its interface may change in any release.
+//!
+//! No reader trusts a header: memory grows with the bytes that arrive, never with the counts that
+//! a file declares. Every reader makes one pass, so pipes and gzip work as plain files do.
+
+mod columns;
+mod error;
+mod input;
+mod npz;
+mod points;
+mod table;
+
+pub use columns::Columns;
+pub use error::{Error, Result};
+pub use npz::{NpyElement, NpzWriter, SpooledArray};
+pub use points::{Coordinates, PointFile, Points};
+pub use table::Table;

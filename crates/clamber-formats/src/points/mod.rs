@@ -1,0 +1,203 @@
+//! Point clouds and vector sets.
+
+mod binary;
+mod fvecs;
+mod npy;
+mod pcd;
+mod ply;
+mod tabular;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use crate::columns::{self, Columns};
+use crate::error::{Error, Result};
+use crate::input::Input;
+
+/// Row-major coordinates in the precision that their file calls for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Coordinates {
+    /// Single precision holds every value.
+    F32(Vec<f32>),
+    /// Everything else.
+    F64(Vec<f64>),
+}
+
+impl Coordinates {
+    /// The coordinates in double precision, which loses nothing.
+    pub fn into_f64(self) -> Vec<f64> {
+        match self {
+            Self::F32(values) => values.into_iter().map(f64::from).collect(),
+            Self::F64(values) => values,
+        }
+    }
+}
+
+/// The points of a file, in its order, non-finite ones included.
+#[derive(Clone, Debug)]
+pub struct Points {
+    /// `dimensions` values for each point.
+    pub coordinates: Coordinates,
+    /// At least 1.
+    pub dimensions: usize,
+    /// The name of each dimension; empty if the file gives none.
+    pub names: Vec<String>,
+    /// What the user should know about how the file was read.
+    pub notes: Vec<String>,
+}
+
+impl Points {
+    /// `names` are those of all the file's columns, of which `picked` became coordinates.
+    fn new(coordinates: Coordinates, picked: &[usize], names: &[String]) -> Self {
+        let names = picked
+            .iter()
+            .filter_map(|&column| names.get(column).cloned())
+            .collect();
+        Self {
+            coordinates,
+            dimensions: picked.len(),
+            names,
+            notes: Vec::new(),
+        }
+    }
+
+    /// The number of points.
+    pub fn rows(&self) -> usize {
+        match &self.coordinates {
+            Coordinates::F32(values) => values.len() / self.dimensions,
+            Coordinates::F64(values) => values.len() / self.dimensions,
+        }
+    }
+
+    /// The number of points with no NaN or infinite coordinate.
+    pub fn finite_rows(&self) -> usize {
+        fn count<T: Copy + Into<f64>>(values: &[T], dimensions: usize) -> usize {
+            let is_finite = |point: &&[T]| point.iter().all(|&value| value.into().is_finite());
+            values.chunks_exact(dimensions).filter(is_finite).count()
+        }
+        match &self.coordinates {
+            Coordinates::F32(values) => count(values, self.dimensions),
+            Coordinates::F64(values) => count(values, self.dimensions),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Ply,
+    Pcd,
+    Npy,
+    Fvecs,
+    /// A table whose first three columns are the coordinates.
+    Xyz,
+    Table,
+}
+
+impl Format {
+    fn detect(path: &Path, start: &[u8]) -> Self {
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let extension = name
+            .trim_end_matches(".gz")
+            .rsplit_once('.')
+            .map(|(_, last)| last);
+        match extension {
+            _ if start.starts_with(npy::MAGIC) => Self::Npy,
+            _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => Self::Ply,
+            _ if start.starts_with(b"# .PCD") => Self::Pcd,
+            Some("ply") => Self::Ply,
+            Some("pcd") => Self::Pcd,
+            Some("npy") => Self::Npy,
+            Some("fvecs") => Self::Fvecs,
+            Some("xyz" | "xyzn" | "xyzrgb" | "pts") => Self::Xyz,
+            _ => Self::Table,
+        }
+    }
+}
+
+/// An open file of points whose format is known.
+pub struct PointFile {
+    path: PathBuf,
+    input: Input,
+    format: Format,
+}
+
+impl PointFile {
+    /// Opens a file and tells its format from its first bytes or, failing that, its extension.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let mut input = Input::open(path)?;
+            let format = match input.peek(8)? {
+                [] => return Err(Error::new("the file is empty")),
+                start => Format::detect(path, start),
+            };
+            Ok(Self {
+                path: path.to_owned(),
+                input,
+                format,
+            })
+        };
+        open().map_err(|error| error.in_file(path))
+    }
+
+    /// Whether the file is a text table.
+    pub fn is_table(&self) -> bool {
+        matches!(self.format, Format::Xyz | Format::Table)
+    }
+
+    /// Reads the points, taking `columns` as their coordinates, or else the format's default.
+    pub fn read(self, columns: Option<&Columns>) -> Result<Points> {
+        let Self {
+            path,
+            input,
+            format,
+        } = self;
+        match format {
+            Format::Ply => ply::read(input, columns),
+            Format::Pcd => pcd::read(input, columns),
+            Format::Npy => npy::read(input, columns),
+            Format::Fvecs => fvecs::read(input, columns),
+            Format::Xyz => tabular::read(input, &path, columns, 3),
+            Format::Table => tabular::read(input, &path, columns, usize::MAX),
+        }
+        .map_err(|error| error.in_file(&path))
+    }
+}
+
+/// The most columns that a binary file may declare.
+const MOST_COLUMNS: u64 = 1 << 20;
+
+fn check_width(width: u64) -> Result<usize> {
+    if (1..=MOST_COLUMNS).contains(&width) {
+        return Ok(width as usize);
+    }
+    Err(Error::new(format!(
+        "the file declares {width} values for each point; the limits are 1 and {MOST_COLUMNS}"
+    )))
+}
+
+/// The chosen columns of an array, or else all of them.
+fn pick_unnamed(columns: Option<&Columns>, width: usize) -> Result<Vec<usize>> {
+    columns.map_or_else(
+        || Ok((0..width).collect()),
+        |columns| columns.resolve(width, &[]),
+    )
+}
+
+/// The chosen fields of a record, or else x, y and, if there is one, z.
+fn pick_named(columns: Option<&Columns>, names: &[String]) -> Result<Vec<usize>> {
+    if let Some(columns) = columns {
+        return columns.resolve(names.len(), names);
+    }
+    let find = |axis| columns::find(names, axis);
+    match (find("x")?, find("y")?, find("z")?) {
+        (Some(x), Some(y), z) => Ok([x, y].into_iter().chain(z).collect()),
+        _ => Err(Error::new(format!(
+            "the points have no x and y; use --columns to pick among {}",
+            columns::list(names)
+        ))),
+    }
+}

@@ -1,0 +1,104 @@
+//! Numbers written with a decimal point or a decimal comma.
+
+use crate::error::{Error, Result, quoted};
+
+fn with_point(field: &[u8]) -> Option<f64> {
+    fast_float2::parse(field).ok()
+}
+
+fn with_comma(field: &[u8], scratch: &mut Vec<u8>) -> Option<f64> {
+    let comma = field.iter().position(|byte| *byte == b',')?;
+    field.get(comma + 1).filter(|next| next.is_ascii_digit())?;
+    scratch.clear();
+    scratch.extend_from_slice(field);
+    scratch[comma] = b'.';
+    with_point(scratch)
+}
+
+pub(super) fn is_number(field: &[u8]) -> bool {
+    with_point(field)
+        .or_else(|| with_comma(field, &mut Vec::new()))
+        .is_some()
+}
+
+/// Whether a field is a number, a spoilt number such as `$12`, or a stand-in for one.
+pub(super) fn resembles_number(field: &[u8]) -> bool {
+    const MISSING: [&[u8]; 7] = [b"na", b"n/a", b"#n/a", b"null", b"none", b"-", b"?"];
+    let text = String::from_utf8_lossy(field);
+    is_number(field)
+        || text
+            .chars()
+            .find(|letter| letter.is_alphanumeric())
+            .is_some_and(char::is_numeric)
+        || MISSING.iter().any(|mark| field.eq_ignore_ascii_case(mark))
+        || (text.starts_with('#') && text.ends_with(['!', '?']))
+}
+
+/// Whether `mark` could be separating thousands, as in `12,345`.
+pub(super) fn could_be_grouped(field: &[u8], mark: u8) -> bool {
+    let unsigned = match field {
+        [b'-' | b'+', rest @ ..] => rest,
+        _ => field,
+    };
+    let digits = |group: &[u8]| group.iter().all(u8::is_ascii_digit);
+    let mut groups = unsigned.split(|byte| *byte == mark);
+    let leading = groups.next().unwrap_or_default();
+    matches!(leading, [b'1'..=b'9', rest @ ..] if rest.len() < 3 && digits(rest))
+        && groups.all(|group| group.len() == 3 && digits(group))
+}
+
+/// Parses a table's numbers and checks that they agree on one decimal mark.
+pub(super) struct Numbers {
+    first_point: Option<(u64, String)>,
+    first_comma: Option<(u64, String)>,
+    /// Something has ruled out that commas separate thousands.
+    comma_is_decimal: bool,
+    scratch: Vec<u8>,
+}
+
+impl Numbers {
+    pub fn new(comma_is_decimal: bool) -> Self {
+        Self {
+            first_point: None,
+            first_comma: None,
+            comma_is_decimal,
+            scratch: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn parse(&mut self, field: &[u8], line: u64) -> Option<f64> {
+        if let Some(value) = with_point(field) {
+            if self.first_point.is_none() && field.contains(&b'.') {
+                self.first_point = Some((line, quoted(field)));
+            }
+            return Some(value);
+        }
+        let value = with_comma(field, &mut self.scratch)?;
+        self.first_comma
+            .get_or_insert_with(|| (line, quoted(field)));
+        self.comma_is_decimal = self.comma_is_decimal || !could_be_grouped(field, b',');
+        Some(value)
+    }
+
+    /// Fails if the numbers parsed so far could have been meant another way.
+    pub fn check(&self) -> Result<()> {
+        match (&self.first_comma, &self.first_point) {
+            (Some((line, comma)), Some((point_line, point))) => Err(Error::at(
+                *line,
+                format!(
+                    "{comma} has a comma, but {point} on line {point_line} has a point; \
+                     write numbers with one decimal mark and no thousands separator"
+                ),
+            )),
+            (Some((line, comma)), None) if !self.comma_is_decimal => Err(Error::at(
+                *line,
+                format!(
+                    "the comma in {comma} could mark decimals or thousands; \
+                     write numbers with a decimal point and no thousands separator"
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

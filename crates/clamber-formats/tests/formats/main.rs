@@ -1,0 +1,66 @@
+//! Files are written here byte by byte, without the code under test, and read back.
+
+mod arrays;
+mod damage;
+mod pcd;
+mod ply;
+mod tables;
+
+use std::io::Write;
+
+use clamber_formats::{Coordinates, PointFile, Points};
+use flate2::{Compression, write::GzEncoder};
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn read_once(name: &str, bytes: &[u8], columns: Option<&str>) -> Result<Points, String> {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    let columns = columns.map(|list| list.parse().unwrap());
+    PointFile::open(&path)
+        .and_then(|file| file.read(columns.as_ref()))
+        .map_err(|error| {
+            let message = error.to_string();
+            let cause = message.strip_prefix(&format!("{}: ", path.display()));
+            cause
+                .expect("every error begins with the file's name")
+                .to_owned()
+        })
+}
+
+/// Reads a file, and checks that it gives the same when gzipped and named in capitals.
+fn read(name: &str, bytes: impl AsRef<[u8]>, columns: Option<&str>) -> Result<Points, String> {
+    let plain = read_once(name, bytes.as_ref(), columns);
+    let packed = read_once(
+        &format!("{name}.gz").to_uppercase(),
+        &gzip(bytes.as_ref()),
+        columns,
+    );
+    assert_eq!(format!("{plain:?}"), format!("{packed:?}"));
+    plain
+}
+
+fn coordinates(name: &str, bytes: impl AsRef<[u8]>) -> Coordinates {
+    read(name, bytes, None).unwrap().coordinates
+}
+
+#[track_caller]
+fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, cause: &str) {
+    let message = read(name, bytes, None).expect_err(cause);
+    assert!(message.contains(cause), "expected {cause:?} in {message:?}");
+}
