@@ -1,0 +1,68 @@
+//! The project's chores, run as `cargo xtask TASK`.
+
+mod demo;
+mod lint;
+mod setup;
+mod shell;
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, bail};
+
+use shell::{binary, cargo, run};
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+Tasks:
+  demo                            Run clamber on the bundled sample and check its answer
+  test [ARGS...]                  Run the tests; ARGS go to `cargo test`
+  lint                            Run rustfmt, clippy, ruff and mypy
+  bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS";
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    let task = arguments.next().unwrap_or_default();
+    match dispatch(&task.to_string_lossy(), arguments.collect()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(task: &str, arguments: Vec<OsString>) -> Result<()> {
+    match (task, arguments.len()) {
+        ("demo", 0) => demo::run(),
+        ("test", _) => test(&arguments),
+        ("lint", 0) => lint::run(),
+        ("bench", _) => bench(arguments),
+        ("" | "help" | "--help" | "-h", _) => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("unknown task or arguments\n\n{USAGE}"),
+    }
+}
+
+fn test(arguments: &[OsString]) -> Result<()> {
+    // Building the tests also builds `clamber`, which tells whether a driver works.
+    run(cargo().args(["test", "--workspace", "--no-run"]))?;
+    setup::ensure_opencl(&binary("debug", "clamber")?)?;
+    run(cargo().args(["test", "--workspace"]).args(arguments))
+}
+
+fn bench(mut arguments: Vec<OsString>) -> Result<()> {
+    let build_only = arguments.iter().any(|argument| argument == "--build-only");
+    arguments.retain(|argument| argument != "--");
+    run(cargo().args(["build", "--release", "--package", "clamber-bench"]))?;
+    let path = binary("release", "clamber-bench")?;
+    println!("{}", path.display());
+    if build_only {
+        Ok(())
+    } else {
+        run(Command::new(path).args(arguments))
+    }
+}
