@@ -1,0 +1,215 @@
+//! Neighbours as CSV or as NumPy arrays, written batch by batch.
+
+use std::io::{self, BufWriter};
+use std::iter::repeat_n;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{panic, thread};
+
+use atomic_write_file::AtomicWriteFile;
+use clamber_formats::{NpzWriter, SpooledArray};
+
+use super::precision::Real;
+use crate::failure::{Failure, Result};
+use crate::output::Output;
+
+/// Fewer lines than this are formatted sooner than a thread starts.
+const LINES_PER_THREAD: usize = 1 << 14;
+
+/// The neighbours of consecutive queries.
+pub struct Batch<T> {
+    /// For each query, where its neighbours lie in `indices` and `distances`.
+    pub rows: Vec<Range<usize>>,
+    pub indices: Vec<u32>,
+    pub distances: Vec<T>,
+}
+
+pub enum Destination {
+    Csv(Output),
+    Npz(AtomicWriteFile, PathBuf),
+}
+
+impl Destination {
+    pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
+        let Some(path) = path else {
+            return Ok(Self::Csv(Output::stdout()));
+        };
+        let refuse = |cause| {
+            Err(Failure::Input(format!(
+                "cannot write to {}: {cause}",
+                path.display()
+            )))
+        };
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match (extension.to_str(), Output::create(path, inputs)?) {
+            (Some("npz"), Output::File(file, path)) => Ok(Self::Npz(file, path)),
+            (Some("npz"), _) => refuse("an .npz archive needs a regular file"),
+            (Some("npy" | "gz"), _) => refuse("results are written as .npz or as plain CSV"),
+            (_, output) => Ok(Self::Csv(output)),
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Csv(output) if output.is_terminal())
+    }
+
+    /// Begins results with at most `k` neighbours for each query, or any number.
+    pub fn start<T: Real>(self, k: Option<usize>) -> Result<Writer<T>> {
+        match self {
+            Self::Csv(mut output) => {
+                output.write(b"query,rank,index,distance\n")?;
+                Ok(Writer::Csv(output))
+            }
+            Self::Npz(file, path) => match Arrays::new(&path, k) {
+                Ok(arrays) => Ok(Writer::Npz(arrays, file, path)),
+                Err(error) => Err(Failure::writing(path.display(), error)),
+            },
+        }
+    }
+}
+
+pub enum Writer<T> {
+    Csv(Output),
+    Npz(Arrays<T>, AtomicWriteFile, PathBuf),
+}
+
+impl<T: Real> Writer<T> {
+    pub fn write(&mut self, first_query: usize, batch: &Batch<T>) -> Result<()> {
+        match self {
+            Self::Csv(output) => write_csv(output, first_query, batch),
+            Self::Npz(arrays, _, path) => arrays
+                .append(batch)
+                .map_err(|error| Failure::writing(path.display(), error)),
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Csv(output) => output.commit(),
+            Self::Npz(arrays, file, path) => arrays
+                .save(file)
+                .map_err(|error| Failure::writing(path.display(), error)),
+        }
+    }
+}
+
+/// Formatting takes longer than a GPU's search, so it is spread over the cores.
+fn write_csv<T: Real>(output: &mut Output, first_query: usize, batch: &Batch<T>) -> Result<()> {
+    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let threads = cores.min(batch.indices.len() / LINES_PER_THREAD);
+    if threads <= 1 {
+        return output.write(&csv_lines(first_query, &batch.rows, batch));
+    }
+    let share = batch.rows.len().div_ceil(threads);
+    thread::scope(|scope| {
+        let parts = (first_query..).step_by(share).zip(batch.rows.chunks(share));
+        let workers: Vec<_> = parts
+            .map(|(first, rows)| scope.spawn(move || csv_lines(first, rows, batch)))
+            .collect();
+        workers.into_iter().try_for_each(|worker| {
+            output.write(
+                &worker
+                    .join()
+                    .unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            )
+        })
+    })
+}
+
+fn csv_lines<T: Real>(first_query: usize, rows: &[Range<usize>], batch: &Batch<T>) -> Vec<u8> {
+    const USUAL_LINE: usize = 40;
+    let mut text = Vec::with_capacity(USUAL_LINE * rows.iter().map(Range::len).sum::<usize>());
+    let (mut query_digits, mut digits) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let mut decimal = ryu::Buffer::new();
+    let mut field = |field: &str, end: u8| {
+        text.extend_from_slice(field.as_bytes());
+        text.push(end);
+    };
+    for (query, row) in (first_query..).zip(rows) {
+        let query = query_digits.format(query);
+        for (rank, at) in row.clone().enumerate() {
+            field(query, b',');
+            field(digits.format(rank), b',');
+            field(digits.format(batch.indices[at]), b',');
+            field(decimal.format(batch.distances[at]), b'\n');
+        }
+    }
+    text
+}
+
+/// The arrays of an `.npz` file.
+pub struct Arrays<T> {
+    indices: SpooledArray<i64>,
+    distances: SpooledArray<T>,
+    rows: Rows,
+}
+
+enum Rows {
+    /// Each has this length, filled up with -1 and infinity.
+    Padded(usize),
+    /// Each ends where `offsets` says, and the last so far at `end`.
+    Ragged {
+        offsets: SpooledArray<i64>,
+        end: i64,
+    },
+}
+
+impl<T: Real> Arrays<T> {
+    fn new(path: &Path, k: Option<usize>) -> io::Result<Self> {
+        // The system's temporary directory is often held in memory.
+        let path = std::path::absolute(path)?;
+        let directory = path.parent().unwrap_or(&path);
+        let rows = match k {
+            Some(k) => Rows::Padded(k),
+            None => {
+                let mut offsets = SpooledArray::new_in(directory)?;
+                offsets.extend([0])?;
+                Rows::Ragged { offsets, end: 0 }
+            }
+        };
+        let indices = SpooledArray::new_in(directory)?;
+        Ok(Self {
+            indices,
+            distances: SpooledArray::new_in(directory)?,
+            rows,
+        })
+    }
+
+    fn append(&mut self, batch: &Batch<T>) -> io::Result<()> {
+        for row in &batch.rows {
+            self.indices
+                .extend(batch.indices[row.clone()].iter().map(|&index| index.into()))?;
+            self.distances
+                .extend(batch.distances[row.clone()].iter().copied())?;
+            match &mut self.rows {
+                Rows::Padded(k) => {
+                    let missing = *k - row.len();
+                    self.indices.extend(repeat_n(-1, missing))?;
+                    self.distances
+                        .extend(repeat_n(T::nearest_to(f64::INFINITY), missing))?;
+                }
+                Rows::Ragged { offsets, end } => {
+                    *end += row.len() as i64;
+                    offsets.extend([*end])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn save(self, mut file: AtomicWriteFile) -> io::Result<()> {
+        let mut archive = NpzWriter::new(BufWriter::new(&mut file));
+        let width = match self.rows {
+            Rows::Padded(k) => Some(k),
+            Rows::Ragged { offsets, .. } => {
+                archive.add("offsets", offsets, None)?;
+                None
+            }
+        };
+        archive.add("indices", self.indices, width)?;
+        archive.add("distances", self.distances, width)?;
+        archive.finish()?;
+        file.commit()
+    }
+}

@@ -1,0 +1,119 @@
+//! Querying in batches, so that memory does not grow with the size of the answer.
+
+use std::ops::Range;
+
+use clamber::Device;
+use clamber_algorithms::{KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR};
+use indicatif::ProgressBar;
+
+use super::precision::{Pair, Real};
+use super::results::{Batch, Destination};
+use crate::failure::Result;
+use crate::terminal;
+
+/// Enough neighbours to keep a GPU busy, and few enough to hold as text.
+const NEIGHBOURS_PER_BATCH: usize = 1 << 20;
+
+/// How many coordinates a batch of brute force may compare, so that progress stays visible.
+const COMPARISONS_PER_BATCH: u64 = 1 << 40;
+
+/// The size of a radius search's answer is only estimated; this limits what a bad estimate costs.
+const MOST_RADIUS_QUERIES_PER_BATCH: usize = 1 << 14;
+
+/// At least one of `k` and `radius` is given.
+pub struct Search {
+    pub device: Device,
+    pub options: KnnOptions,
+    pub dimensions: usize,
+    pub k: Option<usize>,
+    pub radius: Option<f64>,
+}
+
+impl Search {
+    pub fn run<T: Real>(self, pair: &Pair<T>, destination: Destination) -> Result<()> {
+        let Self {
+            device,
+            options,
+            dimensions,
+            k,
+            radius,
+        } = self;
+        let queries = pair.queries();
+        let total = queries.len() / dimensions;
+        let radius = T::nearest_to(radius.unwrap_or(f64::INFINITY));
+
+        // A bar would be drawn through results that go to the same screen.
+        let progress = if destination.is_terminal() {
+            ProgressBar::hidden()
+        } else {
+            terminal::progress(format!("Searching on {:.40}", device.info().name), total)
+        };
+        let index = options.build(&device, &pair.points, dimensions)?;
+        let mut writer = destination.start(k)?;
+
+        let most = most_queries_per_batch(&index);
+        let mut size = (NEIGHBOURS_PER_BATCH / k.unwrap_or(index.len())).clamp(1, most);
+        let mut first = 0;
+        while first < total {
+            let end = total.min(first + size);
+            let part = &queries[first * dimensions..end * dimensions];
+            let batch = match k {
+                Some(k) => nearest(&index, part, k, radius)?,
+                None => {
+                    let batch = within(&index, part, radius)?;
+                    size = next_radius_batch(size, batch.indices.len()).min(most);
+                    batch
+                }
+            };
+            writer.write(first, &batch)?;
+            progress.set_position(end as u64);
+            first = end;
+        }
+        writer.finish()
+    }
+}
+
+fn most_queries_per_batch<T: Real>(index: &KnnIndex<T>) -> usize {
+    match index.method() {
+        KnnMethod::BruteForce => {
+            let per_query = index.len() as u64 * index.dimensions() as u64;
+            (COMPARISONS_PER_BATCH / per_query).clamp(1, NEIGHBOURS_PER_BATCH as u64) as usize
+        }
+        _ => NEIGHBOURS_PER_BATCH,
+    }
+}
+
+/// Aims at `NEIGHBOURS_PER_BATCH`, given that `size` queries found `found`, growing by steps.
+fn next_radius_batch(size: usize, found: usize) -> usize {
+    let per_query = found.div_ceil(size).max(1);
+    (NEIGHBOURS_PER_BATCH / per_query).clamp(1, (4 * size).min(MOST_RADIUS_QUERIES_PER_BATCH))
+}
+
+fn nearest<T: Real>(index: &KnnIndex<T>, queries: &[T], k: usize, radius: T) -> Result<Batch<T>> {
+    let found = index.query(queries, k)?;
+    let row = |start: usize| -> Range<usize> {
+        let wanted =
+            |&at: &usize| found.indices[at] != NO_NEIGHBOR && found.distances[at] <= radius;
+        start..start + (start..start + k).take_while(wanted).count()
+    };
+    let rows = (0..found.indices.len()).step_by(k).map(row).collect();
+    Ok(Batch {
+        rows,
+        indices: found.indices,
+        distances: found.distances,
+    })
+}
+
+fn within<T: Real>(index: &KnnIndex<T>, queries: &[T], radius: T) -> Result<Batch<T>> {
+    let found = index.within(queries, radius)?;
+    let rows = found
+        .offsets
+        .windows(2)
+        .map(|ends| ends[0]..ends[1])
+        .collect();
+    Ok(Batch {
+        rows,
+        indices: found.indices,
+        distances: found.distances,
+    })
+}

@@ -1,0 +1,86 @@
+//! Where results go: standard output, or a file that is replaced only by a complete one.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Stdout, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::failure::{Failure, Result};
+
+pub enum Output {
+    Stdout(Stdout),
+    /// A pipe or a device, which cannot be replaced and is written as results arrive.
+    Stream(File, PathBuf),
+    /// A file that takes its name in [`Output::commit`] and leaves no trace otherwise.
+    File(AtomicWriteFile, PathBuf),
+}
+
+impl Output {
+    pub fn stdout() -> Self {
+        Self::Stdout(io::stdout())
+    }
+
+    /// Prepares to write to `path`, which must not be one of `inputs`. `-` is standard output.
+    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return Ok(Self::stdout());
+        }
+        Self::open(path, inputs)
+            .map_err(|error| Failure::Input(format!("cannot write to {}: {error}", path.display())))
+    }
+
+    fn open(path: &Path, inputs: &[&Path]) -> io::Result<Self> {
+        let target = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => path.to_owned(),
+            Err(error) => return Err(error),
+            Ok(existing) => {
+                // Also for a regular file, since renaming over it would ignore its permissions.
+                let file = File::options().write(true).open(path)?;
+                if !existing.is_file() {
+                    return Ok(Self::Stream(file, path.to_owned()));
+                }
+                // A symbolic link stays a link; the file behind it is replaced.
+                path.canonicalize()?
+            }
+        };
+        if inputs
+            .iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == target))
+        {
+            return Err(io::Error::other("it is one of the input files"));
+        }
+        Ok(Self::File(AtomicWriteFile::open(target)?, path.to_owned()))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Stdout(stdout) if stdout.is_terminal())
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::Stdout(stdout) => stdout.write_all(bytes),
+            Self::Stream(file, _) => file.write_all(bytes),
+            Self::File(file, _) => file.write_all(bytes),
+        }
+        .map_err(|error| Failure::writing(self.name(), error))
+    }
+
+    /// Declares the results complete.
+    pub fn commit(self) -> Result<()> {
+        let name = self.name();
+        match self {
+            Self::Stdout(mut stdout) => stdout.flush(),
+            Self::Stream(..) => Ok(()),
+            Self::File(file, _) => file.commit(),
+        }
+        .map_err(|error| Failure::writing(name, error))
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::Stdout(_) => "standard output".to_owned(),
+            Self::Stream(_, path) | Self::File(_, path) => path.display().to_string(),
+        }
+    }
+}

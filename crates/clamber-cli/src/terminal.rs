@@ -1,0 +1,38 @@
+//! Everything that goes to standard error. A failure to write there never stops a command.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "note: {message}");
+}
+
+pub fn error(message: impl Display) {
+    let _ = writeln!(io::stderr(), "error: {message}");
+}
+
+/// Shows that work of unknown length is going on, until dropped. Drawn only on a terminal.
+pub fn spinner(activity: String) -> ProgressBar {
+    show(ProgressBar::new_spinner(), "{spinner} {wide_msg}", activity)
+}
+
+/// Shows how many of `total` items are done, until dropped. Drawn only on a terminal.
+pub fn progress(activity: String, total: usize) -> ProgressBar {
+    let template = "{spinner} {msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
+    show(ProgressBar::new(total as u64), template, activity)
+}
+
+fn show(bar: ProgressBar, template: &str, activity: String) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates above are valid");
+    let bar = bar
+        .with_style(style)
+        .with_message(activity)
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}

@@ -1,0 +1,89 @@
+//! The `clamber` binary, run as a user runs it, on whatever device it picks.
+
+mod devices;
+mod errors;
+mod knn;
+mod output;
+
+use std::fs;
+use std::path::PathBuf;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_clamber");
+
+/// A directory to keep files in and run commands from.
+struct Desk(TempDir);
+
+struct Outcome {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Desk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn run_with(&self, environment: &[(&str, &str)], arguments: &str) -> Outcome {
+        let mut command = Command::new(BINARY);
+        command
+            .current_dir(self.0.path())
+            .envs(environment.iter().copied());
+        let output = command.args(arguments.split(' ')).output().unwrap();
+        Outcome {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    fn run(&self, arguments: &str) -> Outcome {
+        let outcome = self.run_with(&[], arguments);
+        assert_eq!(outcome.status, Some(0), "{arguments}: {}", outcome.stderr);
+        outcome
+    }
+
+    /// Runs a command with the loader pointed at an empty list of drivers.
+    fn run_without_driver(&self, arguments: &str) -> Outcome {
+        let empty = tempfile::tempdir().unwrap();
+        let vendors = format!("{}/", empty.path().display());
+        self.run_with(
+            &[("OCL_ICD_VENDORS", &vendors), ("OCL_ICD_FILENAMES", "")],
+            arguments,
+        )
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    fn assert_failed(&self, status: i32, cause: &str) {
+        assert!(
+            self.stderr.contains(cause),
+            "expected {cause:?} in {:?}",
+            self.stderr
+        );
+        assert_eq!(
+            (self.status, &*self.stdout),
+            (Some(status), ""),
+            "{}",
+            self.stderr
+        );
+    }
+}
