@@ -14,6 +14,9 @@ use crate::Header;
 /// Names the format of entries. A new format takes a new directory.
 const PROGRAMS: &str = "programs-v1";
 
+/// Past this many entries, the oldest are removed.
+const MAX_ENTRIES: usize = 1000;
+
 /// A directory of built programs.
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -74,7 +77,8 @@ impl Cache {
             let entry = entry().ok_or(io::ErrorKind::NotFound)?;
             let body = [&serde_json::to_vec(&entry)?[..], b"\n", &entry.binary].concat();
             Ok([blake3::hash(&body).as_bytes(), &body[..]].concat())
-        })
+        })?;
+        keep_newest(&self.root.join(PROGRAMS), MAX_ENTRIES)
     }
 
     /// Puts `headers` on disk, where headers that are themselves on disk can include them.
@@ -99,4 +103,33 @@ fn write_atomically(path: &Path, contents: impl FnOnce() -> io::Result<Vec<u8>>)
     file.write_all(&contents()?)?;
     file.persist(path)?;
     Ok(())
+}
+
+fn keep_newest(directory: &Path, count: usize) -> io::Result<()> {
+    let mut files: Vec<_> = fs::read_dir(directory)?
+        .flatten()
+        .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path())))
+        .collect();
+    files.sort_unstable();
+    let mut oldest = files.iter().rev().skip(count);
+    oldest.try_for_each(|(_, path)| fs::remove_file(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_entries_are_removed() -> io::Result<()> {
+        let directory = tempfile::tempdir()?;
+        let paths = ["a", "b", "c"].map(|name| directory.path().join(name));
+        for (path, seconds) in paths.iter().zip([20, 10, 30]) {
+            fs::File::create(path)?.set_modified(UNIX_EPOCH + Duration::from_secs(seconds))?;
+        }
+        keep_newest(directory.path(), 2)?;
+        assert_eq!(paths.map(|path| path.exists()), [true, false, true]);
+        Ok(())
+    }
 }

@@ -19,6 +19,9 @@ pub struct Quirks {
     /// NVIDIA keeps built programs on disk itself, and its binaries are PTX that it would have
     /// to compile again.
     pub caches_builds: bool,
+    /// PoCL compiles every kernel once more when asked for a program's binary. Measured on 3.1,
+    /// that takes 350 ms a kernel, and cuts each later build of the program from 40 ms to 3.
+    pub binaries_are_costly: bool,
     /// PoCL generates machine code anew for each work-group shape, at the first launch with it.
     pub compiles_each_group_shape: bool,
     /// NVIDIA copies directly only into page-locked memory, and stages other reads itself.
@@ -39,6 +42,7 @@ impl Quirks {
             nvidia_arch: nvidia.then(arch).flatten(),
             misreports_kernel_limits: nvidia,
             caches_builds: nvidia,
+            binaries_are_costly: pocl,
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,
         }

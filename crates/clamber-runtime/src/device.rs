@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::commands::Commands;
 use crate::metrics::{Metrics, Timeline};
 use crate::pool::Pool;
-use crate::program::Compiled;
+use crate::program::{Compiled, Reuse};
 use crate::select::{choose, devices};
 use crate::{Buffer, Counters, DeviceInfo, Element, Error, KernelTime, Program, Result, Source};
 
@@ -106,7 +106,8 @@ impl Device {
 
     /// Compiles OpenCL C.
     pub fn build(&self, source: &Source) -> Result<Program> {
-        Ok(Program::new(self, Arc::new(Compiled::new(self, source)?)))
+        let compiled = Compiled::new(self, source, Reuse::Possible)?;
+        Ok(Program::new(self, Arc::new(compiled)))
     }
 
     /// Waits for every command issued so far. Reading a buffer waits by itself.

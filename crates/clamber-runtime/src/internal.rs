@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::program::Compiled;
+use crate::program::{Compiled, Reuse};
 use crate::{Buffer, Device, Element, Error, Program, Result, Source};
 
 /// A buffer whose contents are unspecified, which saves the fill.
@@ -18,7 +18,11 @@ pub fn program(device: &Device, key: &str, source: impl FnOnce() -> Source) -> R
         return Ok(Program::new(device, compiled.clone()));
     }
     // The lock is not held meanwhile, so that one build does not stall other threads' launches.
-    let compiled = Arc::new(Compiled::new(device, &source().option("-w"))?);
+    let compiled = Arc::new(Compiled::new(
+        device,
+        &source().option("-w"),
+        Reuse::Certain,
+    )?);
     Ok(Program::new(
         device,
         programs

@@ -8,7 +8,7 @@ use clamber_driver::{Grid, Memory};
 
 use crate::element::builtin_names;
 use crate::layout::Layout;
-use crate::program::compile;
+use crate::program::{Reuse, compile};
 use crate::type_check::{builtin, declared};
 use crate::{Device, Error, Program, Result, Source};
 
@@ -78,7 +78,7 @@ fn ask(device: &Device, unit: &Unit, questions: &[String]) -> Result<Vec<u64>> {
         text: probe_kernel(device, questions),
     });
     unit.options.push("-w".into());
-    let mut kernel = compile(device, "a type check", &unit, false)?
+    let mut kernel = compile(device, "a type check", &unit, Reuse::Possible)?
         .program
         .kernel("clamber_probe")?;
     let mut answers = vec![0u64; questions.len()];

@@ -35,20 +35,25 @@ pub(crate) struct Compiled {
     kernels: Mutex<Vec<Option<Arc<KernelState>>>>,
 }
 
+/// How often a program will be built again, which decides whether its binary is worth keeping.
+#[derive(Clone, Copy)]
+pub(crate) enum Reuse {
+    /// Clamber's own programs, which every later process needs unchanged.
+    Certain,
+    /// Users' programs, which may be edited before the next run.
+    Possible,
+}
+
 /// Builds `unit` without counting it.
-pub(crate) fn compile(
-    device: &Device,
-    name: &str,
-    unit: &Unit,
-    keep_binary: bool,
-) -> Result<Built> {
+pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) -> Result<Built> {
     let shared = &device.0;
+    let is_worth_keeping = matches!(reuse, Reuse::Certain) || !shared.quirks.binaries_are_costly;
     let compiler = Compiler {
         context: &shared.context,
         device: shared.id,
         info: &shared.info,
         cache: shared.cache.as_ref(),
-        keep_binary: keep_binary && !shared.quirks.caches_builds,
+        keep_binary: is_worth_keeping && !shared.quirks.caches_builds,
     };
     compiler.build(unit).map_err(|error| match error {
         clamber_build::Error::Driver(error) => error.into(),
@@ -68,9 +73,9 @@ fn blames_doubles(log: &str) -> bool {
 }
 
 impl Compiled {
-    pub fn new(device: &Device, source: &Source) -> Result<Self> {
+    pub fn new(device: &Device, source: &Source, reuse: Reuse) -> Result<Self> {
         let unit = source.to_unit(device)?;
-        let built = compile(device, &source.name, &unit, true)?;
+        let built = compile(device, &source.name, &unit, reuse)?;
         let metrics = &device.0.metrics;
         if built.was_cached {
             &metrics.cached_builds
@@ -151,7 +156,12 @@ impl Program {
                 };
                 unit.files.insert(0, prelude);
                 unit.options.push("-w".into());
-                empty.insert(compile(&self.device, &self.compiled.name, &unit, true)?)
+                empty.insert(compile(
+                    &self.device,
+                    &self.compiled.name,
+                    &unit,
+                    Reuse::Possible,
+                )?)
             }
         };
         Ok(built.program.kernel(symbol)?)

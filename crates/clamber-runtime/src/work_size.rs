@@ -343,7 +343,9 @@ impl Planner {
         let [xs, ys, zs]: [Vec<usize>; 3] = from_fn(|axis| {
             let size = global.sizes[axis];
             let limit = size.min(budget).min(self.max_group_shape[axis]);
-            (1..=limit).filter(|side| size % side == 0).collect()
+            (1..=limit)
+                .filter(|side| size.is_multiple_of(*side))
+                .collect()
         });
         let mut best = (1, [1; 3]);
         for &x in &xs {
@@ -361,3 +363,6 @@ impl Planner {
 fn power_of_two_in(limit: usize) -> usize {
     1 << limit.max(1).ilog2()
 }
+
+#[cfg(test)]
+mod tests;
