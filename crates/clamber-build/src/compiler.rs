@@ -1,12 +1,11 @@
 //! Builds units for one device.
 
-use std::path::Path;
-
 use clamber_driver::{Context, DeviceId, DeviceInfo, Program, Signature};
 
 use crate::cache::{self, Cache, Entry};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
+use crate::search_path::SearchPath;
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]
@@ -57,13 +56,15 @@ impl Compiler<'_> {
             )));
         }
         let source = Expanded::new(unit);
-        let options = self.options(unit, &source);
+        let search_path = self.search_path(unit, &source);
+        let options = [&search_path.options[..], &unit.options].concat().join(" ");
+        let options = format!("-cl-kernel-arg-info {options}");
         // The key cannot see a change to an included file.
         let Some(cache) = self
             .cache
             .filter(|_| self.keep_binary && !source.reads_files)
         else {
-            return self.compile(&source, &options);
+            return self.compile(&source, &options, &search_path);
         };
         let DeviceInfo {
             platform,
@@ -87,7 +88,7 @@ impl Compiler<'_> {
         {
             return Ok(built);
         }
-        let built = self.compile(&source, &options)?;
+        let built = self.compile(&source, &options, &search_path)?;
         let _ = cache.store(&key, || {
             Some(Entry {
                 binary: built.program.binary(self.device).ok()?,
@@ -98,20 +99,24 @@ impl Compiler<'_> {
         Ok(built)
     }
 
-    fn options(&self, unit: &Unit, source: &Expanded) -> String {
+    fn search_path(&self, unit: &Unit, source: &Expanded) -> SearchPath {
         let cache = self.cache.filter(|_| source.reads_files);
         let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());
-        let directories = unit.include_dirs.iter().chain(&embedded);
-        let mut options = vec!["-cl-kernel-arg-info".to_owned()];
-        options.extend(directories.map(|directory| include_option(directory)));
-        options.extend_from_slice(&unit.options);
-        options.join(" ")
+        SearchPath::new(unit.include_dirs.iter().chain(&embedded))
     }
 
-    fn compile(&self, source: &Expanded, options: &str) -> Result<Built, Error> {
+    fn compile(
+        &self,
+        source: &Expanded,
+        options: &str,
+        search_path: &SearchPath,
+    ) -> Result<Built, Error> {
         let mut program = Program::from_source(self.context, &source.text)?;
         let outcome = program.build(self.device, options);
-        let log = render(&program.log(self.device)?, source);
+        let log = render(
+            &search_path.with_real_names(program.log(self.device)?),
+            source,
+        );
         match outcome {
             Ok(()) => Ok(Built {
                 signatures: program.signatures()?,
@@ -141,15 +146,5 @@ impl Compiler<'_> {
             log,
             was_cached: true,
         })
-    }
-}
-
-fn include_option(directory: &Path) -> String {
-    let directory = directory.to_string_lossy();
-    // Not every driver understands quotes, so they are used only where nothing else can work.
-    if directory.contains(' ') {
-        format!("-I \"{directory}\"")
-    } else {
-        format!("-I {directory}")
     }
 }

@@ -6,6 +6,7 @@ mod cache;
 mod compiler;
 mod diagnostics;
 mod expand;
+mod search_path;
 mod text;
 
 pub use cache::Cache;

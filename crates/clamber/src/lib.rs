@@ -1,8 +1,34 @@
 //! OpenCL with typed buffers, checked launches and tuned algorithms.
+//!
+//! ```
+//! let device = clamber::Device::open()?;
+//! let mut values = device.upload(&[3u32, 1, 2])?;
+//! clamber::sort(&mut values)?;
+//! assert_eq!(values.to_vec()?, [1, 2, 3]);
+//! assert_eq!(clamber::sum(&values)?, 6);
+//! # Ok::<(), clamber::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Choose a device and move data | [`Device`], [`Buffer`], [`Element`](trait@Element) |
+//! | Run your own kernels | [`Source`], [`Kernel::launch`] |
+//! | Reduce, scan, filter, sort and select | [`sum`], [`reduce`], [`inclusive_scan`], [`filter`], [`sort`], [`top_k`] |
+//! | Find nearest neighbours | [`KnnIndex`] |
+//! | Share a queue with other OpenCL code | [`Device::adopt_queue`] |
 
+pub use clamber_algorithms::{
+    Coordinate, DeviceNeighbors, KnnError, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR, Neighbors,
+    Number, RadiusNeighbors, TopK, argmax, argmin, bottom_k, compact, exclusive_scan, filter,
+    inclusive_scan, max, min, reduce, sort, sort_pairs, sum, top_k,
+};
 #[doc(hidden)]
 pub use clamber_runtime::__derive;
 pub use clamber_runtime::{
     Argument, Buffer, Counters, Device, DeviceInfo, DeviceKind, DriverError, Element, Error,
     Extent, Kernel, KernelTime, Launch, Local, Program, Result, Source, WorkSize, devices, vector,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/runtime.md")]
+mod runtime_manual {}

@@ -3,7 +3,13 @@
 // The derive macro names `::clamber`.
 extern crate clamber_runtime as clamber;
 
+mod adoption;
 mod arguments;
+mod buffers;
+mod building;
+mod ordering;
+mod structs;
+mod work_sizes;
 
 use clamber::{Device, Kernel, Launch, Result, Source};
 

@@ -1,0 +1,109 @@
+//! Sources, headers and build errors.
+
+use std::fs;
+
+use clamber::{Result, Source, internal};
+
+use crate::{assert_fails, device, kernel, run};
+
+fn value_written(source: Source) -> Result<i32> {
+    let device = device();
+    let mut out = device.zeros::<i32>(1)?;
+    run(kernel(&device, source).launch(1).arg(&mut out))?;
+    out.get(0)
+}
+
+#[test]
+fn errors_show_the_users_own_file_and_line() {
+    for preamble in [
+        "\n\n",
+        "#include <clamber/group.h>\n  #  include \"clamber/group.h\" /* twice,\nand a comment */",
+        "#if 0\n#include <clamber/group.h>\n#endif",
+        "/*\n#include <clamber/group.h>\n*/",
+        "/* a comment\n*/ #include <clamber/group.h> // and another\r\n",
+    ] {
+        let text = format!("{preamble}\nkernel void k(global int* x) {{ *x = oops; }}");
+        assert_fails(
+            device().build(&Source::new(text).name("my kernel.cl").define("UNUSED", 1)),
+            &[
+                "my kernel.cl:4:37: error:",
+                "'oops'",
+                "    4 | kernel void k(global int* x) { *x",
+            ],
+        );
+    }
+}
+
+#[test]
+fn macros_may_hold_any_text() -> Result<()> {
+    let source = Source::new("kernel void k(global int* out) { *out = SUM(N, OPTION); }")
+        .define("N", 1)
+        .define("N", 20)
+        .define(
+            "SUM(a, b)",
+            "(a) // the first\n + (b) /* the second */ + sizeof(\"a // b\")",
+        )
+        .option("-DOPTION=300");
+    assert_eq!(value_written(source)?, 327);
+    Ok(())
+}
+
+#[test]
+fn malformed_sources_are_explained() {
+    let device = device();
+    assert_fails(
+        device.build(&Source::new("").define("N=4", "")),
+        &["`#define N=4 `"],
+    );
+    assert_fails(
+        device.build(&Source::new("int a;\0")),
+        &["source.cl", "NUL"],
+    );
+    assert_fails(
+        device.build(&Source::new("").option("-no-such-flag")),
+        &["-no-such-flag"],
+    );
+}
+
+#[test]
+fn headers_on_disk_can_use_clambers_and_show_their_lines() -> Result<()> {
+    let directory = tempfile::Builder::new()
+        .prefix("with space")
+        .tempdir()
+        .unwrap();
+    let write = |text| fs::write(directory.path().join("mine.h"), text).unwrap();
+    let source = Source::new("#include \"mine.h\"\nkernel void k(global cell* out) { *out = 8; }")
+        .include_dir(directory.path());
+
+    write("#include <clamber/group.h>\ntypedef int cell;\n");
+    assert_eq!(value_written(source.clone())?, 8);
+    write("\ntypedef nonsense cell;\n");
+    assert_fails(
+        device().build(&source),
+        &["mine.h:2:9", "2 | typedef nonsense cell;"],
+    );
+    Ok(())
+}
+
+#[test]
+fn kernels_are_listed_and_found_by_name() -> Result<()> {
+    let device = device();
+    assert_eq!(device.build(&Source::new(""))?.kernel_names().count(), 0);
+    let program = device.build(&Source::new("kernel void only() {}").name("one.cl"))?;
+    assert_eq!(program.kernel("only")?.name(), "only");
+    assert_fails(program.kernel("other"), &["one.cl", "`other`", "[only]"]);
+    Ok(())
+}
+
+#[test]
+fn clambers_own_programs_are_built_once_and_quietly() -> Result<()> {
+    let device = device();
+    let source = || Source::new("#warning beware\nkernel void k() {}");
+    assert!(
+        !internal::program(&device, "key", source)?
+            .log()
+            .contains("beware")
+    );
+    internal::program(&device, "key", || panic!("built twice"))?.kernel("k")?;
+    Ok(())
+}
