@@ -53,9 +53,9 @@ impl From<clamber::Error> for Failure {
     }
 }
 
-impl From<clamber_algorithms::KnnError> for Failure {
-    fn from(error: clamber_algorithms::KnnError) -> Self {
-        use clamber_algorithms::KnnError::{AnswerTooLarge, Device};
+impl From<clamber::KnnError> for Failure {
+    fn from(error: clamber::KnnError) -> Self {
+        use clamber::KnnError::{AnswerTooLarge, Device};
         match error {
             Device(error) => error.into(),
             AnswerTooLarge { .. } => Self::System(error.to_string()),

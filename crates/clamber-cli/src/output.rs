@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Stdout, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -31,6 +31,9 @@ impl Output {
     }
 
     fn open(path: &Path, inputs: &[&Path]) -> io::Result<Self> {
+        if path.to_string_lossy().ends_with(is_separator) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
         let target = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => path.to_owned(),
             Err(error) => return Err(error),

@@ -8,7 +8,7 @@ mod search;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clamber_algorithms::{KnnMethod, KnnOptions};
+use clamber::{KnnMethod, KnnOptions};
 use clamber_formats::Columns;
 use clap::{ArgGroup, ValueEnum};
 

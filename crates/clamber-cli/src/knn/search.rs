@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use clamber::Device;
-use clamber_algorithms::{KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR};
+use clamber::{Device, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR};
 use indicatif::ProgressBar;
 
 use super::precision::{Pair, Real};
@@ -42,13 +41,16 @@ impl Search {
         let total = queries.len() / dimensions;
         let radius = T::nearest_to(radius.unwrap_or(f64::INFINITY));
 
+        let spinner = terminal::spinner("Indexing the points".to_owned());
+        let index = options.build(&device, &pair.points, dimensions)?;
+        drop(spinner);
+
         // A bar would be drawn through results that go to the same screen.
         let progress = if destination.is_terminal() {
             ProgressBar::hidden()
         } else {
             terminal::progress(format!("Searching on {:.40}", device.info().name), total)
         };
-        let index = options.build(&device, &pair.points, dimensions)?;
         let mut writer = destination.start(k)?;
 
         let most = most_queries_per_batch(&index);

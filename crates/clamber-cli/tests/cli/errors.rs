@@ -35,6 +35,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
             "a.csv -k 1 -o absent/out.csv",
             "cannot write to absent/out.csv",
         ),
+        ("a.csv -k 1 -o absent/", "is a directory"),
         ("a.csv -k 1 -o .", "cannot write to ."),
         ("a.csv -k 1 -o ./a.csv", "one of the input files"),
         ("a.csv -k 1 -o out.npy", ".npz or as plain CSV"),
