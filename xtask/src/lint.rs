@@ -32,8 +32,8 @@ pub fn run() -> Result<()> {
         command.env("MYPY_CACHE_DIR", environment.join("mypy-cache"));
         command
     };
-    shell::run(tool("ruff").args(["check", "--exclude", "target", "."]))?;
-    shell::run(tool("ruff").args(["format", "--check", "--exclude", "target", "."]))?;
+    shell::run(tool("ruff").args(["check", "."]))?;
+    shell::run(tool("ruff").args(["format", "--check", "."]))?;
     // The benchmarks' peers import GPU libraries, which are too large to install for a lint.
     shell::run(tool("mypy").args([
         "--strict",
