@@ -115,3 +115,42 @@ impl Shared {
         Ok(event)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn small_reads_may_pass_through_pinned_memory() -> Result<()> {
+        let mut device = Device::open()?;
+        Arc::get_mut(&mut device.0)
+            .unwrap()
+            .quirks
+            .prefers_pinned_reads = true;
+        let data = Vec::from_iter(0..PINNED_BYTES as u32);
+        let buffer = device.upload(&data)?;
+        assert_eq!((buffer.get(5)?, buffer.get(9)?), (5, 9));
+        assert!(device.0.commands.pinned.lock().is_some());
+        assert_eq!(buffer.to_vec()?, data);
+        Ok(())
+    }
+
+    #[test]
+    fn running_out_of_memory_empties_the_pool_and_retries_once() -> Result<()> {
+        const ALLOCATION_FAILURE: driver::Error = driver::Error::Call {
+            function: "clEnqueueNDRangeKernel",
+            code: driver::Code(opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE),
+        };
+        let device = Device::open()?;
+        drop(device.zeros::<u8>(100)?);
+        let mut outcomes = vec![Ok(()), Err(ALLOCATION_FAILURE)];
+        device.0.submit(|_| outcomes.pop().unwrap())?;
+        device.zeros::<u8>(100)?;
+        assert_eq!(device.counters().allocations, 2);
+        assert!(device.0.submit(|_| Err(ALLOCATION_FAILURE)).is_err());
+        Ok(())
+    }
+}

@@ -69,7 +69,7 @@ pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) ->
 
 fn blames_doubles(log: &str) -> bool {
     let mut errors = log.lines().filter(|line| line.contains("error"));
-    errors.any(|line| line.contains("fp64") || line.contains("'double"))
+    errors.any(|line| line.contains("fp64") || line.contains("type name 'double"))
 }
 
 impl Compiled {
@@ -174,5 +174,24 @@ impl fmt::Debug for Program {
             .debug_tuple("Program")
             .field(&self.compiled.name)
             .finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_about_doubles_are_told_from_others() {
+        for log in [
+            "a.cl:1:2: error: use of type 'double' requires cl_khr_fp64 extension to be enabled",
+            "a.cl:1:2: error: unknown type name 'double4'",
+        ] {
+            assert!(blames_doubles(log), "{log}");
+        }
+        assert!(!blames_doubles(
+            "a.cl:1:2: warning: double precision constant requires cl_khr_fp64\n\
+             a.cl:3:4: error: use of undeclared identifier 'doubled'"
+        ));
     }
 }
