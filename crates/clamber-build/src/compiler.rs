@@ -1,11 +1,18 @@
 //! Builds units for one device.
 
-use clamber_driver::{Context, DeviceId, DeviceInfo, Program, Signature};
+use std::collections::HashSet;
+
+use clamber_driver::{
+    Context, DeviceId, DeviceInfo, Program, Signature, failed_on_empty_signature, hide_kernel,
+};
 
 use crate::cache::{self, Cache, Entry};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::search_path::SearchPath;
+
+/// Makes the driver report each parameter's name and type.
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +65,7 @@ impl Compiler<'_> {
         let source = Expanded::new(unit);
         let search_path = self.search_path(unit, &source);
         let options = [&search_path.options[..], &unit.options].concat().join(" ");
-        let options = format!("-cl-kernel-arg-info {options}");
+        let options = format!("{ARGUMENT_INFO} {options}");
         // The key cannot see a change to an included file.
         let Some(cache) = self
             .cache
@@ -111,22 +118,75 @@ impl Compiler<'_> {
         options: &str,
         search_path: &SearchPath,
     ) -> Result<Built, Error> {
-        let mut program = Program::from_source(self.context, &source.text)?;
-        let outcome = program.build(self.device, options);
-        let log = render(
-            &search_path.with_real_names(program.log(self.device)?),
-            source,
-        );
-        match outcome {
-            Ok(()) => Ok(Built {
-                signatures: program.signatures()?,
-                program,
-                log,
-                was_cached: false,
+        let compiled = match self.compile_whole(&source.text, options) {
+            Err(Error::Rejected(log)) if failed_on_empty_signature(&log) => {
+                self.compile_and_describe_apart(&source.text, options)
+            }
+            compiled => compiled,
+        };
+        let readable = |log| render(&search_path.with_real_names(log), source);
+        match compiled {
+            Ok(built) => Ok(Built {
+                log: readable(built.log),
+                ..built
             }),
+            Err(Error::Rejected(log)) => Err(Error::Rejected(readable(log))),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn compile_whole(&self, text: &str, options: &str) -> Result<Built, Error> {
+        let program = self.submit(text, options)?;
+        let symbols = program.symbols()?;
+        let signatures = symbols.iter().map(|symbol| program.signature(symbol));
+        Ok(Built {
+            signatures: signatures.collect::<Result<_, _>>()?,
+            log: program.log(self.device)?,
+            program,
+            was_cached: false,
+        })
+    }
+
+    /// Builds the program without argument info, which comes instead from a copy that never runs
+    /// and lacks the kernels without parameters. See [`failed_on_empty_signature`].
+    fn compile_and_describe_apart(&self, text: &str, options: &str) -> Result<Built, Error> {
+        let program = self.submit(text, &options.replace(ARGUMENT_INFO, ""))?;
+        let symbols = program.symbols()?;
+        let mut hidden = HashSet::new();
+        for symbol in &symbols {
+            if program.kernel(symbol)?.parameter_count()? == 0 {
+                hidden.insert(symbol);
+            }
+        }
+        let copy = if hidden.len() < symbols.len() {
+            let in_order = symbols.iter().filter(|symbol| hidden.contains(symbol));
+            let prelude: String = in_order.map(|symbol| hide_kernel(symbol)).collect();
+            Some(self.submit(&(prelude + text), &format!("{options} -w"))?)
+        } else {
+            None
+        };
+        let signatures = symbols.iter().map(|symbol| match &copy {
+            Some(copy) if !hidden.contains(symbol) => copy.signature(symbol),
+            _ => program.signature(symbol),
+        });
+        Ok(Built {
+            signatures: signatures.collect::<Result<_, _>>()?,
+            log: program.log(self.device)?,
+            program,
+            was_cached: false,
+        })
+    }
+
+    /// One build by the driver. A rejection holds the driver's own log.
+    fn submit(&self, text: &str, options: &str) -> Result<Program, Error> {
+        let mut program = Program::from_source(self.context, text)?;
+        match program.build(self.device, options) {
+            Ok(()) => Ok(program),
             Err(error) if error.is_out_of_memory() => Err(error.into()),
-            Err(error) if log.is_empty() => Err(Error::Rejected(format!("{error}: {options}"))),
-            Err(_) => Err(Error::Rejected(log)),
+            Err(error) => Err(Error::Rejected(match program.log(self.device)? {
+                log if log.trim().is_empty() => format!("{error}: {options}"),
+                log => log,
+            })),
         }
     }
 
@@ -146,5 +206,36 @@ impl Compiler<'_> {
             log,
             was_cached: true,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_described_apart_keep_their_parameters() -> Result<(), Error> {
+        let &(device, ref info) = &clamber_driver::devices()?[0];
+        let compiler = Compiler {
+            context: &Context::new(device)?,
+            device,
+            info,
+            cache: None,
+            keep_binary: false,
+        };
+        let text = "kernel void idle() {}
+                    kernel void busy(global float* out, uint n) { idle(); *out = n; }";
+        let built = compiler.compile_and_describe_apart(text, ARGUMENT_INFO)?;
+        let mut found: Vec<_> = built
+            .signatures
+            .iter()
+            .map(|kernel| {
+                let types = kernel.parameters.iter().map(|it| it.type_name.as_str());
+                (kernel.name.as_str(), types.collect::<Vec<_>>())
+            })
+            .collect();
+        found.sort();
+        assert_eq!(found, [("busy", vec!["float", "uint"]), ("idle", vec![])]);
+        Ok(())
     }
 }

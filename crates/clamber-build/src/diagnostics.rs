@@ -6,6 +6,7 @@ use std::fmt::Write;
 use clamber_driver::UNNAMED_SOURCES;
 
 use crate::expand::{Expanded, Line};
+use crate::text::tokens;
 
 const SEVERITIES: [&str; 4] = ["fatal error", "error", "warning", "note"];
 
@@ -43,11 +44,39 @@ impl<'a> Diagnostic<'a> {
     }
 }
 
+/// Lines by name and number. `#line` can give several the same place.
+type Places<'a> = HashMap<(&'a str, usize), Vec<&'a Line<'a>>>;
+
+fn places<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Places<'a> {
+    let mut places = Places::new();
+    for line in lines {
+        places
+            .entry((&line.file, line.number))
+            .or_default()
+            .push(line);
+    }
+    places
+}
+
+/// Of the lines that share a place, the one that `message` is about, if that can be told.
+fn meant<'a>(lines: &[&'a Line<'a>], message: &str) -> Option<&'a Line<'a>> {
+    let only_text = |lines: &[&'a Line<'a>]| {
+        let first = *lines.first()?;
+        lines
+            .iter()
+            .all(|line| line.text == first.text)
+            .then_some(first)
+    };
+    only_text(lines).or_else(|| {
+        let quoted = message.split('\'').nth(1)?;
+        let mentions = |line: &&Line| tokens(line.text).any(|word| word == quoted);
+        only_text(&Vec::from_iter(lines.iter().copied().filter(mentions)))
+    })
+}
+
 pub(crate) fn render(log: &str, source: &Expanded) -> String {
-    let lines = source.origins.iter().flatten();
-    let known: HashMap<_, _> = lines
-        .map(|line| ((line.file, line.number), *line))
-        .collect();
+    let known = places(source.origins.iter().flatten());
+    let renumbered = places(source.renumbered.iter());
     let mut report = String::new();
     let mut entries = log.lines().peekable();
     while let Some(entry) = entries.next() {
@@ -58,27 +87,32 @@ pub(crate) fn render(log: &str, source: &Expanded) -> String {
         let Diagnostic {
             file, line: number, ..
         } = diagnostic;
+        let place = (file, number);
         let on_disk;
         let line = if UNNAMED_SOURCES.contains(&file) {
             source
                 .origins
                 .get(number.wrapping_sub(1))
-                .copied()
+                .cloned()
                 .flatten()
-        } else if let Some(line) = known.get(&(file, number)) {
-            Some(*line)
+        } else if let Some(lines) = known.get(&place).or(renumbered.get(&place)) {
+            meant(lines, diagnostic.message).cloned()
         } else {
             on_disk = std::fs::read_to_string(file).unwrap_or_default();
             on_disk
                 .lines()
                 .nth(number.wrapping_sub(1))
-                .map(|text| Line { file, number, text })
+                .map(|text| Line {
+                    file: file.into(),
+                    number,
+                    text,
+                })
         };
         let Some(line) = line else {
             let _ = writeln!(report, "{entry}");
             continue;
         };
-        report += &excerpt(&diagnostic, line);
+        report += &excerpt(&diagnostic, &line);
         // Some drivers print an excerpt of their own.
         if entries
             .next_if(|entry| entry.trim() == line.text.trim())
@@ -90,7 +124,7 @@ pub(crate) fn render(log: &str, source: &Expanded) -> String {
     report.trim_end().to_owned()
 }
 
-fn excerpt(diagnostic: &Diagnostic, line: Line) -> String {
+fn excerpt(diagnostic: &Diagnostic, line: &Line) -> String {
     let Diagnostic {
         severity,
         column,
@@ -122,10 +156,15 @@ mod tests {
     const EXPECTED: &str = "mine.cl:2:9: error: no y\n    2 | int x = y;\n      |         ^";
 
     fn rendered(log: impl Fn(usize) -> String) -> String {
+        rendered_after("#include <h>", log)
+    }
+
+    /// `log` is given the number of the faulty line in the text that the driver receives.
+    fn rendered_after(preamble: &str, log: impl Fn(usize) -> String) -> String {
         let unit = Unit {
             files: vec![File {
                 name: "mine.cl".into(),
-                text: "#include <h>\nint x = y;".into(),
+                text: format!("{preamble}\nint x = y;"),
             }],
             headers: &[Header {
                 name: "h",
@@ -156,6 +195,35 @@ mod tests {
     fn logs_that_ignore_line_directives_are_mapped_back() {
         let log = |line| format!("<kernel>:{line}:9: error: no y\nint x = y;\n        ^");
         assert_eq!(rendered(log), EXPECTED);
+    }
+
+    #[test]
+    fn a_files_own_line_directives_are_followed_in_both_styles_of_log() {
+        let expected = "made.cl:40:9: error: no 'y'\n   40 | int x = y;\n      |         ^";
+        for preamble in [
+            "#line 40 \"made.cl\"",
+            "# 7 \"made.cl\" 1\n#line 39\n",
+            "#line 37 \"made.cl\"\n#if 0\n#include <h>\n#endif",
+            "#line 40 \"made.cl\"\nint other;\n#line 40",
+        ] {
+            let pocl = |_| "error: made.cl:40:9: no 'y'".into();
+            let nvidia = |line| format!("<kernel>:{line}:9: error: no 'y'\nint x = y;\n        ^");
+            assert_eq!(rendered_after(preamble, pocl), expected, "{preamble}");
+            assert_eq!(rendered_after(preamble, nvidia), expected, "{preamble}");
+        }
+    }
+
+    #[test]
+    fn a_skipped_line_directive_loses_no_line() {
+        let log = |_| "error: mine.cl:4:9: no y".into();
+        let report = rendered_after("#if 0\n#line 40\n#endif", log);
+        assert!(report.contains("4 | int x = y;"), "{report}");
+    }
+
+    #[test]
+    fn no_line_is_guessed_among_several_with_one_number() {
+        let log = "error: mine.cl:1:9: wrong";
+        assert_eq!(rendered_after("int other;\n#line 1", |_| log.into()), log);
     }
 
     #[test]

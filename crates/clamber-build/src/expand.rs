@@ -1,8 +1,9 @@
 //! Joins a unit's files and embedded headers into the one text that a driver compiles.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use crate::text::{directive, included_name, without_comments};
+use crate::text::{directive, included_name, line_directive, without_comments};
 
 /// A piece of source, with the name that messages give it.
 #[derive(Clone, Debug)]
@@ -35,10 +36,10 @@ pub struct Unit {
     pub options: Vec<String>,
 }
 
-/// A line as its author wrote it.
-#[derive(Clone, Copy)]
+/// A line as its author wrote it, under the name and number that messages give it.
+#[derive(Clone)]
 pub(crate) struct Line<'a> {
-    pub file: &'a str,
+    pub file: Rc<str>,
     pub number: usize,
     pub text: &'a str,
 }
@@ -48,6 +49,9 @@ pub(crate) struct Expanded<'a> {
     pub text: String,
     /// The origin of each line of `text`; `None` for inserted ones.
     pub origins: Vec<Option<Line<'a>>>,
+    /// The lines that a file's own `#line` renumbers, at their true places. The compiler uses
+    /// those if the directive is in a skipped branch.
+    pub renumbered: Vec<Line<'a>>,
     /// Whether the compiler will read files that `text` does not contain.
     pub reads_files: bool,
 }
@@ -67,31 +71,45 @@ impl<'a> Expanded<'a> {
         expanded
     }
 
-    fn append(&mut self, file: &'a str, text: &'a str, headers: &[Header]) {
+    fn append(&mut self, name: &str, text: &'a str, headers: &[Header]) {
         let text = text.trim_start_matches('\u{feff}');
         let code = without_comments(text);
         let mut has_header = false;
-        self.number_next_line(file, 1);
+        let name = Rc::<str>::from(name);
+        let (mut file, mut next) = (name.clone(), 1);
+        self.number_next_line(&file, next);
         for ((text, code), number) in text.lines().zip(code.lines()).zip(1..) {
-            let line = Line { file, number, text };
+            let line = Line {
+                file: file.clone(),
+                number: next,
+                text,
+            };
+            if (&file, next) != (&name, number) {
+                let file = name.clone();
+                self.renumbered.push(Line { file, number, text });
+            }
+            next += 1;
             let included = included_name(code);
             if let Some(header) = headers.iter().find(|header| Some(header.name) == included) {
                 // A comment may end before the directive or begin after it.
                 let (start, end) = (code.len() - code.trim_start().len(), code.trim_end().len());
-                self.push(&text[..start], Some(line));
+                self.push(&text[..start], Some(line.clone()));
                 self.append(header.name, header.text, &[]);
-                self.number_next_line(file, number);
+                self.number_next_line(&file, line.number);
                 self.push(&text[end..], Some(line));
                 has_header = true;
                 continue;
             }
             self.reads_files |= included.is_some() || code.contains("__has_include");
             self.push(text, Some(line));
+            if let Some((number, renamed)) = line_directive(code) {
+                (file, next) = (renamed.map_or(file, Rc::from), number);
+            }
             // A header in a skipped branch takes up lines, and its `#line` is skipped with it.
             let ends_branch = directive(code)
                 .is_some_and(|directive| directive.starts_with("el") || directive == "endif");
             if has_header && ends_branch && !text.ends_with('\\') {
-                self.number_next_line(file, number + 1);
+                self.number_next_line(&file, next);
             }
         }
         // A final backslash must not swallow the first line of the next file.

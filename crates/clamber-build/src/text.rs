@@ -1,4 +1,4 @@
-//! The little that Clamber reads of OpenCL C itself: comments, words and `#include` lines.
+//! The little that Clamber reads of OpenCL C itself: comments, words, `#include` and `#line`.
 //! Whatever depends on meaning is asked of the device's compiler.
 
 /// Replaces each comment with spaces, keeping every line and column in place.
@@ -72,6 +72,19 @@ pub fn included_name(line: &str) -> Option<&str> {
     Some(operand.trim().trim_matches(['<', '>', '"']))
 }
 
+/// The number, and perhaps the file name, that `#line 7 "name"` or a preprocessor's `# 7 "name"`
+/// gives to the next line.
+pub(crate) fn line_directive(line: &str) -> Option<(usize, Option<String>)> {
+    let mut words = tokens(directive(line)?).peekable();
+    words.next_if_eq(&"line");
+    let number: u32 = words.next()?.parse().ok()?;
+    let quoted = words
+        .next()
+        .and_then(|word| word.strip_prefix('"')?.strip_suffix('"'));
+    let name = quoted.map(|name| name.replace("\\\"", "\"").replace("\\\\", "\\"));
+    Some((number as usize, name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -89,6 +102,16 @@ mod tests {
     fn literals_are_single_tokens() {
         let found: Vec<_> = tokens("f_1(\"{ x\", '}')→é").collect();
         assert_eq!(found, ["f_1", "(", "\"{ x\"", ",", "'}'", ")", "→", "é"]);
+    }
+
+    #[test]
+    fn line_directives_are_read_in_both_forms() {
+        let named = |number, name: &str| Some((number, Some(name.to_owned())));
+        assert_eq!(line_directive(" # line 7"), Some((7, None)));
+        assert_eq!(line_directive("# 12 \"a b.h\" 1 3"), named(12, "a b.h"));
+        assert_eq!(line_directive(r#"#line 1 "c:\\\"d""#), named(1, "c:\\\"d"));
+        assert_eq!(line_directive("#line BASE"), None);
+        assert_eq!(line_directive("#if 1"), None);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use crate::api::{call, create, handle, list, query, text, value};
+use crate::quirks::without_noise;
 use crate::{Code, Context, DeviceId, Error, Result, Signature};
 
 handle! {
@@ -98,6 +99,7 @@ impl Program {
                 CL_PROGRAM_BUILD_LOG
             )))
         }
+        .map(|log| without_noise(&log))
     }
 
     /// The built code for `device`. Empty if the driver has none to give.
@@ -128,8 +130,8 @@ impl Program {
         }
     }
 
-    /// Describes every kernel. Needs a build from source with `-cl-kernel-arg-info`.
-    pub fn signatures(&self) -> Result<Vec<Signature>> {
+    /// The [symbol](Signature::symbol) of every kernel.
+    pub fn symbols(&self) -> Result<Vec<String>> {
         // SAFETY: the program is live, and the answers are an integer and text.
         let symbols = unsafe {
             match value::<usize>(query!(clGetProgramInfo(self.0, CL_PROGRAM_NUM_KERNELS)))? {
@@ -137,10 +139,13 @@ impl Program {
                 _ => text(query!(clGetProgramInfo(self.0, CL_PROGRAM_KERNEL_NAMES)))?,
             }
         };
-        symbols
-            .split_terminator(';')
-            .map(|symbol| Signature::read(&self.kernel(symbol)?, symbol))
-            .collect()
+        Ok(symbols.split_terminator(';').map(str::to_owned).collect())
+    }
+
+    /// Describes a kernel. If it has parameters, that needs a build from source with
+    /// `-cl-kernel-arg-info`.
+    pub fn signature(&self, symbol: &str) -> Result<Signature> {
+        Signature::read(&self.kernel(symbol)?, symbol)
     }
 
     /// Creates the kernel with this [symbol](Signature::symbol).
@@ -152,6 +157,12 @@ impl Program {
 }
 
 impl Kernel {
+    /// How many parameters it has, which any build can tell.
+    pub fn parameter_count(&self) -> Result<u32> {
+        // SAFETY: the kernel is live, and the answer is an integer.
+        unsafe { value(query!(clGetKernelInfo(self.0, CL_KERNEL_NUM_ARGS))) }
+    }
+
     /// Must be asked before any argument is set, since `local` arguments add to the answer.
     pub fn limits(&self, device: DeviceId) -> Result<KernelLimits> {
         // SAFETY: the handles are live, and each answer is made of integers.

@@ -49,6 +49,35 @@ impl Quirks {
     }
 }
 
+/// With `-cl-kernel-arg-info`, NVIDIA's compiler describes a kernel that has no parameters with
+/// empty lists, which its own assembler cannot parse (drivers 535 and 580). This recognises the log
+/// of such a build. The program builds without the option, and [`hide_kernel`] lets a copy of it
+/// describe its other kernels.
+pub fn failed_on_empty_signature(log: &str) -> bool {
+    log.lines()
+        .any(|line| line.starts_with("ptxas") && line.contains("Parsing error near '}'"))
+}
+
+/// OpenCL C that, put before a source, leaves one kernel without parameters out of the program.
+///
+/// The first declaration makes the kernel static, so that it is compiled only if it is called. The
+/// second is an overload that takes every call.
+pub fn hide_kernel(symbol: &str) -> String {
+    format!(
+        "static void {symbol}(void);\n\
+         static void {symbol}(void) __attribute__((overloadable, enable_if(1, \"\"))) {{}}\n"
+    )
+}
+
+/// NVIDIA warns of every kernel that it overrides a `noinline` which its own compiler added.
+pub(crate) fn without_noise(log: &str) -> String {
+    let is_noise = |line: &str| {
+        line.starts_with("(): Warning: Function ") && line.contains("overriding noinline attribute")
+    };
+    let lines = log.split_inclusive('\n');
+    lines.filter(|line| !is_noise(line)).collect()
+}
+
 /// PoCL renames built-in functions with macros, so a kernel or parameter called `step` comes
 /// back as `_cl_step`.
 pub(crate) fn name_as_written(reported: &str) -> &str {
@@ -82,6 +111,19 @@ pub(crate) fn standard_type_name(reported: &str) -> (String, bool) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn nvidias_logs_are_understood() {
+        let noise = "(): Warning: Function k is a kernel, so overriding noinline attribute. \
+                     The function may be inlined when called.\n";
+        let failure = "ptxas application ptx input, line 27; fatal   : \
+                       Parsing error near '}': syntax error\n";
+        assert_eq!(without_noise(&[noise, failure, noise].concat()), failure);
+        assert!(failed_on_empty_signature(&[noise, failure].concat()));
+        assert!(!failed_on_empty_signature(
+            "ptxas error   : too much shared data"
+        ));
+    }
 
     #[test]
     fn type_names_have_one_spelling() {

@@ -43,15 +43,11 @@ pub enum AddressSpace {
 }
 
 impl Signature {
-    /// The program must have been built from source with `-cl-kernel-arg-info`.
     pub(crate) fn read(kernel: &Kernel, symbol: &str) -> Result<Self> {
-        // SAFETY: the kernel is live, and the answer is an integer.
-        let count: cl_uint =
-            unsafe { value(query!(clGetKernelInfo(kernel.0, CL_KERNEL_NUM_ARGS)))? };
         Ok(Self {
             name: name_as_written(symbol).to_owned(),
             symbol: symbol.to_owned(),
-            parameters: (0..count)
+            parameters: (0..kernel.parameter_count()?)
                 .map(|index| Parameter::read(kernel, index))
                 .collect::<Result<_>>()?,
         })

@@ -84,7 +84,6 @@ impl Device {
             capacity: facts.bytes,
             is_shared: true.into(),
             is_read_only: facts.is_read_only,
-            host_address: facts.host_address,
         };
         Ok(Buffer {
             device: self.clone(),

@@ -33,8 +33,6 @@ pub(crate) struct Storage {
     /// Whether code outside Clamber may hold the handle, which rules out reuse.
     pub is_shared: AtomicBool,
     pub is_read_only: bool,
-    /// The caller's memory behind an adopted buffer, or 0.
-    pub host_address: usize,
 }
 
 impl Storage {
@@ -55,7 +53,6 @@ impl Storage {
             capacity,
             is_shared: false.into(),
             is_read_only: false,
-            host_address: 0,
         })
     }
 }

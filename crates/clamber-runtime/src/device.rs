@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clamber_build::Cache;
 use clamber_driver::{Context, DeviceId, Queue, Quirks};
@@ -34,6 +35,7 @@ pub(crate) struct Shared {
     /// Structs whose derived declaration has the same layout here as on the host.
     pub verified_structs: Mutex<HashSet<TypeId>>,
     pub cache: Option<Cache>,
+    pub keeps_binaries: AtomicBool,
     pub context: Context,
     pub id: DeviceId,
     pub info: DeviceInfo,
@@ -78,6 +80,7 @@ impl Device {
             programs: Mutex::default(),
             verified_structs: Mutex::default(),
             cache: Cache::from_environment(),
+            keeps_binaries: AtomicBool::new(!quirks.caches_builds),
             context,
             id,
             info,

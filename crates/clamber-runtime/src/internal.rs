@@ -1,6 +1,7 @@
 //! For Clamber's own crates. Not re-exported by `clamber`.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use crate::program::{Compiled, Reuse};
 use crate::{Buffer, Device, Element, Error, Program, Result, Source};
@@ -48,10 +49,8 @@ pub fn nvidia_arch(device: &Device) -> Option<u32> {
     device.0.quirks.nvidia_arch
 }
 
-/// Whether the buffer starts at a multiple of `bytes`, a power of two up to 128. Only an adopted
-/// buffer over host memory can fail to.
-pub fn is_aligned<T>(buffer: &Buffer<T>, bytes: usize) -> bool {
-    buffer
-        .storage()
-        .is_none_or(|storage| storage.host_address % bytes.max(1) == 0)
+/// Stops `device` from using binaries in the disk cache, for a process whose programs no other
+/// process needs. On PoCL, getting a binary costs as much as building and running the program.
+pub fn skip_binary_cache(device: &Device) {
+    device.0.keeps_binaries.store(false, Ordering::Relaxed);
 }

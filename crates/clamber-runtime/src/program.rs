@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use clamber_build::{Built, Compiler, File, Unit};
@@ -53,7 +54,7 @@ pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) ->
         device: shared.id,
         info: &shared.info,
         cache: shared.cache.as_ref(),
-        keep_binary: is_worth_keeping && !shared.quirks.caches_builds,
+        keep_binary: is_worth_keeping && shared.keeps_binaries.load(Ordering::Relaxed),
     };
     compiler.build(unit).map_err(|error| match error {
         clamber_build::Error::Driver(error) => error.into(),

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
 use clamber::vector::Uint4;
-use clamber::{Device, Result, internal};
+use clamber::{Device, Result};
 use libloading::Library;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::*;
@@ -112,8 +112,7 @@ fn null_handles_and_misaligned_memory_are_noticed() -> Result<()> {
         assert_fails(device.adopt_buffer::<u32>(null_mut(), 1), &["null"]);
         let raw = raw_buffer(&device, CL_MEM_USE_HOST_PTR, shifted);
         assert_fails(device.adopt_buffer::<Uint4>(raw, 1), &["16-byte alignment"]);
-        let words = device.adopt_buffer::<u32>(raw, 7)?;
-        assert!(internal::is_aligned(&words, 4) && !internal::is_aligned(&words, 16));
+        assert_eq!(device.adopt_buffer::<u32>(raw, 7)?.len(), 7);
         cl!(clReleaseMemObject: clReleaseMemObject_t, raw);
     }
     Ok(())

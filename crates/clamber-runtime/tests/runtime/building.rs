@@ -1,6 +1,7 @@
 //! Sources, headers and build errors.
 
 use std::fs;
+use std::time::SystemTime;
 
 use clamber::{Result, Source, internal};
 
@@ -32,6 +33,74 @@ fn errors_show_the_users_own_file_and_line() {
             ],
         );
     }
+}
+
+#[test]
+fn errors_follow_the_sources_own_line_directives() {
+    for preamble in [
+        "#line 40 \"generated.cl\"",
+        "# 7 \"generated.cl\"\n#line 39\n#include <clamber/group.h>",
+        "#line 37 \"generated.cl\"\n#if 0\n#include <clamber/group.h>\n#endif",
+        "#line 40 \"generated.cl\"\ntypedef int other;\n#line 40",
+    ] {
+        let text = format!("{preamble}\nkernel void k(global int* x) {{ *x = misspelt; }}");
+        assert_fails(
+            device().build(&Source::new(text)),
+            &["generated.cl:40:37: error:", "   40 | kernel void k(global"],
+        );
+    }
+}
+
+#[test]
+fn kernels_without_parameters_run_and_spoil_no_others_checks() -> Result<()> {
+    let device = device();
+    let program = device.build(&Source::new(
+        "#define IDLE(name) kernel void name(void) {}
+         typedef int cell;
+         kernel void bare() {}
+         IDLE(made)
+         kernel void called(void);
+         kernel void k(global cell* out, int value) { called(); *out = value; }
+         kernel void called(void) {}",
+    ))?;
+    let mut out = device.zeros::<i32>(1)?;
+    for name in ["bare", "made", "called"] {
+        let idle = program.kernel(name)?;
+        run(idle.launch(3))?;
+        assert_fails(run(idle.launch(3).arg(1)), &[name]);
+    }
+    let k = program.kernel("k")?;
+    let mut floats = device.zeros::<f32>(1)?;
+    assert_fails(
+        run(k.launch(1).arg(&mut floats).arg(7)),
+        &["cell* out", "float"],
+    );
+    assert_fails(
+        run(k.launch(1).arg(&mut out).arg(7.0f32)),
+        &["int value", "float"],
+    );
+    run(k.launch(1).arg(&mut out).arg(7))?;
+    assert_eq!(out.get(0)?, 7);
+    Ok(())
+}
+
+#[test]
+fn a_log_holds_the_sources_warnings_and_nothing_else() -> Result<()> {
+    let device = device();
+    for parameters in ["", "global int* x"] {
+        let text = format!("kernel void k({parameters}) {{}}");
+        assert_eq!(device.build(&Source::new(&text))?.log(), "");
+        // A driver may keep no log for a program that it has built before.
+        let unique = format!("{:?}", SystemTime::now());
+        let source = Source::new(format!(
+            "#warning beware\n{text} constant char made[] = {unique:?};"
+        ));
+        let program = device.build(&source)?;
+        let log = program.log();
+        assert!(log.contains("1 | #warning beware"), "{log}");
+        assert!(!log.contains("noinline"), "{log}");
+    }
+    Ok(())
 }
 
 #[test]
