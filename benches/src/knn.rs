@@ -153,13 +153,15 @@ impl<T: Real> Search<T> {
                 (row as usize) < self.points.len() / self.dimensions,
                 "rank {rank} is row {row}, which does not exist"
             );
-            ensure!(!rows[..rank].contains(&row), "row {row} appears twice");
             ensure!(distance >= previous, "rank {rank} is out of order");
             let actual = squared_distance(self.query(query), self.point(row)).sqrt();
             ensure!(
                 self.agree(distance, actual),
                 "row {row} is at {actual}, not {distance}"
             );
+            let ties = |&earlier: &usize| self.agree(distances[earlier].into(), actual);
+            let mut tied = (0..rank).rev().take_while(ties);
+            ensure!(tied.all(|i| rows[i] != row), "row {row} appears twice");
             previous = distance;
         }
         Ok(())
@@ -239,6 +241,7 @@ mod tests {
         assert!(!passes([1, 4], [1.0, 3.0]), "a missed neighbour");
         assert!(!passes([1, 4], [1.0, 2.0]), "a false distance");
         assert!(!passes([2, 1], [2.0, 1.0]), "farthest first");
+        assert!(!passes([1, 1], [1.0, 1.0]), "a repeated row");
         assert!(!passes([1, 9], [1.0, 2.0]), "no such row");
     }
 }

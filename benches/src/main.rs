@@ -36,6 +36,12 @@ struct Arguments {
     /// Use small inputs, to see that everything works
     #[arg(long)]
     quick: bool,
+    /// Neighbours to find, instead of each search's own number
+    #[arg(short)]
+    k: Option<NonZeroUsize>,
+    /// Queries to answer, instead of each search's own number
+    #[arg(long, value_name = "N")]
+    queries: Option<NonZeroUsize>,
     /// Timed runs for each figure [default: 15, or 5 on a CPU]
     #[arg(long, value_name = "N")]
     repeats: Option<NonZeroUsize>,
@@ -72,7 +78,10 @@ fn main() -> Result<ExitCode> {
         Tuning::for_device(&device)
     };
     let session = Session::new(&device, &base, &arguments.sweep, repeats, arguments.kernels);
-    let sizes = Sizes::new(on_cpu, arguments.quick);
+    let sizes = Sizes::new(on_cpu, arguments.quick).searching(
+        arguments.k.map(usize::from),
+        arguments.queries.map(usize::from),
+    );
     let mut workloads = arguments.workloads;
     if workloads.is_empty() {
         workloads = Workload::defaults();

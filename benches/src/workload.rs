@@ -68,8 +68,11 @@ pub struct Sizes {
     array: usize,
     huge_array: usize,
     cloud: usize,
+    cloud_queries: usize,
     vectors: usize,
     vector_queries: usize,
+    /// Replaces each search's own k.
+    k: Option<usize>,
 }
 
 impl Sizes {
@@ -79,6 +82,8 @@ impl Sizes {
                 array: 1 << 18,
                 huge_array: (1 << 19) + 12_345,
                 cloud: 10_000,
+                cloud_queries: 10_000,
+                k: None,
                 vectors: 1 << 12,
                 vector_queries: 100,
             };
@@ -87,8 +92,20 @@ impl Sizes {
             array: if on_cpu { 1 << 26 } else { 1 << 28 },
             huge_array: (1 << 30) + 12_345,
             cloud: 1_000_000,
+            cloud_queries: 1_000_000,
+            k: None,
             vectors: 1 << 20,
             vector_queries: if on_cpu { 1_000 } else { 10_000 },
+        }
+    }
+
+    /// Changes what the searches ask for.
+    pub fn searching(self, k: Option<usize>, queries: Option<usize>) -> Self {
+        Self {
+            cloud_queries: queries.unwrap_or(self.cloud_queries),
+            vector_queries: queries.unwrap_or(self.vector_queries),
+            k,
+            ..self
         }
     }
 }
@@ -153,9 +170,9 @@ impl Workload {
 fn search<T: Real>(cloud: Cloud<T>, sizes: &Sizes, k: usize) -> Search<T> {
     Search {
         points: cloud(sizes.cloud, POINT_SEED),
-        queries: cloud(sizes.cloud, QUERY_SEED),
+        queries: cloud(sizes.cloud_queries, QUERY_SEED),
         dimensions: 3,
-        k,
+        k: sizes.k.unwrap_or(k),
     }
 }
 
@@ -166,6 +183,6 @@ fn vector_search(sizes: &Sizes) -> Search<f32> {
         points: vectors(sizes.vectors, POINT_SEED),
         queries: vectors(sizes.vector_queries, QUERY_SEED),
         dimensions,
-        k: 10,
+        k: sizes.k.unwrap_or(10),
     }
 }

@@ -8,11 +8,12 @@
 #define RANK(bits) (~ORDER(bits))
 #endif
 
-typedef struct {
-    ulong rank, index;
+typedef struct __attribute__((aligned(16))) {
+    U rank;
+    ulong index;
 } Ranked;
 
-INLINE Ranked ranked(ulong rank, ulong index) {
+INLINE Ranked ranked(U rank, ulong index) {
     const Ranked entry = {rank, index};
     return entry;
 }
@@ -23,7 +24,7 @@ INLINE Ranked ranked_at(__global const T *input, ulong index) {
 }
 
 INLINE bool beats(Ranked a, Ranked b) {
-    return a.rank > b.rank || (a.rank == b.rank && a.index < b.index);
+    return (a.rank > b.rank) | ((a.rank == b.rank) & (a.index < b.index));
 }
 
 INLINE Ranked winner(Ranked a, Ranked b) {

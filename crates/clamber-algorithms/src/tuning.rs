@@ -34,7 +34,7 @@ macro_rules! tuning_table {
 // The first column was swept on an H100, the second on PoCL with AVX-512. Zero marks a value that
 // the class's kernels do not use.
 tuning_table! {
-    /// Lanes in a vector: 4, 8 or 16. Also the children of a tree node.
+    /// Lanes in a vector: 4 on a GPU, 8 or 16 on a CPU. Also the children of a tree node.
     width "width": 4, 16;
     /// The work-group size of kernels with one work-item per element.
     map_group "map.group": 256, 64;
@@ -49,9 +49,9 @@ tuning_table! {
     /// Polls of an earlier work-group's result before working it out instead.
     patience "lookback.patience": 1000, 0;
     /// At least 256.
-    scan_group "scan.group": 256, 0;
+    scan_group "scan.group": 512, 0;
     /// Vectors of 32-bit elements per work-item.
-    scan_rows "scan.rows": 8, 0;
+    scan_rows "scan.rows": 16, 0;
 
     /// Rounds of four elements per work-item.
     compact_batches "compact.batches": 4, 4096;
@@ -59,36 +59,45 @@ tuning_table! {
     /// At least 256.
     sort_group "sort.group": 256, 0;
     /// Keys per work-item, if they are 32 bits wide and alone.
-    sort_items "sort.items": 24, 0;
+    sort_items "sort.items": 28, 0;
+    /// Keys per work-item, if they and their values are 32 bits wide.
+    sort_pair_items "sort.pair_items": 20, 0;
     /// Keys per work-item otherwise.
     sort_wide_items "sort.wide_items": 16, 0;
     /// Earlier tiles polled at once.
-    sort_look "sort.look": 4, 0;
+    sort_look "sort.look": 2, 0;
     /// Work-groups per compute unit that count digits.
     sort_count_groups "sort.count_groups": 8, 4;
     /// The most tiles in one launch.
     sort_portion_tiles "sort.portion_tiles": 1 << 20, 0;
 
     /// The most elements that each of the sample's buckets draws.
-    top_draws "top.draws": 256, 16;
+    top_draws "top.draws": 512, 16;
+
+    /// The smallest k for which queries are ranked one at a time.
+    knn_ranked_k "knn.ranked_k": 1 << 14, 1 << 14;
 
     /// Points in a leaf: a multiple of `width`, up to 32.
-    tree_leaf "tree.leaf": 8, 32;
+    tree_leaf "tree.leaf": 16, 32;
     /// Bits in the curve's first keys.
     tree_key_bits "tree.key_bits": 48, 32;
     /// The work-group size of the search.
     tree_group "tree.group": 64, 64;
+    /// Leaves that a work-item gathers before visiting them; at least `width`.
+    tree_queue "tree.queue": 16, 0;
+    /// Leaves around the seed that are visited first, beyond those that k points fill.
+    tree_spare_leaves "tree.spare_leaves": 2, 0;
     /// The largest k kept sorted in registers.
     tree_sorted_k "tree.sorted_k": 16, 64;
-    /// The largest k kept as a heap in local memory.
-    tree_local_k "tree.local_k": 64, 0;
+    /// KiB of local memory for a work-group's heaps, which hold a larger k.
+    tree_heap_kib "tree.heap_kib": 32, 0;
 
     /// Queries per work-item of the sieve.
     brute_queries "brute.queries": 8, 16;
     /// The work-group size of the sieve.
-    brute_group "brute.group": 128, 1;
+    brute_group "brute.group": 64, 1;
     /// Words of the sieve's output that a work-item writes per query: a multiple of 4.
-    brute_span "brute.span": 32, 8;
+    brute_span "brute.span": 16, 8;
     /// Work-items that share one point when staging, or one query when refining.
     brute_team "brute.team": 32, 1;
     /// How many times longer each stretch of points is than all before it.
@@ -127,8 +136,9 @@ impl Tuning {
             scan_rows: 8,
             sort_group: 256,
             sort_items: 12,
+            sort_pair_items: 12,
             sort_wide_items: 6,
-            tree_local_k: 32,
+            tree_heap_kib: 16,
             ..Self::GPU
         }
     }

@@ -17,8 +17,12 @@ KERNEL clamber_count_kept(__global const ITEM *restrict input, __global const uc
                           ulong count, __global ulong *counts) {
     __local uint scratch[GROUP];
     uint kept = 0;
-    _Pragma("unroll 4") for (uint row = 0; row < BATCHES * 4; row++)
-        kept += clamber_keeps(input, flags, count, row);
+    if ((ulong)(get_group_id(0) + 1) * CLAMBER_TILE_ <= count) {
+        /* With no bound to check, a CPU takes a vector at a time. */
+        for (uint row = 0; row < BATCHES * 4; row++) kept += clamber_keeps(input, flags, ULONG_MAX, row);
+    } else {
+        for (uint row = 0; row < BATCHES * 4; row++) kept += clamber_keeps(input, flags, count, row);
+    }
     kept = clamber_group_reduce_add_uint(kept, scratch);
     if (LOCAL_ID == 0) counts[get_group_id(0)] = kept;
 }
@@ -27,9 +31,18 @@ KERNEL clamber_count_kept(__global const ITEM *restrict input, __global const uc
 KERNEL clamber_move_kept(__global const ITEM *restrict input, __global const uchar *restrict flags,
                          ulong count, __global const ulong *restrict ends,
                          __global ITEM *restrict output) {
-    __local ulong scratch[GROUP];
     const ulong tile = get_group_id(0), end = ends[tile];
     ulong next = tile ? ends[tile - 1] : 0;
+#if GROUP == 1
+    /* Copying a small element that the next will overwrite costs less than a mispredicted branch. */
+    const uint size = min(count - tile * CLAMBER_TILE_, (ulong)CLAMBER_TILE_);
+    for (uint row = 0; row < size && next < end; row++) {
+        const bool keeps = clamber_keeps(input, flags, count, row);
+        if (sizeof(ITEM) <= 32 || keeps) output[next] = input[tile * CLAMBER_TILE_ + row];
+        next += keeps;
+    }
+#else
+    __local ulong scratch[GROUP];
     for (uint batch = 0; batch < BATCHES; batch++) {
         /* Four rows share one scan, in 16 bits each. */
         ulong kept = 0, totals;
@@ -44,4 +57,5 @@ KERNEL clamber_move_kept(__global const ITEM *restrict input, __global const uch
             next += (ushort)(totals >> (16 * r));
         }
     }
+#endif
 }

@@ -4,8 +4,9 @@ use clamber_runtime::{Buffer, Device, internal};
 
 use super::brute::BruteForce;
 use super::error::{count_resident_rows, count_rows};
-use super::list::Output;
+use super::list::{Goal, Output};
 use super::options::Points;
+use super::ranking;
 use super::survey::{Space, Survey};
 use super::tree::Tree;
 use super::{
@@ -194,9 +195,17 @@ impl<T: Coordinate> KnnIndex<T> {
         while let [start, ends @ ..] = ranges
             && !ends.is_empty()
         {
-            let taken = ends.partition_point(|end| end - start <= room).max(1);
-            let local = ranges[..=taken].iter().map(|&at| (at - start) as u64);
-            let output = Output::ranges(engine, &local.collect::<Vec<_>>(), radius, wide)?;
+            let lengths = ranges.windows(2).map(|range| range[1] - range[0]);
+            let fitting = ends.partition_point(|end| end - start <= room).max(1);
+            let listed = lengths.take(fitting).take_while(|&k| !self.is_ranked(k));
+            let (taken, output) = match listed.count() {
+                0 => (1, Output::nearest(engine, 1, ends[0] - start, wide)?),
+                taken => {
+                    let local = ranges[..=taken].iter().map(|&at| (at - start) as u64);
+                    let local: Vec<_> = local.collect();
+                    (taken, Output::ranges(engine, &local, radius, wide)?)
+                }
+            };
             let (part, rest) = batch.split_at(taken * dimensions);
             all.append(&match taken == rows {
                 true => self.search(&queries, output)?,
@@ -241,16 +250,29 @@ impl<T: Coordinate> KnnIndex<T> {
         Ok(self.survey.wide || self.space.survey(queries)?.wide)
     }
 
+    fn is_ranked(&self, k: usize) -> bool {
+        ranking::pays(&self.space, k, self.len + self.skipped())
+    }
+
     fn search(
         &self,
         queries: &Buffer<T>,
         mut output: Output<T>,
     ) -> Result<DeviceNeighbors<T>, KnnError> {
-        match &self.structure {
+        let (space, rows) = (&self.space, self.len + self.skipped());
+        match (&self.structure, output.goal) {
             _ if output.found.indices.is_empty() => {}
-            Structure::Empty(_) => {}
-            Structure::Tree(tree) => tree.search(&self.space, queries, &mut output)?,
-            Structure::BruteForce(brute) => brute.search(&self.space, queries, &mut output)?,
+            (Structure::Empty(_), _) => {}
+            (Structure::Tree(tree), Goal::Nearest(k)) if self.is_ranked(k) => {
+                let scorer = tree.scorer(space, output.wide)?;
+                scorer.search(space, rows, queries, k, &mut output)?;
+            }
+            (Structure::BruteForce(brute), Goal::Nearest(k)) if self.is_ranked(k) => {
+                let scorer = brute.scorer(space, output.wide)?;
+                scorer.search(space, rows, queries, k, &mut output)?;
+            }
+            (Structure::Tree(tree), _) => tree.search(space, queries, &mut output)?,
+            (Structure::BruteForce(brute), _) => brute.search(space, queries, &mut output)?,
         }
         Ok(output.found)
     }

@@ -1,7 +1,7 @@
 //! Exact nearest neighbours.
 //!
 //! `index` validates and batches queries. It hands each batch to a `tree` or to `brute` force,
-//! which offer points to a `list` per query.
+//! which offer points to a `list` per query. For a very large k, they only score for `ranking`.
 
 mod brute;
 mod coordinate;
@@ -9,6 +9,7 @@ mod error;
 mod index;
 mod list;
 mod options;
+mod ranking;
 mod survey;
 mod tree;
 

@@ -95,6 +95,13 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint places[ITEMS];
+#if !STABLE
+    /* Padding must still come last. */
+    if (size == TILE) {
+        UNROLLED for (uint i = 0; i < ITEMS; i++)
+            tile.keys[atomic_inc(&next[team][digit_of(held[i], shift)])] = held[i];
+    } else
+#endif
     UNROLLED_ON_WARPS for (uint i = 0; i < ITEMS; i++) {
         places[i] = team_claim(digit_of(held[i], shift), next[team], matches);
         tile.keys[places[i]] = held[i];

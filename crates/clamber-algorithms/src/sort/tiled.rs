@@ -17,19 +17,25 @@ pub(super) fn sort<'a, K: Number, V: Number>(
     bytes: KeyBytes,
 ) -> Result<()> {
     let tuning = &engine.tuning;
-    let items = match size_of::<K>() == 4 && from.values.is_empty() {
-        true => tuning.sort_items,
-        false => tuning.sort_wide_items,
+    let pairs = !from.values.is_empty();
+    let items = match size_of::<K>().max(size_of::<V>()) {
+        4 if pairs => tuning.sort_pair_items,
+        4 => tuning.sort_items,
+        _ => tuning.sort_wide_items,
     };
-    let kernel = from
-        .recipe(engine, tuning.sort_group)
-        .define("ITEMS", items)
-        .define("LOOK", tuning.sort_look)
-        .define("PATIENCE", tuning.patience)
-        .file(cl!("sort/team.cl"))
-        .file(cl!("sort/tiled.cl"))
-        .build()?
-        .get("sort_tiles")?;
+    let build = |stable: bool| {
+        from.recipe(engine, tuning.sort_group)
+            .define("ITEMS", items)
+            .define("LOOK", tuning.sort_look)
+            .define("PATIENCE", tuning.patience)
+            .flag("STABLE", stable)
+            .file(cl!("sort/team.cl"))
+            .file(cl!("sort/tiled.cl"))
+            .build()?
+            .get("sort_tiles")
+    };
+    // Before the first pass, bare integers have no order worth keeping.
+    let (first_kernel, later_kernel) = (build(pairs || K::IS_FLOAT)?, build(true)?);
 
     let len = from.keys.len();
     let tile = tuning.sort_group * items;
@@ -42,6 +48,11 @@ pub(super) fn sort<'a, K: Number, V: Number>(
     let mut starts = histogram.digit_starts(engine, from.keys, &mut board, portions)?;
 
     for pass in 0..bytes.count {
+        let kernel = if pass == 0 {
+            &first_kernel
+        } else {
+            &later_kernel
+        };
         for (nth, first) in (0..len).step_by(portion).enumerate() {
             let count = portion.min(len - first);
             let board_start = histogram.words() + (pass * tiles + first / tile) * DIGITS;

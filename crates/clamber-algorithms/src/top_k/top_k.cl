@@ -51,7 +51,7 @@ KERNEL top_sieve(__global const T *restrict input, ulong count, ulong chunk,
         }
         const ulong start = vector_start(own, (ulong)step * UNROLL);
         /* Past the bar's own index, a tie is no longer enough. */
-        if (!any(start > bar.index ? highest > (U)bar.rank : highest >= (U)bar.rank)) continue;
+        if (!any(start > bar.index ? highest > bar.rank : highest >= bar.rank)) continue;
         UNROLLED for (uint u = 0; u < UNROLL; u++) {
             const UV bits = AS_UV(vectors[u]);
             const BitLanes ranks = {RANK(bits)};
@@ -62,23 +62,30 @@ KERNEL top_sieve(__global const T *restrict input, ulong count, ulong chunk,
     FOR_EACH_LEFTOVER(i, own) sift(ranked_at(input, i), bar, capacity, found, kept);
 }
 
+CLAMBER_DEFINE_GROUP_REDUCE(places, uint8, CLAMBER_ADD_)
+
 /* Writes the best k of a short list in order, by counting who beats each entry. The list has
  * `capacity` entries, or `*found` if that is given and smaller. */
 KERNEL top_place(__global const T *restrict input, __global const ulong *restrict list,
                  uint capacity, __global const uint *restrict found, uint k, __global T *values,
                  __global ulong *indices) {
-    __local uint scratch[GROUP];
+    __local uint8 scratch[GROUP];
     __global const Ranked *entries = (__global const Ranked *)list;
     const uint count = found ? min(*found, capacity) : capacity;
-    for (uint i = get_group_id(0); i < count; i += get_num_groups(0)) {
-        const Ranked entry = entries[i];
-        uint place = 0;
-        _Pragma("unroll 4") for (uint other = LOCAL_ID; other < count; other += GROUP)
-            place += beats(entries[other], entry);
-        place = clamber_group_reduce_add_uint(place, scratch);
-        if (LOCAL_ID == 0 && place < k) {
-            values[place] = input[entry.index];
-            indices[place] = entry.index;
+    /* Eight entries share each reading of the list. */
+    for (uint first = get_group_id(0) * 8; first < count; first += get_num_groups(0) * 8) {
+        Ranked own[8];
+        UNROLLED for (uint e = 0; e < 8; e++) own[e] = entries[min(first + e, count - 1)];
+        union { uint8 all; uint lane[8]; } places = {(uint8)0};
+        _Pragma("unroll 4") for (uint other = LOCAL_ID; other < count; other += GROUP) {
+            const Ranked rival = entries[other];
+            UNROLLED for (uint e = 0; e < 8; e++) places.lane[e] += beats(rival, own[e]);
+        }
+        places.all = clamber_group_reduce_places(places.all, scratch);
+        UNROLLED for (uint e = 0; e < 8; e++) {
+            if (LOCAL_ID != e % GROUP || first + e >= count || places.lane[e] >= k) continue;
+            values[places.lane[e]] = input[own[e].index];
+            indices[places.lane[e]] = own[e].index;
         }
     }
 }
@@ -94,7 +101,7 @@ KERNEL top_indices(__global const ulong *restrict list, ulong count, __global ul
 KERNEL top_keys(__global const T *restrict input, __global const ulong *restrict indices,
                 ulong count, __global U *keys) {
     const ulong i = get_global_id(0);
-    if (i < count) keys[i] = ~(U)ranked_at(input, indices[i]).rank;
+    if (i < count) keys[i] = ~ranked_at(input, indices[i]).rank;
 }
 
 KERNEL top_take(__global const T *restrict input, __global const ulong *restrict order, ulong k,

@@ -11,6 +11,7 @@ use clamber_runtime::{Buffer, Result, internal};
 use self::frame::Frame;
 use super::Coordinate;
 use super::list::Output;
+use super::ranking::Scorer;
 use super::survey::Space;
 use crate::engine::{Recipe, cl};
 
@@ -91,6 +92,18 @@ impl<T: Coordinate> BruteForce<T> {
             + (self.staged.values.len() + self.staged.biases.len()) * size_of::<f32>()
     }
 
+    pub fn scorer(&self, space: &Space, wide: bool) -> Result<Scorer<'_, T>> {
+        let recipe = space
+            .recipe::<T>(space.engine.tuning.map_group, wide)
+            .file(cl!("knn/brute/score.cl"))
+            .file(cl!("knn/brute/score_all.cl"));
+        Ok(Scorer {
+            kernel: recipe.build()?.get("score_all")?,
+            points: &self.points,
+            work_items: space.rows(&self.points),
+        })
+    }
+
     pub fn search(&self, space: &Space, queries: &Buffer<T>, output: &mut Output<T>) -> Result<()> {
         let (engine, tuning) = (&space.engine, &space.engine.tuning);
         let sieve = recipe::<T>(space, tuning.brute_group, false)
@@ -99,6 +112,7 @@ impl<T: Coordinate> BruteForce<T> {
             .get("brute_sieve")?;
         let refine = output
             .lasting_list(recipe::<T>(space, tuning.brute_team, output.wide))
+            .file(cl!("knn/brute/score.cl"))
             .file(cl!("knn/brute/refine.cl"))
             .build()?
             .get("brute_refine")?;

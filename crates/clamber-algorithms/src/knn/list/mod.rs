@@ -3,8 +3,8 @@
 use clamber_runtime::{Buffer, Launch, Result};
 
 use super::{Coordinate, DeviceNeighbors};
-use crate::Engine;
-use crate::engine::{Recipe, cl};
+use crate::engine::{File, Recipe, cl};
+use crate::{Engine, Tuning};
 
 /// The kind of answer wanted.
 #[derive(Clone, Copy)]
@@ -15,6 +15,15 @@ pub(super) enum Goal {
     Count,
     /// Those within the limit, whose number is known.
     Ranges,
+}
+
+/// Where one work-item keeps a query's nearest points.
+#[derive(Clone, Copy)]
+pub(super) struct PrivateList {
+    /// The work-group size that leaves room for it.
+    pub group: usize,
+    /// Its code and capacity, unless it lives in the output.
+    held: Option<(File, usize)>,
 }
 
 /// The host's side of `Output` in `output.cl`.
@@ -78,19 +87,37 @@ impl<T: Coordinate> Output<T> {
         }
     }
 
-    /// Adds the fastest list for a search that one work-item does from start to end.
-    pub fn private_list<'a>(&self, engine: &Engine, recipe: Recipe<'a>) -> Recipe<'a> {
-        let tuning = &engine.tuning;
+    /// The fastest list for a search that one work-item does from start to end.
+    pub fn private_list(&self, tuning: &Tuning) -> PrivateList {
+        let group = tuning.tree_group;
+        let in_output = PrivateList { group, held: None };
         let Goal::Nearest(k) = self.goal else {
-            return self.lasting_list(recipe);
+            return in_output;
         };
         // Rounding up lets neighbouring values of k share a program.
-        let capacity = k.next_multiple_of(tuning.width);
-        let file = if k <= tuning.tree_sorted_k {
-            cl!("knn/list/sorted.cl")
-        } else if k * size_of::<T>() <= tuning.tree_local_k * 4 {
-            cl!("knn/list/heap.cl")
-        } else {
+        let capacity = k.next_multiple_of(tuning.width.max(k.next_power_of_two() / 16));
+        if k <= tuning.tree_sorted_k {
+            let file = match tuning.tiled {
+                true => cl!("knn/list/registers.cl"),
+                false => cl!("knn/list/vectors.cl"),
+            };
+            let held = Some((file, capacity));
+            return PrivateList { group, held };
+        }
+        // Even a nearly empty work-group beats heaps in global memory, where no two loads combine.
+        let heaps = (tuning.tree_heap_kib << 10) / (capacity * 2 * size_of::<T>());
+        match heaps.checked_ilog2() {
+            Some(power) => PrivateList {
+                group: group.min(1 << power),
+                held: Some((cl!("knn/list/heap.cl"), capacity)),
+            },
+            None => in_output,
+        }
+    }
+
+    /// Adds `list` to a recipe that has its work-group size.
+    pub fn with_list<'a>(&self, list: PrivateList, recipe: Recipe<'a>) -> Recipe<'a> {
+        let Some((file, capacity)) = list.held else {
             return self.lasting_list(recipe);
         };
         let recipe = recipe.define("CAPACITY", capacity);

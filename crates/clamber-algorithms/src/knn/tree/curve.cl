@@ -2,12 +2,14 @@
  *
  * No single grid can resolve every cloud: one far outlier puts all other points in one cell. So
  * ordering goes in rounds. A run of equal keys that spans CROWD leaves is a crowd, and in the next
- * round gets a grid of its own size. In the first round all points are one crowd.
+ * round gets a grid of its own size. In the first round all points are one crowd. Rounds end when
+ * crowds are few and none spans LONG_CROWD leaves.
  *
  * A round keeps the key of each leaf's first point, and each crowd's grid at index (first leaf) /
  * CROWD. The order affects speed only: the tree is right for any order. */
 
 #define CROWD 4
+#define LONG_CROWD 32
 #define NO_CROWD UINT_MAX
 #define IN_CROWD 0x80000000u
 #define CELLV PASTE(uint, WIDTH)
@@ -165,16 +167,18 @@ KERNEL curve_keys(__global const T *restrict points, __global uint *order, uint 
     }
 }
 
-/* Keeps each leaf's first key, and sets `*crowded` if there is a crowd. */
+/* Keeps each leaf's first key. `crowding` starts as zeros, and ends with the number of leaves that
+ * begin CROWD equal keys, and the number that begin LONG_CROWD. */
 KERNEL curve_leaf_keys(__global const ulong *restrict keys, uint leaves, __global ulong *leaf_keys,
-                       __global uint *crowded) {
+                       __global uint *crowding) {
     const ulong leaf = get_global_id(0);
     if (leaf >= leaves) return;
     const ulong key = keys[leaf * LEAF];
     leaf_keys[leaf] = key;
-    const bool first = leaf == 0 || keys[(leaf - 1) * LEAF] != key;
-    if (first && leaf + CROWD <= leaves && keys[(leaf + CROWD - 1) * LEAF] == key)
-        atomic_or(crowded, 1u);
+    if (leaf + CROWD > leaves || keys[(leaf + CROWD - 1) * LEAF] != key) return;
+    atomic_inc(crowding);
+    if (leaf + LONG_CROWD <= leaves && keys[(leaf + LONG_CROWD - 1) * LEAF] == key)
+        atomic_inc(crowding + 1);
 }
 
 /* Takes WIDTH queries per work-item through one round. A query's seed is the leaf at its place on

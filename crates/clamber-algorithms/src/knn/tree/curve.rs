@@ -21,7 +21,7 @@ const RUN: usize = 8;
 #[derive(Debug)]
 pub(super) struct Curve<T: Coordinate> {
     rounds: Vec<Round<T>>,
-    leaves: usize,
+    pub leaves: usize,
 }
 
 #[derive(Debug)]
@@ -69,7 +69,7 @@ impl<T: Coordinate> Curve<T> {
         let (mut grids, _) = ordering.measure(&engine.null()?)?;
         loop {
             let (round, crowded) = ordering.sort_round(grids, finite)?;
-            let next = match rounds.len() + 1 < MOST_ROUNDS && crowded.get(0)? != 0 {
+            let next = match rounds.len() + 1 < MOST_ROUNDS && crowded {
                 true => Some(ordering.measure(&round.leaf_keys)?),
                 false => None,
             };
@@ -168,8 +168,8 @@ impl<T: Coordinate> Ordering<'_, T> {
         Ok((Grids { anchors, reaches }, splits))
     }
 
-    /// Sorts the points within `grids` and keeps the first `finite`. The flag is set if crowds remain.
-    fn sort_round(&mut self, grids: Grids<T>, finite: usize) -> Result<(Round<T>, Buffer<u32>)> {
+    /// Sorts the points within `grids` and keeps the first `finite`. Also says if another round would pay.
+    fn sort_round(&mut self, grids: Grids<T>, finite: usize) -> Result<(Round<T>, bool)> {
         let (engine, count) = (&self.space.engine, self.order.len());
         let (prefix_bits, key_bits) = match self.crowds.is_empty() {
             true => (0, engine.tuning.tree_key_bits as u32),
@@ -196,12 +196,15 @@ impl<T: Coordinate> Ordering<'_, T> {
         self.order.truncate(finite);
 
         let mut leaf_keys = engine.scratch::<u64>(self.leaves)?;
-        let mut crowded = engine.device.zeros::<u32>(1)?;
+        let mut crowding = engine.device.zeros::<u32>(2)?;
         let sample = self.kernels.get("curve_leaf_keys")?;
         let launch = sample.items(self.leaves).arg(&self.keys);
         let launch = launch.arg(self.leaves as u32).arg(&mut leaf_keys);
         // SAFETY: every leaf has a first point, and so a key.
-        unsafe { launch.arg(&mut crowded).run()? };
+        unsafe { launch.arg(&mut crowding).run()? };
+        // A few short crowds slow the search less than sorting everything again would.
+        let crowding = crowding.to_vec()?;
+        let crowded = crowding[0] as usize > self.leaves / 32 || crowding[1] > 0;
         let round = Round {
             grids,
             bits,

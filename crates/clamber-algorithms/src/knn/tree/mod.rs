@@ -6,8 +6,10 @@ use clamber_runtime::{Buffer, Result};
 
 use self::curve::Curve;
 use super::Coordinate;
-use super::list::Output;
+use super::list::{Goal, Output};
+use super::ranking::Scorer;
 use super::survey::{Space, Survey};
+use crate::Engine;
 use crate::engine::{Recipe, cl};
 
 #[derive(Debug)]
@@ -23,6 +25,22 @@ fn recipe<T: Coordinate>(space: &Space, group: usize, wide: bool) -> Recipe<'_> 
         .recipe::<T>(group, wide)
         .define("LEAF", space.engine.tuning.tree_leaf)
         .file(cl!("knn/tree/layout.cl"))
+}
+
+fn with_walk<'a>(recipe: Recipe<'a>, engine: &Engine, goal: Goal) -> Recipe<'a> {
+    let tuning = &engine.tuning;
+    if !tuning.tiled {
+        return recipe.file(cl!("knn/tree/walk_serial.cl"));
+    }
+    // Enough leaves for k points and some to spare. A radius is already as tight as it gets.
+    let window = match goal {
+        Goal::Nearest(k) => k.div_ceil(tuning.tree_leaf) + tuning.tree_spare_leaves,
+        Goal::Count | Goal::Ranges => 1,
+    };
+    recipe
+        .define("QUEUE", tuning.tree_queue)
+        .define("WINDOW", window.min(tuning.tree_queue))
+        .file(cl!("knn/tree/walk_queued.cl"))
 }
 
 impl<T: Coordinate> Tree<T> {
@@ -77,12 +95,25 @@ impl<T: Coordinate> Tree<T> {
         (self.blocks.len() + self.nodes.len()) * size_of::<T>() + self.curve.bytes()
     }
 
+    pub fn scorer(&self, space: &Space, wide: bool) -> Result<Scorer<'_, T>> {
+        let tuning = &space.engine.tuning;
+        let recipe = recipe::<T>(space, tuning.map_group, wide)
+            .file(cl!("knn/tree/score.cl"))
+            .file(cl!("knn/tree/score_all.cl"));
+        Ok(Scorer {
+            kernel: recipe.build()?.get("score_all")?,
+            points: &self.blocks,
+            work_items: self.curve.leaves * tuning.tree_leaf / tuning.width,
+        })
+    }
+
     pub fn search(&self, space: &Space, queries: &Buffer<T>, output: &mut Output<T>) -> Result<()> {
         let engine = &space.engine;
         let (order, seeds) = self.curve.locate(space, queries)?;
-        let recipe = recipe::<T>(space, engine.tuning.tree_group, output.wide);
-        let kernel = output
-            .private_list(engine, recipe)
+        let list = output.private_list(&engine.tuning);
+        let recipe = output.with_list(list, recipe::<T>(space, list.group, output.wide));
+        let recipe = recipe.file(cl!("knn/tree/score.cl"));
+        let kernel = with_walk(recipe.file(cl!("knn/tree/visit.cl")), engine, output.goal)
             .file(cl!("knn/tree/search.cl"))
             .build()?
             .get("tree_search")?;
@@ -91,6 +122,7 @@ impl<T: Coordinate> Tree<T> {
             .arg(&self.blocks)
             .arg(&self.nodes)
             .arg(self.first_leaf as u32)
+            .arg(self.curve.leaves as u32)
             .arg(queries)
             .arg(order.len() as u32)
             .arg(&order)

@@ -4,6 +4,7 @@ mod batches;
 mod errors;
 mod oracle;
 mod radius;
+mod ranking;
 mod scales;
 mod shapes;
 mod sizes;

@@ -52,7 +52,7 @@ fn any_k(engine: &Engine) {
     for (points, queries) in [uniform, lattice] {
         for method in METHODS {
             let index = points.index(engine, method);
-            for k in [1, 8, 9, 16, 17, 32, 33, 100] {
+            for k in [1, 8, 9, 16, 17, 32, 33, 100, 301] {
                 points.check_query(&index, &queries, k);
             }
         }

@@ -6,12 +6,17 @@ use std::fmt::{Debug, Display};
 use std::sync::LazyLock;
 
 use clamber_algorithms::{Engine, Tuning};
-use clamber_runtime::{Buffer, Device, Element};
+use clamber_runtime::{Buffer, Device, Element, internal};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 pub fn device() -> &'static Device {
-    static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::open().unwrap());
+    static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+        let device = Device::open().unwrap();
+        // This process builds each program once, and the driver's own cache serves the next run.
+        internal::skip_binary_cache(&device);
+        device
+    });
     &DEVICE
 }
 

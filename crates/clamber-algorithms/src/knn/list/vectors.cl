@@ -1,4 +1,4 @@
-/* The k nearest so far, sorted in CAPACITY vector lanes of registers, with no branches.
+/* The k nearest so far, sorted in CAPACITY lanes of a CPU's vector registers, with no branches.
  * The list takes the last k lanes, so its worst entry is always in the same place. */
 
 #define VECTORS (CAPACITY / WIDTH)
@@ -6,10 +6,7 @@
 #define ROW_MASK PASTE(convert_int, WIDTH)
 
 /* `vector` moved up a lane, with the last lane of `previous` in front. */
-#if WIDTH == 4
-#define LAST(vector) (vector).s3
-#define SHIFTED(V, previous, vector) (V)(LAST(previous), (vector).s012)
-#elif WIDTH == 8
+#if WIDTH == 8
 #define LAST(vector) (vector).s7
 #define SHIFTED(V, previous, vector) (V)(LAST(previous), (vector).s012, (vector).s3456)
 #else
@@ -45,15 +42,8 @@ INLINE void list_insert(List *list, Entry entry) {
     UNROLLED for (uint v = 0; v < VECTORS; v++) {
         const TV scores = list->scores[v];
         const ROWV rows = list->rows[v];
-#if WIDTH == 4
-        const int4 moves = (int4)(nearer(entry, entry_of(scores.x, rows.x)),
-                                  nearer(entry, entry_of(scores.y, rows.y)),
-                                  nearer(entry, entry_of(scores.z, rows.z)),
-                                  nearer(entry, entry_of(scores.w, rows.w))) != 0;
-#else
         const PASTE(int, WIDTH) moves = ROW_MASK(entry.score < scores) |
                                         (ROW_MASK(entry.score == scores) & (entry.row < rows));
-#endif
         const ROWV arriving = SHIFTED(PASTE(int, WIDTH), previous_moves, moves) != 0
                                   ? SHIFTED(ROWV, previous_rows, rows)
                                   : (ROWV)entry.row;
