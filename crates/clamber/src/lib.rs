@@ -32,3 +32,11 @@ pub use clamber_runtime::{
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/runtime.md")]
 mod runtime_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/primitives.md")]
+mod primitives_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/nearest-neighbours.md")]
+mod neighbors_manual {}
