@@ -90,7 +90,7 @@ tuning_table! {
     /// The largest k kept sorted in registers.
     tree_sorted_k "tree.sorted_k": 16, 64;
     /// KiB of local memory for a work-group's heaps, which hold a larger k.
-    tree_heap_kib "tree.heap_kib": 32, 0;
+    tree_heap_kib "tree.heap_kib": 16, 0;
 
     /// Queries per work-item of the sieve.
     brute_queries "brute.queries": 8, 16;
@@ -138,7 +138,6 @@ impl Tuning {
             sort_items: 12,
             sort_pair_items: 12,
             sort_wide_items: 6,
-            tree_heap_kib: 16,
             ..Self::GPU
         }
     }

@@ -63,7 +63,7 @@ KERNEL sum_chunks(__global const T *restrict input, ulong count, ulong chunk, __
 KERNEL sum_finish(__global const T *restrict totals, uint count, __global T *result) {
     __local Total scratch[GROUP];
     Total total = {0, 0};
-    for (uint i = LOCAL_ID; i < count; i += GROUP)
+    _Pragma("unroll 8") for (uint i = LOCAL_ID; i < count; i += GROUP)
         total = total_join(total, ((__global const Total *)totals)[i]);
     total = clamber_group_reduce_total(total, scratch);
     if (LOCAL_ID == 0) *result = AS_T(total_value(total));

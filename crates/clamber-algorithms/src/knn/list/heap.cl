@@ -1,11 +1,13 @@
 /* The nearest so far, as a binary heap with the worst on top. It lives in local memory if
- * CAPACITY is given, else in the query's own part of the output, which takes any k. */
+ * CAPACITY is given, else in the query's own part of the output, which takes any k. With SPILLS,
+ * lists differ in length, and only those within CAPACITY are in local memory. */
 
 typedef struct {
     __global uint *rows;
     __global T *scores;
 #if CAPACITY
     __local Entry *entries;
+    bool is_local;
 #endif
     uint size;
     Entry worst;
@@ -22,18 +24,30 @@ INLINE void bind_output(List *list, Output output, uint query) {
 /* The work-items' heaps are interleaved, so that each keeps to its own banks. */
 #define LIST_STORAGE __local Entry heaps[CAPACITY * GROUP];
 #define list_open(list, output, query)                                                             \
-    (bind_output(list, output, query), (list)->entries = heaps + LOCAL_ID)
-INLINE Entry heap_get(const List *list, uint i) { return list->entries[i * GROUP]; }
-INLINE void heap_put(List *list, uint i, Entry entry) { list->entries[i * GROUP] = entry; }
+    (bind_output(list, output, query), (list)->entries = heaps + LOCAL_ID,                         \
+     (list)->is_local = !SPILLS || (list)->size <= CAPACITY)
 #else
 #define LIST_STORAGE
 #define list_open bind_output
-INLINE Entry heap_get(const List *list, uint i) { return entry_of(list->scores[i], list->rows[i]); }
+#endif
+
+INLINE Entry heap_get(const List *list, uint i) {
+#if CAPACITY
+    if (list->is_local) return list->entries[i * GROUP];
+#endif
+    return entry_of(list->scores[i], list->rows[i]);
+}
+
 INLINE void heap_put(List *list, uint i, Entry entry) {
+#if CAPACITY
+    if (list->is_local) {
+        list->entries[i * GROUP] = entry;
+        return;
+    }
+#endif
     list->scores[i] = entry.score;
     list->rows[i] = entry.row;
 }
-#endif
 
 INLINE void list_resume(List *list) {
     list->worst = entry_of(-1, 0);
@@ -75,7 +89,7 @@ INLINE Entry pop_worst(List *list) {
 }
 
 INLINE void list_close(List *list, Output output, uint query) {
-#if CAPACITY
+#if CAPACITY && !SPILLS
     /* A GPU pays per store, not per byte. */
     while (list->size && list->size % 4 == 0 && output.k % 4 == 0) {
         const Entry d = pop_worst(list), c = pop_worst(list);

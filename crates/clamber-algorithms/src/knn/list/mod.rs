@@ -13,8 +13,8 @@ pub(super) enum Goal {
     Nearest(usize),
     /// How many are within the limit.
     Count,
-    /// Those within the limit, whose number is known.
-    Ranges,
+    /// Those within the limit, whose number is known. Most of them are in lists of up to `usual`.
+    Ranges { usual: usize },
 }
 
 /// Where one work-item keeps a query's nearest points.
@@ -51,7 +51,18 @@ impl<T: Coordinate> Output<T> {
     /// `offsets` rises from zero, and has one more element than there are queries.
     pub fn ranges(engine: &Engine, offsets: &[u64], radius: T, wide: bool) -> Result<Self> {
         let len = offsets.last().map_or(0, |&end| end as usize);
-        Self::new(engine, Goal::Ranges, [len, len], offsets, radius, wide)
+        let lengths = offsets.windows(2).map(|range| (range[1] - range[0]) as f64);
+        // Weighted by entries, since long lists are where the time goes.
+        let mean = lengths.map(|length| length * length).sum::<f64>() / len.max(1) as f64;
+        let usual = ((1.25 * mean) as usize).max(16).next_power_of_two();
+        Self::new(
+            engine,
+            Goal::Ranges { usual },
+            [len, len],
+            offsets,
+            radius,
+            wide,
+        )
     }
 
     fn new(
@@ -91,12 +102,13 @@ impl<T: Coordinate> Output<T> {
     pub fn private_list(&self, tuning: &Tuning) -> PrivateList {
         let group = tuning.tree_group;
         let in_output = PrivateList { group, held: None };
-        let Goal::Nearest(k) = self.goal else {
-            return in_output;
+        let k = match self.goal {
+            Goal::Nearest(k) | Goal::Ranges { usual: k } => k,
+            Goal::Count => return in_output,
         };
         // Rounding up lets neighbouring values of k share a program.
         let capacity = k.next_multiple_of(tuning.width.max(k.next_power_of_two() / 16));
-        if k <= tuning.tree_sorted_k {
+        if k <= tuning.tree_sorted_k && !self.spills() {
             let file = match tuning.tiled {
                 true => cl!("knn/list/registers.cl"),
                 false => cl!("knn/list/vectors.cl"),
@@ -120,15 +132,21 @@ impl<T: Coordinate> Output<T> {
         let Some((file, capacity)) = list.held else {
             return self.lasting_list(recipe);
         };
-        let recipe = recipe.define("CAPACITY", capacity);
+        let recipe = recipe
+            .define("CAPACITY", capacity)
+            .flag("SPILLS", self.spills());
         recipe.file(cl!("knn/list/output.cl")).file(file)
+    }
+
+    fn spills(&self) -> bool {
+        matches!(self.goal, Goal::Ranges { .. })
     }
 
     /// Appends `OUTPUT_PARAMETERS`.
     pub fn pass_to<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a> {
         let k = match self.goal {
             Goal::Nearest(k) => k as u32,
-            Goal::Count | Goal::Ranges => 0,
+            Goal::Count | Goal::Ranges { .. } => 0,
         };
         launch
             .arg(&mut self.found.indices)

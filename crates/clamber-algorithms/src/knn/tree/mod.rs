@@ -35,7 +35,7 @@ fn with_walk<'a>(recipe: Recipe<'a>, engine: &Engine, goal: Goal) -> Recipe<'a> 
     // Enough leaves for k points and some to spare. A radius is already as tight as it gets.
     let window = match goal {
         Goal::Nearest(k) => k.div_ceil(tuning.tree_leaf) + tuning.tree_spare_leaves,
-        Goal::Count | Goal::Ranges => 1,
+        Goal::Count | Goal::Ranges { .. } => 1,
     };
     recipe
         .define("QUEUE", tuning.tree_queue)

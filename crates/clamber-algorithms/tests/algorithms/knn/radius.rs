@@ -13,6 +13,7 @@ cases!([native, gpu]:
     the_boundary_is_inside,
     a_reported_distance_is_a_radius_that_reaches,
     radii_whose_squares_leave_the_range,
+    a_few_long_lists_among_many_short,
     many_dimensions,
     no_queries,
 );
@@ -79,6 +80,13 @@ fn radii_whose_squares_leave_the_range(engine: &Engine) {
         let points = Cloud::<f32>::draw(1_000, |rng| rng.random::<[f64; 3]>().map(|x| x * side));
         check(engine, &points, &points.sample(20), &[0.0, 0.2 * side, 1.0]);
     }
+}
+
+fn a_few_long_lists_among_many_short(engine: &Engine) {
+    let clump = Cloud::<f32>::draw(40, |rng| rng.random::<[f64; 3]>().map(|x| 0.5 + x * 1e-3));
+    let points = Cloud::uniform(2_000, 3).mixed_with(&clump);
+    let queries = Cloud::uniform(500, 3).mixed_with(&clump.sample(3));
+    check(engine, &points, &queries, &[0.1]);
 }
 
 fn many_dimensions(engine: &Engine) {
