@@ -44,7 +44,7 @@ tuning_table! {
     /// Vector loads in flight per work-item.
     stream_unroll "stream.unroll": 4, 4;
     /// Work-groups per compute unit.
-    stream_groups "stream.groups": 32, 16;
+    stream_groups "stream.groups": 16, 16;
 
     /// Polls of an earlier work-group's result before working it out instead.
     patience "lookback.patience": 1000, 0;
