@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use clamber_driver::{
-    Context, DeviceId, DeviceInfo, Program, Signature, failed_on_empty_signature, hide_kernel,
+    Context, DeviceId, DeviceInfo, NO_WARNINGS, Program, Signature, failed_on_empty_signature,
+    hide_kernel,
 };
 
 use crate::cache::{self, Cache, Entry};
@@ -64,7 +65,9 @@ impl Compiler<'_> {
         }
         let source = Expanded::new(unit);
         let search_path = self.search_path(unit, &source);
-        let options = [&search_path.options[..], &unit.options].concat().join(" ");
+        let options = [&search_path.options[..], &source.options]
+            .concat()
+            .join(" ");
         let options = format!("{ARGUMENT_INFO} {options}");
         // The key cannot see a change to an included file.
         let Some(cache) = self
@@ -161,7 +164,7 @@ impl Compiler<'_> {
         let copy = if hidden.len() < symbols.len() {
             let in_order = symbols.iter().filter(|symbol| hidden.contains(symbol));
             let prelude: String = in_order.map(|symbol| hide_kernel(symbol)).collect();
-            Some(self.submit(&(prelude + text), &format!("{options} -w"))?)
+            Some(self.submit(&format!("{NO_WARNINGS}\n{prelude}{text}"), options)?)
         } else {
             None
         };

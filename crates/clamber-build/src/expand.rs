@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use clamber_driver::NO_WARNINGS;
+
 use crate::text::{directive, included_name, line_directive, without_comments};
 
 /// A piece of source, with the name that messages give it.
@@ -52,6 +54,8 @@ pub(crate) struct Expanded<'a> {
     /// The lines that a file's own `#line` renumbers, at their true places. The compiler uses
     /// those if the directive is in a skipped branch.
     pub renumbered: Vec<Line<'a>>,
+    /// The unit's options, without those that `text` carries out.
+    pub options: Vec<String>,
     /// Whether the compiler will read files that `text` does not contain.
     pub reads_files: bool,
 }
@@ -65,6 +69,12 @@ impl<'a> Expanded<'a> {
                 .any(|option| option.contains("-include")),
             ..Self::default()
         };
+        for option in &unit.options {
+            match option.trim() {
+                "-w" => expanded.push(NO_WARNINGS, None),
+                _ => expanded.options.push(option.clone()),
+            }
+        }
         for file in &unit.files {
             expanded.append(&file.name, &file.text, unit.headers);
         }

@@ -8,6 +8,10 @@ use crate::{DeviceId, DeviceInfo};
 /// top of the text that was submitted, whatever its `#line` directives say.
 pub const UNNAMED_SOURCES: [&str; 2] = ["<kernel>", ""];
 
+/// Stands in for the option `-w`, after which NVIDIA's compiler gives no warnings for any later
+/// program of the process.
+pub const NO_WARNINGS: &str = "#pragma clang diagnostic ignored \"-Weverything\"";
+
 /// The peculiarities of one device's driver.
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {

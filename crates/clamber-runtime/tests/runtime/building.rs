@@ -87,11 +87,15 @@ fn kernels_without_parameters_run_and_spoil_no_others_checks() -> Result<()> {
 #[test]
 fn a_log_holds_the_sources_warnings_and_nothing_else() -> Result<()> {
     let device = device();
+    // A driver may keep no log for a program that it has built before.
+    let unique = format!("{:?}", SystemTime::now());
+    // Silencing one program must not silence the next.
+    let quiet =
+        format!("#warning hush\nkernel void k(int x) {{}} constant char made[] = {unique:?};");
+    assert_eq!(device.build(&Source::new(quiet).option("-w"))?.log(), "");
     for parameters in ["", "global int* x"] {
         let text = format!("kernel void k({parameters}) {{}}");
         assert_eq!(device.build(&Source::new(&text))?.log(), "");
-        // A driver may keep no log for a program that it has built before.
-        let unique = format!("{:?}", SystemTime::now());
         let source = Source::new(format!(
             "#warning beware\n{text} constant char made[] = {unique:?};"
         ));
