@@ -40,3 +40,7 @@ mod primitives_manual {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/nearest-neighbours.md")]
 mod neighbors_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+mod readme {}
