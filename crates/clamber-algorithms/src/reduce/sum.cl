@@ -28,8 +28,8 @@ INLINE Total total_join(Total a, Total b) {
 
 INLINE SUM total_value(Total total) {
 #if IS_FLOAT
-    /* An infinite sum leaves NaN as its error. */
-    if (isfinite(total.error)) return total.sum + total.error;
+    /* An infinite sum leaves NaN as its error. PoCL's isfinite() is too slow for a scan. */
+    if (total.error - total.error == 0) return total.sum + total.error;
 #endif
     return total.sum;
 }
