@@ -162,16 +162,20 @@ impl Recipe<'_> {
     /// Declares `T` as `ITEM`, and a function from the user's `code`: an expression, or statements
     /// with a `return`. Build errors call the code `label`.
     pub fn user_function<T: Element>(self, signature: &str, label: &str, code: &str) -> Self {
-        let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let (open, close) = match words.any(|word| word == "return") {
+        /// A path that returns nothing would otherwise build, and give any answer.
+        const MUST_RETURN: &str = "#pragma clang diagnostic error \"-Wreturn-type\"";
+        let code = internal::without_comments(code);
+        let (open, close) = match internal::tokens(&code).any(|word| word == "return") {
             true => ("", ";"),
             false => ("return (", ");"),
         };
         let code = code.trim_end().trim_end_matches(';');
         let mut recipe = self.item::<T>();
         if let Some(user) = &mut recipe.user {
-            user.text =
-                format!("static {signature} {{ {open}\n#line 1 \"{label}\"\n{code}\n{close} }}\n");
+            user.text = format!(
+                "{MUST_RETURN}\nstatic {signature} {{ {open}\n\
+                 #line 1 \"{label}\"\n{code}\n{close} }}\n"
+            );
         }
         recipe
     }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+pub use clamber_build::{tokens, without_comments};
+
 use crate::program::{Compiled, Reuse};
 use crate::{Buffer, Device, Element, Error, Program, Result, Source};
 

@@ -20,6 +20,8 @@ cases!([native, gpu]:
     arbitrary_flags,
     flags_must_match_the_values,
     a_faulty_predicate_is_quoted,
+    comments_in_a_predicate_mean_nothing,
+    every_path_of_a_users_function_must_return,
 );
 
 /// 300 bytes: a tile of these fits neither registers nor a GPU's local memory.
@@ -128,4 +130,22 @@ fn a_faulty_predicate_is_quoted(engine: &Engine) {
         engine.filter(&upload(&[1u32]), "x > misspelt"),
         &["x > misspelt"],
     );
+}
+
+fn comments_in_a_predicate_mean_nothing(engine: &Engine) {
+    for predicate in [
+        "x > 1 // return the big ones",
+        "/* return */ x > 1; /* ; */",
+        "return x > 1; // done \\",
+    ] {
+        let kept = engine.filter(&upload(&[2u32, 0, 256, 1]), predicate);
+        assert_eq!(kept.unwrap().to_vec().unwrap(), [2, 256], "{predicate}");
+    }
+}
+
+fn every_path_of_a_users_function_must_return(engine: &Engine) {
+    let values = upload(&[2u32, 0]);
+    let cause = ["non-void function"];
+    assert_refused(engine.filter(&values, "if (x > 1) return true;"), &cause);
+    assert_refused(engine.reduce(&values, 0, "if (a > b) return a;"), &cause);
 }
