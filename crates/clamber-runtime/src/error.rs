@@ -1,10 +1,12 @@
 //! The runtime's errors.
 
+use std::fmt;
+
 /// The result of anything that touches a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation was refused or failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// OpenCL is not installed, or offers no device.
@@ -154,6 +156,13 @@ pub enum Error {
     /// A call to the driver failed.
     #[error(transparent)]
     Driver(DriverError),
+}
+
+/// Gives the message, since `unwrap` and a failing `main` print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// An OpenCL call that returned an error code.

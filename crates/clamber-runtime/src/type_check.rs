@@ -124,14 +124,14 @@ fn buffer_problem(kernel: &Kernel, parameter: &Parameter, buffer: &BoundBuffer) 
         _ if parameter.is_const => return None,
         BoundBuffer {
             is_read_only: true, ..
-        } => "this one is CL_MEM_READ_ONLY",
+        } => "but this one is CL_MEM_READ_ONLY",
         BoundBuffer {
             is_mutable: false, ..
-        } => "it must be passed as `&mut`",
+        } => "so it must be passed as `&mut`",
         _ => return None,
     };
     Some(format!(
-        "the kernel may write to the buffer, but {remedy}; if it only reads, declare the \
+        "the kernel may write to the buffer, {remedy}; if it only reads, declare the \
          parameter `const`"
     ))
 }

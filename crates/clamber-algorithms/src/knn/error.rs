@@ -1,5 +1,7 @@
 //! What can go wrong in a nearest-neighbour search.
 
+use std::fmt;
+
 /// The most points in an index, and queries in one buffer.
 pub(super) const MAX_POINTS: usize = i32::MAX as usize;
 /// Beyond this, sums of squares could overflow and the sieve's error bound would be void.
@@ -8,7 +10,7 @@ pub(super) const MAX_DIMENSIONS: usize = 1 << 20;
 pub(super) const MAX_TREE_DIMENSIONS: usize = 8;
 
 /// An error from building or searching a [`KnnIndex`](crate::KnnIndex).
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum KnnError {
     /// The number of dimensions is zero or past the limit.
@@ -77,6 +79,13 @@ pub enum KnnError {
     /// The device failed.
     #[error(transparent)]
     Device(#[from] clamber_runtime::Error),
+}
+
+/// Gives the message, since `unwrap` and a failing `main` print this form.
+impl fmt::Debug for KnnError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// How many points `coordinates` numbers make.

@@ -48,7 +48,7 @@ impl Engine {
         let len = values.len();
         if k > len {
             return Err(Error::TooMany {
-                what: "elements",
+                what: "k, the number of elements to select",
                 requested: k,
                 available: len,
             });
