@@ -6,7 +6,10 @@ use crate::error::{Error, Result, quoted};
 
 /// A list of columns as a user writes it: `0,1,2`, `x,y,z` or `1-128`.
 #[derive(Clone, Debug)]
-pub struct Columns(Vec<String>);
+pub struct Columns {
+    items: Vec<String>,
+    only_if_named: bool,
+}
 
 impl FromStr for Columns {
     type Err = Error;
@@ -18,16 +21,34 @@ impl FromStr for Columns {
                 "expected column numbers or names, such as 0,1,2 or x,y,z",
             ));
         }
-        Ok(Self(items))
+        Ok(Self {
+            items,
+            only_if_named: false,
+        })
     }
 }
 
 impl Columns {
+    /// The same list, for a file other than a table, which keeps its default unless it has
+    /// all of these names.
+    pub fn only_if_named(&self) -> Self {
+        Self {
+            only_if_named: true,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the list is meant for columns with these names.
+    pub(crate) fn applies_to(&self, names: &[String]) -> bool {
+        let is_named = |item: &String| !matches!(find(names, item), Ok(None));
+        !self.only_if_named || self.items.iter().all(is_named)
+    }
+
     /// The positions of the listed columns among `width`. `names` is empty if they have none.
     pub fn resolve(&self, width: usize, names: &[String]) -> Result<Vec<usize>> {
         let mut positions = Vec::new();
         let mut listed = vec![false; width];
-        for item in &self.0 {
+        for item in &self.items {
             let (first, last) = match parse_range(item) {
                 Some(range) if !names.contains(item) => range,
                 _ => {

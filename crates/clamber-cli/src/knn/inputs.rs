@@ -26,14 +26,15 @@ impl Inputs {
             .transpose()?;
         let columns = arguments.columns.as_ref();
         // Beside a table, `--columns 1,2,3` is not meant for the properties of a PLY file.
+        let by_name = columns.map(Columns::only_if_named);
         let tables = (
             point_file.is_table(),
             query_file.as_ref().map(PointFile::is_table),
         );
         let (point_columns, query_columns) = match (&arguments.query_columns, tables) {
             (Some(query_columns), _) => (columns, Some(query_columns)),
-            (None, (true, Some(false))) => (columns, None),
-            (None, (false, Some(true))) => (None, columns),
+            (None, (true, Some(false))) => (columns, by_name.as_ref()),
+            (None, (false, Some(true))) => (by_name.as_ref(), columns),
             (None, _) => (columns, columns),
         };
 
@@ -52,7 +53,7 @@ impl Inputs {
         check_queries(
             (&points, &arguments.points),
             (&queries, path),
-            query_columns.is_some(),
+            arguments.query_columns.is_some(),
         )?;
         count_finite(&queries, path, "queries");
         Ok(Self {
@@ -109,7 +110,7 @@ fn check_points(arguments: &Arguments, points: &Points, finite: usize) -> Result
 fn check_queries(
     (points, points_path): (&Points, &Path),
     (queries, queries_path): (&Points, &Path),
-    columns_were_chosen: bool,
+    were_paired_by_user: bool,
 ) -> Result<()> {
     let (points_path, queries_path) = (points_path.display(), queries_path.display());
     if queries.dimensions != points.dimensions {
@@ -119,7 +120,7 @@ fn check_queries(
             queries.dimensions, points.dimensions
         )));
     }
-    if !columns_were_chosen && is_reordering(&points.names, &queries.names) {
+    if !were_paired_by_user && is_reordering(&points.names, &queries.names) {
         return Err(Failure::Input(format!(
             "{queries_path}: the columns have the same names as in {points_path}, but another \
              order; list them by name with --columns"

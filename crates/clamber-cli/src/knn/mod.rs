@@ -56,7 +56,7 @@ pub struct Arguments {
     #[arg(long, value_name = "LIST", requires = "queries")]
     query_columns: Option<Columns>,
 
-    /// Write to FILE: NumPy arrays if it ends in .npz, else CSV
+    /// Write to FILE: NumPy arrays if it ends in .npz, tabs if in .tsv, else CSV
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 

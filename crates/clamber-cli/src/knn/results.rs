@@ -26,14 +26,15 @@ pub struct Batch<T> {
 }
 
 pub enum Destination {
-    Csv(Output),
+    /// With the separator of its fields.
+    Csv(Output, u8),
     Npz(AtomicWriteFile, PathBuf),
 }
 
 impl Destination {
     pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let Some(path) = path else {
-            return Ok(Self::Csv(Output::stdout()));
+            return Ok(Self::Csv(Output::stdout(), b','));
         };
         let refuse = |cause| {
             Err(Failure::Input(format!(
@@ -46,20 +47,22 @@ impl Destination {
             (Some("npz"), Output::File(file, path)) => Ok(Self::Npz(file, path)),
             (Some("npz"), _) => refuse("an .npz archive needs a regular file"),
             (Some("npy" | "gz"), _) => refuse("results are written as .npz or as plain CSV"),
-            (_, output) => Ok(Self::Csv(output)),
+            (Some("tsv"), output) => Ok(Self::Csv(output, b'\t')),
+            (_, output) => Ok(Self::Csv(output, b',')),
         }
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(self, Self::Csv(output) if output.is_terminal())
+        matches!(self, Self::Csv(output, _) if output.is_terminal())
     }
 
     /// Begins results with at most `k` neighbours for each query, or any number.
     pub fn start<T: Real>(self, k: Option<usize>) -> Result<Writer<T>> {
         match self {
-            Self::Csv(mut output) => {
-                output.write(b"query,rank,index,distance\n")?;
-                Ok(Writer::Csv(output))
+            Self::Csv(mut output, separator) => {
+                let header = ["query", "rank", "index", "distance\n"].map(str::as_bytes);
+                output.write(&header.join(&separator))?;
+                Ok(Writer::Csv(output, separator))
             }
             Self::Npz(file, path) => match Arrays::new(&path, k) {
                 Ok(arrays) => Ok(Writer::Npz(arrays, file, path)),
@@ -70,14 +73,15 @@ impl Destination {
 }
 
 pub enum Writer<T> {
-    Csv(Output),
+    /// With the separator of its fields.
+    Csv(Output, u8),
     Npz(Arrays<T>, AtomicWriteFile, PathBuf),
 }
 
 impl<T: Real> Writer<T> {
     pub fn write(&mut self, first_query: usize, batch: &Batch<T>) -> Result<()> {
         match self {
-            Self::Csv(output) => write_csv(output, first_query, batch),
+            Self::Csv(output, separator) => write_csv(output, *separator, first_query, batch),
             Self::Npz(arrays, _, path) => arrays
                 .append(batch)
                 .map_err(|error| Failure::writing(path.display(), error)),
@@ -86,7 +90,7 @@ impl<T: Real> Writer<T> {
 
     pub fn finish(self) -> Result<()> {
         match self {
-            Self::Csv(output) => output.commit(),
+            Self::Csv(output, _) => output.commit(),
             Self::Npz(arrays, file, path) => arrays
                 .save(file)
                 .map_err(|error| Failure::writing(path.display(), error)),
@@ -95,17 +99,22 @@ impl<T: Real> Writer<T> {
 }
 
 /// Formatting takes longer than a GPU's search, so it is spread over the cores.
-fn write_csv<T: Real>(output: &mut Output, first_query: usize, batch: &Batch<T>) -> Result<()> {
+fn write_csv<T: Real>(
+    output: &mut Output,
+    separator: u8,
+    first_query: usize,
+    batch: &Batch<T>,
+) -> Result<()> {
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = cores.min(batch.indices.len() / LINES_PER_THREAD);
     if threads <= 1 {
-        return output.write(&csv_lines(first_query, &batch.rows, batch));
+        return output.write(&csv_lines(separator, first_query, &batch.rows, batch));
     }
     let share = batch.rows.len().div_ceil(threads);
     thread::scope(|scope| {
         let parts = (first_query..).step_by(share).zip(batch.rows.chunks(share));
         let workers: Vec<_> = parts
-            .map(|(first, rows)| scope.spawn(move || csv_lines(first, rows, batch)))
+            .map(|(first, rows)| scope.spawn(move || csv_lines(separator, first, rows, batch)))
             .collect();
         workers.into_iter().try_for_each(|worker| {
             output.write(
@@ -117,7 +126,12 @@ fn write_csv<T: Real>(output: &mut Output, first_query: usize, batch: &Batch<T>)
     })
 }
 
-fn csv_lines<T: Real>(first_query: usize, rows: &[Range<usize>], batch: &Batch<T>) -> Vec<u8> {
+fn csv_lines<T: Real>(
+    separator: u8,
+    first_query: usize,
+    rows: &[Range<usize>],
+    batch: &Batch<T>,
+) -> Vec<u8> {
     const USUAL_LINE: usize = 40;
     let mut text = Vec::with_capacity(USUAL_LINE * rows.iter().map(Range::len).sum::<usize>());
     let (mut query_digits, mut digits) = (itoa::Buffer::new(), itoa::Buffer::new());
@@ -129,9 +143,9 @@ fn csv_lines<T: Real>(first_query: usize, rows: &[Range<usize>], batch: &Batch<T
     for (query, row) in (first_query..).zip(rows) {
         let query = query_digits.format(query);
         for (rank, at) in row.clone().enumerate() {
-            field(query, b',');
-            field(digits.format(rank), b',');
-            field(digits.format(batch.indices[at]), b',');
+            field(query, separator);
+            field(digits.format(rank), separator);
+            field(digits.format(batch.indices[at]), separator);
             field(decimal.format(batch.distances[at]), b'\n');
         }
     }

@@ -30,6 +30,10 @@ fn bad_input_exits_2_before_a_device_is_needed() {
             "have 2 dimensions, but the points in a.csv have 3",
         ),
         ("a.csv -k 1 --queries reversed.csv", "another order"),
+        (
+            "a.csv -k 1 --queries reversed.csv --columns 0-2",
+            "another order",
+        ),
         ("a.csv -k 1 --queries absent.ply", "absent.ply: "),
         (
             "a.csv -k 1 -o absent/out.csv",

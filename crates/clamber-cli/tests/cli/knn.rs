@@ -183,6 +183,33 @@ fn columns_go_to_the_files_that_they_are_meant_for() {
 }
 
 #[test]
+fn names_beside_a_table_apply_to_a_file_that_has_them() {
+    let desk = Desk::new();
+    let properties = ["x", "y", "nx", "ny"]
+        .map(|name| format!("property float {name}\n"))
+        .concat();
+    desk.write(
+        "a.ply",
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex 2\n{properties}end_header\n0 1 1 0\n9 9 0 1\n"
+        ),
+    );
+    desk.write("q.csv", "NX,NY,east,north\n0,1,0,3\n");
+    for (arguments, last_line) in [
+        ("a.ply --queries q.csv --columns nx,ny", "\n0,0,1,0.0\n"),
+        ("q.csv --queries a.ply --columns nx,ny", "\n1,0,0,0.0\n"),
+        (
+            "a.ply --queries q.csv --columns east,north",
+            "\n0,0,0,2.0\n",
+        ),
+        ("a.ply --queries q.csv --columns 2,3", "\n0,0,0,2.0\n"),
+    ] {
+        let found = desk.run(&format!("knn {arguments} -k 1")).stdout;
+        assert!(found.ends_with(last_line), "{arguments}: {found}");
+    }
+}
+
+#[test]
 fn the_bundled_sample() {
     let (desk, sample) = (Desk::new(), include_str!("../../../../samples/knot.ply"));
     desk.write("knot.ply", sample);

@@ -142,3 +142,14 @@ fn a_closed_pipe_ends_the_program_quietly() {
         (Some(0), "")
     );
 }
+
+#[test]
+fn a_tsv_file_gets_tabs() {
+    let desk = Desk::new();
+    desk.write("a.csv", "1.5,2\n");
+    desk.run("knn a.csv -k 1 -o out.TSV");
+    assert_eq!(
+        desk.read("out.TSV"),
+        "query\trank\tindex\tdistance\n0\t0\t0\t0.0\n"
+    );
+}

@@ -8,6 +8,7 @@ mod ply;
 mod tabular;
 mod text;
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::columns::{self, Columns};
@@ -59,6 +60,21 @@ impl Points {
             names,
             notes: Vec::new(),
         }
+    }
+
+    /// Warns of 64-bit integers, such as timestamps, that may have lost their last digits.
+    fn with_note_on_rounding(mut self) -> Self {
+        const INEXACT: RangeInclusive<f64> = (1u64 << 53) as f64..=u64::MAX as f64;
+        if let Coordinates::F64(values) = &self.coordinates
+            && values.iter().any(|value| INEXACT.contains(&value.abs()))
+        {
+            self.notes.push(
+                "whole numbers beyond 2^53 are rounded to double precision; \
+                 if their last digits matter, subtract an offset first"
+                    .to_owned(),
+            );
+        }
+        self
     }
 
     /// The number of points.
@@ -163,6 +179,7 @@ impl PointFile {
             Format::Xyz => tabular::read(input, &path, columns, 3),
             Format::Table => tabular::read(input, &path, columns, usize::MAX),
         }
+        .map(Points::with_note_on_rounding)
         .map_err(|error| error.in_file(&path))
     }
 }
@@ -181,15 +198,17 @@ fn check_width(width: u64) -> Result<usize> {
 
 /// The chosen columns of an array, or else all of them.
 fn pick_unnamed(columns: Option<&Columns>, width: usize) -> Result<Vec<usize>> {
-    columns.map_or_else(
-        || Ok((0..width).collect()),
-        |columns| columns.resolve(width, &[]),
-    )
+    columns
+        .filter(|columns| columns.applies_to(&[]))
+        .map_or_else(
+            || Ok((0..width).collect()),
+            |columns| columns.resolve(width, &[]),
+        )
 }
 
 /// The chosen fields of a record, or else x, y and, if there is one, z.
 fn pick_named(columns: Option<&Columns>, names: &[String]) -> Result<Vec<usize>> {
-    if let Some(columns) = columns {
+    if let Some(columns) = columns.filter(|columns| columns.applies_to(names)) {
         return columns.resolve(names.len(), names);
     }
     let find = |axis| columns::find(names, axis);

@@ -177,7 +177,9 @@ fn read_text(input: &mut Input, element: &Element, picked: &[usize]) -> Result<C
         let mismatch = |how| {
             let name = quoted(&element.name);
             Error::new(format!(
-                "the row has {how} values than the header declares for a {name}"
+                "the row has {how} values than the header declares for a {name}, \
+                 or its count of {} is wrong",
+                element.count
             ))
         };
         let mut words = words(row);

@@ -9,6 +9,7 @@ use crate::input::Input;
 use crate::table::Table;
 
 /// Without `columns`, the coordinates are the first `default_width` columns, or all if fewer.
+/// Blank columns do not count.
 pub(super) fn read(
     input: Input,
     path: &Path,
@@ -22,10 +23,17 @@ pub(super) fn read(
     }
     let picked = match columns {
         Some(columns) => columns.resolve(table.width(), table.names())?,
-        None => (0..table.width().min(default_width)).collect(),
+        None => table.used_columns().take(default_width).collect(),
+    };
+    // A column that is passed over as blank must stay blank.
+    let checked_width = match columns {
+        Some(_) => 0,
+        None if picked.len() == default_width => picked[default_width - 1],
+        None => table.width(),
     };
     let mut values = Vec::new();
     while has_row {
+        table.check_unused_columns(checked_width)?;
         for &column in &picked {
             values.push(table.number(column)?);
         }
@@ -42,8 +50,8 @@ pub(super) fn read(
     Ok(points)
 }
 
-/// Whether the header suggests that a picked column is not a coordinate: it is an unnamed index,
-/// or it stands beside x and y.
+/// Whether the header suggests that a picked column is not a coordinate: it is an index or a
+/// label, or it stands beside x and y.
 fn default_is_doubtful(names: &[String], picked: &[usize]) -> bool {
     let has = |axis: &str| names.iter().any(|name| name.eq_ignore_ascii_case(axis));
     let is_axis = |name: &str| {
@@ -52,5 +60,16 @@ fn default_is_doubtful(names: &[String], picked: &[usize]) -> bool {
             .any(|axis| name.eq_ignore_ascii_case(axis))
     };
     let mut picked = picked.iter().filter_map(|&column| names.get(column));
-    picked.any(|name| name.is_empty() || (has("x") && has("y") && !is_axis(name)))
+    picked.any(|name| is_label(name) || (has("x") && has("y") && !is_axis(name)))
+}
+
+fn is_label(name: &str) -> bool {
+    const LABELS: [&str; 9] = [
+        "", "id", "idx", "index", "row", "no", "point", "label", "class",
+    ];
+    let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-']).next();
+    let last_word = last_word.unwrap_or(name);
+    LABELS
+        .iter()
+        .any(|label| last_word.eq_ignore_ascii_case(label))
 }

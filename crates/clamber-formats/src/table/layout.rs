@@ -20,6 +20,8 @@ pub(super) struct Layout {
     pub names: Vec<String>,
     /// The columns that hold mostly numbers.
     pub numeric: Vec<usize>,
+    /// The columns with neither a name nor a value in the first rows, such as a sheet's margin.
+    pub blank: Vec<usize>,
     /// The number of rows, if a line above them gives it, as in a PTS file.
     pub promised_rows: Option<u64>,
     pub notes: Vec<String>,
@@ -70,12 +72,17 @@ impl Layout {
             layout.width = filled.max(header.filled());
             let name = |column| String::from_utf8_lossy(header.field(column)).into_owned();
             layout.names = (0..layout.width).map(name).collect();
-        } else if counts_from_zero(first) && data[1..].iter().any(has_fraction) {
+        } else if counts_from_zero(first) && (filled > 2 || data[1..].iter().any(has_fraction)) {
             layout.notes.push(format!(
                 "line {} is read as data, though it only counts 0, 1, ...; remove it if it is a header",
                 first.line
             ));
         }
+        let is_blank = |&column: &usize| {
+            layout.names.get(column).is_none_or(String::is_empty)
+                && data.iter().all(|row| row.field(column).is_empty())
+        };
+        layout.blank = (0..layout.width).filter(is_blank).collect();
         match titles[..] {
             [] => {}
             [only] => layout
@@ -152,7 +159,9 @@ fn first_data_row(sample: &Sample, numeric: &[usize]) -> usize {
         return 0;
     };
     let is_spoilt_data = |row: &Record, next: &Record| {
-        row.len() == next.len() && numeric.iter().any(|&column| is_number(row.field(column)))
+        let mut cells = numeric.iter().map(|&column| row.field(column));
+        let only_labels = !numeric.is_empty() && cells.clone().all(<[u8]>::is_empty);
+        row.len() == next.len() && (only_labels || cells.any(is_number))
     };
     while first > 0 && is_spoilt_data(&rows[first - 1], &rows[first]) {
         first -= 1;

@@ -71,6 +71,25 @@ impl Table {
         &self.layout.numeric
     }
 
+    /// The columns that have a name, or a value in the first rows.
+    pub(crate) fn used_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.width()).filter(|column| self.layout.blank.binary_search(column).is_err())
+    }
+
+    /// Fails if the current row has a value before `end` in a column that seemed unused.
+    pub(crate) fn check_unused_columns(&self, end: usize) -> Result<()> {
+        let mut blank = self.layout.blank.iter().take_while(|&&column| column < end);
+        match blank.find(|&&column| !self.text(column).is_empty()) {
+            None => Ok(()),
+            Some(column) => Err(Error::at(
+                self.row.line,
+                format!(
+                    "column {column} has a value here but none above; pick the columns with --columns"
+                ),
+            )),
+        }
+    }
+
     /// Moves to the next data row. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
         self.next_row().map_err(|error| error.in_file(&self.path))

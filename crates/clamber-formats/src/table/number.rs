@@ -3,7 +3,13 @@
 use crate::error::{Error, Result, quoted};
 
 fn with_point(field: &[u8]) -> Option<f64> {
-    fast_float2::parse(field).ok()
+    match fast_float2::parse_partial::<f64, _>(field).ok()? {
+        (value, length) if length == field.len() => Some(value),
+        // C allows a NaN a suffix, and Microsoft's library prints `-nan(ind)`.
+        (value, length) => {
+            (value.is_nan() && matches!(field[length..], [b'(', .., b')'])).then_some(value)
+        }
+    }
 }
 
 fn with_comma(field: &[u8], scratch: &mut Vec<u8>) -> Option<f64> {

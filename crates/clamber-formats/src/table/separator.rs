@@ -23,7 +23,8 @@ impl Sample {
         let text = first_lines(input)?;
         if text.contains(&0) {
             return Err(Error::new(
-                "this is neither a text table nor a PLY, PCD, NPY or .fvecs file",
+                "this is neither a text table nor a PLY, PCD, NPY or .fvecs file; \
+                 export LAS, E57 and workbooks as PLY or CSV",
             ));
         }
         // A comma may be a decimal mark and a space part of a label, so they come last.

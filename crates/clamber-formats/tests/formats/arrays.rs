@@ -45,6 +45,14 @@ pub fn fvecs(vectors: &[&[f32]]) -> Vec<u8> {
 }
 
 #[test]
+fn integers_that_a_double_may_not_hold_get_a_note() {
+    for (value, notes) in [((1i64 << 53) - 1, 0), ((1 << 53) + 1, 1), (i64::MIN, 1)] {
+        let points = read("a.npy", npy("<i8", Order::C, &[1], &[value]), None);
+        assert_eq!(points.unwrap().notes.len(), notes, "{value}");
+    }
+}
+
+#[test]
 fn npy_of_every_type_order_and_endianness() {
     macro_rules! check {
         ($($kind:ty: $code:literal => $precision:ident),*) => {$(

@@ -55,6 +55,8 @@ fn clean_tables_need_no_note() {
     for (name, text) in [
         ("a.csv", "1.5,2,-3\n4,5.25,6"),
         ("a.csv", "x,y,z,\n1.5,2,-3,\n  \n4,5.25,6,\n,,,\n"),
+        ("a.csv", ",x,y,,z\n,1.5,2,,-3\n,4,5.25,,6\n"),
+        ("a.xyz", ",1.5,2,-3,7\n,4,5.25,6,7\n"),
         ("a.txt", "\t1.5\t\t2\t-3\n\t4\t5.25\t\t6\n"),
         ("a.txt", "1.5 2\t-3 # first\n% second\n+4 525e-2 6.\n"),
         ("a.txt", "1.5,\t2,\t-3\n4,\t5.25,\t6\n"),
@@ -115,6 +117,11 @@ fn whatever_is_passed_over_or_doubtful_gets_a_note() {
             "as on line 2, get no row number",
         ),
         ("id,x,y\n1.5,2,-3\n4,5.25,6\n", None, "use --columns"),
+        (
+            "Point_ID,east,north\n1.5,2,-3\n4,5.25,6\n",
+            None,
+            "use --columns",
+        ),
         (",a,b\n1.5,2,-3\n4,5.25,6\n", None, "use --columns"),
         (
             "a,1.5,2,-3\nTotal,4,5.25,6\n",
@@ -125,8 +132,29 @@ fn whatever_is_passed_over_or_doubtful_gets_a_note() {
         let notes = assert_reads("a.csv", text, columns);
         assert!(notes.len() == 1 && notes[0].contains(note), "{notes:?}");
     }
-    let notes = read("a.csv", "0,1\n0.5,0.25\n", None).unwrap().notes;
-    assert!(notes[0].contains("remove it if it is a header"));
+    for (text, note) in [
+        ("0,1\n0.5,0.25\n", "remove it if it is a header"),
+        ("0,1,2\n10,20,30\n", "remove it if it is a header"),
+        ("1700000000000000030\t1\n", "rounded to double precision"),
+    ] {
+        assert!(read("a.csv", text, None).unwrap().notes[0].contains(note));
+    }
+}
+
+#[test]
+fn first_rows_without_coordinates_are_not_taken_for_titles() {
+    for (above, line) in [("name,x,y\nP1,,\nP2,,\n", 2), ("P1,,\n", 1)] {
+        let text = format!("{above}P3,1,2\nP4,3,4\nP5,5,6\n");
+        let message = read("a.csv", text, Some("1,2")).unwrap_err();
+        let names_the_cell = message.starts_with(&format!("line {line}: column 1"));
+        assert!(names_the_cell && message.contains("is empty"), "{message}");
+    }
+}
+
+#[test]
+fn a_blank_column_must_stay_blank() {
+    let text = "1,,2\n".repeat(1000) + "1,7,2\n";
+    assert_refused("a.csv", text, "line 1001: column 1 has a value");
 }
 
 #[test]
@@ -195,7 +223,7 @@ fn faults_name_their_line_and_cause() {
 
 #[test]
 fn non_finite_points_keep_their_rows() {
-    let points = read("a.csv", "nan,nan\n1,2\n-inf,3\n4,NaN\n5,6\n", None).unwrap();
+    let points = read("a.csv", "nan,nan\n1,2\n-inf,3\n4,-nan(ind)\n5,6\n", None).unwrap();
     assert_eq!((points.rows(), points.finite_rows()), (5, 2));
 }
 
