@@ -45,10 +45,15 @@ KERNEL brute_refine(__global const T *restrict points, __global const float *res
     uint tally;
     do {
         barrier(CLK_LOCAL_MEM_FENCE);
-        const uint pass = next_pass(&cursor, row, norm_bias == ABSENT ? 0 : words / 4);
+        /* Once the list is full of the query's duplicates, only lower rows are worth scoring. */
+        uint pass, candidate;
+        do {
+            pass = next_pass(&cursor, row, norm_bias == ABSENT ? 0 : words / 4);
+            candidate = row_in_slot(first_slot + pass, stride, count);
+        } while (pass != NO_ROW && !nearer(entry_of(0, candidate), worst));
         Entry entry = entry_of(FAR, NO_ROW);
         if (pass != NO_ROW && point_biases[first_slot + pass] != ABSENT) {
-            entry.row = row_in_slot(first_slot + pass, stride, count);
+            entry.row = candidate;
             entry.score = score_between(points + (ulong)entry.row * DIM, queries + (ulong)query * DIM);
         }
         /* The low half of the tally counts offers; the high half, work-items still walking. */
