@@ -74,9 +74,12 @@ pub fn hide_kernel(symbol: &str) -> String {
 }
 
 /// NVIDIA warns of every kernel that it overrides a `noinline` which its own compiler added.
+/// PoCL 3.1 follows a link error with its optimiser's remarks on earlier kernels, in one line.
 pub(crate) fn without_noise(log: &str) -> String {
     let is_noise = |line: &str| {
-        line.starts_with("(): Warning: Function ") && line.contains("overriding noinline attribute")
+        let has = |start, part| line.starts_with(start) && line.contains(part);
+        has("(): Warning: Function ", "overriding noinline attribute")
+            || has("<unknown>:0:0: ", " instructions in function")
     };
     let lines = log.split_inclusive('\n');
     lines.filter(|line| !is_noise(line)).collect()
@@ -127,6 +130,15 @@ mod tests {
         assert!(!failed_on_empty_signature(
             "ptxas error   : too much shared data"
         ));
+    }
+
+    #[test]
+    fn pocls_remarks_are_dropped_and_errors_kept() {
+        let errors = "Cannot find symbol foo in kernel library\n\
+                      <unknown>:0:0: in function k: unsupported call\n";
+        let remarks = "<unknown>:0:0: Stores SLP vectorized with cost -3 and with tree size 2\
+                       <unknown>:0:0: 9 instructions in function";
+        assert_eq!(without_noise(&[errors, remarks].concat()), errors);
     }
 
     #[test]
