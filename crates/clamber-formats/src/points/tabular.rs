@@ -21,19 +21,13 @@ pub(super) fn read(
     if !has_row || table.numeric_columns().is_empty() {
         return Err(Error::new("the file holds no rows of numbers"));
     }
-    let picked = match columns {
-        Some(columns) => columns.resolve(table.width(), table.names())?,
-        None => table.used_columns().take(default_width).collect(),
-    };
-    // A column that is passed over as blank must stay blank.
-    let checked_width = match columns {
-        Some(_) => 0,
-        None if picked.len() == default_width => picked[default_width - 1],
-        None => table.width(),
+    let (picked, passed_over) = match columns {
+        Some(columns) => (columns.resolve(table.width(), table.names())?, Vec::new()),
+        None => table.first_columns(default_width),
     };
     let mut values = Vec::new();
     while has_row {
-        table.check_unused_columns(checked_width)?;
+        table.check_blank(&passed_over)?;
         for &column in &picked {
             values.push(table.number(column)?);
         }

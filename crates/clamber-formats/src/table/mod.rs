@@ -71,15 +71,25 @@ impl Table {
         &self.layout.numeric
     }
 
-    /// The columns that have a name, or a value in the first rows.
-    pub(crate) fn used_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.width()).filter(|column| self.layout.blank.binary_search(column).is_err())
+    /// The first `count` columns that are not blank, and the blank ones passed over on the way.
+    pub(crate) fn first_columns(&self, count: usize) -> (Vec<usize>, Vec<usize>) {
+        let (mut used, mut blank) = (Vec::new(), Vec::new());
+        for column in 0..self.width() {
+            match self.layout.blank.binary_search(&column) {
+                _ if used.len() == count => break,
+                Ok(_) => blank.push(column),
+                Err(_) => used.push(column),
+            }
+        }
+        (used, blank)
     }
 
-    /// Fails if the current row has a value before `end` in a column that seemed unused.
-    pub(crate) fn check_unused_columns(&self, end: usize) -> Result<()> {
-        let mut blank = self.layout.blank.iter().take_while(|&&column| column < end);
-        match blank.find(|&&column| !self.text(column).is_empty()) {
+    /// Fails if the current row has a value in one of these columns, which seemed blank.
+    pub(crate) fn check_blank(&self, columns: &[usize]) -> Result<()> {
+        match columns
+            .iter()
+            .find(|&&column| !self.text(column).is_empty())
+        {
             None => Ok(()),
             Some(column) => Err(Error::at(
                 self.row.line,
