@@ -6,6 +6,8 @@ mod devices;
 mod failure;
 mod findings;
 mod knn;
+#[cfg(target_os = "linux")]
+mod launcher;
 mod lint;
 mod output;
 mod terminal;

@@ -1,14 +1,15 @@
 //! The functions through which a loader takes the layer in.
 
 use std::ffi::c_void;
-use std::mem::{MaybeUninit, offset_of};
+use std::mem::offset_of;
 
-use clamber_report::Message;
 use opencl_sys::cl_layer::*;
 use opencl_sys::*;
 
 use crate::call::guard;
-use crate::{driver, hooks, launch, launcher};
+use crate::driver;
+use crate::library::{self, pin};
+use crate::{TOOLS, Tool};
 
 /// A dispatch table, seen as the addresses that it consists of.
 type Addresses = [usize; ENTRIES];
@@ -24,35 +25,30 @@ const LOADERS_OWN: [usize; 5] = [
     offset_of!(cl_icd_dispatch, clGetExtensionFunctionAddress),
 ];
 
-/// Keeps the library that holds `address` loaded for as long as the process lasts.
-fn pin(address: *const c_void) {
-    let mut library = MaybeUninit::<libc::Dl_info>::uninit();
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-    // SAFETY: `dladdr` takes any address and fills `library` if it succeeds. `RTLD_NOLOAD` runs
-    // no code of the library's.
-    unsafe {
-        if libc::dladdr(address, library.as_mut_ptr()) != 0 {
-            libc::dlopen(library.assume_init().dli_fname, flags);
-        }
-    }
+/// The tool that this copy of the library is, if the process runs under it.
+fn tool() -> Option<&'static Tool> {
+    let path = library::holding(tool as _)?;
+    let name = path.file_name()?.to_str()?.strip_prefix("libclamber_")?;
+    let (name, _hash) = name.split_once('-')?;
+    (TOOLS.iter()).find(|tool| tool.name == name && (tool.is_present)())
 }
 
 /// The table to put over a loader's.
 ///
 /// Every hook calls the first loader's functions. Those dispatch on their object, so they serve
 /// a second loader's objects as well.
-fn cover(beneath: Addresses) -> Addresses {
+fn cover(tool: &Tool, beneath: Addresses) -> Addresses {
     // SAFETY: both types are the same run of addresses, of which any may be null.
     let mut table: cl_icd_dispatch = unsafe { std::mem::transmute(beneath) };
     let is_first = driver::connect(table);
-    hooks::install(&mut table);
+    (tool.install)(&mut table);
     // SAFETY: as above.
     let mut covered: Addresses = unsafe { std::mem::transmute(table) };
     if is_first {
         let finish = offset_of!(cl_icd_dispatch, clFinish) / size_of::<usize>();
         pin(beneath[finish] as _);
-        pin(covered[finish] as _);
-        launcher::send([Message::Attached]);
+        pin(cover as _);
+        (tool.attach)();
     } else {
         for entry in LOADERS_OWN.map(|offset| offset / size_of::<usize>()) {
             covered[entry] = beneath[entry];
@@ -112,7 +108,7 @@ pub unsafe extern "C" fn clInitLayer(
     // SAFETY: the caller promises at least this many.
     table[..entries]
         .copy_from_slice(unsafe { std::slice::from_raw_parts(beneath.cast(), entries) });
-    let covered = guard(|| launcher::is_present().then(|| cover(table)));
+    let covered = guard(|| tool().map(|tool| cover(tool, table)));
     let table: &Addresses = Box::leak(Box::new(covered.flatten().unwrap_or(table)));
     // SAFETY: the caller promises that both are writable.
     unsafe {
@@ -141,6 +137,6 @@ pub unsafe extern "C" fn clInitLayerWithProperties(
 /// Called by newer loaders before they unload the drivers.
 #[unsafe(no_mangle)]
 pub extern "C" fn clDeinitLayer() -> cl_int {
-    launch::drain();
+    guard(|| tool().map(|tool| (tool.deinit)()));
     CL_SUCCESS
 }

@@ -1,15 +1,14 @@
 //! The boundary with C: turns a Rust function into an entry of the dispatch table.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 
-use clamber_report::{Check, Finding};
 use opencl_sys::*;
 
+use crate::check::Verdict;
 use crate::driver::{Code, Handle, check};
-use crate::{explain, launcher};
 
 /// Runs `work`, and gives `None` if it panics.
 pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
@@ -31,28 +30,23 @@ pub struct Call<'a> {
     pub name: &'static str,
     beneath: &'a dyn Fn() -> Reply,
     reply: Cell<Option<Reply>>,
-    explanation: RefCell<Option<Finding>>,
-    reported: Cell<bool>,
+    /// What the checker's hooks make of the call. Other tools leave it alone.
+    pub verdict: Verdict,
 }
 
+/// Runs a call's hook, and whatever a tool does around every hook.
+pub type Watch = fn(&Call, hook: &dyn Fn());
+
 impl Call<'_> {
-    fn run(name: &'static str, beneath: &dyn Fn() -> Reply, hook: impl Fn(&Call)) -> Reply {
+    fn run<E: Entry>(beneath: &dyn Fn() -> Reply, hook: impl Fn(&Call)) -> Reply {
         let call = Call {
-            name,
+            name: E::NAME,
             beneath,
             reply: Cell::new(None),
-            explanation: RefCell::new(None),
-            reported: Cell::new(false),
+            verdict: Verdict::default(),
         };
-        if guard(|| hook(&call)).is_none() {
-            let reason = "Clamber failed while it watched this call, which is a bug in Clamber";
-            guard(|| launcher::send([launcher::unchecked(name, reason)]));
-        }
-        let reply = call.reply();
-        if reply.0 != CL_SUCCESS && !call.reported.get() && launcher::wants(Check::Api) {
-            guard(|| explain::report(name, Code(reply.0), call.explanation.take()));
-        }
-        reply
+        guard(|| E::WATCH(&call, &|| hook(&call)));
+        call.reply()
     }
 
     fn reply(&self) -> Reply {
@@ -67,15 +61,6 @@ impl Call<'_> {
         check(status).map(|()| Handle(object))
     }
 
-    /// Forwards the call. If it fails, `explain` may say why.
-    pub fn forward_or(&self, explain: impl FnOnce(cl_int) -> Option<Finding>) -> Option<Handle> {
-        let result = self.forward();
-        if let Err(Code(code)) = result {
-            self.explanation.replace(explain(code));
-        }
-        result.ok()
-    }
-
     /// The pointer that the driver returned. A link that fails still returns its program.
     pub fn object(&self) -> Handle {
         Handle(self.reply().1)
@@ -85,17 +70,6 @@ impl Call<'_> {
     pub fn answer(&self) {
         self.reply.set(Some((CL_SUCCESS, null_mut())));
     }
-
-    /// Says that this call's failure would be an answer, and no fault.
-    pub fn excuse(&self) {
-        self.reported.set(true);
-    }
-
-    /// Reports a fault in this call at once. If the call fails too, that is no second finding.
-    pub fn report(&self, finding: Finding) {
-        self.reported.set(true);
-        launcher::report_here(finding);
-    }
 }
 
 /// One function of the dispatch table.
@@ -103,8 +77,40 @@ pub trait Entry {
     type Function: Signature;
     const NAME: &'static str;
     const HOOK: Option<<Self::Function as Signature>::Hook>;
+    const WATCH: Watch;
     fn beneath() -> Option<Self::Function>;
 }
+
+/// Covers functions of a dispatch table: `entries! { table; clFinish: clFinish_t => hook, }`.
+///
+/// A [`Watch`] may follow the table, after a comma. Without one, a hook that panics is passed over.
+macro_rules! entries {
+    (@hook) => { None };
+    (@hook $hook:expr) => { Some($hook) };
+    ($table:ident; $($entries:tt)*) => { entries!($table, |_, hook| hook(); $($entries)*) };
+    ($table:ident, $watch:expr; $($name:ident: $alias:ty $(=> $hook:expr)?,)*) => {$({
+        use $crate::call::{Entry, Nullable, Signature, Watch};
+
+        struct This;
+
+        impl Entry for This {
+            type Function = <$alias as Nullable>::Present;
+            const NAME: &'static str = stringify!($name);
+            const HOOK: Option<<Self::Function as Signature>::Hook> = entries!(@hook $($hook)?);
+            const WATCH: Watch = $watch;
+
+            fn beneath() -> Option<Self::Function> {
+                $crate::driver::beneath()?.$name
+            }
+        }
+
+        if This::beneath().is_some() {
+            $table.$name = Some(Signature::covering::<This>());
+        }
+    })*};
+}
+
+pub(crate) use entries;
 
 /// Names the function pointer inside one of `opencl_sys`'s `Option<fn>` aliases.
 pub trait Nullable {
@@ -146,7 +152,7 @@ macro_rules! signatures {
                         // SAFETY: as above.
                         E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
                     };
-                    Call::run(E::NAME, &beneath, hook).0
+                    Call::run::<E>(&beneath, hook).0
                 }
                 entry::<E, $($type),*>
             }
@@ -178,7 +184,7 @@ macro_rules! signatures {
                         // SAFETY: as above.
                         E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
                     };
-                    let (status, object) = Call::run(E::NAME, &beneath, hook);
+                    let (status, object) = Call::run::<E>(&beneath, hook);
                     if !status_out.is_null() {
                         // SAFETY: the program gave this pointer for the status.
                         unsafe { status_out.write(status) };

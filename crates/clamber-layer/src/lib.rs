@@ -1,20 +1,31 @@
-//! The OpenCL loader layer behind `clamber check`: a shared library named in `OPENCL_LAYERS`.
+//! The OpenCL loader layer behind `clamber check`, `run` and `profile`: a shared library named in
+//! `OPENCL_LAYERS`.
 //!
-//! The program's objects stay the driver's own and answer all of its queries. `hooks` sees each
-//! call and keeps a record of those objects in `objects`. `launch` runs a rewritten kernel in
-//! place of each of the program's, `ordering` finds commands that race, and `explain` says why a
-//! call failed. Whatever they find goes to the `launcher` at once.
+//! The command unpacks one copy for each tool, and a copy learns which it is from its file's name.
+//! Copies share no state, so tools can be nested.
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod attach;
 mod call;
-mod command;
+mod check;
 mod driver;
-mod explain;
-mod hooks;
-mod launch;
-mod launcher;
-mod mismatch;
-mod objects;
-mod ordering;
+mod library;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+
+/// What a copy of the library does in a process.
+struct Tool {
+    /// The copy is the file `libclamber_NAME-HASH.so`.
+    name: &'static str,
+    /// Whether the environment says how to reach the tool's launcher.
+    is_present: fn() -> bool,
+    /// Puts the tool's functions in a table, in place of those beneath it. Once for each loader.
+    install: fn(&mut cl_icd_dispatch),
+    /// Once for each process, when the first loader has taken the layer in.
+    attach: fn(),
+    /// Before a loader unloads the drivers. Older loaders never say so.
+    deinit: fn(),
+}
+
+static TOOLS: &[Tool] = &[check::TOOL];

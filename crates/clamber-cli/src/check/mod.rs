@@ -1,10 +1,7 @@
 //! `clamber check`: runs a command with the layer in it, and gathers what the layer reports.
 
 mod arguments;
-mod attachment;
-mod child;
-mod inbox;
-mod loader;
+mod python;
 
 use std::io;
 use std::path::Path;
@@ -16,11 +13,9 @@ use clamber_report::{Check, Collector, Message, Settings, counted};
 
 use crate::failure::{Failure, Result};
 use crate::findings::{self, ReportFiles};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Tool};
 use crate::terminal;
 pub use arguments::Arguments;
-use attachment::Attachment;
-use child::{Child, Ending, Event};
-use inbox::Inbox;
 
 /// How long a command may outlive a request to stop before it is taken to be stuck.
 const GRACE: Duration = Duration::from_secs(1);
@@ -28,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const NEVER_ATTACHED: &str = "no process of the command loaded the checker";
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    child::keep_statuses();
+    launcher::keep_statuses();
     let settings = arguments.settings()?;
     let mut collector = arguments.findings.collector()?;
     let program = &arguments.command[0];
@@ -44,7 +39,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         // PyOpenCL's cache would hand over binaries, which cannot be checked.
         .env("PYOPENCL_NO_CACHE", "1");
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
-    let attachment = Attachment::new(&mut command).map_err(cannot_prepare)?;
+    let attachment = Attachment::new(Tool("check"), &mut command).map_err(cannot_prepare)?;
+    python::install(&attachment, &mut command).map_err(cannot_prepare)?;
     let messages = attachment.directory().join("messages");
     let mut inbox = Inbox::create(&messages).map_err(cannot_prepare)?;
     command.env(Message::DESTINATION, messages);
@@ -85,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 /// waited for, since they may be servers.
 fn watch(
     child: &mut Child,
-    inbox: &mut Inbox,
+    inbox: &mut Inbox<Message>,
     collector: &mut Collector,
     reports: &ReportFiles,
 ) -> io::Result<Ending> {

@@ -1,0 +1,180 @@
+//! Gets the layer into a command: unpacks it and sets the environment.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use clamber_build::Cache;
+use nix::unistd::{AccessFlags, access};
+use tempfile::{NamedTempFile, TempDir};
+
+use super::loader::{self, Loaders};
+
+static LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
+
+/// The layer's tools, from the nearest to the driver: `run` then serves the checker's builds too.
+const TOOLS: [&str; 3] = ["run", "check", "profile"];
+
+/// One of the things that the layer can do, by the name of its subcommand.
+#[derive(Clone, Copy)]
+pub struct Tool(pub &'static str);
+
+/// Layers of other releases are removed from the cache once they have gone unused for this long.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// The files of one run, which last until this is dropped.
+pub struct Attachment {
+    directory: TempDir,
+    layer: PathBuf,
+    loaders: Loaders,
+}
+
+impl Attachment {
+    pub fn new(tool: Tool, command: &mut Command) -> io::Result<Self> {
+        let directory = private_directory()?;
+        let layer = unpack_to_cache(tool).or_else(|_| unpack(tool, directory.path()))?;
+        let others = env::var_os("OPENCL_LAYERS").unwrap_or_default();
+        command.env("OPENCL_LAYERS", stack(&layer, &others)?);
+
+        let loaders = Loaders::survey(command);
+        if let Some(replacement) = loaders.replacement() {
+            // A directory of its own, so that no other library's search is changed.
+            let libraries = directory.path().join("loader");
+            fs::create_dir(&libraries)?;
+            for name in [loader::NAME, "libOpenCL.so"] {
+                symlink(replacement, libraries.join(name))?;
+            }
+            prepend(command, "LD_LIBRARY_PATH", &libraries);
+            // Only preloading beats an rpath. It is not the rule, because it would also capture
+            // the calls of a PyOpenCL wheel, whose own loader may know other drivers.
+            if loaders.is_linked_to_deaf_loader() {
+                prepend(command, "LD_PRELOAD", &libraries.join(loader::NAME));
+            }
+        }
+        Ok(Self {
+            directory,
+            layer,
+            loaders,
+        })
+    }
+
+    /// A directory that only this user can read.
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
+    /// The tool's copy of the layer.
+    pub fn layer(&self) -> &Path {
+        &self.layer
+    }
+
+    /// Why the layer may not have been loaded, and what to do about it.
+    pub fn advice(&self) -> String {
+        self.loaders.advice()
+    }
+}
+
+/// Where a layer goes in `OPENCL_LAYERS`, whose first is nearest the driver. The user's own come
+/// last, so that they see the program's calls only.
+fn rank(layer: &Path) -> usize {
+    let name = layer.file_name().unwrap_or_default().as_bytes();
+    let is_it = |tool: &&str| name.starts_with(format!("libclamber_{tool}-").as_bytes());
+    TOOLS.iter().position(is_it).unwrap_or(TOOLS.len())
+}
+
+/// An enclosing copy of the same tool is left out: a checker would check the checks.
+fn stack(layer: &Path, others: &OsStr) -> io::Result<OsString> {
+    let mut layers: Vec<_> = env::split_paths(others).collect();
+    layers.retain(|other| other != Path::new("") && rank(other) != rank(layer));
+    layers.push(layer.to_owned());
+    layers.sort_by_key(|layer| rank(layer));
+    env::join_paths(layers).map_err(io::Error::other)
+}
+
+/// Puts a directory first in one of the command's search paths.
+pub fn prepend(command: &mut Command, variable: &str, path: &Path) {
+    let mut list = OsString::from(path);
+    // An empty item would stand for the working directory.
+    if let Some(rest) = env::var_os(variable).filter(|rest| !rest.is_empty()) {
+        list.extend([OsStr::new(":"), &rest]);
+    }
+    command.env(variable, list);
+}
+
+fn contains_any(path: &Path, bytes: &[u8]) -> bool {
+    let path = path.as_os_str().as_bytes();
+    path.iter().any(|byte| bytes.contains(byte))
+}
+
+/// Search paths cannot quote their separators, so a `TMPDIR` that has one is passed over.
+fn private_directory() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix("clamber-")
+        .permissions(Permissions::from_mode(0o700));
+    match path::absolute(env::temp_dir()) {
+        Ok(parent) if !contains_any(&parent, b":; $") => builder.tempdir_in(parent),
+        _ => Err(io::ErrorKind::InvalidInput.into()),
+    }
+    .or_else(|_| builder.tempdir_in("/tmp"))
+}
+
+fn unpack_to_cache(tool: Tool) -> io::Result<PathBuf> {
+    let cache = Cache::from_environment().ok_or(io::ErrorKind::NotFound)?;
+    let directory = path::absolute(cache.root().join("layers"))?;
+    if contains_any(&directory, b":$") {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    fs::create_dir_all(&directory)?;
+    let layer = unpack(tool, &directory)?;
+    File::open(&layer)?.set_modified(SystemTime::now())?;
+    for file in fs::read_dir(&directory)?.flatten() {
+        let modified = file.metadata().and_then(|facts| facts.modified());
+        if modified.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+    Ok(layer)
+}
+
+/// Other runs may have the file mapped, so it is only ever replaced whole.
+fn unpack(Tool(name): Tool, directory: &Path) -> io::Result<PathBuf> {
+    let hash = blake3::hash(LAYER).to_hex();
+    let path = directory.join(format!("libclamber_{name}-{}.so", &hash[..16]));
+    if !fs::read(&path).is_ok_and(|stored| stored == LAYER) {
+        let mut file = NamedTempFile::new_in(directory)?;
+        file.write_all(LAYER)?;
+        (file.as_file()).set_permissions(Permissions::from_mode(0o755))?;
+        file.persist(&path)?;
+    }
+    // This fails on a `noexec` mount, from which a loader would silently load nothing.
+    access(&path, AccessFlags::X_OK).map_err(|_| {
+        io::Error::other(format!(
+            "code cannot be run from {}; set CLAMBER_CACHE_DIR to a directory where it can",
+            directory.display()
+        ))
+    })?;
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tools_stack_in_one_order_however_they_are_nested() -> io::Result<()> {
+        let others =
+            "z.so:/libclamber_profile-1.so::/libclamber_check-0.so:a.so:/libclamber_run-1.so";
+        assert_eq!(
+            stack(Path::new("/libclamber_check-1.so"), others.as_ref())?,
+            "/libclamber_run-1.so:/libclamber_check-1.so:/libclamber_profile-1.so:z.so:a.so"
+        );
+        Ok(())
+    }
+}

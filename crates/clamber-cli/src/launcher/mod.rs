@@ -1,0 +1,10 @@
+//! What `check`, `run` and `profile` share: starting a command with the layer in it.
+
+mod attachment;
+mod child;
+mod inbox;
+mod loader;
+
+pub use attachment::{Attachment, Tool, prepend};
+pub use child::{Child, Ending, Event, keep_statuses};
+pub use inbox::Inbox;

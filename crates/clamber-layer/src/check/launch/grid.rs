@@ -1,0 +1,236 @@
+//! A launch's work sizes, and what can be wrong with them.
+
+use std::ptr::{null, null_mut};
+
+use clamber_report::Finding;
+use opencl_sys::*;
+
+use crate::check::explain::fault;
+use crate::driver::{self, Class, Code, Handle, Owned, call};
+
+/// Work sizes as the program gave them. Each list has one number for each dimension.
+pub struct Grid<'a> {
+    pub dimensions: cl_uint,
+    pub offset: Option<&'a [usize]>,
+    pub global: Option<&'a [usize]>,
+    pub local: Option<&'a [usize]>,
+    /// Whether it came from `clEnqueueTask`, whose event has a type of its own.
+    pub is_task: bool,
+}
+
+/// What a device and a kernel allow.
+pub struct Limits<'a> {
+    pub max_group: u64,
+    pub max_sides: &'a [usize],
+    /// The kernel's `reqd_work_group_size`.
+    pub required: Option<[usize; 3]>,
+    pub partial_groups: bool,
+    /// Some drivers run larger groups than this, so it can only explain a failure.
+    pub kernel_max_group: Option<usize>,
+}
+
+fn shape(sizes: &[usize]) -> String {
+    Vec::from_iter(sizes.iter().map(usize::to_string)).join(" x ")
+}
+
+/// Three sizes, of which those that are missing are `rest`.
+pub fn padded(sizes: Option<&[usize]>, rest: u64) -> [u64; 3] {
+    let sizes = sizes.unwrap_or_default();
+    [0, 1, 2].map(|axis| sizes.get(axis).map_or(rest, |&size| size as u64))
+}
+
+impl Grid<'_> {
+    /// One work-item.
+    pub const ONE: Self = Self {
+        dimensions: 1,
+        offset: None,
+        global: Some(&[1]),
+        local: Some(&[1]),
+        is_task: false,
+    };
+
+    pub fn is_empty(&self) -> bool {
+        self.global.is_none_or(|global| global.contains(&0))
+    }
+
+    /// Enqueues a kernel of the layer's over it.
+    pub fn enqueue(&self, queue: Handle, kernel: &Owned, waits: &[Handle]) -> Result<Owned, Code> {
+        let pointer = |sizes: Option<&[usize]>| sizes.map_or(null(), <[usize]>::as_ptr);
+        let (count, waits) = driver::counted(waits);
+        let mut event = null_mut();
+        // SAFETY: the handles are alive, and each list has one size for each dimension.
+        unsafe {
+            match self.is_task {
+                true => call!(clEnqueueTask(
+                    queue.0,
+                    kernel.raw(),
+                    count,
+                    waits,
+                    &mut event
+                )),
+                false => call!(clEnqueueNDRangeKernel(
+                    queue.0,
+                    kernel.raw(),
+                    self.dimensions,
+                    pointer(self.offset),
+                    pointer(self.global),
+                    pointer(self.local),
+                    count,
+                    waits,
+                    &mut event,
+                )),
+            }
+        }?;
+        Ok(Owned::new(Handle(event), Class::Event))
+    }
+
+    /// Why a driver may refuse it.
+    pub fn fault(&self, limits: &Limits) -> Option<Finding> {
+        if !(1..=3).contains(&self.dimensions) {
+            let what = format!("the launch has {} dimensions", self.dimensions);
+            return Some(fault(what, "pass 1, 2 or 3 as `work_dim`"));
+        }
+        let Some(global) = self.global.filter(|_| !self.is_empty()) else {
+            let what = format!(
+                "the global size is {}",
+                self.global.map_or("null".into(), shape)
+            );
+            return Some(fault(what, "skip the launch when there is no work"));
+        };
+        if let Some(required) = limits.required
+            && let Some(local) = self.local
+            && padded(self.local, 1) != padded(Some(&required), 1)
+        {
+            let (local, required) = (shape(local), shape(&required));
+            return Some(fault(
+                format!("the local size is {local}, but the kernel requires {required}"),
+                format!("launch it with {required}, or change its `reqd_work_group_size`"),
+            ));
+        }
+        match (self.local, limits.required) {
+            (Some(local), _) => group_fault(global, local, limits),
+            // Whether the driver may choose the required size depends on its version.
+            (None, Some(required)) if limits.kernel_max_group.is_some() => Some(fault(
+                format!(
+                    "no local size is given, but the kernel requires {}",
+                    shape(&required)
+                ),
+                "pass the kernel's `reqd_work_group_size` as the local size",
+            )),
+            (None, _) => None,
+        }
+    }
+}
+
+fn group_fault(global: &[usize], local: &[usize], limits: &Limits) -> Option<Finding> {
+    let sides = shape(local);
+    let items = local
+        .iter()
+        .fold(1u64, |all, &side| all.saturating_mul(side as u64));
+    let too_many = |limit: u64, whose: &str| {
+        (items > limit).then(|| {
+            fault(
+                format!("a work-group of {sides} has {items} work-items, but {whose} allows {limit}"),
+                format!("keep the product of the local sizes to {limit}, or pass none and let the driver choose"),
+            )
+        })
+    };
+    if items == 0 {
+        let help = "give every local size at least 1, or pass none and let the driver choose";
+        return Some(fault(format!("the local size is {sides}"), help));
+    }
+    let too_long = local.iter().zip(limits.max_sides).enumerate().find_map(|(axis, (side, limit))| {
+        (side > limit).then(|| {
+            fault(
+                format!("the local size is {side} in dimension {axis}, but the device allows {limit}"),
+                format!("keep the local sizes within {}", shape(limits.max_sides)),
+            )
+        })
+    });
+    let indivisible = || {
+        let pairs = global.iter().zip(local);
+        let rounded =
+            Vec::from_iter(pairs.map(|(all, side)| all.div_ceil(*side).saturating_mul(*side)));
+        (rounded != global && !limits.partial_groups).then(|| {
+            fault(
+                format!(
+                    "the global size {} is not a multiple of the local size {sides}",
+                    shape(global)
+                ),
+                format!(
+                    "round the global size up to {} and have the extra work-items do nothing, or \
+                     pass no local size and let the driver choose",
+                    shape(&rounded)
+                ),
+            )
+        })
+    };
+    too_many(limits.max_group, "the device")
+        .or(too_long)
+        .or_else(indivisible)
+        .or_else(|| too_many(limits.kernel_max_group? as u64, "this kernel"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIMITS: Limits = Limits {
+        max_group: 1024,
+        max_sides: &[1024, 1024, 64],
+        required: None,
+        partial_groups: false,
+        kernel_max_group: Some(512),
+    };
+
+    fn why(global: &[usize], local: &[usize], limits: &Limits) -> Option<Finding> {
+        let grid = Grid {
+            dimensions: global.len() as u32,
+            global: Some(global),
+            local: Some(local),
+            ..Grid::ONE
+        };
+        grid.fault(limits)
+    }
+
+    #[test]
+    fn faults_are_explained_with_their_numbers() {
+        for (global, local, expected) in [
+            (
+                &[100][..],
+                &[32][..],
+                "100 is not a multiple of the local size 32",
+            ),
+            (
+                &[64, 64],
+                &[64, 32],
+                "has 2048 work-items, but the device allows 1024",
+            ),
+            (
+                &[1, 1, 128],
+                &[1, 1, 128],
+                "128 in dimension 2, but the device allows 64",
+            ),
+            (&[1024], &[1024], "but this kernel allows 512"),
+            (&[8, 0], &[8, 1], "the global size is 8 x 0"),
+            (&[8], &[0], "the local size is 0"),
+            (&[1; 4], &[1; 4], "has 4 dimensions"),
+        ] {
+            let message = why(global, local, &LIMITS).unwrap().message;
+            assert!(message.contains(expected), "{message}");
+        }
+        let help = why(&[100, 7], &[32, 2], &LIMITS).unwrap().help;
+        assert!(help.contains("up to 128 x 8"), "{help}");
+    }
+
+    #[test]
+    fn what_the_device_allows_is_no_fault() {
+        let limits = Limits {
+            partial_groups: true,
+            required: Some([32, 1, 1]),
+            ..LIMITS
+        };
+        assert_eq!(why(&[100], &[32], &limits), None);
+        assert!(why(&[128], &[64], &limits).is_some());
+    }
+}

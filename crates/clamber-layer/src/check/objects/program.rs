@@ -1,0 +1,178 @@
+//! Programs, and the sources that each was made from.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::{Arc, LazyLock};
+
+use clamber_instrument::{Clang, Source};
+use clamber_report::{Check, Message};
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::{Context, Device, Memo, PROGRAMS, source_name};
+use crate::check::launch::{self, Level, Rewritten};
+use crate::check::launcher;
+use crate::driver::{About, Handle};
+
+type Reading = Result<Arc<clamber_instrument::Program>, String>;
+type Rewriting = Result<Arc<Rewritten>, String>;
+
+/// The sources behind a build, or why they are not known. It belongs to no context.
+pub struct Build {
+    /// Those that are in no known file have no name yet.
+    pub units: Result<Vec<Source>, String>,
+    readings: Memo<String, Reading>,
+}
+
+impl Build {
+    pub fn new(units: Result<Vec<Source>, String>) -> Arc<Self> {
+        Arc::new(Self {
+            units,
+            readings: Memo::default(),
+        })
+    }
+
+    pub fn of_source(text: &str, options: String, headers: Vec<(String, String)>) -> Arc<Self> {
+        Self::new(Ok(vec![Source {
+            name: source_name::file_with(text).unwrap_or_default(),
+            text: text.to_owned(),
+            options,
+            headers,
+        }]))
+    }
+
+    /// The sources, each with a name.
+    pub fn named_units(&self, kernels: &[String]) -> Result<Vec<Source>, String> {
+        let mut units = self.units.clone()?;
+        for (index, unit) in units.iter_mut().enumerate() {
+            if unit.name.is_empty() {
+                unit.name = source_name::invented(&unit.text, index, kernels);
+            }
+        }
+        Ok(units)
+    }
+}
+
+/// The binaries that this process took from programs with sources, by length and hash.
+static BINARIES: Mutex<BTreeMap<(usize, u64), Arc<Build>>> = Mutex::new(BTreeMap::new());
+
+fn fingerprint(binary: &[u8]) -> (usize, u64) {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(binary);
+    (binary.len(), hasher.finish())
+}
+
+impl Build {
+    pub fn remember_binary(self: Arc<Self>, binary: &[u8]) {
+        if self.units.is_ok() {
+            BINARIES.lock().insert(fingerprint(binary), self);
+        }
+    }
+
+    pub fn of_binary(binary: &[u8]) -> Arc<Self> {
+        let known = BINARIES.lock().get(&fingerprint(binary)).cloned();
+        let reason = "its program was loaded as a binary, so there is no source to check; \
+                      clear or turn off the program's own kernel cache";
+        known.unwrap_or_else(|| Self::new(Err(reason.into())))
+    }
+}
+
+/// A program's build for one device, with the kernels that have been rewritten from it.
+pub struct Executable {
+    pub build: Arc<Build>,
+    rewritten: Memo<(Handle, Arc<str>, Level), Rewriting>,
+}
+
+/// One of the program's `cl_program`s.
+pub struct Program {
+    pub handle: Handle,
+    /// Its source, if it was made from one.
+    pub text: Option<String>,
+    /// By device, with the latest last.
+    executables: Mutex<Vec<(Handle, Arc<Executable>)>>,
+    pub context: Arc<Context>,
+}
+
+impl Program {
+    /// Enters a program that has just been made.
+    pub fn adopt(handle: Handle, text: Option<String>) -> Option<Arc<Self>> {
+        let program = Arc::new(Self {
+            handle,
+            text,
+            executables: Mutex::default(),
+            context: Context::of(About::Program(handle).value(CL_PROGRAM_CONTEXT)?)?,
+        });
+        PROGRAMS.insert(handle, program.clone());
+        Some(program)
+    }
+
+    /// The record of a program. An extension may have made it, or a link that has not returned.
+    pub fn of(handle: cl_program) -> Option<Arc<Self>> {
+        let handle = Handle(handle);
+        PROGRAMS.get(handle).or_else(|| Self::adopt(handle, None))
+    }
+
+    /// The devices that a call is about: those that it lists, or else all of the program's.
+    pub fn devices(&self, listed: &[Handle]) -> Vec<Handle> {
+        match listed {
+            [] => About::Program(self.handle).list(CL_PROGRAM_DEVICES),
+            _ => listed.to_vec(),
+        }
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        let names = About::Program(self.handle).text(CL_PROGRAM_KERNEL_NAMES);
+        names.split_terminator(';').map(str::to_owned).collect()
+    }
+
+    /// Records a build, and returns a way to take that back.
+    pub fn set_build(&self, devices: &[Handle], build: &Arc<Build>) -> impl FnOnce() + use<'_> {
+        let executable = Arc::new(Executable {
+            build: build.clone(),
+            rewritten: Memo::default(),
+        });
+        let mut executables = self.executables.lock();
+        let before = executables.clone();
+        executables.retain(|(device, _)| !devices.contains(device));
+        executables.extend(devices.iter().map(|&device| (device, executable.clone())));
+        move || {
+            let rejected = std::mem::replace(&mut *self.executables.lock(), before);
+            drop(rejected);
+        }
+    }
+
+    /// Its build for a device. A sub-device uses its parent's.
+    pub fn executable(&self, device: Handle) -> Result<Arc<Executable>, String> {
+        let executables = self.executables.lock();
+        let own = executables.iter().find(|(known, _)| *known == device);
+        let found = own.or(executables.last()).map(|(_, it)| it.clone());
+        found.ok_or_else(|| "its program was made by an extension, without source".into())
+    }
+
+    /// Parses its sources as a device's compiler sees them, and sends their warnings, once.
+    pub fn read(&self, device: &Device) -> Reading {
+        static CLANG: LazyLock<Result<Clang, String>> =
+            LazyLock::new(|| Clang::find().map_err(|error| error.to_string()));
+        let build = &self.executable(device.handle)?.build;
+        build.readings.get(device.facts.identity.clone(), || {
+            let units = build.named_units(&self.kernel_names())?;
+            let probe =
+                |text: &str, options: &str| launch::probe(&self.context, device, text, options);
+            let read = clamber_instrument::Program::read;
+            let program = read(CLANG.as_ref()?, &units, &device.facts, &probe);
+            let program = program.map_err(|it| it.to_string())?;
+            if launcher::wants(Check::Warnings) {
+                launcher::send(program.warnings().into_iter().map(Message::Finding));
+            }
+            Ok(Arc::new(program))
+        })
+    }
+
+    /// One of its kernels with checks in it, or why there is none.
+    pub fn rewritten(&self, device: &Device, name: &Arc<str>, level: Level) -> Rewriting {
+        let key = (device.handle, name.clone(), level);
+        self.executable(device.handle)?.rewritten.get(key, || {
+            Rewritten::new(&*self.read(device)?, name.clone(), level).map(Arc::new)
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! Reports each call that fails, once, with whatever its hook could say about why.
+
+use std::cell::Cell;
+
+use clamber_report::{Check, Finding};
+use opencl_sys::cl_int;
+
+use crate::call::{Call, guard};
+use crate::check::{explain, launcher};
+use crate::driver::{Code, Handle};
+
+#[derive(Default)]
+pub struct Verdict {
+    explanation: Cell<Option<Box<Finding>>>,
+    reported: Cell<bool>,
+}
+
+/// Runs around every hook of the checker.
+pub fn watch(call: &Call, hook: &dyn Fn()) {
+    if guard(hook).is_none() {
+        let reason = "Clamber failed while it watched this call, which is a bug in Clamber";
+        launcher::send([launcher::unchecked(call.name, reason)]);
+    }
+    let Err(code) = call.forward() else { return };
+    if !call.verdict.reported.get() && launcher::wants(Check::Api) {
+        let explanation = call.verdict.explanation.take();
+        explain::report(call.name, code, explanation.map(|finding| *finding));
+    }
+}
+
+impl Call<'_> {
+    /// Forwards the call. If it fails, `explain` may say why.
+    pub fn forward_or(&self, explain: impl FnOnce(cl_int) -> Option<Finding>) -> Option<Handle> {
+        let result = self.forward();
+        if let Err(Code(code)) = result {
+            self.verdict.explanation.set(explain(code).map(Box::new));
+        }
+        result.ok()
+    }
+
+    /// Says that this call's failure would be an answer, and no fault.
+    pub fn excuse(&self) {
+        self.verdict.reported.set(true);
+    }
+
+    /// Reports a fault in this call at once. If the call fails too, that is no second finding.
+    pub fn report(&self, finding: Finding) {
+        self.verdict.reported.set(true);
+        launcher::report_here(finding);
+    }
+}
