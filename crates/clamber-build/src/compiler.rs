@@ -1,20 +1,21 @@
-//! Builds units for one device.
+//! Builds units for one device: from the cache, in this process, or through workers.
 
-use std::collections::HashSet;
+use std::env;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clamber_driver::{
-    Context, DeviceId, DeviceInfo, NO_WARNINGS, Program, Signature, failed_on_empty_signature,
-    hide_kernel,
+    Code, Context, DeviceId, DeviceInfo, DeviceKey, Program, Signature, without_noise,
 };
 use clamber_report::Message;
+use serde::{Deserialize, Serialize};
 
-use crate::cache::{self, Cache, Entry};
+use crate::cache::{Cache, Inputs, Search, Slot, key};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
+use crate::job::{ARGUMENT_INFO, Driver};
 use crate::search_path::SearchPath;
-
-/// Makes the driver report each parameter's name and type.
-const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+use crate::{Compiled, Fault, Job, Target, Workers};
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +23,9 @@ pub enum Error {
     /// The compiler refused it. Holds the messages, with their source lines.
     #[error("{0}")]
     Rejected(String),
+    /// The compiler crashed, or passed a limit.
+    #[error(transparent)]
+    Stopped(Fault),
     /// The driver failed.
     #[error(transparent)]
     Driver(#[from] clamber_driver::Error),
@@ -30,9 +34,9 @@ pub enum Error {
 /// A program that is ready to run.
 #[derive(Debug)]
 pub struct Built {
-    /// The driver's program.
-    pub program: Program,
-    /// Its kernels.
+    /// The driver's program, which units that were merged share.
+    pub program: Arc<Program>,
+    /// The unit's kernels.
     pub signatures: Vec<Signature>,
     /// The compiler's warnings, with their source lines.
     pub log: String,
@@ -51,197 +55,215 @@ pub struct Compiler<'a> {
     pub info: &'a DeviceInfo,
     /// Where files may be kept.
     pub cache: Option<&'a Cache>,
-    /// Whether to keep the binary there.
+    /// Whether a build in this process asks for its binary, to keep it there.
     pub keep_binary: bool,
 }
 
+/// Workers to compile in.
+#[derive(Clone, Copy)]
+pub(crate) struct Remote<'a> {
+    pub workers: &'a Workers,
+    pub target: &'a Target,
+    pub cancelled: &'a AtomicBool,
+}
+
+/// A unit in the cache.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// Drivers need not report the parameters of a program that was loaded as a binary.
+    pub signatures: Vec<Signature>,
+    pub log: String,
+    /// The names that `log` uses.
+    pub origin: String,
+    pub binary: Binary,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Binary {
+    Own(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// The key of the entry that holds a merged program's binary.
+    Shared(String),
+}
+
+/// `clamber check` can check only a program that this process builds from source.
+pub(crate) fn is_checked() -> bool {
+    env::var_os(Message::DESTINATION).is_some()
+}
+
+/// The names and paths of a unit, which its messages show and its code seldom depends on.
+pub(crate) fn origin(unit: &Unit) -> String {
+    let names = unit.files.iter().map(|file| file.name.as_bytes());
+    let paths = unit.include_dirs.iter();
+    key(names.chain(paths.map(|path| path.as_os_str().as_encoded_bytes())))
+}
+
 impl Compiler<'_> {
-    /// Builds `unit`, or loads an earlier build of it.
+    /// Builds `unit` in this process, or loads an earlier build of it.
     pub fn build(&self, unit: &Unit) -> Result<Built, Error> {
-        if let Some(file) = unit.files.iter().find(|file| file.text.contains('\0')) {
-            return Err(Error::Rejected(format!(
-                "{} contains a NUL character",
-                file.name
-            )));
-        }
-        let source = Expanded::new(unit);
-        let search_path = self.search_path(unit, &source);
-        let options = [&search_path.options[..], &source.options]
-            .concat()
-            .join(" ");
-        let options = format!("{ARGUMENT_INFO} {options}");
-        // `clamber check` can check only a program that is built from source.
-        let is_checked = std::env::var_os(Message::DESTINATION).is_some();
-        // The key cannot see a change to an included file.
-        let Some(cache) = self
-            .cache
-            .filter(|_| self.keep_binary && !is_checked && !source.reads_files)
-        else {
-            return self.compile(&source, &options, &search_path);
-        };
-        let DeviceInfo {
-            platform,
-            name,
-            driver_version,
-            opencl_version,
-            ..
-        } = self.info;
-        let parts = [
-            platform,
-            name,
-            driver_version,
-            opencl_version,
-            &options,
-            &source.text,
-        ];
-        let key = cache::key(parts.map(String::as_str));
-        if let Some(built) = cache
-            .load(&key)
-            .and_then(|entry| self.load(entry, &options))
+        let slot = self.slot(unit);
+        let load_shared = |key: &str| self.load_shared(key, unit);
+        match slot
+            .as_ref()
+            .and_then(|it| self.recall(it, unit, load_shared))
         {
-            return Ok(built);
+            Some(built) => Ok(built),
+            None => self.build_anew(unit, slot.as_ref(), None),
         }
-        let built = self.compile(&source, &options, &search_path)?;
-        let _ = cache.store(&key, || {
-            Some(Entry {
-                binary: built.program.binary(self.device).ok()?,
-                signatures: built.signatures.clone(),
-                log: built.log.clone(),
-            })
-        });
-        Ok(built)
     }
 
-    fn search_path(&self, unit: &Unit, source: &Expanded) -> SearchPath {
-        let cache = self.cache.filter(|_| source.reads_files);
-        let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());
-        SearchPath::new(unit.include_dirs.iter().chain(&embedded))
+    pub(crate) fn slot(&self, unit: &Unit) -> Option<Slot> {
+        let cache = self.cache.filter(|_| !is_checked())?;
+        let texts = unit.files.iter().map(|file| file.text.as_str());
+        let texts = texts.chain(unit.headers.iter().map(|header| header.text));
+        let texts: Vec<_> = texts.collect();
+        let mut identity = vec![&b"unit"[..]];
+        identity.extend(texts.iter().map(|text| text.as_bytes()));
+        cache.slot_for(Inputs {
+            device: &DeviceKey::of(self.info),
+            search: Search {
+                directory: ".".into(),
+                include_dirs: unit.include_dirs.clone(),
+            },
+            options: unit.options.join(" ").into(),
+            source: texts[..unit.files.len()].join("\n\n").as_bytes(),
+            identity: &identity,
+            origin: &origin(unit),
+        })
     }
 
-    fn compile(
+    /// What is in `slot`, if the driver takes it.
+    pub(crate) fn recall(
         &self,
-        source: &Expanded,
-        options: &str,
-        search_path: &SearchPath,
-    ) -> Result<Built, Error> {
-        let compiled = match self.compile_whole(&source.text, options) {
-            Err(Error::Rejected(log)) if failed_on_empty_signature(&log) => {
-                self.compile_and_describe_apart(&source.text, options)
-            }
-            compiled => compiled,
-        };
-        let readable = |log| render(&search_path.with_real_names(log), source);
-        match compiled {
-            Ok(built) => Ok(Built {
-                log: readable(built.log),
-                ..built
-            }),
-            Err(Error::Rejected(log)) => Err(Error::Rejected(readable(log))),
-            Err(error) => Err(error),
+        slot: &Slot,
+        unit: &Unit,
+        load_shared: impl FnOnce(&str) -> Option<Arc<Program>>,
+    ) -> Option<Built> {
+        let entry: Entry = slot.read()?;
+        if !entry.log.is_empty() && entry.origin != origin(unit) {
+            return None;
         }
-    }
-
-    fn compile_whole(&self, text: &str, options: &str) -> Result<Built, Error> {
-        let program = self.submit(text, options)?;
-        let symbols = program.symbols()?;
-        let signatures = symbols.iter().map(|symbol| program.signature(symbol));
-        Ok(Built {
-            signatures: signatures.collect::<Result<_, _>>()?,
-            log: program.log(self.device)?,
-            program,
-            was_cached: false,
-        })
-    }
-
-    /// Builds the program without argument info, which comes instead from a copy that never runs
-    /// and lacks the kernels without parameters. See [`failed_on_empty_signature`].
-    fn compile_and_describe_apart(&self, text: &str, options: &str) -> Result<Built, Error> {
-        let program = self.submit(text, &options.replace(ARGUMENT_INFO, ""))?;
-        let symbols = program.symbols()?;
-        let mut hidden = HashSet::new();
-        for symbol in &symbols {
-            if program.kernel(symbol)?.parameter_count()? == 0 {
-                hidden.insert(symbol);
-            }
-        }
-        let copy = if hidden.len() < symbols.len() {
-            let in_order = symbols.iter().filter(|symbol| hidden.contains(symbol));
-            let prelude: String = in_order.map(|symbol| hide_kernel(symbol)).collect();
-            Some(self.submit(&format!("{NO_WARNINGS}\n{prelude}{text}"), options)?)
-        } else {
-            None
-        };
-        let signatures = symbols.iter().map(|symbol| match &copy {
-            Some(copy) if !hidden.contains(symbol) => copy.signature(symbol),
-            _ => program.signature(symbol),
-        });
-        Ok(Built {
-            signatures: signatures.collect::<Result<_, _>>()?,
-            log: program.log(self.device)?,
-            program,
-            was_cached: false,
-        })
-    }
-
-    /// One build by the driver. A rejection holds the driver's own log.
-    fn submit(&self, text: &str, options: &str) -> Result<Program, Error> {
-        let mut program = Program::from_source(self.context, text)?;
-        match program.build(self.device, options) {
-            Ok(()) => Ok(program),
-            Err(error) if error.is_out_of_memory() => Err(error.into()),
-            Err(error) => Err(Error::Rejected(match program.log(self.device)? {
-                log if log.trim().is_empty() => format!("{error}: {options}"),
-                log => log,
-            })),
-        }
-    }
-
-    fn load(&self, entry: Entry, options: &str) -> Option<Built> {
-        let Entry {
-            signatures,
-            log,
-            binary,
-        } = entry;
-        // SAFETY: the key names this driver, and the checksum shows that the bytes are intact.
-        let mut program =
-            unsafe { Program::from_binary(self.context, self.device, &binary) }.ok()?;
-        program.build(self.device, options).ok()?;
         Some(Built {
-            program,
-            signatures,
-            log,
+            program: match &entry.binary {
+                Binary::Own(binary) => Arc::new(self.load(binary, unit)?),
+                Binary::Shared(key) => load_shared(key)?,
+            },
+            signatures: entry.signatures,
+            log: entry.log,
             was_cached: true,
         })
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub(crate) fn load_shared(&self, key: &str, unit: &Unit) -> Option<Arc<Program>> {
+        let binary: serde_bytes::ByteBuf = self.cache?.slot_named(key.into()).read()?;
+        self.load(&binary, unit).map(Arc::new)
+    }
 
-    #[test]
-    fn kernels_described_apart_keep_their_parameters() -> Result<(), Error> {
-        let &(device, ref info) = &clamber_driver::devices()?[0];
-        let compiler = Compiler {
-            context: &Context::new(device)?,
-            device,
-            info,
-            cache: None,
-            keep_binary: false,
+    fn load(&self, binary: &[u8], unit: &Unit) -> Option<Program> {
+        let options = unit.driver_options().collect::<Vec<_>>().join(" ");
+        let options = format!("{ARGUMENT_INFO} {options}");
+        // SAFETY: a binary comes from a worker on such a device, or from an entry whose key names
+        // this driver and whose checksum shows that it is intact.
+        unsafe { self.driver().load(binary, options.as_bytes()) }
+    }
+
+    /// Compiles `unit`, and puts it in `slot`.
+    pub(crate) fn build_anew(
+        &self,
+        unit: &Unit,
+        slot: Option<&Slot>,
+        remote: Option<Remote>,
+    ) -> Result<Built, Error> {
+        let (built, binary) = self.compile(unit, remote)?;
+        if let Some(slot) = slot.filter(|_| binary.is_some() || self.keep_binary) {
+            slot.write(|| {
+                Some(Entry {
+                    signatures: built.signatures.clone(),
+                    log: built.log.clone(),
+                    origin: origin(unit),
+                    binary: Binary::Own(binary.or_else(|| self.binary_of(&built))?),
+                })
+            });
+        }
+        Ok(built)
+    }
+
+    pub(crate) fn binary_of(&self, built: &Built) -> Option<Vec<u8>> {
+        let binary = built.program.binary(self.device).ok()?;
+        (!binary.is_empty()).then_some(binary)
+    }
+
+    /// Compiles in a worker if one is offered and can do it, and then gives the binary too.
+    pub(crate) fn compile(
+        &self,
+        unit: &Unit,
+        remote: Option<Remote>,
+    ) -> Result<(Built, Option<Vec<u8>>), Error> {
+        if let Some(file) = unit.files.iter().find(|file| file.text.contains('\0')) {
+            let cause = format!("{} contains a NUL character", file.name);
+            return Err(Error::Rejected(cause));
+        }
+        let source = Expanded::new(unit);
+        let cache = self.cache.filter(|_| source.reads_files);
+        let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());
+        let search_path = SearchPath::new(unit.include_dirs.iter().chain(&embedded));
+        let paths = search_path.options.iter().map(String::as_str);
+        let options: Vec<_> = paths.chain(unit.driver_options()).collect();
+        let options = format!("{ARGUMENT_INFO} {}", options.join(" "));
+        let job = Job {
+            source: source.text.clone().into(),
+            options: options.clone().into(),
+            directory: env::current_dir().unwrap_or_default(),
+            wants_signatures: true,
         };
-        let text = "kernel void idle() {}
-                    kernel void busy(global float* out, uint n) { idle(); *out = n; }";
-        let built = compiler.compile_and_describe_apart(text, ARGUMENT_INFO)?;
-        let mut found: Vec<_> = built
-            .signatures
-            .iter()
-            .map(|kernel| {
-                let types = kernel.parameters.iter().map(|it| it.type_name.as_str());
-                (kernel.name.as_str(), types.collect::<Vec<_>>())
-            })
-            .collect();
-        found.sort();
-        assert_eq!(found, [("busy", vec!["float", "uint"]), ("idle", vec![])]);
-        Ok(())
+        let (program, compiled) = self.run(&job, unit, remote)?;
+
+        let log = without_noise(String::from_utf8_lossy(&compiled.log).trim());
+        let log = render(&search_path.with_real_names(log), &source);
+        let Some(program) = program.filter(|_| compiled.status == 0) else {
+            let error = clamber_driver::Error::Call {
+                function: "clBuildProgram",
+                code: Code(compiled.status),
+            };
+            return Err(match log {
+                _ if error.is_out_of_memory() => error.into(),
+                log if log.is_empty() => Error::Rejected(format!("{error}: {options}")),
+                log => Error::Rejected(log),
+            });
+        };
+        let built = Built {
+            program: Arc::new(program),
+            signatures: compiled.signatures,
+            log,
+            was_cached: false,
+        };
+        Ok((built, Some(compiled.binary).filter(|it| !it.is_empty())))
+    }
+
+    fn run(
+        &self,
+        job: &Job,
+        unit: &Unit,
+        remote: Option<Remote>,
+    ) -> Result<(Option<Program>, Compiled), Error> {
+        let ask = |it: Remote| it.workers.compile_unless(it.target, job, it.cancelled);
+        match remote.map(ask) {
+            Some(Ok(compiled)) if compiled.status != 0 => return Ok((None, compiled)),
+            Some(Ok(compiled)) => {
+                if let Some(program) = self.load(&compiled.binary, unit) {
+                    return Ok((Some(program), compiled));
+                }
+            }
+            Some(Err(Fault::Unavailable(_))) | None => {}
+            Some(Err(fault)) => return Err(Error::Stopped(fault)),
+        }
+        let (program, compiled) = self.driver().run(job)?;
+        Ok((Some(program), compiled))
+    }
+
+    fn driver(&self) -> Driver<'_> {
+        Driver {
+            context: self.context,
+            device: self.device,
+        }
     }
 }

@@ -38,6 +38,14 @@ pub struct Unit {
     pub options: Vec<String>,
 }
 
+impl Unit {
+    /// The options, without the one that the expanded text carries out.
+    pub(crate) fn driver_options(&self) -> impl Iterator<Item = &str> {
+        let options = self.options.iter().map(String::as_str);
+        options.filter(|option| option.trim() != "-w")
+    }
+}
+
 /// A line as its author wrote it, under the name and number that messages give it.
 #[derive(Clone)]
 pub(crate) struct Line<'a> {
@@ -54,8 +62,6 @@ pub(crate) struct Expanded<'a> {
     /// The lines that a file's own `#line` renumbers, at their true places. The compiler uses
     /// those if the directive is in a skipped branch.
     pub renumbered: Vec<Line<'a>>,
-    /// The unit's options, without those that `text` carries out.
-    pub options: Vec<String>,
     /// Whether the compiler will read files that `text` does not contain.
     pub reads_files: bool,
 }
@@ -69,11 +75,8 @@ impl<'a> Expanded<'a> {
                 .any(|option| option.contains("-include")),
             ..Self::default()
         };
-        for option in &unit.options {
-            match option.trim() {
-                "-w" => expanded.push(NO_WARNINGS, None),
-                _ => expanded.options.push(option.clone()),
-            }
+        if unit.driver_options().count() < unit.options.len() {
+            expanded.push(NO_WARNINGS, None);
         }
         for file in &unit.files {
             expanded.append(&file.name, &file.text, unit.headers);

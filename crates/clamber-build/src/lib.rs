@@ -1,4 +1,5 @@
-//! From OpenCL C source to a built program: embedded headers, readable errors and a disk cache.
+//! From OpenCL C source to a built program: embedded headers, readable errors, a disk cache,
+//! worker processes and merging.
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
@@ -6,10 +7,15 @@ mod cache;
 mod compiler;
 mod diagnostics;
 mod expand;
+mod job;
 mod search_path;
 mod text;
+pub mod wire;
+mod workers;
 
-pub use cache::{Cache, key as cache_key};
+pub use cache::{Cache, SHELVES, Shelf, Slot, Usage, key as cache_key};
 pub use compiler::{Built, Compiler, Error};
 pub use expand::{File, Header, Unit};
+pub use job::{Compiled, Job};
 pub use text::{directive, included_name, line_directive, tokens, without_comments};
+pub use workers::{Fault, Limits, Target, Workers};

@@ -1,8 +1,37 @@
 //! The little that Clamber reads of OpenCL C itself: comments, words, `#include` and `#line`.
 //! Whatever depends on meaning is asked of the device's compiler.
 
+/// Joins each line that ends with a backslash to the next, as the compiler does before all else.
+/// clang allows blanks after the backslash, and takes a lone carriage return to end a line.
+pub(crate) fn spliced(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines = text.split_inclusive('\n');
+    lines
+        .map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line))
+        .collect()
+}
+
+/// Code without comments in which each directive is one line, even if a comment in it had several.
+/// `None` if a comment is left open, or the text has digraphs or trigraphs that could hide a
+/// directive or a bracket.
+pub(crate) fn logical_lines(text: &str) -> Option<String> {
+    // The semicolon survives unless a comment is open.
+    let code = replace_comments(&(spliced(text) + "\n;"), |_, code| code.push(' '));
+    let is_disguised = ["%:", "<%", "%>", "<:", ":>", "??"].map(|sign| code.contains(sign));
+    let is_plain = !is_disguised.contains(&true) && !text.contains("??/");
+    is_plain.then_some(code.strip_suffix("\n;")?.to_owned())
+}
+
 /// Replaces each comment with spaces, keeping every line and column in place.
 pub fn without_comments(text: &str) -> String {
+    replace_comments(text, |comment, code| {
+        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        code.extend(comment.bytes().map(blank));
+    })
+}
+
+fn replace_comments(text: &str, replace: impl Fn(&str, &mut String)) -> String {
     let mut code = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(start) = rest.find(['/', '"', '\'']) {
@@ -19,11 +48,7 @@ pub fn without_comments(text: &str) -> String {
         };
         let (token, after) = rest.split_at(length);
         if is_comment {
-            code.extend(
-                token
-                    .bytes()
-                    .map(|byte| if byte == b'\n' { '\n' } else { ' ' }),
-            );
+            replace(token, &mut code);
         } else {
             code.push_str(token);
         }

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::path::PathBuf;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -18,6 +19,13 @@ const LOADER: &str = if cfg!(windows) {
 } else {
     "libOpenCL.so.1"
 };
+
+static CHOSEN_LOADER: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the loader to use instead of the system's. It must come before any other call.
+pub fn use_loader(path: PathBuf) {
+    CHOSEN_LOADER.get_or_init(|| path);
+}
 
 /// Names the function pointer inside one of `opencl_sys`'s `Option<fn>` aliases.
 pub(crate) trait Nullable {
@@ -42,7 +50,7 @@ macro_rules! entry_points {
                 // SAFETY: this is the system's OpenCL loader, each symbol is given the type that
                 // the Khronos headers give it, and the library lives as long as the pointers.
                 unsafe {
-                    let library = Library::new(LOADER)?;
+                    let library = Library::new(CHOSEN_LOADER.get_or_init(|| LOADER.into()))?;
                     Ok(Self {
                         $($name: *library.get(stringify!($name).as_bytes())?,)*
                         _library: library,

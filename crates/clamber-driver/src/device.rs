@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use opencl_sys::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::api::{api, call, list, query, text, value};
 use crate::{Error, Result};
@@ -62,6 +62,44 @@ pub struct DeviceInfo {
     pub has_exact_sqrt: bool,
     /// The OpenCL extensions that it supports.
     pub extensions: Vec<String>,
+}
+
+/// Names a device to another process, and ties binaries to its driver. Texts are trimmed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DeviceKey {
+    /// The name of the driver's platform.
+    pub platform: String,
+    /// The device's name.
+    pub name: String,
+    /// The driver's version.
+    pub driver_version: String,
+    /// The OpenCL version, followed by any text of the vendor's.
+    pub opencl_version: String,
+    /// Bytes of device memory. Not part of the [identity](Self::identity): PoCL's varies.
+    pub global_memory: u64,
+}
+
+impl DeviceKey {
+    /// The key of a device that has been described.
+    pub fn of(info: &DeviceInfo) -> Self {
+        Self {
+            platform: info.platform.clone(),
+            name: info.name.clone(),
+            driver_version: info.driver_version.clone(),
+            opencl_version: info.opencl_version.clone(),
+            global_memory: info.global_memory,
+        }
+    }
+
+    /// Devices that agree in these take the same binaries.
+    pub fn identity(&self) -> [&str; 4] {
+        [
+            &self.platform,
+            &self.name,
+            &self.driver_version,
+            &self.opencl_version,
+        ]
+    }
 }
 
 /// A driver's handle for a device.

@@ -12,13 +12,15 @@ mod queue;
 mod quirks;
 mod signature;
 
+pub use api::use_loader;
 pub use context::Context;
-pub use device::{DeviceId, DeviceInfo, DeviceKind, devices};
+pub use device::{DeviceId, DeviceInfo, DeviceKey, DeviceKind, devices};
 pub use error::{Code, Error, Result};
 pub use memory::{Memory, MemoryFacts, PinnedMemory};
 pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
 pub use quirks::{
-    NO_WARNINGS, Quirks, UNNAMED_SOURCES, failed_on_empty_signature, hide_kernel, name_as_written,
+    NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, hide_kernel,
+    name_as_written, without_noise,
 };
-pub use signature::{AddressSpace, Parameter, Signature};
+pub use signature::{AddressSpace, KernelFacts, Parameter, Signature};

@@ -30,8 +30,8 @@ pub struct KernelLimits {
     pub local_memory: u64,
 }
 
-fn c_string(function: &'static str, text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::Call {
+fn c_string(function: &'static str, text: impl AsRef<[u8]>) -> Result<CString> {
+    CString::new(text.as_ref()).map_err(|_| Error::Call {
         function,
         code: Code(CL_INVALID_VALUE),
     })
@@ -39,15 +39,16 @@ fn c_string(function: &'static str, text: &str) -> Result<CString> {
 
 impl Program {
     /// Wraps source text.
-    pub fn from_source(context: &Context, source: &str) -> Result<Self> {
-        let source = c_string("clCreateProgramWithSource", source)?;
-        // SAFETY: the list holds one NUL-terminated string.
+    pub fn from_source(context: &Context, source: impl AsRef<[u8]>) -> Result<Self> {
+        let bytes = source.as_ref().len();
+        let source = [source.as_ref(), b"\0"].concat();
+        // SAFETY: each list has one entry. The string ends with a NUL, in case its length is 0.
         unsafe {
             create!(clCreateProgramWithSource(
                 context.0,
                 1,
-                &mut source.as_ptr(),
-                null()
+                &mut source.as_ptr().cast(),
+                &bytes
             ))
         }
         .map(Self)
@@ -74,7 +75,7 @@ impl Program {
     }
 
     /// Compiles and links for one device.
-    pub fn build(&mut self, device: DeviceId, options: &str) -> Result<()> {
+    pub fn build(&mut self, device: DeviceId, options: impl AsRef<[u8]>) -> Result<()> {
         let options = c_string("clBuildProgram", options)?;
         // SAFETY: the handles are live, and without a callback the call blocks.
         unsafe {
@@ -91,15 +92,22 @@ impl Program {
 
     /// The compiler's messages from the last build.
     pub fn log(&self, device: DeviceId) -> Result<String> {
-        // SAFETY: the handles are live.
-        unsafe {
-            text(query!(clGetProgramBuildInfo(
+        let log = self.exact_log(device)?;
+        Ok(without_noise(String::from_utf8_lossy(&log).trim()))
+    }
+
+    /// The log as the driver gives it, without the final NUL.
+    pub fn exact_log(&self, device: DeviceId) -> Result<Vec<u8>> {
+        // SAFETY: the handles are live, and any bits make a `u8`.
+        let mut log = unsafe {
+            list::<u8>(query!(clGetProgramBuildInfo(
                 self.0,
                 device.0,
                 CL_PROGRAM_BUILD_LOG
-            )))
-        }
-        .map(|log| without_noise(&log))
+            )))?
+        };
+        log.pop_if(|last| *last == 0);
+        Ok(log)
     }
 
     /// The built code for `device`. Empty if the driver has none to give.

@@ -12,6 +12,28 @@ pub const UNNAMED_SOURCES: [&str; 2] = ["<kernel>", ""];
 /// program of the process.
 pub const NO_WARNINGS: &str = "#pragma clang diagnostic ignored \"-Weverything\"";
 
+/// The drivers that Clamber knows something about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    /// NVIDIA's driver.
+    Nvidia,
+    /// The Portable Computing Language.
+    Pocl,
+    /// Any other.
+    Other,
+}
+
+impl Vendor {
+    /// Recognises a driver by the name of its platform.
+    pub fn of(platform: &str) -> Self {
+        match platform {
+            "Portable Computing Language" => Self::Pocl,
+            _ if platform.starts_with("NVIDIA") => Self::Nvidia,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The peculiarities of one device's driver.
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
@@ -20,9 +42,6 @@ pub struct Quirks {
     /// NVIDIA reports 256 as every kernel's largest group yet runs 1,024, and counts memory of
     /// its own in a kernel's local memory. Only the launch can tell what fits.
     pub misreports_kernel_limits: bool,
-    /// NVIDIA keeps built programs on disk itself, and its binaries are PTX that it would have
-    /// to compile again.
-    pub caches_builds: bool,
     /// PoCL compiles every kernel once more when asked for a program's binary. Measured on 3.1,
     /// that takes 350 ms a kernel, and cuts each later build of the program from 40 ms to 3.
     pub binaries_are_costly: bool,
@@ -35,8 +54,8 @@ pub struct Quirks {
 impl Quirks {
     /// Recognises the driver behind a device.
     pub fn of(device: DeviceId, info: &DeviceInfo) -> Self {
-        let nvidia = info.platform.starts_with("NVIDIA");
-        let pocl = info.platform == "Portable Computing Language";
+        let vendor = Vendor::of(&info.platform);
+        let (nvidia, pocl) = (vendor == Vendor::Nvidia, vendor == Vendor::Pocl);
         let arch = || {
             let major: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV).ok()?;
             let minor: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).ok()?;
@@ -45,7 +64,6 @@ impl Quirks {
         Self {
             nvidia_arch: nvidia.then(arch).flatten(),
             misreports_kernel_limits: nvidia,
-            caches_builds: nvidia,
             binaries_are_costly: pocl,
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,
@@ -75,7 +93,7 @@ pub fn hide_kernel(symbol: &str) -> String {
 
 /// NVIDIA warns of every kernel that it overrides a `noinline` which its own compiler added.
 /// PoCL 3.1 follows a link error with its optimiser's remarks on earlier kernels, in one line.
-pub(crate) fn without_noise(log: &str) -> String {
+pub fn without_noise(log: &str) -> String {
     let is_noise = |line: &str| {
         let has = |start, part| line.starts_with(start) && line.contains(part);
         has("(): Warning: Function ", "overriding noinline attribute")

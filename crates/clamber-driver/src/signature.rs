@@ -3,9 +3,9 @@
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{query, text, value};
+use crate::api::{list, query, text, value};
 use crate::quirks::{name_as_written, standard_type_name};
-use crate::{Kernel, Result};
+use crate::{Error, Kernel, Result};
 
 /// A kernel's name and parameters.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,6 +40,42 @@ pub enum AddressSpace {
     Constant,
     /// `local`
     Local,
+}
+
+/// The driver's exact answers about a kernel, which it need not give again for a binary. Each is
+/// the bytes that it wrote, with any final NUL, or its error code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KernelFacts {
+    /// The name that the driver knows it by.
+    pub symbol: String,
+    /// `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: Result<Vec<u8>, i32>,
+    /// For each parameter, the five queries from `CL_KERNEL_ARG_ADDRESS_QUALIFIER` on.
+    pub arguments: Vec<[Result<Vec<u8>, i32>; 5]>,
+}
+
+impl KernelFacts {
+    /// Asks everything about `kernel`.
+    pub fn read(kernel: &Kernel, symbol: &str) -> Result<Self> {
+        let code = |error| match error {
+            Error::Call { code, .. } => code.0,
+            _ => CL_INVALID_OPERATION,
+        };
+        let argument = |index| {
+            std::array::from_fn(|offset| {
+                let what = CL_KERNEL_ARG_ADDRESS_QUALIFIER + offset as cl_uint;
+                // SAFETY: the kernel is live, and any bits make a `u8`.
+                unsafe { list(query!(clGetKernelArgInfo(kernel.0, index, what))) }.map_err(code)
+            })
+        };
+        // SAFETY: as above.
+        let attributes = unsafe { list(query!(clGetKernelInfo(kernel.0, CL_KERNEL_ATTRIBUTES))) };
+        Ok(Self {
+            symbol: symbol.to_owned(),
+            attributes: attributes.map_err(code),
+            arguments: (0..kernel.parameter_count()?).map(argument).collect(),
+        })
+    }
 }
 
 impl Signature {

@@ -80,7 +80,7 @@ impl Device {
             programs: Mutex::default(),
             verified_structs: Mutex::default(),
             cache: Cache::from_environment(),
-            keeps_binaries: AtomicBool::new(!quirks.caches_builds),
+            keeps_binaries: AtomicBool::new(true),
             context,
             id,
             info,

@@ -96,6 +96,15 @@ pub enum Error {
         /// The compiler's messages, with their source lines.
         log: String,
     },
+    /// The compiler crashed on a source, or was stopped at a limit of time or memory.
+    #[error("cannot build {name}: {problem}")]
+    #[non_exhaustive]
+    Compiler {
+        /// The source's name.
+        name: String,
+        /// What happened.
+        problem: String,
+    },
     /// A program has no kernel of this name.
     #[error("{program} has no kernel `{name}`; its kernels are [{}]", available.join(", "))]
     #[non_exhaustive]

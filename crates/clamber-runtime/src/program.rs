@@ -57,6 +57,10 @@ pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) ->
         keep_binary: is_worth_keeping && shared.keeps_binaries.load(Ordering::Relaxed),
     };
     compiler.build(unit).map_err(|error| match error {
+        clamber_build::Error::Stopped(fault) => Error::Compiler {
+            name: name.to_owned(),
+            problem: fault.to_string(),
+        },
         clamber_build::Error::Driver(error) => error.into(),
         clamber_build::Error::Rejected(log) if !shared.info.has_doubles && blames_doubles(&log) => {
             device.lacks_doubles()

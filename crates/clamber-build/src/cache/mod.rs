@@ -1,0 +1,154 @@
+//! Results on disk, shared by any number of processes without a lock. Any failure here costs a
+//! rebuild and nothing else.
+//!
+//! The cache is a directory of shelves, each named for the format of its entries. An entry is a
+//! file, named by its key, that starts with a BLAKE3 checksum of the rest.
+
+mod headers;
+mod slot;
+mod upkeep;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::Header;
+pub(crate) use headers::Search;
+pub(crate) use slot::Inputs;
+pub use slot::Slot;
+pub use upkeep::{SHELVES, Shelf, Usage};
+
+/// Sets the size that the cache is kept within, such as `200MB`.
+pub const SIZE_VARIABLE: &str = "CLAMBER_CACHE_SIZE";
+
+const DEFAULT_SIZE: u64 = 1 << 30;
+
+/// An entry that is used has its time renewed, but not more often than this.
+const RENEWAL: Duration = Duration::from_secs(60);
+
+/// A directory of built programs.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    root: PathBuf,
+    limit: u64,
+}
+
+/// Names an entry by everything that determines it.
+pub fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        let part = part.as_ref();
+        hasher
+            .update(&(part.len() as u64).to_le_bytes())
+            .update(part);
+    }
+    hasher.finalize().to_string()
+}
+
+impl Cache {
+    /// A cache in `root`, which is created when first written.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self {
+            root: root.into(),
+            limit: DEFAULT_SIZE,
+        }
+    }
+
+    /// Sets the bytes that it may hold.
+    pub fn limited_to(self, limit: u64) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// The cache in `CLAMBER_CACHE_DIR`, or else in the user's cache directory.
+    pub fn from_environment() -> Option<Self> {
+        let root = match std::env::var_os("CLAMBER_CACHE_DIR") {
+            Some(root) if !root.is_empty() => root.into(),
+            _ => dirs::cache_dir()?.join("clamber"),
+        };
+        Some(Self::at(root).limited_to(Self::configured_limit().unwrap_or(DEFAULT_SIZE)))
+    }
+
+    /// The size that the environment asks for, or what is wrong with it.
+    pub fn configured_limit() -> Result<u64, String> {
+        let size = std::env::var_os(SIZE_VARIABLE).unwrap_or_default();
+        match size.to_string_lossy().trim() {
+            "" => Ok(DEFAULT_SIZE),
+            size => parse_size::parse_size(size)
+                .map_err(|_| format!("{SIZE_VARIABLE} is `{size}`, not a size such as `200MB`")),
+        }
+    }
+
+    /// The directory that holds it all.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The bytes that it may hold.
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    /// What was put on `shelf` under `key`, if it is there and whole.
+    pub fn get(&self, shelf: &str, key: &str) -> Option<Vec<u8>> {
+        let mut file = File::open(self.root.join(shelf).join(key)).ok()?;
+        let (mut checksum, mut body) = ([0; blake3::OUT_LEN], Vec::new());
+        file.read_exact(&mut checksum).ok()?;
+        file.read_to_end(&mut body).ok()?;
+        let used = file.metadata().and_then(|facts| facts.modified());
+        if used.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > RENEWAL)) {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        (blake3::hash(&body) == checksum).then_some(body)
+    }
+
+    /// Calls `body`, which can be slow, only if there is somewhere to put the result.
+    pub fn put(
+        &self,
+        shelf: &str,
+        key: &str,
+        body: impl FnOnce() -> io::Result<Vec<u8>>,
+    ) -> io::Result<()> {
+        if self.limit == 0 {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        let bytes = write_atomically(&self.root.join(shelf).join(key), || {
+            let body = body()?;
+            // An entry that would push out most others is not worth it.
+            if body.len() as u64 > self.limit / 2 {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            Ok([blake3::hash(&body).as_bytes(), &body[..]].concat())
+        })?;
+        self.account(bytes as u64)
+    }
+
+    /// Puts `headers` on disk, where headers that are themselves on disk can include them.
+    pub(crate) fn include_dir(&self, headers: &[Header]) -> io::Result<PathBuf> {
+        let version = key(headers.iter().flat_map(|header| [header.name, header.text]));
+        let directory = self.root.join("include").join(version);
+        for header in headers {
+            let path = directory.join(header.name);
+            if !fs::read(&path).is_ok_and(|stored| stored == header.text.as_bytes()) {
+                write_atomically(&path, || Ok(header.text.into()))?;
+            }
+        }
+        Ok(directory)
+    }
+}
+
+/// Other processes see the whole file or none of it, so they need no lock. Returns its length.
+fn write_atomically(
+    path: &Path,
+    contents: impl FnOnce() -> io::Result<Vec<u8>>,
+) -> io::Result<usize> {
+    let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(directory)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(upkeep::UNFINISHED)
+        .tempfile_in(directory)?;
+    let contents = contents()?;
+    file.write_all(&contents)?;
+    file.persist(path)?;
+    Ok(contents.len())
+}

@@ -1,0 +1,132 @@
+//! The place of one build in the cache.
+
+use std::borrow::Cow;
+use std::{env, io};
+
+use clamber_driver::DeviceKey;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::headers::{Fingerprint, Search};
+use super::{Cache, key};
+use crate::{Compiled, Job};
+
+/// Names the format of entries, which is postcard. A new format takes a new directory.
+const PROGRAMS: &str = "programs-v2";
+
+/// Variables through which drivers take more options, or another target.
+const COMPILER_SETTINGS: [&str; 9] = [
+    "POCL_EXTRA_BUILD_FLAGS",
+    "POCL_LLVM_CPU_NAME",
+    "POCL_KERNELLIB_NAME",
+    "POCL_WORK_GROUP_METHOD",
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "HSA_OVERRIDE_GFX_VERSION",
+    "CL_CONFIG_CPU_TARGET_ARCH",
+    "RUSTICL_FEATURES",
+];
+
+/// Where a build is kept, given its device, options, source and headers as they were when the slot
+/// was taken.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    cache: Cache,
+    key: String,
+    /// What is needed to look at the headers again, if there are any.
+    headers: Option<Box<(Search, Vec<u8>, Fingerprint)>>,
+}
+
+/// What determines a build.
+pub(crate) struct Inputs<'a> {
+    pub device: &'a DeviceKey,
+    pub search: Search,
+    pub options: Cow<'a, str>,
+    /// The text in which to look for includes.
+    pub source: &'a [u8],
+    /// Everything else that tells this build from others.
+    pub identity: &'a [&'a [u8]],
+    /// Names and paths, which count only if the source can see them.
+    pub origin: &'a str,
+}
+
+impl Cache {
+    /// The slot of an exact job. `None` if its includes cannot be followed.
+    pub fn slot(&self, device: &DeviceKey, job: &Job) -> Option<Slot> {
+        self.slot_for(Inputs {
+            device,
+            search: Search {
+                directory: job.directory.clone(),
+                include_dirs: Vec::new(),
+            },
+            options: str::from_utf8(&job.options).ok()?.into(),
+            source: &job.source,
+            identity: &[b"exact", &job.source],
+            origin: "",
+        })
+    }
+
+    pub(crate) fn slot_for(&self, inputs: Inputs) -> Option<Slot> {
+        let settings = COMPILER_SETTINGS.map(|name| env::var(name).unwrap_or_default());
+        let all_options = format!("{} {}", inputs.options, settings.join(" "));
+        let search = inputs.search.with_options(&all_options)?;
+        let fingerprint = search.fingerprint(inputs.source)?;
+        let sees_paths = fingerprint.sees_paths || all_options.contains("__FILE");
+        let origin = if sees_paths { inputs.origin } else { "" };
+        let texts = (inputs.device.identity().into_iter())
+            .chain(settings.iter().map(String::as_str))
+            .chain([&*inputs.options, origin]);
+        let parts = (texts.map(str::as_bytes))
+            .chain([&fingerprint.hash.as_bytes()[..]])
+            .chain(inputs.identity.iter().copied());
+        let key = key(parts);
+        let has_headers = fingerprint.hash != blake3::hash(b"");
+        Some(Slot {
+            cache: self.clone(),
+            key,
+            headers: has_headers.then(|| Box::new((search, inputs.source.into(), fingerprint))),
+        })
+    }
+
+    /// The slot of something that is named by its own contents.
+    pub(crate) fn slot_named(&self, key: String) -> Slot {
+        Slot {
+            cache: self.clone(),
+            key,
+            headers: None,
+        }
+    }
+}
+
+impl Slot {
+    /// The outcome of an earlier build.
+    pub fn load(&self) -> Option<Compiled> {
+        self.read()
+    }
+
+    /// Keeps a build that succeeded. A failure may have had a passing cause.
+    pub fn store(&self, compiled: &Compiled) {
+        if compiled.status == 0 && !compiled.binary.is_empty() {
+            self.write(|| Some(compiled));
+        }
+    }
+
+    pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        postcard::from_bytes(&self.cache.get(PROGRAMS, &self.key)?).ok()
+    }
+
+    /// Returns whether the entry was stored.
+    pub(crate) fn write<T: Serialize>(&self, entry: impl FnOnce() -> Option<T>) -> bool {
+        // If a header changed during the build, it is not known which version the compiler read.
+        if let Some((search, source, before)) = self.headers.as_deref()
+            && search.fingerprint(source) != Some(*before)
+        {
+            return false;
+        }
+        let body = || {
+            let entry = entry().ok_or(io::ErrorKind::NotFound)?;
+            postcard::to_stdvec(&entry).map_err(io::Error::other)
+        };
+        self.cache.put(PROGRAMS, &self.key, body).is_ok()
+    }
+}

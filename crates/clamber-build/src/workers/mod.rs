@@ -1,0 +1,253 @@
+//! Worker processes that compile, since a driver builds one program at a time in each process.
+//!
+//! A worker is this executable again, caught before its `main`. It has one job at a time.
+
+#[cfg(target_os = "linux")]
+mod process;
+#[cfg(target_os = "linux")]
+mod scratch;
+#[cfg(target_os = "linux")]
+mod serve;
+mod target;
+
+#[cfg(not(target_os = "linux"))]
+#[path = "unsupported.rs"]
+mod process;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clamber_driver::Vendor;
+use parking_lot::{Condvar, Mutex};
+
+use crate::{Compiled, Job};
+use process::Worker;
+pub use target::Target;
+
+/// How often a waiting job looks at the clock, at its worker's memory, and for cancellation.
+const TICK: Duration = Duration::from_millis(50);
+
+/// The host memory to allow for each worker. One that builds small programs uses 200 to 250 MB.
+const USUAL_MEMORY: u64 = 512 << 20;
+
+/// What workers may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most workers at once.
+    pub count: usize,
+    /// The longest that one build may take.
+    pub timeout: Duration,
+    /// The most bytes of memory that one worker may hold.
+    pub memory: u64,
+}
+
+impl Default for Limits {
+    /// A worker for each core, as far as free memory allows.
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let affordable = process::available_memory().unwrap_or(u64::MAX) / USUAL_MEMORY;
+        Self {
+            count: affordable.clamp(1, cores as u64) as usize,
+            timeout: Duration::from_secs(120),
+            memory: 4 << 30,
+        }
+    }
+}
+
+/// Why a job has no outcome.
+#[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
+pub enum Fault {
+    /// Two workers in turn died on it. Holds how, and the last that was printed.
+    #[error("the compiler crashed: {0}")]
+    Crashed(String),
+    /// It took longer than this, and its worker was killed.
+    #[error("the compiler was stopped at the time limit of {0:?}")]
+    TimedOut(Duration),
+    /// It took more bytes than this, and its worker was killed.
+    #[error("the compiler was stopped at the memory limit of {} MiB", .0 >> 20)]
+    OutOfMemory(u64),
+    /// No worker could try it, for a reason that is not the source's. Build it in this process.
+    #[error("no worker can build it: {0}")]
+    Unavailable(String),
+    /// The caller gave up.
+    #[error("the build was cancelled")]
+    Cancelled,
+}
+
+/// Workers that are started as jobs need them, and kept until this is dropped.
+pub struct Workers {
+    limits: Limits,
+    state: Mutex<State>,
+    freed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// With the key of the jobs that each can take. The last was used most recently.
+    idle: Vec<(String, Worker)>,
+    busy: usize,
+    /// A lower limit than the caller's, once a worker has failed to start beside others.
+    ceiling: Option<usize>,
+    /// By key: `Ok` once a worker has started, or why the first did not.
+    starts: HashMap<String, Result<(), String>>,
+    started: usize,
+}
+
+/// A place among the busy workers, which is given up on drop.
+struct Turn<'a> {
+    workers: &'a Workers,
+    key: &'a str,
+    worker: Option<Worker>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let mut state = self.workers.state.lock();
+        state.busy -= 1;
+        let worker = self.worker.take();
+        state.idle.extend(worker.map(|it| (self.key.into(), it)));
+        self.workers.freed.notify_one();
+    }
+}
+
+impl Workers {
+    /// Starts nothing yet.
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            state: Mutex::default(),
+            freed: Condvar::new(),
+        }
+    }
+
+    /// How many workers have been started, with those that have since ended.
+    pub fn started(&self) -> usize {
+        self.state.lock().started
+    }
+
+    /// How many workers a target may have at once.
+    pub fn capacity(&self, target: &Target) -> usize {
+        self.limits.count.min(target.most_workers()).max(1)
+    }
+
+    /// Waits for a worker, and then for its answer. Any number of threads may call this.
+    pub fn compile(&self, target: &Target, job: &Job) -> Result<Compiled, Fault> {
+        self.compile_unless(target, job, &AtomicBool::new(false))
+    }
+
+    /// As [`compile`](Self::compile), but gives up soon after `cancelled` is set.
+    pub fn compile_unless(
+        &self,
+        target: &Target,
+        job: &Job,
+        cancelled: &AtomicBool,
+    ) -> Result<Compiled, Fault> {
+        // After `-w`, NVIDIA's compiler gives no warnings for any later program of the process.
+        let mut words = job.options.split(u8::is_ascii_whitespace);
+        let is_muted = target.vendor() == Vendor::Nvidia && words.any(|word| word == b"-w");
+        let key = format!("{} {is_muted}", target.key());
+        let attempt = || {
+            let mut turn = self.ready(target, &key, cancelled)?;
+            let mut worker = turn.worker.take().ok_or(Fault::Cancelled)?;
+            let outcome = worker.compile(job, &self.limits, cancelled);
+            turn.worker = worker.is_fit().then_some(worker);
+            outcome
+        };
+        match attempt() {
+            // The worker may have been killed from outside, or damaged by an earlier job.
+            Err(Fault::Crashed(_)) => attempt(),
+            outcome => outcome,
+        }
+    }
+
+    /// A turn with a running worker in it.
+    fn ready<'a>(
+        &'a self,
+        target: &Target,
+        key: &'a str,
+        cancelled: &AtomicBool,
+    ) -> Result<Turn<'a>, Fault> {
+        loop {
+            let mut turn = self.turn(target, key, cancelled)?;
+            if turn.worker.as_mut().is_some_and(Worker::is_alive) {
+                return Ok(turn);
+            }
+            turn.worker = None;
+            let started = Worker::start(target, cancelled);
+            let mut state = self.state.lock();
+            match started {
+                Ok(worker) => {
+                    state.started += 1;
+                    state.starts.insert(key.into(), Ok(()));
+                    turn.worker = Some(worker);
+                    drop(state);
+                    return Ok(turn);
+                }
+                Err(Fault::Cancelled) => return Err(Fault::Cancelled),
+                // The device or the host has no room for one more.
+                Err(_) if state.busy + state.idle.len() > 1 && state.has_started(key) => {
+                    let others = state.busy + state.idle.len() - 1;
+                    state.ceiling = Some(others.min(state.ceiling.unwrap_or(usize::MAX)));
+                }
+                Err(Fault::Unavailable(cause) | Fault::Crashed(cause)) => {
+                    state.starts.entry(key.into()).or_insert(Err(cause.clone()));
+                    return Err(Fault::Unavailable(cause));
+                }
+                Err(fault) => return Err(Fault::Unavailable(fault.to_string())),
+            }
+        }
+    }
+
+    /// Waits for an idle worker of this key, or for room to start one.
+    fn turn<'a>(
+        &'a self,
+        target: &Target,
+        key: &'a str,
+        cancelled: &AtomicBool,
+    ) -> Result<Turn<'a>, Fault> {
+        let mut state = self.state.lock();
+        loop {
+            if cancelled.load(Ordering::Relaxed) {
+                return Err(Fault::Cancelled);
+            }
+            if let Some(Err(cause)) = state.starts.get(key) {
+                return Err(Fault::Unavailable(cause.clone()));
+            }
+            let room = self.capacity(target);
+            let room = room.min(state.ceiling.unwrap_or(room));
+            let suitable = state.idle.iter().rposition(|(its, _)| its == key);
+            if suitable.is_some() || state.busy < room {
+                let worker = suitable.map(|index| state.idle.remove(index).1);
+                state.busy += 1;
+                // Workers of other targets make way, the longest idle first.
+                let excess = (state.busy + state.idle.len()).saturating_sub(room);
+                let excess = excess.min(state.idle.len());
+                let dismissed: Vec<_> = state.idle.drain(..excess).collect();
+                drop(state);
+                drop(dismissed);
+                return Ok(Turn {
+                    workers: self,
+                    key,
+                    worker,
+                });
+            }
+            self.freed.wait_for(&mut state, TICK);
+        }
+    }
+}
+
+impl State {
+    fn has_started(&self, key: &str) -> bool {
+        self.starts.get(key).is_some_and(Result::is_ok)
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        // A GPU's context takes a while to close, so all are killed before any is waited for.
+        for (_, worker) in &mut self.state.get_mut().idle {
+            worker.kill();
+        }
+    }
+}

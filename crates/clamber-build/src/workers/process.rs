@@ -1,0 +1,247 @@
+//! One worker, as its parent sees it.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{self, Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::scratch::Scratch;
+use super::serve::{self, Reply, Setup};
+use super::{Fault, Limits, TICK, Target};
+use crate::{Compiled, Job, wire};
+
+/// What a worker may use to load its driver.
+const STARTING: Limits = Limits {
+    count: 1,
+    timeout: Duration::from_secs(60),
+    memory: u64::MAX,
+};
+
+/// Compilers leak. A worker is replaced once it has grown by this much since its first job.
+const MAX_GROWTH: u64 = 256 << 20;
+
+/// The most that is kept of what a driver prints during one job.
+const MAX_PRINTED: u64 = 1 << 20;
+
+pub struct Worker {
+    process: Child,
+    socket: UnixStream,
+    /// Its standard output and error.
+    printed: File,
+    first_size: Option<u64>,
+    is_killed: bool,
+    _scratch: Scratch,
+}
+
+/// Reads a `Name: 123 kB` line of a file in `/proc`.
+fn bytes_in(file: &str, name: &str) -> Option<u64> {
+    let text = fs::read_to_string(file).ok()?;
+    let value = text.lines().find_map(|line| line.strip_prefix(name))?;
+    Some(value.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}
+
+pub fn available_memory() -> Option<u64> {
+    let container = fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
+    let container = container.trim().parse().unwrap_or(u64::MAX);
+    Some(bytes_in("/proc/meminfo", "MemAvailable:")?.min(container))
+}
+
+fn resident(process: &Child) -> u64 {
+    bytes_in(&format!("/proc/{}/status", process.id()), "VmRSS:").unwrap_or(0)
+}
+
+impl Worker {
+    /// Returns once the worker has a context on the target's device.
+    pub fn start(target: &Target, cancelled: &AtomicBool) -> Result<Self, Fault> {
+        if !serve::is_in_executable() {
+            let cause = "Clamber is in a shared library, not in the executable";
+            return Err(Fault::Unavailable(cause.into()));
+        }
+        let mut worker = Self::spawn(target).map_err(|it| Fault::Unavailable(it.to_string()))?;
+        let setup = Setup {
+            device: target.device.clone(),
+            loader: target.loader.clone(),
+        };
+        worker.ask::<()>(&setup, &STARTING, cancelled)?;
+        worker.take_printed();
+        Ok(worker)
+    }
+
+    fn spawn(target: &Target) -> io::Result<Self> {
+        let scratch = Scratch::new()?;
+        let printed = scratch.log()?;
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(TICK))?;
+        socket.set_write_timeout(Some(TICK))?;
+        // This path still works after the executable has been replaced or deleted.
+        let mut command = Command::new("/proc/self/exe");
+        command
+            .arg0(serve::NAME.to_string_lossy().as_ref())
+            .env_clear()
+            .envs(target.environment.iter().cloned())
+            .env_remove("OPENCL_LAYERS")
+            .env(serve::PARENT, process::id().to_string())
+            .stdin(OwnedFd::from(theirs))
+            .stdout(printed.try_clone()?)
+            .stderr(printed.try_clone()?)
+            // Ctrl-C is the parent's business, and a linker that the driver starts dies with it.
+            .process_group(0);
+        scratch.offer(&mut command);
+        Ok(Self {
+            process: command.spawn()?,
+            socket,
+            printed,
+            first_size: None,
+            is_killed: false,
+            _scratch: scratch,
+        })
+    }
+
+    pub fn compile(
+        &mut self,
+        job: &Job,
+        limits: &Limits,
+        cancelled: &AtomicBool,
+    ) -> Result<Compiled, Fault> {
+        let compiled = self.ask(job, limits, cancelled);
+        let printed = self.take_printed();
+        compiled.map(|compiled| Compiled {
+            printed,
+            ..compiled
+        })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        !self.is_killed && matches!(self.process.try_wait(), Ok(None))
+    }
+
+    /// Whether it should be kept for another job.
+    pub fn is_fit(&mut self) -> bool {
+        let size = resident(&self.process);
+        self.is_alive() && size <= *self.first_size.get_or_insert(size) + MAX_GROWTH
+    }
+
+    pub fn kill(&mut self) {
+        // Until the worker is reaped, its number and that of its group are its own.
+        if self.is_alive() {
+            // SAFETY: this only sends a signal.
+            unsafe { libc::killpg(self.process.id() as i32, libc::SIGKILL) };
+        }
+        self.is_killed = true;
+    }
+
+    /// Sends a request and waits for the reply. If none comes, the worker is ended.
+    fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: &impl Serialize,
+        limits: &Limits,
+        cancelled: &AtomicBool,
+    ) -> Result<T, Fault> {
+        let mut message = Vec::new();
+        wire::send(&mut message, request).map_err(|it| Fault::Unavailable(it.to_string()))?;
+        let mut line = Watched {
+            worker: self,
+            limits,
+            cancelled,
+            spent: Duration::ZERO,
+            fault: None,
+        };
+        let reply = (line.write_all(&message)).and_then(|()| wire::receive::<Reply<T>>(&mut line));
+        let fault = line.fault;
+        if let Ok(reply) = reply {
+            return reply.map_err(Fault::Unavailable);
+        }
+        self.kill();
+        Err(fault.unwrap_or_else(|| Fault::Crashed(self.last_words())))
+    }
+
+    fn last_words(&mut self) -> String {
+        // A parent that ignores SIGCHLD gets no status.
+        let ending = match self.process.wait() {
+            Ok(status) => format!("its process ended with {status}"),
+            Err(_) => "its process ended".to_owned(),
+        };
+        let printed = self.take_printed();
+        let printed = String::from_utf8_lossy(&printed);
+        let lines: Vec<_> = printed.trim().lines().collect();
+        let last = &lines[lines.len().saturating_sub(10)..];
+        [&[ending.as_str()], last].concat().join("\n")
+    }
+
+    fn take_printed(&mut self) -> Vec<u8> {
+        let mut printed = Vec::new();
+        let _ = self.printed.rewind();
+        let _ = (&self.printed).take(MAX_PRINTED).read_to_end(&mut printed);
+        if !printed.is_empty() {
+            let _ = self.printed.set_len(0);
+        }
+        printed
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// The socket to a worker, which fails once the worker passes a limit.
+struct Watched<'a> {
+    worker: &'a Worker,
+    limits: &'a Limits,
+    cancelled: &'a AtomicBool,
+    spent: Duration,
+    fault: Option<Fault>,
+}
+
+impl Watched<'_> {
+    fn patiently(
+        &mut self,
+        mut transfer: impl FnMut(&UnixStream) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
+        loop {
+            let began = Instant::now();
+            match transfer(&self.worker.socket) {
+                Err(error) if matches!(error.kind(), WouldBlock | Interrupted) => {}
+                result => return result,
+            }
+            // Time during which this process was suspended does not count.
+            self.spent += began.elapsed().min(Duration::from_secs(1));
+            self.fault = if self.cancelled.load(Ordering::Relaxed) {
+                Some(Fault::Cancelled)
+            } else if self.spent > self.limits.timeout {
+                Some(Fault::TimedOut(self.limits.timeout))
+            } else if resident(&self.worker.process) > self.limits.memory {
+                Some(Fault::OutOfMemory(self.limits.memory))
+            } else {
+                continue;
+            };
+            return Err(TimedOut.into());
+        }
+    }
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.patiently(|mut socket| socket.read(bytes))
+    }
+}
+
+impl Write for Watched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.patiently(|mut socket| socket.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! On systems other than Linux no worker starts, so every build happens in the calling process.
+
+use std::sync::atomic::AtomicBool;
+
+use super::{Fault, Limits, Target};
+use crate::{Compiled, Job};
+
+pub enum Worker {}
+
+pub fn available_memory() -> Option<u64> {
+    None
+}
+
+impl Worker {
+    pub fn start(_: &Target, _: &AtomicBool) -> Result<Self, Fault> {
+        Err(Fault::Unavailable("workers need Linux".into()))
+    }
+
+    pub fn compile(&mut self, _: &Job, _: &Limits, _: &AtomicBool) -> Result<Compiled, Fault> {
+        match *self {}
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        match *self {}
+    }
+
+    pub fn is_fit(&mut self) -> bool {
+        match *self {}
+    }
+
+    pub fn kill(&mut self) {}
+}
