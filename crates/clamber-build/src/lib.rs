@@ -9,6 +9,8 @@ mod diagnostics;
 mod expand;
 mod job;
 mod search_path;
+#[cfg(target_os = "linux")]
+pub mod service;
 mod text;
 pub mod wire;
 mod workers;

@@ -10,6 +10,8 @@ mod knn;
 mod launcher;
 mod lint;
 mod output;
+#[cfg(target_os = "linux")]
+mod run;
 mod terminal;
 
 use std::process::ExitCode;
@@ -27,6 +29,9 @@ enum Command {
     /// Run an OpenCL program and find its races, hangs and bad accesses
     #[cfg(target_os = "linux")]
     Check(check::Arguments),
+    /// Run an OpenCL program with its builds in parallel, and cached
+    #[cfg(target_os = "linux")]
+    Run(run::Arguments),
     /// Find the faults in OpenCL C files that show without running them
     Lint(lint::Arguments),
 }
@@ -37,6 +42,8 @@ fn main() -> ExitCode {
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),
         #[cfg(target_os = "linux")]
         Command::Check(arguments) => check::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Run(arguments) => run::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, ExitCode::from)

@@ -32,6 +32,26 @@ impl Vendor {
             _ => Self::Other,
         }
     }
+
+    /// A new process takes as long to open a context on NVIDIA as ten to thirty small builds.
+    pub fn starts_slowly(self) -> bool {
+        self == Self::Nvidia
+    }
+
+    /// PoCL keeps one status and one set of options for all devices of a program, and a build for
+    /// some of them discards what was built for the others.
+    pub fn keeps_one_build(self) -> bool {
+        self == Self::Pocl
+    }
+
+    /// What a null pointer for a build's options amounts to. PoCL then gives argument info, which
+    /// it does not for empty options.
+    pub fn implied_options(self) -> &'static str {
+        match self {
+            Self::Pocl => "-cl-kernel-arg-info",
+            _ => "",
+        }
+    }
 }
 
 /// The peculiarities of one device's driver.

@@ -68,7 +68,18 @@ impl Call<'_> {
 
     /// Returns success without troubling the driver.
     pub fn answer(&self) {
-        self.reply.set(Some((CL_SUCCESS, null_mut())));
+        self.answer_status(Ok(()));
+    }
+
+    /// Returns this in place of the driver's status.
+    pub fn answer_status(&self, result: Result<(), Code>) {
+        let status = result.map_or_else(|Code(code)| code, |()| CL_SUCCESS);
+        self.answer_with(status, Handle(null_mut()));
+    }
+
+    /// Returns these in place of the driver's status and object.
+    pub fn answer_with(&self, status: cl_int, object: Handle) {
+        self.reply.set(Some((status, object.0)));
     }
 }
 

@@ -11,6 +11,7 @@ mod call;
 mod check;
 mod driver;
 mod library;
+mod run;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
@@ -28,4 +29,4 @@ struct Tool {
     deinit: fn(),
 }
 
-static TOOLS: &[Tool] = &[check::TOOL];
+static TOOLS: &[Tool] = &[check::TOOL, run::TOOL];

@@ -16,7 +16,7 @@ use crate::{BINARY, Desk, Outcome};
 const PRELUDE: &str = "send() { cat \"$@\" >> \"$CLAMBER_CHECK_MESSAGES\"; }\n";
 
 /// A Python with NumPy and PyOpenCL, which `cargo xtask test` installs.
-fn python() -> PathBuf {
+pub fn python() -> PathBuf {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let python = env::var_os("CLAMBER_TEST_PYTHON");
     python.map_or_else(|| target.join("test-venv/bin/python"), PathBuf::from)

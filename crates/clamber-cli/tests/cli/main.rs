@@ -7,6 +7,8 @@ mod errors;
 mod knn;
 mod lint;
 mod output;
+#[cfg(target_os = "linux")]
+mod run;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,0 +1,66 @@
+//! What `clamber run` and its layer say to each other.
+//!
+//! Each connection to the socket carries one [`Request`] and its [`Reply`], framed by [`crate::wire`].
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Compiled, Fault, Job, Target};
+
+/// A job, and where it is to be done.
+pub type Request = (Target, Job);
+
+/// What came of a [`Request`].
+pub type Reply = Result<Compiled, Fault>;
+
+/// What the launcher tells each process of its command.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    /// The launcher's private directory.
+    pub directory: PathBuf,
+    /// The most builds that it does at once.
+    pub workers: usize,
+    /// Whether the user has limited the time of a build.
+    pub has_timeout: bool,
+    /// Whether it wants an [`Event`] for each build.
+    pub counts_builds: bool,
+}
+
+/// A line of JSON that a process appends to [`Settings::events`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Event {
+    /// It has loaded the layer.
+    Attached,
+    /// A build came from the cache.
+    Cached,
+    /// A worker did a build.
+    Compiled,
+    /// The driver did a build in the process itself.
+    Native,
+    /// A build's worker crashed or was stopped.
+    Lost,
+}
+
+impl Settings {
+    /// The environment variable that holds them, as JSON.
+    pub const VARIABLE: &str = "CLAMBER_RUN";
+
+    /// The file of events.
+    pub fn events(&self) -> PathBuf {
+        self.directory.join("events")
+    }
+
+    /// Calls `open` with a path to the socket that is short enough for a socket's address.
+    pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        let path = self.directory.join("socket");
+        if path.as_os_str().len() < 100 {
+            return open(&path);
+        }
+        let directory = File::open(&self.directory)?;
+        open(format!("/proc/self/fd/{}/socket", directory.as_raw_fd()).as_ref())
+    }
+}

@@ -1,0 +1,171 @@
+//! `clamber run`: runs a command with the layer in it, and does its builds in a pool of workers.
+
+mod server;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io;
+use std::num::NonZeroUsize;
+use std::os::unix::net::UnixListener;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clamber_build::service::{self, Settings};
+use clamber_build::{Limits, Workers};
+use clamber_report::counted;
+
+use crate::failure::{Failure, Result};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Tool};
+use crate::terminal;
+
+const AFTER_HELP: &str = "\
+The command runs unchanged. Builds from its threads, and builds with a callback, are done in
+parallel, and all are cached.
+
+Exit status: 125 if the command cannot be started or never loads OpenCL through a loader that
+takes layers, and otherwise the command's own.
+
+Examples:
+  clamber run -- ./app input.dat
+  clamber run -j 8 --stats -- python search.py";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Arguments {
+    /// Do at most this many builds at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Fail a build that takes longer than this [default: no limit]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]
+    #[arg(allow_negative_numbers = true)]
+    timeout: Option<Duration>,
+
+    /// At the end, say how the builds were done
+    #[arg(long)]
+    stats: bool,
+
+    /// The program to run, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok();
+    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    (timeout.filter(|it| !it.is_zero())).ok_or("the time must be a number of seconds, more than 0")
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    launcher::keep_statuses();
+    // No build that would have succeeded natively may fail, unless the user says so.
+    let limits = Limits {
+        count: arguments
+            .jobs
+            .map_or_else(|| Limits::default().count, NonZeroUsize::get),
+        timeout: arguments.timeout.unwrap_or(Duration::MAX),
+        memory: u64::MAX,
+    };
+
+    let program = &arguments.command[0];
+    let mut command = Command::new(program);
+    command.args(&arguments.command[1..]);
+    let attachment = Attachment::new(Tool("run"), &mut command).map_err(cannot_prepare)?;
+    let settings = Settings {
+        directory: attachment.directory().to_owned(),
+        workers: limits.count,
+        has_timeout: arguments.timeout.is_some(),
+        counts_builds: arguments.stats,
+    };
+    let json = serde_json::to_string(&settings).map_err(cannot_prepare)?;
+    command.env(Settings::VARIABLE, json);
+    let mut inbox = Inbox::create(&settings.events()).map_err(cannot_prepare)?;
+    let listener = settings.with_socket(|path| UnixListener::bind(path));
+    let listener = listener.map_err(cannot_prepare)?;
+
+    let name = program.display();
+    let mut child = Child::spawn(command)
+        .map_err(|error| Failure::Launch(format!("cannot run `{name}`: {error}")))?;
+    // Only now, so that its threads too leave signals to `child`.
+    let workers = Arc::new(Workers::new(limits));
+    let server = server::start(listener, workers.clone()).map_err(cannot_prepare)?;
+    let mut tally = Tally::default();
+    let ending = watch(&mut child, &mut inbox, &mut tally)
+        .map_err(|error| Failure::Launch(format!("cannot watch `{name}`: {error}")))?;
+
+    if let Ending::Signal(_) = ending {
+        terminal::note(format!("`{name}` {ending}"));
+    }
+    if arguments.stats {
+        terminal::text(&tally.summary(workers.started()));
+        if let Some(reason) = server.refusal() {
+            terminal::note(reason);
+        }
+    }
+    // A command that failed before it reached OpenCL is better described by its own status.
+    if !tally.is_attached && ending.status() == 0 {
+        let advice = attachment.advice();
+        let message = format!("no process of the command loaded Clamber's layer. {advice}");
+        return Err(Failure::Launch(message));
+    }
+    Ok(ending.status())
+}
+
+fn cannot_prepare(error: impl Display) -> Failure {
+    Failure::Launch(format!("cannot set up parallel builds: {error}"))
+}
+
+/// Processes that the command leaves behind are not waited for. They go on to build natively.
+fn watch(
+    child: &mut Child,
+    inbox: &mut Inbox<service::Event>,
+    tally: &mut Tally,
+) -> io::Result<Ending> {
+    loop {
+        let event = child.next_event()?;
+        inbox.drain(false, |event| {
+            event.into_iter().for_each(|it| tally.add(it))
+        })?;
+        if let Event::Ended(ending) = event {
+            return Ok(ending);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    is_attached: bool,
+    cached: u64,
+    compiled: u64,
+    native: u64,
+    lost: u64,
+}
+
+impl Tally {
+    fn add(&mut self, event: service::Event) {
+        match event {
+            service::Event::Attached => self.is_attached = true,
+            service::Event::Cached => self.cached += 1,
+            service::Event::Compiled => self.compiled += 1,
+            service::Event::Native => self.native += 1,
+            service::Event::Lost => self.lost += 1,
+        }
+    }
+
+    fn summary(&self, workers: usize) -> String {
+        let Self {
+            cached,
+            compiled,
+            native,
+            lost,
+            ..
+        } = self;
+        format!(
+            "{}: {cached} from the cache, {compiled} in workers, {native} in the program, \
+             {lost} lost; {} started\n",
+            counted(cached + compiled + native + lost, "build", "builds"),
+            counted(workers as u64, "worker", "workers"),
+        )
+    }
+}

@@ -1,0 +1,52 @@
+//! Passes the jobs of the command's processes to the workers.
+
+use std::io::{self, BufReader};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use clamber_build::service::{Reply, Request};
+use clamber_build::{Fault, Workers, wire};
+
+/// How long to wait when there is no descriptor or thread to be had for another connection.
+const BACKOFF: Duration = Duration::from_millis(20);
+
+pub struct Server {
+    workers: Arc<Workers>,
+    refusal: OnceLock<String>,
+}
+
+/// Serves until this process ends.
+pub fn start(listener: UnixListener, workers: Arc<Workers>) -> io::Result<Arc<Server>> {
+    let refusal = OnceLock::new();
+    let server = Arc::new(Server { workers, refusal });
+    let accepting = server.clone();
+    thread::Builder::new().spawn(move || {
+        for stream in listener.incoming() {
+            let server = accepting.clone();
+            // A process whose connection is dropped builds natively.
+            let serve = |stream| thread::Builder::new().spawn(move || server.serve(&stream));
+            if stream.and_then(serve).is_err() {
+                thread::sleep(BACKOFF);
+            }
+        }
+    })?;
+    Ok(server)
+}
+
+impl Server {
+    fn serve(&self, mut stream: &UnixStream) -> io::Result<()> {
+        let (target, job): Request = wire::receive(&mut BufReader::new(stream))?;
+        let reply: Reply = self.workers.compile(&target, &job);
+        if let Err(fault @ Fault::Unavailable { .. }) = &reply {
+            self.refusal.get_or_init(|| fault.to_string());
+        }
+        wire::send(&mut stream, &reply)
+    }
+
+    /// Why the workers first failed to take a job, if they did.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.get().map(String::as_str)
+    }
+}

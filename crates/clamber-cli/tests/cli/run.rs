@@ -1,0 +1,211 @@
+//! `clamber run`, with real programs on the real driver.
+
+mod faults;
+mod fidelity;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use crate::{BINARY, Desk, Outcome};
+
+static DEVICE: LazyLock<String> =
+    LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
+
+/// With a time limit every build goes to a worker, whatever the driver.
+const RUN: [&str; 4] = ["run", "--stats", "--timeout", "600"];
+
+fn binary() -> PathBuf {
+    env::var_os("CLAMBER_TEST_BINARY").map_or(BINARY.into(), PathBuf::from)
+}
+
+/// A source whose kernel gives `value`.
+fn giving(value: impl std::fmt::Display) -> String {
+    format!("kernel void k(global int *out) {{ *out = {value}; }}")
+}
+
+impl Desk {
+    /// Compiles `source` with a command such as `cc -o app source.c`.
+    fn make(&self, source: &str, command: &str) {
+        let words: Vec<_> = command.split(' ').collect();
+        self.write(words[3], source);
+        self.write("host.h", include_str!("run/host.h"));
+        let mut compiler = Command::new(words[0]);
+        compiler.current_dir(self.path("")).args(&words[1..]);
+        finish(compiler.args(["-pthread", "-l:libOpenCL.so.1"])).assert_ended(0, &[]);
+    }
+
+    fn with_builder() -> Self {
+        let desk = Self::new();
+        desk.make(include_str!("run/builder.c"), "cc -o builder builder.c");
+        desk
+    }
+
+    /// A command with caches of its own, of which the driver's starts empty.
+    fn command(&self, program: impl Into<PathBuf>) -> Command {
+        let drivers_cache = tempfile::tempdir_in(self.path("")).unwrap().keep();
+        let mut command = Command::new(program.into());
+        command
+            .current_dir(self.path(""))
+            .env("TEST_DEVICE", &*DEVICE)
+            .env("CLAMBER_CACHE_DIR", self.path("cache"))
+            .env("XDG_CACHE_HOME", &drivers_cache)
+            .env("POCL_CACHE_DIR", &drivers_cache)
+            .env("CUDA_CACHE_DISABLE", "1")
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    fn clamber(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(binary());
+        command.args(arguments);
+        command
+    }
+
+    /// The builder under `clamber run -j 2`.
+    fn builder(&self, mode: &str, sources: &[String]) -> Command {
+        let mut command = self.clamber(&RUN);
+        command.args(["-j", "2", "./builder", mode]).args(sources);
+        command
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
+fn finish(command: &mut Command) -> Outcome {
+    command.output().unwrap().into()
+}
+
+impl Outcome {
+    /// How many builds came from the cache, were done in workers and in the program, and were lost.
+    #[track_caller]
+    fn builds(&self) -> [u32; 4] {
+        let line = self
+            .stderr
+            .lines()
+            .find(|it| it.contains(" from the cache, "));
+        let words = line.expect(&self.stderr).split(' ');
+        let numbers: Vec<_> = words.filter_map(|word| word.parse().ok()).collect();
+        numbers[1..5].try_into().unwrap()
+    }
+
+    #[track_caller]
+    fn assert_gave(&self, stdout: &str, builds: [u32; 4]) {
+        self.assert_ended(0, &[]);
+        assert_eq!(
+            (&*self.stdout, self.builds()),
+            (stdout, builds),
+            "{}",
+            self.stderr
+        );
+    }
+}
+
+#[test]
+fn the_example_is_built_by_workers_and_then_comes_from_the_cache() {
+    let desk = Desk::new();
+    let source = include_str!("../../../../examples/04_threaded_builds.cpp");
+    desk.make(source, "c++ -o app app.cpp");
+    for builds in [[0, 4, 0, 0], [4, 0, 0, 0]] {
+        let outcome = finish(desk.clamber(&RUN).args(["./app", "4", "3"]));
+        outcome.assert_ended(0, &[]);
+        assert!(
+            outcome
+                .stdout
+                .starts_with("4 kernels built, run and checked")
+        );
+        assert_eq!(outcome.builds(), builds, "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn the_status_and_the_output_are_the_commands() {
+    let desk = Desk::with_builder();
+    let script = format!("./builder serial '{}'; echo own >&2; exit 7", giving(1));
+    let outcome = finish(&mut desk.clamber(&["run", "sh", "-c", &script]));
+    assert_eq!(
+        (outcome.status, &*outcome.stdout, &*outcome.stderr),
+        (Some(7), "1\n", "own\n")
+    );
+
+    for (arguments, status, cause) in [
+        (&["run", "./missing"][..], 125, "cannot run `./missing`"),
+        (&["run", "true"], 125, "no process of the command loaded"),
+        (&["run", "false"], 1, ""),
+        (&["run", "-j", "0", "true"], 2, "--jobs"),
+        (&["run", "--timeout", "-1", "true"], 2, "more than 0"),
+        (
+            &["run", "--timeout", "1e99", "true"],
+            2,
+            "number of seconds",
+        ),
+    ] {
+        finish(&mut desk.clamber(arguments)).assert_failed(status, cause);
+    }
+}
+
+#[test]
+fn a_changed_header_is_rebuilt() {
+    let desk = Desk::with_builder();
+    let source = [format!("#include \"outer.h\"\n{}", giving("VALUE"))];
+    desk.write("outer.h", "#include \"inner.h\"\n");
+    for (value, builds) in [(1, [0, 1, 0, 0]), (1, [1, 0, 0, 0]), (2, [0, 1, 0, 0])] {
+        desk.write("inner.h", format!("#define VALUE {value}\n"));
+        finish(&mut desk.builder("serial", &source)).assert_gave(&format!("{value}\n"), builds);
+    }
+}
+
+#[test]
+fn eight_commands_share_one_cache() {
+    let desk = Desk::with_builder();
+    let sources = [1, 2].map(giving);
+    let commands = [(); 8].map(|()| desk.builder("serial", &sources).spawn().unwrap());
+    for command in commands {
+        let outcome = Outcome::from(command.wait_with_output().unwrap());
+        let [cached, ..] = outcome.builds();
+        outcome.assert_gave("1\n2\n", [cached, 2 - cached, 0, 0]);
+    }
+    finish(&mut desk.builder("serial", &sources)).assert_gave("1\n2\n", [2, 0, 0, 0]);
+}
+
+#[test]
+fn a_long_temporary_directory_and_a_useless_cache_will_do() {
+    let desk = Desk::with_builder();
+    let long = desk.path(&"long".repeat(40));
+    fs::create_dir(&long).unwrap();
+    desk.write("cache", "a file");
+    finish(desk.builder("serial", &[giving(1)]).env("TMPDIR", long))
+        .assert_gave("1\n", [0, 1, 0, 0]);
+}
+
+#[test]
+fn the_checker_works_inside_it_and_around_it() {
+    let desk = Desk::with_builder();
+    let source = "kernel void k(global int *out) { out[0] = 1; out[get_global_id(0) + 1] = 2; }";
+    let mut inside = desk.clamber(&RUN);
+    inside.arg(binary()).arg("check");
+    let mut around = desk.clamber(&["check"]);
+    around.arg(binary()).args(RUN);
+    for mut command in [inside, around] {
+        let outcome = finish(command.args(["./builder", "serial", source]));
+        outcome.assert_ended(66, &["out-of-bounds", "out[get_global_id(0) + 1]"]);
+        // The checker's own builds are served too.
+        let [cached, compiled, native, lost] = outcome.builds();
+        assert!(
+            cached + compiled > 1 && native + lost == 0,
+            "{}",
+            outcome.stderr
+        );
+    }
+}

@@ -1,0 +1,229 @@
+//! Builds that overlap, stall, die or are abandoned, and drivers that are awkward.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::stat::Mode;
+use nix::unistd::{Pid, mkfifo};
+
+use super::{RUN, finish, giving};
+use crate::{Desk, Outcome};
+
+/// The patience is only so that a hang fails its test.
+#[track_caller]
+fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(started.elapsed().as_secs() < 120, "never saw {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Desk {
+    /// A source that includes a named pipe, so that its compiler stalls until the pipe is closed.
+    fn stalling(&self, pipe: &str, value: i32) -> String {
+        mkfifo(&self.path(pipe), Mode::S_IRWXU).unwrap();
+        format!("#define PIPE \"{pipe}\"\n#include PIPE\n{}", giving(value))
+    }
+
+    /// Waits for a compiler to open the pipe. It stalls until the result is dropped.
+    fn catch_compiler(&self, pipe: &str) -> File {
+        let mut options = File::options();
+        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
+        eventually("a compiler", || options.open(self.path(pipe)).ok())
+    }
+
+    /// Lets compilers through the pipes, however often they read them, until the command ends.
+    fn release(&self, pipes: &[&str], mut command: Child) -> Outcome {
+        let mut options = File::options();
+        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
+        eventually("the end", || {
+            pipes
+                .iter()
+                .for_each(|pipe| drop(options.open(self.path(pipe))));
+            command.try_wait().unwrap()
+        });
+        command.wait_with_output().unwrap().into()
+    }
+}
+
+/// A process's name, state and parent.
+fn facts(pid: i32) -> Option<(String, char, u32)> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    let parent = rest.split(' ').nth(1)?.parse().ok()?;
+    Some((name.to_owned(), rest.chars().next()?, parent))
+}
+
+/// The children of a `clamber run`, other than its command.
+fn workers(run: &Child) -> Vec<i32> {
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    let pids = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let is_worker = |(name, _, parent)| parent == run.id() && name != "builder";
+    pids.filter(|&pid| facts(pid).is_some_and(is_worker))
+        .collect()
+}
+
+#[test]
+fn builds_from_threads_and_with_callbacks_overlap() {
+    for mode in ["threads", "callbacks"] {
+        let desk = Desk::with_builder();
+        let sources = [desk.stalling("a", 1), desk.stalling("b", 2)];
+        let run = desk.builder(mode, &sources).spawn().unwrap();
+        drop(["a", "b"].map(|pipe| desk.catch_compiler(pipe)));
+        let outcome = desk.release(&["a", "b"], run);
+        outcome.assert_gave("1\n2\n", [0, 2, 0, 0]);
+        outcome.assert_ended(0, &["2 workers started"]);
+    }
+}
+
+#[track_caller]
+fn assert_lost_the_first(outcome: &Outcome, cause: &str) {
+    let start = "build: -11\nkernel: -45, status: -2, log: clamber run: ";
+    let log = outcome.stdout.strip_prefix(start).expect(&outcome.stdout);
+    assert!(log.contains(cause), "{log}");
+    assert_eq!(outcome.builds()[3], 1);
+}
+
+/// Kills the one worker in the middle of its build, and waits for it to be gone.
+fn kill_compiler(desk: &Desk, run: &Child) {
+    let _pipe = desk.catch_compiler("pipe");
+    let [worker] = workers(run)[..] else {
+        panic!("one build needs one worker");
+    };
+    kill(Pid::from_raw(worker), Signal::SIGKILL).unwrap();
+    eventually("the worker end", || facts(worker).is_none().then_some(()));
+}
+
+#[test]
+fn a_killed_worker_is_replaced() {
+    let desk = Desk::with_builder();
+    let run = desk
+        .builder("serial", &[desk.stalling("pipe", 1)])
+        .spawn()
+        .unwrap();
+    kill_compiler(&desk, &run);
+    desk.release(&["pipe"], run)
+        .assert_gave("1\n", [0, 1, 0, 0]);
+}
+
+#[test]
+fn a_source_that_crashes_the_compiler_fails_alone() {
+    let desk = Desk::with_builder();
+    let sources = ["#pragma clang __debug crash\n".to_owned(), giving(2)];
+    let outcome = finish(&mut desk.builder("serial", &sources));
+    assert_lost_the_first(&outcome, "the compiler crashed");
+    assert!(outcome.stdout.ends_with("\n2\n"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_build_that_never_ends_is_stopped() {
+    let desk = Desk::with_builder();
+    let mut run = desk.clamber(&["run", "--stats", "--timeout", "0.5", "./builder", "serial"]);
+    assert_lost_the_first(&finish(run.arg(desk.stalling("pipe", 1))), "time limit");
+}
+
+#[test]
+fn no_worker_outlives_a_killed_launcher() {
+    let desk = Desk::with_builder();
+    let mut command = desk.builder("serial", &[desk.stalling("pipe", 1)]);
+    let mut run = command.env("TMPDIR", desk.path("")).spawn().unwrap();
+    let _pipe = desk.catch_compiler("pipe");
+    let workers = workers(&run);
+    assert_eq!(workers.len(), 1);
+    run.kill().unwrap();
+    run.wait().unwrap();
+    let has_ended = || facts(workers[0]).is_none_or(|(_, state, _)| state == 'Z');
+    eventually("the worker end", || has_ended().then_some(()));
+}
+
+#[test]
+fn a_process_that_outlives_the_launcher_builds_natively() {
+    let desk = Desk::with_builder();
+    let orphan = "while [ -e \"$1\"/clamber-* ]; do sleep 0.05; done; ./builder serial \"$0\"";
+    let mut command = desk.clamber(&["run", "sh", "-c", &format!("({orphan}) & exit 3")]);
+    command.arg(giving(5)).arg(desk.path(""));
+    // The output ends only when the orphan does.
+    let outcome = finish(command.env("TMPDIR", desk.path("")));
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(3), "5\n"));
+}
+
+#[test]
+fn thousands_of_released_programs_call_back_or_are_abandoned() {
+    let desk = Desk::with_builder();
+    let source = [giving(1)];
+    finish(&mut desk.builder("crowd", &source)).assert_gave("few threads\n", [2000, 1, 0, 0]);
+    finish(&mut desk.builder("abandon", &source)).assert_ended(0, &[]);
+}
+
+#[test]
+fn a_forked_child_finishes_a_build_that_its_parent_began() {
+    let desk = Desk::with_builder();
+    let mut command = desk.builder("fork", &[desk.stalling("pipe", 1)]);
+    let mut run = command.stdin(Stdio::piped()).spawn().unwrap();
+    let pipe = desk.catch_compiler("pipe");
+    run.stdin.take().unwrap().write_all(b"\n").unwrap();
+    let mut line = String::new();
+    let mut stdout = BufReader::new(run.stdout.as_mut().unwrap());
+    stdout.read_line(&mut line).unwrap();
+    assert_eq!(line, "forked\n");
+    drop(pipe);
+    desk.release(&["pipe"], run)
+        .assert_gave("child: 0\n1\n", [0, 2, 0, 0]);
+}
+
+/// The builder under `clamber run`, with a layer between that and the driver.
+fn disguised(desk: &Desk, run: &[&str], variable: (&str, &str)) -> Command {
+    desk.make(
+        include_str!("disguise.c"),
+        "cc -o disguise.so disguise.c -shared -fPIC",
+    );
+    let script = "OPENCL_LAYERS=$PWD/disguise.so:$OPENCL_LAYERS exec ./builder serial \"$0\"";
+    let mut command = desk.clamber(run);
+    command
+        .args(["sh", "-c", script, &giving(1)])
+        .envs([variable]);
+    command
+}
+
+#[test]
+fn a_rejected_binary_is_rebuilt() {
+    let desk = Desk::with_builder();
+    for (rejections, builds) in [
+        ("0", [0, 1, 0, 0]),
+        ("1", [0, 1, 0, 0]),
+        ("2", [0, 0, 1, 0]),
+    ] {
+        finish(&mut disguised(&desk, &RUN, ("REJECTIONS", rejections))).assert_gave("1\n", builds);
+    }
+}
+
+#[test]
+fn a_device_that_workers_cannot_find_is_built_for_natively() {
+    let desk = Desk::with_builder();
+    let outcome = finish(&mut disguised(&desk, &RUN, ("PLATFORM", "Unheard of")));
+    outcome.assert_gave("1\n", [0, 0, 1, 0]);
+    outcome.assert_ended(0, &["note: "]);
+}
+
+#[test]
+fn where_workers_start_slowly_a_lone_build_is_cached_without_one() {
+    let desk = Desk::with_builder();
+    for builds in [[0, 0, 1, 0], [1, 0, 0, 0]] {
+        let outcome = finish(&mut disguised(
+            &desk,
+            &["run", "--stats"],
+            ("PLATFORM", "NVIDIA CUDA"),
+        ));
+        outcome.assert_gave("1\n", builds);
+        outcome.assert_ended(0, &["0 workers started"]);
+    }
+}

@@ -1,0 +1,83 @@
+//! A program cannot tell: what it prints natively is the oracle.
+
+use std::path::Path;
+
+use super::{RUN, finish};
+use crate::{Desk, Outcome};
+
+/// The lines of both streams, less the statistics and the names of the driver's temporary files.
+fn transcript(outcome: &Outcome) -> Vec<String> {
+    outcome.assert_ended(0, &[]);
+    assert!(outcome.stdout.ends_with("finished\n"));
+    let lines = outcome.stdout.lines().chain(outcome.stderr.lines());
+    let without_files = |line: &str| {
+        let words = line.split(' ');
+        let words = words.map(|word| word.split_once(".cl:").map_or(word, |(_, place)| place));
+        words.collect::<Vec<_>>().join(" ")
+    };
+    let lines = lines.filter(|line| !line.contains(" from the cache, "));
+    lines.map(without_files).collect()
+}
+
+/// `served` is the least number of builds that workers must do, and then the cache.
+fn compare(desk: &Desk, program: &Path, argument: &str, variables: &[(&str, &str)], served: u32) {
+    let variables = || variables.iter().copied();
+    let native = transcript(&finish(
+        desk.command(program).arg(argument).envs(variables()),
+    ));
+    for is_warm in [false, true] {
+        let mut command = desk.clamber(&RUN);
+        let outcome = finish(command.arg(program).arg(argument).envs(variables()));
+        let lines = transcript(&outcome);
+        let mut differences = String::new();
+        let mut heading = "";
+        for (expected, line) in native.iter().zip(&lines) {
+            if expected.starts_with("==") {
+                heading = expected;
+            }
+            if expected != line && differences.len() < 4000 {
+                differences += &format!("{heading}\nnative: {expected}\nrun:    {line}\n");
+            }
+        }
+        assert!(
+            lines == native,
+            "warm: {is_warm}\n{differences}{}",
+            outcome.stderr
+        );
+
+        let [cached, compiled, _, lost] = outcome.builds();
+        let (used, unused) = if is_warm {
+            (cached, compiled)
+        } else {
+            (compiled, cached)
+        };
+        assert!(used >= served && unused + lost == 0, "{}", outcome.stderr);
+    }
+}
+
+fn compare_c(devices: &str, variables: &[(&str, &str)], served: u32) {
+    let desk = Desk::new();
+    desk.make(include_str!("transcript.c"), "cc -o app app.c");
+    compare(&desk, &desk.path("app"), devices, variables, served);
+}
+
+#[test]
+fn c_gets_the_native_answers_on_one_device() {
+    compare_c("1", &[], 8);
+}
+
+#[test]
+fn c_gets_the_native_answers_on_two_devices() {
+    let pocl = [
+        ("TEST_DEVICE", "Portable"),
+        ("POCL_DEVICES", "pthread basic"),
+    ];
+    compare_c("2", &pocl, 11);
+}
+
+#[test]
+fn pyopencl_gets_the_native_answers() {
+    let desk = Desk::new();
+    desk.write("app.py", include_str!("transcript.py"));
+    compare(&desk, &crate::check::python(), "app.py", &[], 4);
+}

@@ -1,0 +1,178 @@
+//! The threads that do builds with a callback, and keep out of the way of a process's exit.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{launcher, shared};
+use crate::call::guard;
+
+/// Callbacks and the driver's compiler run on these threads, and expect a usual stack.
+const STACK: usize = 8 << 20;
+
+/// How long an exit waits for threads that are in the driver or in a callback.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A process that is still there this long after it began to exit may be waiting for a callback,
+/// in a destructor for example, so the threads go on.
+const PAUSE: Duration = Duration::from_secs(5);
+
+const POLL: Duration = Duration::from_millis(2);
+
+pub struct Pool {
+    queue: VecDeque<Box<dyn FnOnce() + Send>>,
+    threads: usize,
+    /// How many are in [`with_driver`].
+    inside: usize,
+    /// When the threads may go on, once the process has begun to exit.
+    paused_until: Option<Instant>,
+}
+
+impl Pool {
+    pub const EMPTY: Self = Self {
+        queue: VecDeque::new(),
+        threads: 0,
+        inside: 0,
+        paused_until: None,
+    };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Application,
+    Outside,
+    Inside,
+}
+
+thread_local!(static ROLE: Cell<Role> = const { Cell::new(Role::Application) });
+
+/// Whether work may still be deferred.
+pub fn is_open() -> bool {
+    shared::lock().pool.paused_until.is_none()
+}
+
+/// Has another thread do `work`. There are at most two threads for each worker, so that workers
+/// stay busy while twins load, and none once there is nothing to do.
+pub fn defer(work: impl FnOnce() + Send + 'static) {
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn at_exit() {
+        pause();
+    }
+    if !IS_REGISTERED.swap(true, Ordering::Relaxed) {
+        // SAFETY: the layer is pinned in memory, so the function outlives the program.
+        unsafe { libc::atexit(at_exit) };
+    }
+    watch_for_exit();
+
+    let mut shared = shared::lock();
+    shared.pool.queue.push_back(Box::new(work));
+    if shared.pool.threads >= launcher::workers().saturating_mul(2) {
+        return;
+    }
+    shared.pool.threads += 1;
+    drop(shared);
+    let serve_outside = || {
+        ROLE.set(Role::Outside);
+        serve();
+    };
+    let builder = thread::Builder::new().name("clamber-build".into());
+    if without_signals(|| builder.stack_size(STACK).spawn(serve_outside)).is_err() {
+        serve();
+    }
+}
+
+fn serve() {
+    loop {
+        let mut shared = shared::lock();
+        let Some(work) = shared.pool.queue.pop_front() else {
+            shared.pool.threads = shared.pool.threads.saturating_sub(1);
+            return;
+        };
+        drop(shared);
+        guard(work);
+    }
+}
+
+/// A thread that `start` starts takes none of the signals that are meant for the program's own.
+fn without_signals<T>(start: impl FnOnce() -> T) -> T {
+    let [mut all, mut before] = [MaybeUninit::uninit(); 2];
+    // SAFETY: each set is filled before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(all.as_mut_ptr(), fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), before.as_mut_ptr());
+        let started = start();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut());
+        started
+    }
+}
+
+/// Runs code of the driver's or the program's. On a background thread, it does not overlap an exit.
+pub fn with_driver<T>(work: impl FnOnce() -> T) -> T {
+    struct Visit;
+
+    impl Drop for Visit {
+        fn drop(&mut self) {
+            ROLE.set(Role::Outside);
+            let pool = &mut shared::lock().pool;
+            pool.inside = pool.inside.saturating_sub(1);
+        }
+    }
+
+    if ROLE.get() != Role::Outside {
+        return work();
+    }
+    loop {
+        let mut shared = shared::lock();
+        if (shared.pool.paused_until).is_none_or(|until| until <= Instant::now()) {
+            shared.pool.inside += 1;
+            break;
+        }
+        drop(shared);
+        thread::sleep(50 * POLL);
+    }
+    ROLE.set(Role::Inside);
+    let _visit = Visit;
+    work()
+}
+
+/// Stops the threads, at a point where they use nothing that an exit destroys.
+pub fn pause() {
+    let deadline = Instant::now() + EXIT_PATIENCE;
+    // A callback may be what exits.
+    let own = usize::from(ROLE.get() == Role::Inside);
+    let is_first = is_open();
+    loop {
+        let mut shared = shared::lock();
+        shared.pool.paused_until = Some(Instant::now() + PAUSE);
+        if !is_first || shared.pool.inside <= own || Instant::now() > deadline {
+            return;
+        }
+        drop(shared);
+        thread::sleep(POLL);
+    }
+}
+
+/// A compiler registers destructors whenever it first needs something, so they may run before any
+/// `atexit` function of ours. Those of the exiting thread's own variables run before them all.
+pub fn watch_for_exit() {
+    struct Watch;
+
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            pause();
+        }
+    }
+
+    thread_local!(static WATCH: Watch = const { Watch });
+    // SAFETY: neither call can fail.
+    if unsafe { libc::gettid() == libc::getpid() } {
+        let _ = WATCH.try_with(|_| ());
+    }
+}

@@ -1,0 +1,165 @@
+//! Where binaries come from: the cache, a worker, or a build in this process.
+
+use std::ffi::OsString;
+use std::path::{self, PathBuf};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use clamber_build::{Cache, Compiled, Fault, Job, Slot, Target};
+use clamber_driver::{DeviceKey, Vendor};
+use opencl_sys::*;
+
+use super::{forecast, launcher, readback};
+use crate::driver::{self, About, Handle};
+use crate::library;
+
+/// The process as it was at its first build, by when a driver has read its variables.
+struct Surroundings {
+    cache: Option<Cache>,
+    loader: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| {
+    let loader = || library::holding(driver::beneath()?.clGetPlatformIDs? as _);
+    let cache = Cache::from_environment().and_then(|it| path::absolute(it.root()).ok());
+    Surroundings {
+        cache: cache.map(Cache::at),
+        loader: loader().and_then(|path| path::absolute(path).ok()),
+        environment: env::vars_os().collect(),
+    }
+});
+
+fn key(device: Handle) -> Option<DeviceKey> {
+    let device = About::Device(device);
+    let platform = About::Platform(device.value(CL_DEVICE_PLATFORM)?);
+    let text = |about: About, name| about.text(name).trim().to_owned();
+    Some(DeviceKey {
+        platform: text(platform, CL_PLATFORM_NAME),
+        name: text(device, CL_DEVICE_NAME),
+        driver_version: text(device, CL_DRIVER_VERSION),
+        opencl_version: text(device, CL_DEVICE_VERSION),
+        global_memory: device.value(CL_DEVICE_GLOBAL_MEM_SIZE)?,
+    })
+}
+
+/// The kinds of device, of which there is at least one, and the index of each device's kind.
+pub fn kinds(devices: &[Handle]) -> Option<(Vec<DeviceKey>, Vec<usize>)> {
+    LazyLock::force(&SURROUNDINGS);
+    let mut kinds = Vec::<DeviceKey>::new();
+    let mut indices = Vec::new();
+    for &device in devices {
+        let key = key(device)?;
+        let index = kinds
+            .iter()
+            .position(|kind| kind.identity() == key.identity());
+        indices.push(index.unwrap_or_else(|| {
+            kinds.push(key);
+            kinds.len() - 1
+        }));
+    }
+    (!kinds.is_empty()).then_some((kinds, indices))
+}
+
+/// A job for one kind of device.
+pub struct Part<'a> {
+    device: &'a DeviceKey,
+    slot: Option<Slot>,
+    pub compiled: Option<Compiled>,
+}
+
+impl<'a> Part<'a> {
+    pub fn look_up(device: &'a DeviceKey, job: &Job) -> Self {
+        let slot = SURROUNDINGS
+            .cache
+            .as_ref()
+            .and_then(|it| it.slot(device, job));
+        Self {
+            device,
+            compiled: slot.as_ref().and_then(Slot::load),
+            slot,
+        }
+    }
+
+    /// `None` if the build failed, or has not been done.
+    pub fn binary(&self) -> Option<&Compiled> {
+        (self.compiled.as_ref()).filter(|it| it.status == CL_SUCCESS && !it.binary.is_empty())
+    }
+
+    /// Caches what the driver has built here.
+    pub fn keep_native(&self, program: Handle, device: Handle) -> Option<()> {
+        self.slot
+            .as_ref()?
+            .store(&readback::compiled(program, device)?);
+        Some(())
+    }
+}
+
+/// Has workers compile, all at once, the parts that are missing. `Err(None)` says that they cannot.
+pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<Fault>> {
+    let submit = |part: &Part| {
+        let target = Target {
+            device: part.device.clone(),
+            loader: SURROUNDINGS.loader.clone(),
+            environment: SURROUNDINGS.environment.clone(),
+        };
+        launcher::submit(&target.expecting(forecast::guess()), job)
+    };
+    let missing = parts.iter_mut().filter(|part| part.compiled.is_none());
+    let submitted = Vec::from_iter(missing.map(|part| (submit(part), part)));
+    let mut result = Ok(());
+    for (pending, part) in submitted {
+        match pending.and_then(launcher::Pending::wait) {
+            Ok(Ok(compiled)) => {
+                part.slot.iter().for_each(|slot| slot.store(&compiled));
+                part.compiled = Some(compiled);
+            }
+            Err(_) | Ok(Err(Fault::Unavailable { .. })) => result = Err(None),
+            Ok(Err(fault)) => return Err(Some(fault)),
+        }
+    }
+    result
+}
+
+/// The right to build in this process, where a worker takes far longer to start than a build.
+///
+/// Builds stay here until they have taken as long as a worker's start would have, or one has had to
+/// queue. A program with few builds then pays nothing, and one with many pays at most twice.
+pub struct Turn(Instant);
+
+/// About what a worker's start costs on such a driver, in microseconds.
+const BUDGET: u64 = 1_000_000;
+
+/// A few small builds that come together still get their turns.
+const LONGEST_WAIT: Duration = Duration::from_millis(200);
+
+static SPENT: AtomicU64 = AtomicU64::new(0);
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+impl Turn {
+    pub fn take(vendor: Vendor) -> Option<Self> {
+        if !vendor.starts_slowly() || launcher::insists_on_workers() {
+            return None;
+        }
+        let asked = Instant::now();
+        while SPENT.load(Ordering::Relaxed) < BUDGET {
+            if !IS_TAKEN.swap(true, Ordering::Acquire) {
+                return Some(Self(Instant::now()));
+            }
+            if asked.elapsed() > LONGEST_WAIT {
+                SPENT.fetch_max(BUDGET, Ordering::Relaxed);
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        None
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        SPENT.fetch_add(self.0.elapsed().as_micros() as u64, Ordering::Relaxed);
+        IS_TAKEN.store(false, Ordering::Release);
+    }
+}
