@@ -1,7 +1,9 @@
 //! Passes the jobs of the command's processes to the workers.
 
 use std::io::{self, BufReader};
+use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
@@ -36,13 +38,22 @@ pub fn start(listener: UnixListener, workers: Arc<Workers>) -> io::Result<Arc<Se
 }
 
 impl Server {
-    fn serve(&self, mut stream: &UnixStream) -> io::Result<()> {
+    fn serve(&self, stream: &UnixStream) -> io::Result<()> {
         let (target, job): Request = wire::receive(&mut BufReader::new(stream))?;
-        let reply: Reply = self.workers.compile(&target, &job);
-        if let Err(fault @ Fault::Unavailable { .. }) = &reply {
-            self.refusal.get_or_init(|| fault.to_string());
-        }
-        wire::send(&mut stream, &reply)
+        let is_abandoned = AtomicBool::new(false);
+        thread::scope(|scope| {
+            // A hung build must not keep its worker after its process has been killed.
+            thread::Builder::new().spawn_scoped(scope, || {
+                let _ = io::copy(&mut &*stream, &mut io::sink());
+                is_abandoned.store(true, Ordering::Relaxed);
+            })?;
+            let reply: Reply = self.workers.compile_unless(&target, &job, &is_abandoned);
+            if let Err(fault @ Fault::Unavailable { .. }) = &reply {
+                self.refusal.get_or_init(|| fault.to_string());
+            }
+            let sent = wire::send(&mut &*stream, &reply);
+            stream.shutdown(Shutdown::Both).and(sent)
+        })
     }
 
     /// Why the workers first failed to take a job, if they did.

@@ -132,6 +132,17 @@ fn a_build_that_never_ends_is_stopped() {
 }
 
 #[test]
+fn the_hung_build_of_a_killed_process_gives_up_its_worker() {
+    let desk = Desk::with_builder();
+    let script = "./builder serial \"$0\" & exec 3> pipe; kill -9 $!; ./builder serial \"$1\"";
+    let mut run = desk.clamber(&RUN);
+    run.args(["-j", "1", "sh", "-c", script]);
+    let mut run = (run.args([desk.stalling("pipe", 1), giving(2)]).spawn()).unwrap();
+    eventually("the end", || run.try_wait().unwrap());
+    Outcome::from(run.wait_with_output().unwrap()).assert_gave("2\n", [0, 1, 0, 0]);
+}
+
+#[test]
 fn no_worker_outlives_a_killed_launcher() {
     let desk = Desk::with_builder();
     let mut command = desk.builder("serial", &[desk.stalling("pipe", 1)]);

@@ -9,21 +9,27 @@ import pyopencl as cl
 import pyopencl.array
 
 warnings.simplefilter("ignore")
-listed = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+listed = [
+    device for platform in cl.get_platforms() for device in platform.get_devices()
+]
 device = next(device for device in listed if os.environ["TEST_DEVICE"] in device.name)
 context = cl.Context([device])
 queue = cl.CommandQueue(context)
 
 
 def build(factor):
-    source = f"kernel void scale(global int *x, int add) {{ *x = *x * {factor} + add; }}"
+    source = (
+        f"kernel void scale(global int *x, int add) {{ *x = *x * {factor} + add; }}"
+    )
     return cl.Program(context, source).build(["-cl-kernel-arg-info"])
 
 
 with ThreadPoolExecutor(3) as pool:
     programs = list(pool.map(build, [2, 3, 4]))
 for program in programs:
-    print(program.source, program.kernel_names, program.num_devices, len(program.binaries))
+    print(
+        program.source, program.kernel_names, program.num_devices, len(program.binaries)
+    )
     for name in ["STATUS", "OPTIONS", "LOG", "BINARY_TYPE"]:
         print(program.get_build_info(device, getattr(cl.program_build_info, name)))
     (kernel,) = program.all_kernels()
