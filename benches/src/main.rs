@@ -6,6 +6,7 @@ mod clouds;
 mod host;
 mod knn;
 mod outcome;
+mod profile;
 mod session;
 mod sweep;
 mod workload;
@@ -63,12 +64,16 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Other {
     Checker(checker::Arguments),
+    Profile(profile::Arguments),
 }
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     if let Some(Other::Checker(arguments)) = arguments.other {
         return checker::run(arguments).map(|()| ExitCode::SUCCESS);
+    }
+    if let Some(Other::Profile(arguments)) = arguments.other {
+        return profile::run(arguments).map(|()| ExitCode::SUCCESS);
     }
     let device = match &arguments.device {
         Some(choice) => Device::select(choice)?,

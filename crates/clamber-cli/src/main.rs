@@ -11,6 +11,8 @@ mod launcher;
 mod lint;
 mod output;
 #[cfg(target_os = "linux")]
+mod profile;
+#[cfg(target_os = "linux")]
 mod run;
 mod terminal;
 
@@ -32,6 +34,9 @@ enum Command {
     /// Run an OpenCL program with its builds in parallel, and cached
     #[cfg(target_os = "linux")]
     Run(run::Arguments),
+    /// Run an OpenCL program, show where its time went, and advise on what it wastes
+    #[cfg(target_os = "linux")]
+    Profile(profile::Arguments),
     /// Find the faults in OpenCL C files that show without running them
     Lint(lint::Arguments),
 }
@@ -44,6 +49,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         #[cfg(target_os = "linux")]
         Command::Run(arguments) => run::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Profile(arguments) => profile::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, ExitCode::from)

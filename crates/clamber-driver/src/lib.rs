@@ -21,6 +21,6 @@ pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
 pub use quirks::{
     NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, hide_kernel,
-    name_as_written, without_noise,
+    locks_its_compiler, name_as_written, without_noise,
 };
 pub use signature::{AddressSpace, KernelFacts, Parameter, Signature};

@@ -123,6 +123,11 @@ pub fn without_noise(log: &str) -> String {
     lines.filter(|line| !is_noise(line)).collect()
 }
 
+/// NVIDIA and PoCL run one build at a time in a process, however many threads ask.
+pub fn locks_its_compiler(platform: &str) -> bool {
+    Vendor::of(platform) != Vendor::Other
+}
+
 /// PoCL renames built-in functions with macros, so a kernel or parameter called `step` comes
 /// back as `_cl_step`.
 pub fn name_as_written(reported: &str) -> &str {

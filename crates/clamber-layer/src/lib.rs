@@ -10,8 +10,12 @@ mod attach;
 mod call;
 mod check;
 mod driver;
+mod interpreter;
 mod library;
+mod profile;
+mod registry;
 mod run;
+mod source_name;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
@@ -29,4 +33,4 @@ struct Tool {
     deinit: fn(),
 }
 
-static TOOLS: &[Tool] = &[check::TOOL, run::TOOL];
+static TOOLS: &[Tool] = &[check::TOOL, run::TOOL, profile::TOOL];

@@ -1,5 +1,7 @@
 //! One thing that is wrong with a program.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 /// What sort of fault a finding is about.
@@ -28,11 +30,21 @@ pub enum Kind {
     ApiError,
     /// Code that builds, but is unlikely to mean what it says.
     CompilerWarning,
+    /// Work-groups too small for the device.
+    TinyWorkGroup,
+    /// Data that is read back and uploaded again unchanged.
+    RoundTrip,
+    /// Data that is uploaded although the device has had it already.
+    RepeatedUpload,
+    /// One source built again with the same options, for the same device.
+    RepeatedBuild,
+    /// Builds that were meant to overlap, and that the driver ran one at a time.
+    SerializedBuilds,
 }
 
 impl Kind {
-    /// Every kind.
-    pub const ALL: [Self; 11] = [
+    /// The kinds that `check` and `lint` find. The others are advice from `profile`.
+    pub const FAULTS: [Self; 11] = [
         Self::DataRace,
         Self::OutOfBounds,
         Self::BarrierDivergence,
@@ -60,6 +72,11 @@ impl Kind {
             Self::CommandRace => "command-race",
             Self::ApiError => "api-error",
             Self::CompilerWarning => "compiler-warning",
+            Self::TinyWorkGroup => "tiny-work-group",
+            Self::RoundTrip => "round-trip",
+            Self::RepeatedUpload => "repeated-upload",
+            Self::RepeatedBuild => "repeated-build",
+            Self::SerializedBuilds => "serialized-builds",
         }
     }
 }
@@ -111,6 +128,26 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: String,
+    /// For advice, the most time that following it could save.
+    #[serde(rename = "seconds_at_stake", with = "seconds")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_stake: Option<Duration>,
+}
+
+mod seconds {
+    use std::time::Duration;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(time: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.as_secs_f64()).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Duration>, D::Error> {
+        let time = Option::deserialize(from)?.map(Duration::try_from_secs_f64);
+        time.transpose().map_err(D::Error::custom)
+    }
 }
 
 impl Location {
@@ -135,6 +172,23 @@ impl Finding {
             locations: Vec::new(),
             notes: Vec::new(),
             help: help.into(),
+            at_stake: None,
+        }
+    }
+
+    /// A warning that up to `at_stake` went to waste, on `count` occasions.
+    pub fn advice(
+        kind: Kind,
+        message: impl Into<String>,
+        help: impl Into<String>,
+        count: u64,
+        at_stake: Duration,
+    ) -> Self {
+        Self {
+            severity: Severity::Warning,
+            count,
+            at_stake: Some(at_stake),
+            ..Self::error(kind, message, help)
         }
     }
 

@@ -69,6 +69,11 @@ fn rule(kind: Kind) -> Value {
         Kind::CommandRace => "Two commands use the same bytes in no set order, and one writes.",
         Kind::ApiError => "An OpenCL call failed.",
         Kind::CompilerWarning => "The code builds, but is unlikely to mean what it says.",
+        Kind::TinyWorkGroup => "Work-groups are too small for the device.",
+        Kind::RoundTrip => "Data is read back and uploaded again unchanged.",
+        Kind::RepeatedUpload => "The same data is uploaded again.",
+        Kind::RepeatedBuild => "The same source is built again.",
+        Kind::SerializedBuilds => "Builds queue behind each other in the driver.",
     };
     json!({"id": kind.name(), "shortDescription": {"text": description}})
 }

@@ -123,10 +123,10 @@ fn check_version(text: &str) -> Result<(), String> {
 
 fn parse_kinds(word: &str) -> Result<Vec<Kind>, String> {
     let pattern = WildMatch::new(&word.to_ascii_lowercase());
-    let mut kinds = Kind::ALL.to_vec();
+    let mut kinds = Kind::FAULTS.to_vec();
     kinds.retain(|kind| pattern.matches(kind.name()));
     if kinds.is_empty() {
-        let known = Kind::ALL.map(Kind::name).join(", ");
+        let known = Kind::FAULTS.map(Kind::name).join(", ");
         return Err(format!(
             "`{word}` is not a kind of finding; an entry starts with * or one of {known}"
         ));

@@ -1,7 +1,6 @@
 //! `clamber check`: runs a command with the layer in it, and gathers what the layer reports.
 
 mod arguments;
-mod python;
 
 use std::io;
 use std::path::Path;
@@ -40,7 +39,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .env("PYOPENCL_NO_CACHE", "1");
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
     let attachment = Attachment::new(Tool("check"), &mut command).map_err(cannot_prepare)?;
-    python::install(&attachment, &mut command).map_err(cannot_prepare)?;
+    launcher::python::install("CLAMBER_CHECK_LAYER", &attachment, &mut command)
+        .map_err(cannot_prepare)?;
     let messages = attachment.directory().join("messages");
     let mut inbox = Inbox::create(&messages).map_err(cannot_prepare)?;
     command.env(Message::DESTINATION, messages);

@@ -4,6 +4,7 @@ mod attachment;
 mod child;
 mod inbox;
 mod loader;
+pub mod python;
 
 pub use attachment::{Attachment, Tool, prepend};
 pub use child::{Child, Ending, Event, keep_statuses};

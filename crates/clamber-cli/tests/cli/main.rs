@@ -8,6 +8,8 @@ mod knn;
 mod lint;
 mod output;
 #[cfg(target_os = "linux")]
+mod profile;
+#[cfg(target_os = "linux")]
 mod run;
 
 use std::fs;

@@ -1,13 +1,13 @@
 //! What the launcher asked for, and the way back to it.
 
-use std::ffi::c_char;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use clamber_report::{Check, Finding, Kind, Location, Message, Settings};
-use parking_lot::Mutex;
+use clamber_report::{Check, Finding, Kind, Message, Settings};
+
+use crate::interpreter::host_line;
 
 struct Launcher {
     settings: Settings,
@@ -57,24 +57,6 @@ pub fn send(messages: impl IntoIterator<Item = Message>) {
 /// Whether a check is on.
 pub fn wants(check: Check) -> bool {
     settings().has(check)
-}
-
-/// Writes the program's current line as a JSON [`Location`], and returns its length or 0.
-pub type Locator = extern "C" fn(buffer: *mut c_char, capacity: usize) -> usize;
-
-static LOCATOR: Mutex<Option<Locator>> = Mutex::new(None);
-
-/// Lets an interpreter say which line of the program made a call.
-#[unsafe(no_mangle)]
-pub extern "C" fn clamber_set_host_locator(locator: Option<Locator>) {
-    *LOCATOR.lock() = locator;
-}
-
-fn host_line() -> Option<Location> {
-    let locator = (*LOCATOR.lock())?;
-    let mut json = vec![0u8; 16 << 10];
-    let length = locator(json.as_mut_ptr().cast(), json.len());
-    serde_json::from_slice(json.get(..length)?).ok()
 }
 
 /// Sends a finding about the call that this thread is in, with the line that made the call.

@@ -4,17 +4,15 @@ mod kernel;
 mod memory;
 mod program;
 mod queue;
-mod registry;
-mod source_name;
 mod written;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use crate::registry::{Memo, Registry};
 pub use kernel::{Argument, Kernel};
 pub use memory::{Mapping, Memory};
 pub use program::{Build, Program};
 pub use queue::{Context, Device, Queue};
-pub use registry::{Memo, Registry};
 pub use written::distrust_written_maps;
 
 use crate::check::ordering::Stamp;

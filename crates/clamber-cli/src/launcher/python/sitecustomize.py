@@ -1,8 +1,9 @@
 """Tells Clamber's layer what OpenCL cannot see: NumPy's types, and the Python line.
 
-`clamber check` puts this directory first on PYTHONPATH, so every Python process under
-it runs this file. It imports nothing of weight until PyOpenCL is imported, and no
-failure in it may reach the program. The JSON is read by the layer's `mismatch` module.
+`clamber check` and `clamber profile` put this directory first on PYTHONPATH, so every
+Python process under them runs this file. It imports nothing of weight until PyOpenCL is
+imported, and no failure in it may reach the program. The profiler wants only the line.
+The JSON of types is read by the layer's `mismatch` module.
 """
 
 from __future__ import annotations
@@ -97,11 +98,38 @@ def construct_through_init(cls: type) -> None:
         slots[tp_vectorcall] = None
 
 
+def share_lines(layer_path: str) -> None:
+    """Lets a layer ask which line of the program is making the current call."""
+    import atexit
+    import ctypes
+    import json
+
+    def locate(address: int, capacity: int) -> int:
+        try:
+            location = user_location()
+            text = json.dumps(location).encode()
+        except (RecursionError, MemoryError, OSError, ValueError):
+            return 0
+        if location is None or len(text) > capacity:
+            return 0
+        ctypes.memmove(address, text, len(text))
+        return len(text)
+
+    # The OpenCL loader opens the same file, and so gets the same instance.
+    library = ctypes.CDLL(layer_path)
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    set_locator = ctypes.CFUNCTYPE(None, pointer)(("clamber_set_host_locator", library))
+    locator = ctypes.CFUNCTYPE(size, pointer, size)(locate)
+    set_locator(locator)
+    # OpenCL objects are still released after Python can no longer be called. Until
+    # then, the argument keeps the locator alive.
+    atexit.register(lambda _: set_locator(None), locator)
+
+
 class Layer:
-    """The layer's entry points, and the observers of PyOpenCL that call them."""
+    """The checker's entry points, and the observers of PyOpenCL that call them."""
 
     def __init__(self, path: str) -> None:
-        import atexit
         import ctypes
         import json
 
@@ -109,10 +137,8 @@ class Layer:
 
         self.numpy = numpy
         self.dumps = json.dumps
-        self.memmove = ctypes.memmove
-        # The OpenCL loader opens the same file, and so gets the same instance.
         library = ctypes.CDLL(path)
-        handle, text, size = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
+        handle, text = ctypes.c_void_p, ctypes.c_char_p
 
         def function(name: str, *parameters: Any) -> Any:
             return ctypes.CFUNCTYPE(None, *parameters)((name, library))
@@ -121,22 +147,6 @@ class Layer:
         self.describe_argument = function(
             "clamber_describe_argument", handle, ctypes.c_uint32, text
         )
-        set_locator = function("clamber_set_host_locator", ctypes.c_void_p)
-        self.locator = ctypes.CFUNCTYPE(size, ctypes.c_void_p, size)(self.locate)
-        set_locator(self.locator)
-        # OpenCL objects are still released after Python can no longer be called.
-        atexit.register(set_locator, None)
-
-    def locate(self, address: int, capacity: int) -> int:
-        try:
-            location = user_location()
-            text = self.dumps(location).encode()
-        except (RecursionError, MemoryError, OSError, ValueError):
-            return 0
-        if location is None or len(text) > capacity:
-            return 0
-        self.memmove(address, text, len(text))
-        return len(text)
 
     def description(self, origin: str, dtype: Any, shape: Any) -> bytes:
         """No dtype means plain bytes."""
@@ -247,8 +257,12 @@ class Layer:
 class ImportWatcher:
     """An import finder that hooks PyOpenCL's modules as soon as each has run."""
 
-    def __init__(self, layer_path: str) -> None:
-        self.layer_path = layer_path
+    is_clambers = True
+
+    def __init__(self) -> None:
+        self.checker = os.environ.get("CLAMBER_CHECK_LAYER")
+        profiler = os.environ.get("CLAMBER_PROFILE_LAYER")
+        self.wanting_lines = [path for path in (self.checker, profiler) if path]
         self.layer: Layer | None = None
         self.searching: set[str] = set()
 
@@ -269,7 +283,11 @@ class ImportWatcher:
     def imported(self, _: None, module: Any) -> None:
         if module.__name__ not in ("pyopencl", "pyopencl.array"):
             return
-        self.layer = self.layer or Layer(self.layer_path)
+        while self.wanting_lines:
+            share_lines(self.wanting_lines.pop())
+        if not self.checker:
+            return
+        self.layer = self.layer or Layer(self.checker)
         if module.__name__ == "pyopencl":
             self.layer.watch_core(module)
         else:
@@ -292,6 +310,7 @@ def run_displaced_sitecustomize() -> None:
 
 
 if __name__ == "sitecustomize":
-    if "CLAMBER_CHECK_LAYER" in os.environ:
-        sys.meta_path.insert(0, ImportWatcher(os.environ["CLAMBER_CHECK_LAYER"]))
+    # Nested tools each bring a copy of this file, and the first serves them all.
+    if not any(hasattr(finder, "is_clambers") for finder in sys.meta_path):
+        sys.meta_path.insert(0, ImportWatcher())
     run_displaced_sitecustomize()

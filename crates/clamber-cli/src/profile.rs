@@ -1,0 +1,168 @@
+//! `clamber profile`: runs a command with the layer in it, and says where its time went.
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter};
+use std::num::NonZeroUsize;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use clamber_profile::journal::{self, Reader};
+use clamber_profile::{Analysis, Trace};
+use nix::time::ClockId;
+
+use crate::failure::{Failure, Result};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Tool};
+use crate::output::Output;
+use crate::{findings, terminal};
+
+/// How long a command may outlive a request to stop before it is taken to be stuck.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Write the figures and the advice to FILE as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Write a timeline to FILE, as JSON that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
+    /// The program to run, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Arguments {
+    /// The report and the trace, opened before the run so that a bad name does not waste it.
+    fn outputs(&self) -> Result<(Option<Output>, Option<Output>)> {
+        if let (Some(report), Some(trace)) = (&self.report, &self.trace)
+            && path::absolute(report).ok() == path::absolute(trace).ok()
+        {
+            let message = format!("--report and --trace both name {}", report.display());
+            return Err(Failure::Input(message));
+        }
+        // As after `--trace app.py`, where the file's own name was forgotten.
+        let inputs = Vec::from_iter(self.command.iter().map(Path::new));
+        let open = |path: &Option<PathBuf>| {
+            let output = path.as_deref().map(|path| Output::create(path, &inputs));
+            output.transpose()
+        };
+        Ok((open(&self.report)?, open(&self.trace)?))
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    launcher::keep_statuses();
+    let (report_file, trace_file) = arguments.outputs()?;
+    let mut trace_file = trace_file.map(|output| BufWriter::with_capacity(1 << 16, Bytes(output)));
+
+    let program = &arguments.command[0];
+    let mut command = Command::new(program);
+    command.args(&arguments.command[1..]);
+    let cannot_prepare = |error| Failure::Launch(format!("cannot set up the profiler: {error}"));
+    let attachment = Attachment::new(Tool("profile"), &mut command).map_err(cannot_prepare)?;
+    launcher::python::install("CLAMBER_PROFILE_LAYER", &attachment, &mut command)
+        .map_err(cannot_prepare)?;
+    let directory = attachment.directory().join("journals");
+    let mut journals = Reader::create(&directory).map_err(cannot_prepare)?;
+    command.env(journal::DIRECTORY, directory);
+
+    let origin = ClockId::CLOCK_MONOTONIC.now();
+    let origin = Duration::from(origin.map_err(|error| cannot_prepare(error.into()))?);
+    let trace = (trace_file.as_mut()).map(|file| Trace::new(file, origin.as_nanos() as u64));
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let mut analysis = Analysis::new(cores as u64, trace);
+
+    let name = program.display();
+    let started = Instant::now();
+    let mut child = Child::spawn(command)
+        .map_err(|error| Failure::Launch(format!("cannot run `{name}`: {error}")))?;
+    let (ending, ended) = watch(&mut child, &mut journals, &mut analysis)
+        .map_err(|error| Failure::Launch(format!("cannot watch `{name}`: {error}")))?;
+    let (outcome, trace) = analysis.finish(ended - started);
+
+    // First, since writing to standard error can block.
+    let traced = trace.map_or(Ok(()), Trace::finish);
+    let traced = trace_file.map_or(Ok(()), |file| commit(file, traced));
+    let reported = report_file.map_or(Ok(()), |file| findings::write(file, &outcome.to_json()));
+    if let Ending::Signal(_) = ending {
+        terminal::note(format!("`{name}` {ending}"));
+    }
+    let was_attached = outcome.profile.processes > 0;
+    if was_attached {
+        terminal::text(&format!(
+            "\n{}",
+            outcome.to_text(terminal::style(&io::stderr()))
+        ));
+    }
+    if let Err(Failure::Input(message) | Failure::System(message)) = reported.and(traced) {
+        return Err(Failure::Launch(message));
+    }
+    if !was_attached {
+        let message = format!("nothing was profiled. {}", attachment.advice());
+        // A command that failed before it reached OpenCL is better described by its own status.
+        match ending.status() {
+            0 => return Err(Failure::Launch(message)),
+            _ => terminal::note("nothing was profiled: the command ended before it used OpenCL"),
+        }
+    }
+    Ok(ending.status())
+}
+
+/// Follows the journals until the command ends, and says how and when it did. Processes that it
+/// leaves behind are not waited for, since they may be servers.
+fn watch(
+    child: &mut Child,
+    journals: &mut Reader,
+    analysis: &mut Analysis,
+) -> io::Result<(Ending, Instant)> {
+    let mut asked_to_stop: Option<Instant> = None;
+    let mut may_kill = false;
+    loop {
+        let (event, now) = (child.next_event()?, Instant::now());
+        journals.drain(|process, event| match event {
+            Some(event) => analysis.add(process, event),
+            None => analysis.end_process(process),
+        });
+        match event {
+            Event::Ended(ending) => return Ok((ending, now)),
+            Event::AskedToStop if may_kill && analysis.has_running_command() => child.kill()?,
+            Event::AskedToStop => asked_to_stop = asked_to_stop.or(Some(now)),
+            Event::Nothing => {}
+        }
+        if asked_to_stop.take_if(|at| at.elapsed() > GRACE).is_some() {
+            // Python, for one, does not act on Ctrl-C while it waits for a kernel.
+            may_kill = analysis.has_running_command();
+            if may_kill {
+                terminal::note("the device is still busy; interrupt again to kill the command");
+            }
+        }
+    }
+}
+
+/// An [`Output`] for writers that know only `std::io`.
+struct Bytes(Output);
+
+impl io::Write for Bytes {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Ok(()) | Err(Failure::ClosedPipe) => Ok(bytes.len()),
+            Err(Failure::Input(why) | Failure::System(why) | Failure::Launch(why)) => {
+                Err(io::Error::other(why))
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Gives a trace its name, if all of it was written.
+fn commit(file: BufWriter<Bytes>, written: io::Result<()>) -> Result<()> {
+    written.map_err(|error| Failure::System(error.to_string()))?;
+    let (Bytes(output), _nothing_buffered) = file.into_parts();
+    output.commit()
+}

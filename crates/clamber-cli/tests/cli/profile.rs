@@ -1,0 +1,101 @@
+//! `clamber profile` on C and PyOpenCL programs.
+
+mod advice;
+mod recording;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use crate::{BINARY, Desk, Outcome};
+
+static DEVICE: LazyLock<String> =
+    LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
+
+fn binary() -> PathBuf {
+    env::var_os("CLAMBER_TEST_BINARY").map_or(BINARY.into(), PathBuf::from)
+}
+
+/// A Python with NumPy and PyOpenCL, which `cargo xtask test` installs.
+fn python() -> String {
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let installed = target.join("test-venv/bin/python");
+    env::var("CLAMBER_TEST_PYTHON").unwrap_or_else(|_| installed.display().to_string())
+}
+
+/// A desk with a C program in `app`.
+fn with_program(source: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write("host.h", include_str!("profile/host.h"));
+    desk.write("app.c", source);
+    let arguments = ["cc", "app.c", "-o", "app", "-pthread", "-l:libOpenCL.so.1"];
+    execute(&desk, &arguments).assert_ended(0, &[]);
+    desk
+}
+
+fn execute(desk: &Desk, command: &[&str]) -> Outcome {
+    let output = Command::new(command[0])
+        .args(&command[1..])
+        .current_dir(desk.path(""))
+        .env("CASE_DEVICE", &*DEVICE)
+        .output()
+        .unwrap();
+    Outcome {
+        status: output.status.code(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+fn clamber(desk: &Desk, arguments: &[&str]) -> Outcome {
+    execute(desk, &[&[binary().to_str().unwrap()], arguments].concat())
+}
+
+/// Profiles a command that must end with `status`, and gives its report. The trace is `trace.json`.
+#[track_caller]
+fn profile(desk: &Desk, command: &[&str], status: i32) -> (Outcome, Value) {
+    let options = [
+        "profile",
+        "--report=report.json",
+        "--trace=trace.json",
+        "--",
+    ];
+    let outcome = clamber(desk, &[&options, command].concat());
+    outcome.assert_ended(status, &[]);
+    (outcome, desk.read_json("report.json"))
+}
+
+/// The given fields of each item of a list, as one JSON list each.
+fn columns(list: &Value, fields: &[&str]) -> Value {
+    let row = |item: &Value| Value::from_iter(fields.iter().map(|&field| item[field].clone()));
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn a_command_that_never_loads_the_layer_does_not_pass_for_profiled() {
+    let desk = Desk::new();
+    let (outcome, report) = profile(&desk, &["true"], 125);
+    outcome.assert_failed(125, "nothing was profiled");
+    let gap = report["unchecked"][0]["reason"].as_str().unwrap();
+    assert!(gap.contains("no process"), "{gap}");
+    profile(&desk, &["sh", "-c", "exit 7"], 7);
+    clamber(&desk, &["profile", "./missing"]).assert_failed(125, "cannot run `./missing`");
+}
+
+#[test]
+fn bad_file_names_are_refused_before_the_command_runs() {
+    let desk = Desk::new();
+    desk.write("app.sh", "touch ran");
+    for (options, cause) in [
+        (&["--report=x", "--trace=./x"][..], "both name"),
+        (&["--trace=none/x"], "cannot write to none/x"),
+        (&["--report=app.sh"], "one of the input files"),
+    ] {
+        let arguments = [&["profile"], options, &["sh", "app.sh"]].concat();
+        clamber(&desk, &arguments).assert_failed(2, cause);
+    }
+    assert_eq!(fs::read_dir(desk.path("")).unwrap().count(), 1);
+}

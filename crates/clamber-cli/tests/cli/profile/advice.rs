@@ -1,0 +1,173 @@
+//! Each kind of advice, and the programs that must get none.
+
+use std::num::NonZeroUsize;
+use std::thread::available_parallelism;
+
+use serde_json::{Value, json};
+
+use super::{binary, columns, profile, python, with_program};
+use crate::Desk;
+
+fn desk() -> Desk {
+    with_program(include_str!("advice.c"))
+}
+
+/// On one core, parallel builds would save nothing.
+fn has_cores() -> bool {
+    available_parallelism().map_or(1, NonZeroUsize::get) > 1
+}
+
+/// Asserts that a scene earns `kind` three times and nothing else, and gives the finding.
+#[track_caller]
+fn earns(desk: &Desk, scene: &str, kind: &str) -> Value {
+    let (outcome, report) = profile(desk, &["./app", scene], 0);
+    let found = columns(&report["findings"], &["kind", "severity", "count"]);
+    let expected = json!([[kind, "warning", 3]]);
+    assert_eq!(found, expected, "{scene}: {}", outcome.stderr);
+    outcome.assert_ended(0, &[&format!("warning[{kind}]"), "at stake: up to"]);
+    let finding = report["findings"][0].clone();
+    assert!(finding["seconds_at_stake"].as_f64().is_some(), "{finding}");
+    finding
+}
+
+#[track_caller]
+fn earn_nothing(desk: &Desk, scenes: &[&str]) {
+    for scene in scenes {
+        let (outcome, report) = profile(desk, &["./app", scene], 0);
+        assert_eq!(report["findings"], json!([]), "{scene}");
+        assert_eq!(report["unchecked"], json!([]), "{scene}");
+        outcome.assert_ended(0, &["clamber: no advice"]);
+    }
+}
+
+#[test]
+fn tiny_groups() {
+    let desk = desk();
+    let finding = earns(&desk, "groups_of_one", "tiny-work-group");
+    let help = finding["help"].as_str().unwrap();
+    let better = help.strip_prefix("use a local size of ").unwrap();
+    assert!(["32", "64", "128", "256"].contains(&better), "{help}");
+    assert_eq!(finding["kernel"], "next");
+    assert!(finding["seconds_at_stake"].as_f64().unwrap() > 0.0);
+    let place = columns(&finding["locations"], &["file", "line", "column"]);
+    assert_eq!(place, json!([["<source of next>", 1, 13]]));
+
+    let help = earns(&desk, "prime_range", "tiny-work-group")["help"].to_string();
+    assert!(help.contains("round the range up to 16384"), "{help}");
+    earn_nothing(&desk, &["fitting_groups"]);
+}
+
+#[test]
+fn round_trips() {
+    let desk = desk();
+    for (scene, destination) in [
+        ("trip_to_the_same", "the same buffer"),
+        ("trip_to_a_new_buffer", "another buffer"),
+        ("trip_after_a_wait", "another buffer"),
+        ("trip_without_a_wait", "another buffer"),
+        ("trip_through_maps", "another buffer"),
+    ] {
+        let message = earns(&desk, scene, "round-trip")["message"].to_string();
+        assert!(message.contains("65.5 kB") && message.contains(destination));
+    }
+    earn_nothing(&desk, &["changed_on_the_host", "only_looked_at"]);
+    earn_nothing(&desk, &["through_pinned_memory", "ping_pong"]);
+}
+
+#[test]
+fn repeated_uploads() {
+    let desk = desk();
+    earns(&desk, "same_upload", "repeated-upload");
+    earns(&desk, "same_upload_to_new_buffers", "repeated-upload");
+    earn_nothing(&desk, &["fresh_uploads", "restoring", "restoring_a_part"]);
+    earn_nothing(&desk, &["working_copies", "equal_inputs"]);
+    earn_nothing(&desk, &["filled_behind_a_gate"]);
+}
+
+#[test]
+fn repeated_builds() {
+    let desk = desk();
+    let message = earns(&desk, "same_build", "repeated-build")["message"].to_string();
+    assert!(message.contains("`next`, `alone`"), "{message}");
+    earn_nothing(&desk, &["other_options", "changed_header"]);
+}
+
+#[test]
+fn each_of_two_devices_may_have_its_own_build_and_its_own_copy() {
+    let two = "POCL_DEVICES=pthread pthread";
+    let command = ["env", two, "./app", "one_build_for_each_device"];
+    let (_, report) = profile(&desk(), &command, 0);
+    assert_eq!(report["findings"], json!([]));
+    assert_eq!(report["launches_checked"], 2);
+}
+
+#[test]
+fn serialized_builds() {
+    let desk = desk();
+    if has_cores() {
+        let help = earns(&desk, "threaded_builds", "serialized-builds")["help"].to_string();
+        assert!(help.contains("`clamber run`"), "{help}");
+    }
+    earn_nothing(&desk, &["builds_in_turn"]);
+}
+
+#[test]
+fn builds_under_clamber_run_have_not_queued() {
+    let (desk, clamber) = (desk(), binary().display().to_string());
+    let cache = format!("CLAMBER_CACHE_DIR={}", desk.path("cache").display());
+    let command = ["env", &cache, &clamber, "run", "./app", "threaded_builds"];
+    let (_, report) = profile(&desk, &command, 0);
+    assert_eq!(report["findings"], json!([]));
+    assert_eq!(report["profile"]["builds"]["count"], 4);
+    assert_eq!(report["profile"]["processes"], 1);
+}
+
+#[test]
+fn a_round_trip_in_pyopencl_is_shown_with_its_lines() {
+    let desk = Desk::new();
+    desk.write("arrays.py", include_str!("arrays.py"));
+    let (_, report) = profile(&desk, &[&python(), "arrays.py", "trip"], 0);
+    let found = columns(&report["findings"], &["kind", "count"]);
+    assert_eq!(found, json!([["round-trip", 4]]));
+    let lines = columns(&report["findings"][0]["locations"], &["line", "label"]);
+    let expected = json!([[20, "uploaded again here"], [19, "read back here"]]);
+    assert_eq!(lines, expected);
+
+    let (_, report) = profile(&desk, &[&python(), "arrays.py", "stay"], 0);
+    assert_eq!(report["findings"], json!([]));
+    let moved = columns(&report["profile"]["transfers"], &["operation", "bytes"]);
+    assert_eq!(moved, json!([["write", 16384], ["read", 16384]]));
+}
+
+#[test]
+fn the_wasteful_example_earns_every_kind() {
+    let desk = Desk::new();
+    let script = include_str!("../../../../../examples/05_wasteful_records.py");
+    let kernels = include_str!("../../../../../examples/01_resident_records.cl");
+    desk.write("wasteful.py", script);
+    // A source that no cache has seen takes long enough to build for the threads to meet.
+    let salt = format!("constant long salt = {};", fastrand::u32(..));
+    desk.write("01_resident_records.cl", kernels.to_owned() + &salt);
+    let device = format!("CLAMBER_DEVICE={}", *super::DEVICE);
+    let (outcome, report) = profile(&desk, &["env", &device, &python(), "wasteful.py"], 0);
+    assert!(outcome.stdout.starts_with("total score: "));
+    let mut kinds = vec!["tiny-work-group", "round-trip", "repeated-upload"];
+    kinds.push("repeated-build");
+    kinds.extend(has_cores().then_some("serialized-builds"));
+    outcome.assert_ended(0, &kinds);
+    outcome.assert_ended(0, &["01_resident_records.cl:3:13"]);
+    assert_eq!(report["findings"].as_array().unwrap().len(), kinds.len());
+}
+
+#[test]
+fn clambers_own_search_gets_no_advice() {
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut point = |_| format!("{},{},{}\n", random.f32(), random.f32(), random.f32());
+    desk.write("points.csv", String::from_iter((0..20_011).map(&mut point)));
+    let clamber = binary().display().to_string();
+    let search = [&*clamber, "knn", "points.csv", "-k=4", "-o=out.csv"];
+    let (outcome, report) = profile(&desk, &search, 0);
+    assert_eq!(report["findings"], json!([]), "{}", outcome.stderr);
+    assert!(report["launches_checked"].as_u64().unwrap() > 0);
+}

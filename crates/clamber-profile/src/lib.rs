@@ -1,0 +1,21 @@
+//! What `clamber profile` records of a program, and what it makes of that.
+//!
+//! The layer in each process writes [`event`]s to a [`journal`], with a [`digest`] of the data that
+//! the program moves. The command follows the journals and feeds an [`Analysis`], which keeps totals
+//! and streams the trace, so that its memory does not grow with the length of a run.
+//!
+//! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
+
+mod analysis;
+pub mod digest;
+pub mod event;
+pub mod journal;
+mod profile;
+mod recent;
+mod summary;
+mod trace;
+mod units;
+
+pub use analysis::Analysis;
+pub use profile::{BuildTotals, CallTotals, KernelTotals, Outcome, Profile, TransferTotals};
+pub use trace::Trace;
