@@ -187,7 +187,7 @@ impl Compiler<'_> {
         Ok(built)
     }
 
-    pub(crate) fn binary_of(&self, built: &Built) -> Option<Vec<u8>> {
+    fn binary_of(&self, built: &Built) -> Option<Vec<u8>> {
         let binary = built.program.binary(self.device).ok()?;
         (!binary.is_empty()).then_some(binary)
     }

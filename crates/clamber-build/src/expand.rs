@@ -39,6 +39,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The length of its text.
+    pub fn bytes(&self) -> usize {
+        self.files.iter().map(|file| file.text.len()).sum()
+    }
+
     /// The options, without the one that the expanded text carries out.
     pub(crate) fn driver_options(&self) -> impl Iterator<Item = &str> {
         let options = self.options.iter().map(String::as_str);

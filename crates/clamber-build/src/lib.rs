@@ -5,19 +5,24 @@
 
 mod cache;
 mod compiler;
+mod crew;
 mod diagnostics;
 mod expand;
 mod job;
+mod merge;
 mod search_path;
 #[cfg(target_os = "linux")]
 pub mod service;
+mod task;
 mod text;
 pub mod wire;
 mod workers;
 
 pub use cache::{Cache, SHELVES, Shelf, Slot, Usage, key as cache_key};
 pub use compiler::{Built, Compiler, Error};
+pub use crew::{Crew, Site};
 pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
+pub use task::Finished;
 pub use text::{directive, included_name, line_directive, tokens, without_comments};
 pub use workers::{Fault, Limits, Target, Workers};

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::type_check::AcceptedTypes;
 use crate::usage::Usage;
 use crate::work_size::{Planner, Reason};
-use crate::{Device, DeviceKind, Error, Extent, Launch, Program, Result, WorkSize};
+use crate::{Device, Error, Extent, Launch, Program, Result, WorkSize};
 
 /// One kernel of a [`Program`]. Clones are cheap, and many threads may launch it at once.
 #[derive(Clone)]
@@ -89,7 +89,7 @@ impl Kernel {
         if let Some(handle) = self.state.whole_range_handle.get() {
             return Ok(handle);
         }
-        let handle = self.program.whole_range_kernel(&self.signature().symbol)?;
+        let handle = self.program.whole_range_kernel(self.name())?;
         Ok(self
             .state
             .whole_range_handle
@@ -109,20 +109,7 @@ impl Kernel {
     }
 
     pub(crate) fn planner(&self) -> Planner {
-        let (info, quirks) = (self.device().info(), &self.device().0.quirks);
-        let reported = self.state.limits.max_group_size.min(info.max_group_size);
-        Planner {
-            safe_group_size: reported,
-            max_group_size: if quirks.misreports_kernel_limits {
-                info.max_group_size
-            } else {
-                reported
-            },
-            max_group_shape: info.max_group_shape,
-            compute_units: info.compute_units,
-            is_cpu: info.kind == DeviceKind::Cpu,
-            few_shapes: quirks.compiles_each_group_shape,
-        }
+        Planner::new(self.device(), self.state.limits.max_group_size)
     }
 
     pub(crate) fn work_size(&self, global: Extent, group: Option<Extent>) -> Result<WorkSize> {

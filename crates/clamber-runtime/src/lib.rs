@@ -7,6 +7,7 @@ mod adopt;
 mod argument;
 mod autotune;
 mod buffer;
+mod build_pool;
 mod commands;
 mod device;
 mod element;
@@ -28,6 +29,7 @@ mod work_size;
 
 pub use argument::{Argument, Local};
 pub use buffer::Buffer;
+pub use build_pool::{Build, BuildPool, Builds};
 pub use clamber_derive::Element;
 pub use clamber_driver::{DeviceInfo, DeviceKind};
 pub use device::Device;

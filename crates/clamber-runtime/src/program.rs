@@ -45,31 +45,38 @@ pub(crate) enum Reuse {
     Possible,
 }
 
-/// Builds `unit` without counting it.
-pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) -> Result<Built> {
+pub(crate) fn compiler(device: &Device, reuse: Reuse) -> Compiler<'_> {
     let shared = &device.0;
     let is_worth_keeping = matches!(reuse, Reuse::Certain) || !shared.quirks.binaries_are_costly;
-    let compiler = Compiler {
+    Compiler {
         context: &shared.context,
         device: shared.id,
         info: &shared.info,
         cache: shared.cache.as_ref(),
         keep_binary: is_worth_keeping && shared.keeps_binaries.load(Ordering::Relaxed),
-    };
-    compiler.build(unit).map_err(|error| match error {
-        clamber_build::Error::Stopped(fault) => Error::Compiler {
-            name: name.to_owned(),
-            problem: fault.to_string(),
-        },
-        clamber_build::Error::Driver(error) => error.into(),
-        clamber_build::Error::Rejected(log) if !shared.info.has_doubles && blames_doubles(&log) => {
+    }
+}
+
+/// Builds `unit` without counting it.
+pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) -> Result<Built> {
+    let built = compiler(device, reuse).build(unit);
+    built.map_err(|error| explain(device, name, error))
+}
+
+pub(crate) fn explain(device: &Device, name: &str, error: clamber_build::Error) -> Error {
+    use clamber_build::Error::{Driver, Rejected, Stopped};
+    let name = name.to_owned();
+    match error {
+        Driver(error) => error.into(),
+        Rejected(log) if !device.info().has_doubles && blames_doubles(&log) => {
             device.lacks_doubles()
         }
-        clamber_build::Error::Rejected(log) => Error::Build {
-            name: name.to_owned(),
-            log,
+        Rejected(log) => Error::Build { name, log },
+        Stopped(fault) => Error::Compiler {
+            name,
+            problem: fault.to_string(),
         },
-    })
+    }
 }
 
 fn blames_doubles(log: &str) -> bool {
@@ -81,6 +88,11 @@ impl Compiled {
     pub fn new(device: &Device, source: &Source, reuse: Reuse) -> Result<Self> {
         let unit = source.to_unit(device)?;
         let built = compile(device, &source.name, &unit, reuse)?;
+        Ok(Self::of(device, source, unit, built))
+    }
+
+    /// Takes in a finished build, and counts it.
+    pub fn of(device: &Device, source: &Source, unit: Unit, built: Built) -> Self {
         let metrics = &device.0.metrics;
         if built.was_cached {
             &metrics.cached_builds
@@ -88,7 +100,7 @@ impl Compiled {
             &metrics.builds
         }
         .add(1);
-        Ok(Self {
+        Self {
             name: source.name.clone(),
             structs: source.structs.clone(),
             resolved: Mutex::default(),
@@ -97,7 +109,7 @@ impl Compiled {
             kernels: Mutex::new(vec![None; built.signatures.len()]),
             unit,
             built,
-        })
+        }
     }
 
     pub fn usage(&self, kernel: usize) -> Usage {
@@ -149,7 +161,7 @@ impl Program {
     }
 
     /// A kernel that sees the whole range even when it is launched in pieces.
-    pub(crate) fn whole_range_kernel(&self, symbol: &str) -> Result<clamber_driver::Kernel> {
+    pub(crate) fn whole_range_kernel(&self, name: &str) -> Result<clamber_driver::Kernel> {
         let mut slot = self.compiled.whole_range.lock();
         let built = match &mut *slot {
             Some(built) => built,
@@ -169,7 +181,9 @@ impl Program {
                 )?)
             }
         };
-        Ok(built.program.kernel(symbol)?)
+        // Either build may have been merged with others, which changes its symbols.
+        let signature = built.signatures.iter().find(|it| it.name == name);
+        Ok((built.program).kernel(signature.map_or(name, |it| &it.symbol))?)
     }
 }
 

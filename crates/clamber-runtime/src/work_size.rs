@@ -9,6 +9,8 @@ use std::fmt;
 
 use clamber_driver::Grid;
 
+use crate::{Device, DeviceKind};
+
 /// Makes `get_global_size` and its kin right for [`WorkSize::pieces`] that carry the range.
 pub(crate) const WHOLE_RANGE_PRELUDE: &str = include_str!("whole_range.cl");
 
@@ -207,6 +209,24 @@ pub(crate) trait NeedsEqualGroups: FnOnce() -> Option<&'static str> {}
 impl<F: FnOnce() -> Option<&'static str>> NeedsEqualGroups for F {}
 
 impl Planner {
+    /// For a kernel that reports `kernel_limit` as its largest group.
+    pub fn new(device: &Device, kernel_limit: usize) -> Self {
+        let (info, quirks) = (device.info(), &device.0.quirks);
+        let reported = kernel_limit.min(info.max_group_size);
+        Self {
+            safe_group_size: reported,
+            max_group_size: if quirks.misreports_kernel_limits {
+                info.max_group_size
+            } else {
+                reported
+            },
+            max_group_shape: info.max_group_shape,
+            compute_units: info.compute_units,
+            is_cpu: info.kind == DeviceKind::Cpu,
+            few_shapes: quirks.compiles_each_group_shape,
+        }
+    }
+
     fn plan(&self, global: Extent, group: [usize; 3], reason: Reason) -> WorkSize {
         let group = Extent {
             sizes: group,

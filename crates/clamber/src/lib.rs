@@ -13,6 +13,7 @@
 //! |---|---|
 //! | Choose a device and move data | [`Device`], [`Buffer`], [`Element`](trait@Element) |
 //! | Run your own kernels | [`Source`], [`Kernel::launch`] |
+//! | Build many kernels at once | [`BuildPool`] |
 //! | Reduce, scan, filter, sort and select | [`sum`], [`reduce`], [`inclusive_scan`], [`filter`], [`sort`], [`top_k`] |
 //! | Find nearest neighbours | [`KnnIndex`] |
 //! | Share a queue with other OpenCL code | [`Device::adopt_queue`] |
@@ -25,8 +26,9 @@ pub use clamber_algorithms::{
 #[doc(hidden)]
 pub use clamber_runtime::__derive;
 pub use clamber_runtime::{
-    Argument, Buffer, Counters, Device, DeviceInfo, DeviceKind, DriverError, Element, Error,
-    Extent, Kernel, KernelTime, Launch, Local, Program, Result, Source, WorkSize, devices, vector,
+    Argument, Buffer, Build, BuildPool, Builds, Counters, Device, DeviceInfo, DeviceKind,
+    DriverError, Element, Error, Extent, Kernel, KernelTime, Launch, Local, Program, Result,
+    Source, WorkSize, devices, vector,
 };
 
 #[cfg(doctest)]
