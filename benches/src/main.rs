@@ -1,6 +1,7 @@
 //! Times Clamber's algorithms on one device, and checks every result it times.
 
 mod arrays;
+mod builds;
 mod checker;
 mod clouds;
 mod host;
@@ -63,12 +64,16 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Other {
+    Builds(builds::Arguments),
     Checker(checker::Arguments),
     Profile(profile::Arguments),
 }
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
+    if let Some(Other::Builds(arguments)) = &arguments.other {
+        return builds::run(arguments).map(|()| ExitCode::SUCCESS);
+    }
     if let Some(Other::Checker(arguments)) = arguments.other {
         return checker::run(arguments).map(|()| ExitCode::SUCCESS);
     }

@@ -54,3 +54,14 @@ fn the_checker_workloads_give_right_results() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert_eq!(text.matches(" ms").count(), 4, "{text}");
 }
+
+#[test]
+fn kernels_built_by_the_pool_give_right_results() {
+    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
+        .args(["builds", "pool", "--jobs", "1", "--scale", "0.1"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(text.matches(" ms").count(), 2, "{text}");
+}

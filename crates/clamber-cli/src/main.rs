@@ -1,5 +1,7 @@
 //! The `clamber` command.
 
+mod build;
+mod cache;
 #[cfg(target_os = "linux")]
 mod check;
 mod devices;
@@ -28,6 +30,10 @@ enum Command {
     Devices(devices::Arguments),
     /// Find each query's exact nearest neighbours among a set of points
     Knn(knn::Arguments),
+    /// Build OpenCL C files in parallel, into the cache
+    Build(build::Arguments),
+    /// Show or clear the cache of built programs
+    Cache(cache::Arguments),
     /// Run an OpenCL program and find its races, hangs and bad accesses
     #[cfg(target_os = "linux")]
     Check(check::Arguments),
@@ -45,6 +51,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Devices(arguments) => devices::run(&arguments).map(|()| 0),
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),
+        Command::Build(arguments) => build::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments).map(|()| 0),
         #[cfg(target_os = "linux")]
         Command::Check(arguments) => check::run(&arguments),
         #[cfg(target_os = "linux")]

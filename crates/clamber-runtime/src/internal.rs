@@ -56,3 +56,8 @@ pub fn nvidia_arch(device: &Device) -> Option<u32> {
 pub fn skip_binary_cache(device: &Device) {
     device.0.keeps_binaries.store(false, Ordering::Relaxed);
 }
+
+/// Whether two programs came from one merged build.
+pub fn shares_code(one: &Program, other: &Program) -> bool {
+    Arc::ptr_eq(&one.compiled.built.program, &other.compiled.built.program)
+}

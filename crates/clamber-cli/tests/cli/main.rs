@@ -1,6 +1,8 @@
 //! The `clamber` binary, run as a user runs it, on whatever device it picks.
 
 #[cfg(target_os = "linux")]
+mod build;
+#[cfg(target_os = "linux")]
 mod check;
 mod devices;
 mod errors;

@@ -6,6 +6,7 @@ extern crate clamber_runtime as clamber;
 mod adoption;
 mod arguments;
 mod buffers;
+mod build_pool;
 mod building;
 mod ordering;
 mod structs;

@@ -1,0 +1,187 @@
+//! How fast kernels are built: by the driver alone, by the pool, and under `clamber run`.
+
+mod endurance;
+mod formula;
+mod trial;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use clamber_runtime::{BuildPool, Device, DeviceKind};
+use clap::ValueEnum;
+
+use trial::{Seconds, Trial, Way};
+
+/// Times the building of random one-expression kernels that no cache has seen.
+///
+/// Each figure comes from a new process and an empty Clamber cache, after a warm-up in which the
+/// workers start. Kernels' results are checked against the host's.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to time, beside one thread [default: all]
+    rows: Vec<Row>,
+    /// An index, `gpu`, `cpu` or part of a device's name
+    #[arg(long)]
+    device: Option<String>,
+    /// Workers and threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Multiply the number of kernels in each figure by this
+    #[arg(long, default_value = "1")]
+    scale: f64,
+    /// Turn off NVIDIA's and PoCL's own caches
+    #[arg(long)]
+    no_driver_cache: bool,
+    /// Instead, build N kernels in a row and show the memory in use
+    #[arg(long, value_name = "N")]
+    endurance: Option<NonZeroUsize>,
+    /// Do that without merging
+    #[arg(long, requires = "endurance")]
+    no_merge: bool,
+    /// The `clamber` binary [default: the one beside this program]
+    #[arg(long, value_name = "FILE")]
+    clamber: Option<PathBuf>,
+    /// Run this JSON trial here, and print its times
+    #[arg(long, hide = true)]
+    trial: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Row {
+    /// The driver, from many threads
+    Threads,
+    /// The same program under `clamber run`
+    Run,
+    /// `BuildPool` without merging
+    Pool,
+    /// `BuildPool`
+    Merged,
+}
+
+struct Bench<'a> {
+    arguments: &'a Arguments,
+    jobs: usize,
+    device: String,
+    is_cpu: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    if let Some(trial) = &arguments.trial {
+        let seconds = serde_json::from_str::<Trial>(trial)?.run()?;
+        println!("{}", serde_json::to_string(&seconds)?);
+        return Ok(());
+    }
+    let device = (arguments.device.as_deref()).map_or_else(Device::open, Device::select)?;
+    let info = device.info();
+    let jobs = arguments
+        .jobs
+        .map_or_else(thread::available_parallelism, Ok)?;
+    let state = if arguments.no_driver_cache {
+        "off"
+    } else {
+        "on"
+    };
+    println!(
+        "{} (driver {}); {jobs} jobs; the driver's cache is {state}",
+        info.name, info.driver_version
+    );
+    if let Some(count) = arguments.endurance {
+        let pool = BuildPool::new(&device).workers(jobs.get());
+        let pool = pool.merge(!arguments.no_merge);
+        return endurance::run(&device, &pool, rand::random(), count.get());
+    }
+    let bench = Bench {
+        arguments,
+        jobs: jobs.get(),
+        device: info.index.to_string(),
+        is_cpu: info.kind == DeviceKind::Cpu,
+    };
+    println!(
+        "{:<10}{:>22}{:>22}{:>12}{:>16}",
+        "kernels/s", "to the build's end", "to the first launch", "warm-up", "cache hit"
+    );
+    let base = bench.row(None, None)?;
+    for &row in Row::value_variants() {
+        if arguments.rows.is_empty() || arguments.rows.contains(&row) {
+            bench.row(Some(row), Some(base))?;
+        }
+    }
+    Ok(())
+}
+
+impl Bench<'_> {
+    /// Prints a row, or that of one thread, and returns its two rates.
+    fn row(&self, row: Option<Row>, base: Option<[f64; 2]>) -> Result<[f64; 2]> {
+        let (jobs, workers) = (self.jobs, self.jobs);
+        let pool = |merge| Way::Pool { workers, merge };
+        // On a GPU each takes about four seconds. PoCL is four times slower.
+        let (way, warm_up, count) = match row {
+            None => (Way::Threads(1), 1, 48),
+            Some(Row::Threads) => (Way::Threads(jobs), 1, 48),
+            Some(Row::Run) => (Way::Threads(jobs), 3 * jobs, 48 * jobs),
+            Some(Row::Pool) => (pool(false), 3 * jobs, 48 * jobs),
+            Some(Row::Merged) => (pool(true), 16 * jobs, 512 * jobs),
+        };
+        let scale = self.arguments.scale * if self.is_cpu { 0.25 } else { 1.0 };
+        let count = ((count as f64 * scale) as usize).max(1);
+        let trial = |launches| Trial {
+            device: self.device.clone(),
+            way,
+            seed: rand::random(),
+            warm_up,
+            count,
+            launches,
+        };
+        let cache = tempfile::tempdir()?;
+        let measure = |trial: &Trial| self.measure(trial, row == Some(Row::Run), cache.path());
+        let building = trial(false);
+        let times = [measure(&building)?, measure(&trial(true))?];
+        // The same sources again. Only merged ones are loaded together.
+        let way = match way {
+            Way::Threads(_) => Way::Threads(1),
+            Way::Pool { merge: false, .. } => Way::Library,
+            way => way,
+        };
+        let again = measure(&Trial { way, ..building })?;
+
+        let rates = times.each_ref().map(|it| count as f64 / it.rest);
+        let [built, launched] = [0, 1].map(|column| {
+            let ratio = rates[column] / base.unwrap_or(rates)[column];
+            format!("{:.1} ({ratio:.2}x)", rates[column])
+        });
+        let name = row.and_then(|row| row.to_possible_value());
+        println!(
+            "{:<10}{built:>22}{launched:>22}{:>10.2} s{:>13.3} ms",
+            name.as_ref().map_or("1 thread", |name| name.get_name()),
+            times[0].warm_up,
+            again.rest * 1e3 / count as f64
+        );
+        Ok(rates)
+    }
+
+    fn measure(&self, trial: &Trial, under_run: bool, cache: &Path) -> Result<Seconds> {
+        let this = env::current_exe()?;
+        let mut command = Command::new(&this);
+        if under_run {
+            let clamber = self.arguments.clamber.clone();
+            command = Command::new(clamber.unwrap_or(this.with_file_name("clamber")));
+            command
+                .args(["run", "-j", &self.jobs.to_string(), "--"])
+                .arg(this);
+        }
+        if self.arguments.no_driver_cache {
+            command.envs([("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0")]);
+        }
+        let output = command
+            .args(["builds", "--trial", &serde_json::to_string(trial)?])
+            .env("CLAMBER_CACHE_DIR", cache)
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        ensure!(output.status.success(), "a trial failed: {}", output.status);
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+}

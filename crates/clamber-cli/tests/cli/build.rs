@@ -1,0 +1,208 @@
+//! `clamber build` and `clamber cache`, and what real faults do to them.
+
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::stat::Mode;
+use nix::unistd::{Pid, mkfifo};
+
+use crate::{BINARY, Desk, Outcome};
+
+const HERE: [(&str, &str); 1] = [("CLAMBER_CACHE_DIR", "cache")];
+
+fn kernel(value: impl std::fmt::Display) -> String {
+    format!("kernel void k(global int* out) {{\n    *out = {value};\n}}\n")
+}
+
+/// Polls for up to a minute.
+#[track_caller]
+fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "it never came");
+        sleep(Duration::from_millis(2));
+    }
+}
+
+fn status_of(process: i32) -> String {
+    fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default()
+}
+
+fn workers_of(parent: &Child) -> Vec<i32> {
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    let numbers = processes.filter_map(|it| it.file_name().to_str()?.parse().ok());
+    let marks = [format!("PPid:\t{}\n", parent.id()), "clamber-worker".into()];
+    let is_worker = |number: &i32| marks.iter().all(|it| status_of(*number).contains(it));
+    numbers.filter(is_worker).collect()
+}
+
+impl Desk {
+    fn build(&self, arguments: &str) -> Outcome {
+        self.run_with(&HERE, &format!("build {arguments}"))
+    }
+
+    /// Workers' files go to `tmp`.
+    fn start_build(&self, arguments: &str) -> Child {
+        fs::create_dir_all(self.path("tmp")).unwrap();
+        let mut command = Command::new(BINARY);
+        command.arg("build").args(arguments.split_whitespace());
+        command.current_dir(self.path("")).envs(HERE);
+        command.env("TMPDIR", self.path("tmp"));
+        command.stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Starts a build whose compiler is stuck in reading a pipe, until the pipe is dropped.
+    fn start_stuck_build(&self) -> (Child, File) {
+        mkfifo(&self.path("slow.h"), Mode::S_IRWXU).unwrap();
+        self.write("a.cl", format!("#include \"slow.h\"\n{}", kernel("VALUE")));
+        let child = self.start_build("a.cl");
+        let mut options = File::options();
+        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
+        (child, eventually(|| options.open(self.path("slow.h")).ok()))
+    }
+}
+
+#[track_caller]
+fn assert_built(child: Child) {
+    let output = child.wait_with_output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success() && stderr.contains(" 0 failed"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn files_are_built_once_and_a_bad_one_fails_alone() {
+    let desk = Desk::new();
+    desk.write("a.cl", kernel("VALUE"));
+    desk.write(
+        "b.cl",
+        format!("\u{feff}{}", kernel(2).replace('\n', "\r\n")),
+    );
+    desk.write("bad.cl", kernel("oops"));
+    let outcome = desk.build("a.cl bad.cl b.cl --options -DVALUE=1");
+    outcome.assert_ended(
+        1,
+        &[
+            "bad.cl:2:12: error",
+            "2 built, 0 already in the cache, 1 failed",
+        ],
+    );
+    let outcome = desk.build("b.cl a.cl --options -DVALUE=1");
+    outcome.assert_ended(0, &["0 built, 2 already"]);
+
+    let cache = |action| desk.run_with(&HERE, action).stdout;
+    assert!(cache("cache").contains(" 3 entries"));
+    assert!(cache("cache clear").starts_with("removed 3 entries"));
+    assert!(cache("cache show").ends_with("0 B of at most 1.00 GiB\n"));
+}
+
+#[test]
+fn a_changed_header_is_built_again() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("my kernels")).unwrap();
+    desk.write(
+        "a.cl",
+        format!("#include \"my kernels/a.h\"\n{}", kernel("VALUE")),
+    );
+    desk.write("my kernels/a.h", "#include \"b.h\"\n");
+    for arguments in ["a.cl", "--for-run a.cl --options -I."] {
+        desk.write("my kernels/b.h", "#define VALUE 1\n");
+        desk.build(arguments).assert_ended(0, &["1 built"]);
+        desk.build(arguments).assert_ended(0, &["1 already"]);
+        desk.write("my kernels/b.h", "#define VALUE oops\n");
+        desk.build(arguments).assert_ended(1, &["oops"]);
+    }
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_built() {
+    let desk = Desk::new();
+    desk.write("wide.cl", b"\xff\xfek\0e\0");
+    desk.build("absent.cl").assert_failed(2, "absent.cl");
+    desk.build("wide.cl").assert_failed(2, "not UTF-8");
+    desk.build("wide.cl --timeout 0")
+        .assert_failed(2, "above 0");
+    let outcome = desk.run_with(&[("CLAMBER_CACHE_SIZE", "lots")], "cache");
+    outcome.assert_failed(2, "CLAMBER_CACHE_SIZE is `lots`");
+}
+
+#[test]
+fn a_worker_that_is_killed_is_replaced() {
+    let desk = Desk::new();
+    let (child, _pipe) = desk.start_stuck_build();
+    desk.write("quick.h", "#define VALUE 1\n");
+    fs::rename(desk.path("quick.h"), desk.path("slow.h")).unwrap();
+    kill(Pid::from_raw(workers_of(&child)[0]), Signal::SIGKILL).unwrap();
+    assert_built(child);
+}
+
+#[test]
+fn a_stuck_worker_ends_with_its_parent_and_leaves_no_files() {
+    let desk = Desk::new();
+    let (mut child, _pipe) = desk.start_stuck_build();
+    let worker = workers_of(&child)[0];
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // A zombie has no memory.
+    eventually(|| (!status_of(worker).contains("VmRSS")).then_some(()));
+    assert_eq!(fs::read_dir(desk.path("tmp")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_parent_that_dies_in_the_middle_of_a_write_spoils_nothing() {
+    let desk = Desk::new();
+    desk.write("a.cl", kernel(1));
+    let child = desk.start_build("a.cl");
+    let worker = Pid::from_raw(eventually(|| workers_of(&child).pop()));
+    kill(worker, Signal::SIGSTOP).unwrap();
+    // The worker keeps its own limit. The parent is killed once part of an entry is out.
+    let mut limit = Command::new("prlimit");
+    limit.args(["--core=0", "--fsize=100", "--pid", &child.id().to_string()]);
+    assert!(limit.status().unwrap().success());
+    kill(worker, Signal::SIGCONT).unwrap();
+    let status = child.wait_with_output().unwrap().status;
+    assert_eq!(status.signal(), Some(Signal::SIGXFSZ as i32));
+    let mut files = fs::read_dir(desk.path("cache/programs-v2")).unwrap();
+    assert_eq!(
+        files.next().unwrap().unwrap().metadata().unwrap().len(),
+        100
+    );
+
+    desk.build("a.cl").assert_ended(0, &["1 built"]);
+    desk.build("a.cl").assert_ended(0, &["1 already"]);
+}
+
+#[test]
+fn eight_processes_share_one_cache() {
+    let desk = Desk::new();
+    for number in 0..6 {
+        desk.write(&format!("{number}.cl"), kernel(number));
+    }
+    let children = (0..8).map(|first| {
+        let files = (first..first + 3).map(|number| format!("{}.cl ", number % 6));
+        desk.start_build(&format!("-j 1 {}", String::from_iter(files)))
+    });
+    Vec::from_iter(children).into_iter().for_each(assert_built);
+    let outcome = desk.build("0.cl 1.cl 2.cl 3.cl 4.cl 5.cl");
+    outcome.assert_ended(0, &["0 built, 6 already"]);
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_loses_only_the_caching() {
+    let desk = Desk::new();
+    desk.write("a.cl", kernel(1));
+    desk.write("cache", "not a directory");
+    for _ in 0..2 {
+        desk.build("a.cl").assert_ended(0, &["1 built"]);
+    }
+}
