@@ -4,6 +4,7 @@
 //! NVIDIA's machine code, which its API does not give out, is easy to find.
 
 use std::fs::{self, File, Permissions};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
@@ -54,7 +55,6 @@ impl Scratch {
 }
 
 fn allows_code(directory: &Path) -> bool {
-    use std::os::fd::AsRawFd;
     File::open(directory).is_ok_and(|directory| {
         let mut facts = std::mem::MaybeUninit::<libc::statvfs>::zeroed();
         // SAFETY: the descriptor is open, and all zeros is a valid `statvfs`.
@@ -82,11 +82,20 @@ impl DriverFiles {
         self.0.iter().flat_map(move |it| children(&it.join(driver)))
     }
 
-    /// Removes what the last job left. Files at the top are the drivers' own bookkeeping.
+    /// Removes what the last job left, except the files that are NVIDIA's own bookkeeping.
     pub fn sweep(&self) {
-        for directory in self.of(NVIDIA).chain(self.of(POCL)) {
-            let _ = fs::remove_dir_all(directory);
+        for path in self.of(NVIDIA) {
+            let _ = fs::remove_dir_all(path);
         }
+        for path in self.of(POCL) {
+            let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+        }
+    }
+
+    /// Where PoCL keeps the program that it has just built.
+    pub fn pocl_program(&self) -> Option<PathBuf> {
+        let mut directories = self.of(POCL).flat_map(|it| children(&it));
+        directories.find(|it| it.join("program.bc").exists())
     }
 
     pub fn remove(&self) {
