@@ -108,3 +108,32 @@ fn a_changed_header_is_never_missed() {
         assert_eq!(build_and_run(&unit, directory.path()), (false, value));
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_writer_that_is_killed_half_way_leaves_the_old_entry() {
+    const NAME: &str = "a_writer_that_is_killed_half_way_leaves_the_old_entry";
+    let (shelf, key) = ("programs-v0", &clamber_build::cache_key(["key"]));
+    if let Some(root) = std::env::var_os(NAME) {
+        let _ = Cache::at(root).put(shelf, key, || Ok(vec![2; 100_000]));
+        return;
+    }
+    let root = tempfile::tempdir().unwrap();
+    let cache = Cache::at(root.path());
+    cache.put(shelf, key, || Ok(vec![1])).unwrap();
+    // The system kills a process at the write that passes its limit on a file's size.
+    let writer = std::process::Command::new("sh")
+        .args(["-c", "ulimit -c 0; ulimit -f 8; exec \"$@\"", "sh"])
+        .arg(std::env::current_exe().unwrap())
+        .args(["--exact", NAME])
+        .env(NAME, root.path())
+        .output();
+    assert_eq!(writer.unwrap().status.code(), None);
+    assert_eq!(fs::read_dir(root.path().join(shelf)).unwrap().count(), 2);
+
+    assert_eq!(cache.get(shelf, key), Some(vec![1]));
+    cache.put(shelf, key, || Ok(vec![3])).unwrap();
+    assert_eq!(cache.get(shelf, key), Some(vec![3]));
+    assert_eq!(cache.clear().unwrap().entries, 1);
+    assert_eq!(fs::read_dir(root.path().join(shelf)).unwrap().count(), 0);
+}
