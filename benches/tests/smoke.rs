@@ -65,3 +65,15 @@ fn kernels_built_by_the_pool_give_right_results() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert_eq!(text.matches(" ms").count(), 2, "{text}");
 }
+
+#[test]
+fn the_profilers_workloads_give_right_results() {
+    for pattern in 0..5 {
+        let job = format!(r#"{{"rounds":10,"pattern":{pattern},"launches":3}}"#);
+        let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
+            .args(["profile", "--job", &job])
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+}

@@ -22,9 +22,9 @@ const FIRSTS_OF_A_SIZE: u32 = 3;
 const FIRSTS_IN_ALL: u32 = 24;
 /// So is everything in a short program.
 const OPENING_BYTES: u64 = 32 << 20;
-/// What may be spent on suspects at once, and how fast that comes back: about 1% of the time.
+/// What may be spent on suspects at once, and how fast that comes back: 1% of the time at 5 GB/s.
 const CREDIT: i64 = 128 << 20;
-const NANOS_PER_BYTE: u64 = 12;
+const NANOS_PER_BYTE: u64 = 20;
 /// Asking an interpreter for its line costs tens of microseconds.
 const LINES_OF_A_SIZE: u32 = 6;
 const LINES_IN_ALL: u32 = 256;
@@ -251,8 +251,8 @@ mod tests {
     fn repeats_are_hashed_at_first_and_then_now_and_again() {
         let hashed = hashed((0..10_000).map(|_| (Direction::Up, 7)));
         assert_eq!(count(&hashed[..20]), 20);
-        // Nine seconds earn 750 MB.
-        assert!((85..95).contains(&count(&hashed[1000..])));
+        // Nine seconds earn 450 MB.
+        assert!((50..57).contains(&count(&hashed[1000..])));
     }
 
     #[test]
