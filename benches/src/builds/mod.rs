@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let bench = Bench {
         arguments,
         jobs: jobs.get(),
-        device: info.index.to_string(),
+        device: info.name.clone(),
         is_cpu: info.kind == DeviceKind::Cpu,
     };
     println!(

@@ -41,6 +41,7 @@ pub struct Arguments {
 
     /// The longest that one build may take
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    #[arg(allow_negative_numbers = true)]
     timeout: Duration,
 
     /// Build for `clamber run` instead of the library: each file by itself, exactly as it is
@@ -51,7 +52,8 @@ pub struct Arguments {
     device: DeviceChoice,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+/// Reads a time limit.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text
         .parse()
         .ok()

@@ -33,7 +33,7 @@ impl Vendor {
         }
     }
 
-    /// A new process takes as long to open a context on NVIDIA as ten to thirty small builds.
+    /// A new process takes as long to open a context on NVIDIA as five to ten small builds.
     pub fn starts_slowly(self) -> bool {
         self == Self::Nvidia
     }
@@ -42,6 +42,11 @@ impl Vendor {
     /// some of them discards what was built for the others.
     pub fn keeps_one_build(self) -> bool {
         self == Self::Pocl
+    }
+
+    /// NVIDIA refuses to build a program that has kernels, but lets it be compiled.
+    pub fn compiles_over_kernels(self) -> bool {
+        self == Self::Nvidia
     }
 
     /// What a null pointer for a build's options amounts to. PoCL then gives argument info, which

@@ -66,6 +66,8 @@ impl Cache {
             Some(root) if !root.is_empty() => root.into(),
             _ => dirs::cache_dir()?.join("clamber"),
         };
+        // The process may change its directory later.
+        let root = std::path::absolute::<PathBuf>(root).ok()?;
         Some(Self::at(root).limited_to(Self::configured_limit().unwrap_or(DEFAULT_SIZE)))
     }
 

@@ -47,9 +47,9 @@ impl Attachment {
             // A directory of its own, so that no other library's search is changed.
             let libraries = directory.path().join("loader");
             fs::create_dir(&libraries)?;
-            for name in [loader::NAME, "libOpenCL.so"] {
-                symlink(replacement, libraries.join(name))?;
-            }
+            loader::place(replacement, &libraries.join(loader::NAME))?;
+            symlink(loader::NAME, libraries.join("libOpenCL.so"))?;
+            command.env(loader::OUR_ORDER, "none");
             prepend(command, "LD_LIBRARY_PATH", &libraries);
             // Only preloading beats an rpath. It is not the rule, because it would also capture
             // the calls of a PyOpenCL wheel, whose own loader may know other drivers.

@@ -38,7 +38,7 @@ pub struct Arguments {
     jobs: Option<NonZeroUsize>,
 
     /// Fail a build that takes longer than this [default: no limit]
-    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::build::seconds)]
     #[arg(allow_negative_numbers = true)]
     timeout: Option<Duration>,
 
@@ -49,12 +49,6 @@ pub struct Arguments {
     /// The program to run, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-}
-
-fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok();
-    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    (timeout.filter(|it| !it.is_zero())).ok_or("the time must be a number of seconds, more than 0")
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {

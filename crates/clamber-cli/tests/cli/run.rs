@@ -52,7 +52,7 @@ impl Desk {
             .env("CLAMBER_CACHE_DIR", self.path("cache"))
             .env("XDG_CACHE_HOME", &drivers_cache)
             .env("POCL_CACHE_DIR", &drivers_cache)
-            .env("CUDA_CACHE_DISABLE", "1")
+            .env("CUDA_CACHE_PATH", &drivers_cache)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

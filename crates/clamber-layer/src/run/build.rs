@@ -10,6 +10,7 @@ use opencl_sys::*;
 
 use super::objects::{Hold, Outcome};
 use super::order::Order;
+use super::twin::Twin;
 use super::{background, launcher};
 use crate::call::{Call, Hooked};
 use crate::driver::{self, Code, Handle, call};
@@ -173,8 +174,13 @@ pub unsafe fn compile(
         notify,
         data,
     };
-    // SAFETY: these are the call's arguments.
-    match unsafe { request.try_on(&program, &outcome) } {
+    let is_allowed = |twin: &Twin| twin.order.vendor().compiles_over_kernels();
+    let verdict = match &outcome {
+        Outcome::Twinned(twin) if is_allowed(twin) => Ok(()),
+        // SAFETY: these are the call's arguments.
+        _ => unsafe { request.try_on(&program, &outcome) },
+    };
+    match verdict {
         Ok(()) => make_native(&program, &outcome),
         refusal => call.answer_status(refusal),
     }

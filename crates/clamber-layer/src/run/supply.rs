@@ -24,9 +24,8 @@ struct Surroundings {
 
 static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| {
     let loader = || library::holding(driver::beneath()?.clGetPlatformIDs? as _);
-    let cache = Cache::from_environment().and_then(|it| path::absolute(it.root()).ok());
     Surroundings {
-        cache: cache.map(Cache::at),
+        cache: Cache::from_environment(),
         loader: loader().and_then(|path| path::absolute(path).ok()),
         environment: env::vars_os().collect(),
     }
@@ -130,7 +129,7 @@ pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<Fault>> {
 pub struct Turn(Instant);
 
 /// About what a worker's start costs on such a driver, in microseconds.
-const BUDGET: u64 = 1_000_000;
+const BUDGET: u64 = 500_000;
 
 /// A few small builds that come together still get their turns.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);

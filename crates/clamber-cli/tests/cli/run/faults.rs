@@ -34,6 +34,13 @@ impl Desk {
         format!("#define PIPE \"{pipe}\"\n#include PIPE\n{}", giving(value))
     }
 
+    /// The builder on PoCL, which takes a pipe for an empty header. NVIDIA stalls, and then fails.
+    fn patient_builder(&self, mode: &str, sources: &[String]) -> Command {
+        let mut command = self.builder(mode, sources);
+        command.env("TEST_DEVICE", "Portable");
+        command
+    }
+
     /// Waits for a compiler to open the pipe. It stalls until the result is dropped.
     fn catch_compiler(&self, pipe: &str) -> File {
         let mut options = File::options();
@@ -77,7 +84,7 @@ fn builds_from_threads_and_with_callbacks_overlap() {
     for mode in ["threads", "callbacks"] {
         let desk = Desk::with_builder();
         let sources = [desk.stalling("a", 1), desk.stalling("b", 2)];
-        let run = desk.builder(mode, &sources).spawn().unwrap();
+        let run = desk.patient_builder(mode, &sources).spawn().unwrap();
         drop(["a", "b"].map(|pipe| desk.catch_compiler(pipe)));
         let outcome = desk.release(&["a", "b"], run);
         outcome.assert_gave("1\n2\n", [0, 2, 0, 0]);
@@ -107,7 +114,7 @@ fn kill_compiler(desk: &Desk, run: &Child) {
 fn a_killed_worker_is_replaced() {
     let desk = Desk::with_builder();
     let run = desk
-        .builder("serial", &[desk.stalling("pipe", 1)])
+        .patient_builder("serial", &[desk.stalling("pipe", 1)])
         .spawn()
         .unwrap();
     kill_compiler(&desk, &run);
@@ -178,7 +185,7 @@ fn thousands_of_released_programs_call_back_or_are_abandoned() {
 #[test]
 fn a_forked_child_finishes_a_build_that_its_parent_began() {
     let desk = Desk::with_builder();
-    let mut command = desk.builder("fork", &[desk.stalling("pipe", 1)]);
+    let mut command = desk.patient_builder("fork", &[desk.stalling("pipe", 1)]);
     let mut run = command.stdin(Stdio::piped()).spawn().unwrap();
     let pipe = desk.catch_compiler("pipe");
     run.stdin.take().unwrap().write_all(b"\n").unwrap();

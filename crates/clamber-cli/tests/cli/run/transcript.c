@@ -95,7 +95,10 @@ static void describe(const char *title, cl_program program) {
     ASK(TEXT, clGetProgramInfo, CL_PROGRAM_SOURCE, program);
     ASK(NUMBER, clGetProgramInfo, CL_PROGRAM_NUM_DEVICES, program);
     ASK(NUMBER, clGetProgramInfo, CL_PROGRAM_NUM_KERNELS, program);
-    ASK(TEXT, clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, program);
+    /* NVIDIA's driver crashes when asked for the names of no kernels. */
+    size_t kernel_count = 1;
+    clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof kernel_count, &kernel_count, NULL);
+    if (kernel_count) ASK(TEXT, clGetProgramInfo, CL_PROGRAM_KERNEL_NAMES, program);
     ASK(NUMBER, clGetProgramInfo, 0x7777, program);
     cl_device_id listed[2] = {0};
     size_t size = 0;
