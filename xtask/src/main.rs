@@ -67,7 +67,7 @@ fn test(arguments: &[OsString]) -> Result<()> {
 fn bench(mut arguments: Vec<OsString>) -> Result<()> {
     let build_only = arguments.iter().any(|argument| argument == "--build-only");
     arguments.retain(|argument| argument != "--");
-    // The checker's benchmark runs `clamber`.
+    // Some benchmarks run `clamber`.
     let packages = ["--package", "clamber-bench", "--package", "clamber-cli"];
     run(cargo().args(["build", "--release"]).args(packages))?;
     let path = binary("release", "clamber-bench")?;

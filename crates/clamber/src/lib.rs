@@ -36,6 +36,10 @@ pub use clamber_runtime::{
 mod runtime_manual {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/building.md")]
+mod building_manual {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/primitives.md")]
 mod primitives_manual {}
 

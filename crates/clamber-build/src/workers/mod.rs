@@ -153,7 +153,7 @@ impl Workers {
             let mut turn = self.ready(target, &key, cancelled)?;
             let mut worker = turn.worker.take().ok_or(Fault::Cancelled)?;
             let outcome = worker.compile(job, &self.limits, cancelled);
-            turn.worker = worker.is_fit().then_some(worker);
+            turn.worker = worker.is_fit(&self.limits).then_some(worker);
             outcome
         };
         match attempt() {
@@ -176,7 +176,7 @@ impl Workers {
                 return Ok(turn);
             }
             turn.worker = None;
-            let started = Worker::start(target, cancelled);
+            let started = Worker::start(target, &self.limits, cancelled);
             let mut state = self.state.lock();
             match started {
                 Ok(worker) => {

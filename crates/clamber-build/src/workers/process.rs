@@ -65,7 +65,7 @@ fn resident(process: &Child) -> u64 {
 
 impl Worker {
     /// Returns once the worker has a context on the target's device.
-    pub fn start(target: &Target, cancelled: &AtomicBool) -> Result<Self, Fault> {
+    pub fn start(target: &Target, limits: &Limits, cancelled: &AtomicBool) -> Result<Self, Fault> {
         if !serve::is_in_executable() {
             let cause = "Clamber is in a shared library, not in the executable";
             return Err(Fault::Unavailable(cause.into()));
@@ -76,6 +76,14 @@ impl Worker {
             loader: target.loader.clone(),
         };
         worker.ask::<()>(&setup, &STARTING, cancelled)?;
+        // A first build also loads the compiler, which must not count against a short time limit.
+        if limits.timeout < STARTING.timeout {
+            let job = Job {
+                source: "kernel void k(global int* out) { *out = 0; }".into(),
+                ..Job::default()
+            };
+            worker.ask::<Compiled>(&job, &STARTING, cancelled)?;
+        }
         worker.take_printed();
         Ok(worker)
     }
@@ -130,9 +138,11 @@ impl Worker {
     }
 
     /// Whether it should be kept for another job.
-    pub fn is_fit(&mut self) -> bool {
+    pub fn is_fit(&mut self, limits: &Limits) -> bool {
         let size = resident(&self.process);
-        self.is_alive() && size <= *self.first_size.get_or_insert(size) + MAX_GROWTH
+        let most = *self.first_size.get_or_insert(size) + MAX_GROWTH;
+        // The next job must not be stopped for what this one left.
+        self.is_alive() && size <= most.min(limits.memory / 4 * 3)
     }
 
     pub fn kill(&mut self) {

@@ -12,7 +12,7 @@ pub fn available_memory() -> Option<u64> {
 }
 
 impl Worker {
-    pub fn start(_: &Target, _: &AtomicBool) -> Result<Self, Fault> {
+    pub fn start(_: &Target, _: &Limits, _: &AtomicBool) -> Result<Self, Fault> {
         Err(Fault::Unavailable("workers need Linux".into()))
     }
 
@@ -24,7 +24,7 @@ impl Worker {
         match *self {}
     }
 
-    pub fn is_fit(&mut self) -> bool {
+    pub fn is_fit(&mut self, _: &Limits) -> bool {
         match *self {}
     }
 

@@ -144,7 +144,7 @@ fn the_status_and_the_output_are_the_commands() {
         (&["run", "true"], 125, "no process of the command loaded"),
         (&["run", "false"], 1, ""),
         (&["run", "-j", "0", "true"], 2, "--jobs"),
-        (&["run", "--timeout", "-1", "true"], 2, "more than 0"),
+        (&["run", "--timeout", "-1", "true"], 2, "above 0"),
         (
             &["run", "--timeout", "1e99", "true"],
             2,

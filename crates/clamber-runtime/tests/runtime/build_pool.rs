@@ -177,6 +177,25 @@ fn merged_kernels_keep_their_signatures_and_launch_like_any() {
     assert_eq!(data.to_vec().unwrap(), [18, 16, 14, 12]);
 }
 
+#[test]
+fn sources_that_fit_in_constant_memory_alone_still_run() {
+    let device = device();
+    let sources = (0..12).map(|value| {
+        unseen(&format!(
+            "constant int table[2000] = {{ 1, {value} }};\n\
+             kernel void k(global int* out, constant int* more) {{ *out = table[more[9999]]; }}"
+        ))
+    });
+    let more = device.upload(&[1; 10_000]).unwrap();
+    let pool = BuildPool::new(&device).workers(1);
+    for (program, value) in pool.build_all(sources).into_iter().zip(0..) {
+        let mut out = device.zeros::<i32>(1).unwrap();
+        let launch = program.unwrap().kernel("k").unwrap().launch(1);
+        run(launch.arg(&mut out).arg(&more)).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [value]);
+    }
+}
+
 /// A source whose preprocessing takes `2^levels` steps. It could be merged.
 fn exponential(levels: usize, use_of_it: &str) -> Source {
     let doubling = (0..levels).map(|n| format!("#define M{} M{n} M{n}\n", n + 1));
@@ -207,9 +226,9 @@ fn a_crash_of_the_compiler_costs_only_its_source() {
 #[test]
 fn a_hang_of_the_compiler_costs_only_its_source() {
     let device = device();
-    let pool = BuildPool::new(&device).timeout(Duration::from_secs(12));
+    let pool = BuildPool::new(&device).timeout(Duration::from_secs(8));
     let pool = pool.worker_memory(u64::MAX).merge(false);
-    assert_costs_only_itself(pool, &device, exponential(60, "M60"), "time limit of 12s");
+    assert_costs_only_itself(pool, &device, exponential(60, "M60"), "time limit of 8s");
 }
 
 #[test]
