@@ -4,9 +4,10 @@ mod endurance;
 mod formula;
 mod trial;
 
+use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -53,7 +54,9 @@ pub struct Arguments {
 enum Row {
     /// The driver, from many threads
     Threads,
-    /// The same program under `clamber run`
+    /// Separate programs of one thread each, which shows what the machine's cores can give
+    Processes,
+    /// The threaded program under `clamber run`
     Run,
     /// `BuildPool` without merging
     Pool,
@@ -121,6 +124,7 @@ impl Bench<'_> {
         let (way, warm_up, count) = match row {
             None => (Way::Threads(1), 1, 48),
             Some(Row::Threads) => (Way::Threads(jobs), 1, 48),
+            Some(Row::Processes) => (Way::Threads(1), 1, 48),
             Some(Row::Run) => (Way::Threads(jobs), 3 * jobs, 48 * jobs),
             Some(Row::Pool) => (pool(false), 3 * jobs, 48 * jobs),
             Some(Row::Merged) => (pool(true), 16 * jobs, 512 * jobs),
@@ -136,18 +140,24 @@ impl Bench<'_> {
             launches,
         };
         let cache = tempfile::tempdir()?;
-        let measure = |trial: &Trial| self.measure(trial, row == Some(Row::Run), cache.path());
         let building = trial(false);
-        let times = [measure(&building)?, measure(&trial(true))?];
+        let copies = if row == Some(Row::Processes) { jobs } else { 1 };
+        let together = |first: Trial| {
+            let others = (1..copies).map(|_| trial(first.launches));
+            let trials = Vec::from_iter(others.chain([first.clone()]));
+            self.measure(trials, row == Some(Row::Run), cache.path())
+        };
+        let times = [together(building.clone())?, together(trial(true))?];
         // The same sources again. Only merged ones are loaded together.
         let way = match way {
             Way::Threads(_) => Way::Threads(1),
             Way::Pool { merge: false, .. } => Way::Library,
             way => way,
         };
-        let again = measure(&Trial { way, ..building })?;
+        let again = vec![Trial { way, ..building }];
+        let again = self.measure(again, row == Some(Row::Run), cache.path())?;
 
-        let rates = times.each_ref().map(|it| count as f64 / it.rest);
+        let rates = times.each_ref().map(|it| (copies * count) as f64 / it.rest);
         let [built, launched] = [0, 1].map(|column| {
             let ratio = rates[column] / base.unwrap_or(rates)[column];
             format!("{:.1} ({ratio:.2}x)", rates[column])
@@ -162,7 +172,27 @@ impl Bench<'_> {
         Ok(rates)
     }
 
-    fn measure(&self, trial: &Trial, under_run: bool, cache: &Path) -> Result<Seconds> {
+    /// Runs trials side by side, from the moment when all are warm, and gives the longest times.
+    fn measure(&self, trials: Vec<Trial>, under_run: bool, cache: &Path) -> Result<Seconds> {
+        let start = |trial| self.start(&trial, under_run, cache);
+        let mut children = trials.into_iter().map(start).collect::<Result<Vec<_>>>()?;
+        for child in &mut children {
+            let output = child.stdout.as_mut().context("a trial has no output")?;
+            output.read_exact(&mut [0]).context("a trial failed")?;
+        }
+        children.iter_mut().for_each(|child| child.stdin = None);
+        let mut longest = Seconds::default();
+        for child in children {
+            let output = child.wait_with_output()?;
+            ensure!(output.status.success(), "a trial failed: {}", output.status);
+            let seconds: Seconds = serde_json::from_slice(&output.stdout)?;
+            longest.warm_up = longest.warm_up.max(seconds.warm_up);
+            longest.rest = longest.rest.max(seconds.rest);
+        }
+        Ok(longest)
+    }
+
+    fn start(&self, trial: &Trial, under_run: bool, cache: &Path) -> Result<Child> {
         let this = env::current_exe()?;
         let mut command = Command::new(&this);
         if under_run {
@@ -175,13 +205,12 @@ impl Bench<'_> {
         if self.arguments.no_driver_cache {
             command.envs([("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0")]);
         }
-        let output = command
+        command
             .args(["builds", "--trial", &serde_json::to_string(trial)?])
             .env("CLAMBER_CACHE_DIR", cache)
-            .stderr(Stdio::inherit())
-            .output()
-            .with_context(|| format!("cannot run {}", command.get_program().display()))?;
-        ensure!(output.status.success(), "a trial failed: {}", output.status);
-        Ok(serde_json::from_slice(&output.stdout)?)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot run {}", command.get_program().display()))
     }
 }

@@ -39,7 +39,7 @@ pub struct Trial {
     pub launches: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Seconds {
     pub warm_up: f64,
     pub rest: f64,
@@ -107,8 +107,12 @@ impl Trial {
         let start = Instant::now();
         build(0..self.warm_up)?;
         let warm_up = start.elapsed().as_secs_f64();
+        // An empty line says that this is warm, and the end of the input that all are.
+        println!();
+        std::io::stdin().read_line(&mut String::new())?;
+        let start = Instant::now();
         let programs = build(self.warm_up..self.warm_up + self.count)?;
-        let rest = start.elapsed().as_secs_f64() - warm_up;
+        let rest = start.elapsed().as_secs_f64();
         let is_cpu = device.info().kind == DeviceKind::Cpu;
         let step = if is_cpu {
             self.count.div_ceil(SAMPLES)

@@ -202,6 +202,12 @@ impl Compiler<'_> {
             let cause = format!("{} contains a NUL character", file.name);
             return Err(Error::Rejected(cause));
         }
+        let has_open_quote = |it: &&String| it.replace("\\\"", "").matches('"').count() % 2 == 1;
+        if let Some(option) = unit.options.iter().find(has_open_quote) {
+            return Err(Error::Rejected(format!(
+                "a quote is not closed in `{option}`"
+            )));
+        }
         let source = Expanded::new(unit);
         let cache = self.cache.filter(|_| source.reads_files);
         let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());

@@ -1,7 +1,7 @@
 //! Include directories as compiler options.
 //!
-//! PoCL 3.1 splits its options at every space, quoted or not. So a directory with a space in its
-//! path is reached through a temporary link.
+//! PoCL 3.1 splits its options at every space, quoted or not. So a directory with a space or a
+//! quote in its path is reached through a temporary link.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ impl SearchPath {
         let mut search_path = Self::default();
         for directory in directories {
             let name = directory.to_string_lossy();
-            if !name.contains(' ') {
+            if !name.contains([' ', '\t', '\n', '"']) {
                 search_path.options.push(format!("-I {name}"));
             } else if let Ok(link) = link_to(directory) {
                 search_path.options.push(format!("-I {}", link.display()));

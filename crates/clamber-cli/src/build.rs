@@ -9,7 +9,7 @@ use std::{env, thread};
 
 use clamber::{BuildPool, Device, Source};
 use clamber_build::{Cache, Job, Limits, Target, Workers};
-use clamber_driver::{Code, DeviceKey, without_noise};
+use clamber_driver::{Code, DeviceKey, Vendor, with_source_named, without_noise};
 use clamber_report::counted;
 
 use crate::devices::DeviceChoice;
@@ -54,11 +54,12 @@ pub struct Arguments {
 
 /// Reads a time limit.
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|it| Duration::try_from_secs_f64(it).ok());
-    (duration.filter(|it| !it.is_zero())).ok_or("expected a number of seconds above 0")
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds > 0.0 => {
+            Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+        }
+        _ => Err("expected a number of seconds above 0"),
+    }
 }
 
 /// A file's position, and its warnings or why it failed.
@@ -66,9 +67,13 @@ type Outcome = (usize, Result<String, String>);
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = findings::read(path)?;
-    if bytes.contains(&0) {
-        let name = path.display();
-        return Err(Failure::Input(format!("{name}: this is not UTF-8 text")));
+    if let Some(at) = bytes.iter().position(|&byte| byte == 0) {
+        let line = bytes[..at].split(|&byte| byte == b'\n').count();
+        let cause = "a NUL byte; is the file UTF-16, or not text?";
+        return Err(Failure::Input(format!(
+            "{}:{line}: {cause}",
+            path.display()
+        )));
     }
     Ok(bytes)
 }
@@ -151,10 +156,11 @@ impl Arguments {
         let (cache, workers) = (Cache::from_environment(), Workers::new(self.limits()));
         let target = Target::here(DeviceKey::of(device.info()));
         let (next, cached) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let build = |text: &[u8]| {
+        let implied = Vendor::of(&target.device.platform).implied_options();
+        let build = |text: &[u8], name: &str| {
             let job = Job {
                 source: text.into(),
-                options: self.options.clone().unwrap_or_default().into(),
+                options: self.options.as_deref().unwrap_or(implied).into(),
                 directory: env::current_dir().unwrap_or_default(),
                 ..Job::default()
             };
@@ -170,6 +176,7 @@ impl Arguments {
                 compiled
             };
             let log = without_noise(&String::from_utf8_lossy(&compiled.log));
+            let log = with_source_named(&log, name);
             match compiled.status {
                 0 => Ok(log.trim().to_owned()),
                 status => Err(format!("{}\n{}", Code(status), log.trim())),
@@ -182,9 +189,9 @@ impl Arguments {
                 scope.spawn(move || {
                     let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                     for index in indices.take_while(|index| *index < texts.len()) {
-                        let name = self.files[index].display();
+                        let name = self.files[index].to_string_lossy();
                         let named = |cause| format!("cannot build {name}: {cause}");
-                        let _ = sender.send((index, build(&texts[index]).map_err(named)));
+                        let _ = sender.send((index, build(&texts[index], &name).map_err(named)));
                     }
                 });
             }

@@ -1,5 +1,9 @@
 //! Every way in which Clamber treats one driver differently from another, with its cause.
 
+use std::borrow::Cow;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+
 use opencl_sys::{CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV};
 
 use crate::{DeviceId, DeviceInfo};
@@ -131,6 +135,36 @@ pub fn without_noise(log: &str) -> String {
 /// NVIDIA and PoCL run one build at a time in a process, however many threads ask.
 pub fn locks_its_compiler(platform: &str) -> bool {
     Vendor::of(platform) != Vendor::Other
+}
+
+/// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file.
+pub fn with_source_named(log: &str, name: &str) -> String {
+    let rename = |word: &str| match word.split_once(':') {
+        Some((file, place)) if file == UNNAMED_SOURCES[0] || file.contains("/tempfile_") => {
+            format!("{name}:{place}")
+        }
+        _ => word.to_owned(),
+    };
+    log.split_inclusive([' ', '\n']).map(rename).collect()
+}
+
+/// PoCL unpacks a binary into a directory that the binary names. With its cache off, it removes
+/// that when the program is released, and aborts if another from the same binary still needs it.
+/// So each load then gets a name of its own.
+pub fn for_one_load(binary: &[u8]) -> Cow<'_, [u8]> {
+    const NAME: Range<usize> = 36..76;
+    const UNCACHED: &str = "_UNCACHED_";
+    let is_name = |name: &[u8]| name[2] == b'/' || name.starts_with(UNCACHED.as_bytes());
+    let mut binary = Cow::from(binary);
+    if binary.starts_with(b"poclbin")
+        && binary.get(NAME).is_some_and(is_name)
+        && std::env::var("POCL_KERNEL_CACHE").is_ok_and(|value| !value.starts_with('1'))
+    {
+        let unique = RandomState::new().hash_one(std::process::id());
+        let name = format!("{UNCACHED}{unique:030x}");
+        binary.to_mut()[NAME].copy_from_slice(name.as_bytes());
+    }
+    binary
 }
 
 /// PoCL renames built-in functions with macros, so a kernel or parameter called `step` comes

@@ -29,25 +29,27 @@ fn owner(text: &str) -> Option<usize> {
 
 /// One unit with the code of all `members`, which must agree in options and extensions.
 pub(crate) fn join(members: &[(&Unit, &Outline)]) -> Unit {
-    let (mut files, mut checks) = (Vec::new(), Vec::new());
+    let (mut guards, mut files, mut checks) = (Vec::new(), Vec::new(), Vec::new());
     for (position, (unit, outline)) in members.iter().enumerate() {
         let prefix = prefix(position);
         let wrapping = |text| File {
             name: format!("{prefix}{WRAPPING}"),
             text,
         };
-        let (mut before, mut check) = (String::new(), String::new());
+        let (mut guard, mut before, mut check) = (String::new(), String::new(), String::new());
         // This is an error if the member ends in the middle of a declaration.
         let mut after = format!("typedef int {prefix};\n");
         for name in outline.declared.iter().chain(&outline.macros) {
-            before += &format!("#pragma push_macro(\"{name}\")\n");
-            after += &format!("#undef {name}\n#pragma pop_macro(\"{name}\")\n");
+            // A macro of the driver's could not be given back to the members that follow.
+            guard += &format!("#ifdef {name}\n#error\n#endif\n");
+            after += &format!("#undef {name}\n");
         }
         for name in &outline.declared {
             before += &format!("#define {name} {prefix}{name}\n");
             // Renaming would hide a clash with something built in, so this brings it out.
-            check += &format!("#ifdef {name}\n#error\n#endif\nextern constant int {name};\n");
+            check += &format!("extern constant int {name};\n");
         }
+        guards.push(wrapping(guard));
         files.push(wrapping(before));
         files.extend(unit.files.iter().map(|file| File {
             name: format!("{prefix}{}", file.name),
@@ -56,9 +58,8 @@ pub(crate) fn join(members: &[(&Unit, &Outline)]) -> Unit {
         files.push(wrapping(after));
         checks.push(wrapping(check));
     }
-    files.extend(checks);
     Unit {
-        files,
+        files: [guards, files, checks].concat(),
         options: members[0].0.options.clone(),
         ..Unit::default()
     }

@@ -3,7 +3,7 @@
 //! This errs towards `None`. A source that is refused is only built alone, while a name that is
 //! missed could let one source's declaration serve another.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::PREFIX;
 use crate::Unit;
@@ -89,7 +89,12 @@ impl Outline {
         let code = files?.join("\n");
         require(!code.contains(PREFIX) && !code.contains('\0'))?;
         let options = unit.options.join(" ");
-        require(!options.contains("++") && !options.contains("-include"))?;
+        // clang holds back some warnings about names that come from macros, as renamed ones do.
+        require(
+            !["++", "-include", "-Werror"]
+                .iter()
+                .any(|it| options.contains(it)),
+        )?;
         let options = shlex::split(&options)?;
 
         let mut reading = Reading::default();
@@ -103,8 +108,11 @@ impl Outline {
                 reading.define(&Vec::from_iter(tokens(name).chain(tokens(body))))?;
             }
         }
+        let given = Vec::from_iter(reading.bodies.keys().copied());
         code.lines().try_for_each(|line| reading.line(line))?;
-        reading.finish()
+        let outline = reading.finish()?;
+        require(!given.iter().any(|name| outline.macros.contains(*name)))?;
+        Some(outline)
     }
 }
 
@@ -186,9 +194,16 @@ impl<'a> Reading<'a> {
         require(self.is_between_declarations())?;
         let code = std::mem::take(&mut self.code);
         let code = self.without_attributes(&code)?;
+        let mut fixed = HashSet::new();
+        while let Some(word) = self.fixed.pop() {
+            if fixed.insert(word) {
+                self.fixed
+                    .extend(self.bodies.get(word).into_iter().flatten());
+            }
+        }
         for name in self.declarators(&code)?.into_iter().chain(tagged(&code)?) {
             require(name.is_ascii() && !name.starts_with('_'))?;
-            require(!self.bodies.contains_key(name) && !self.fixed.contains(&name))?;
+            require(!self.bodies.contains_key(name) && !fixed.contains(name))?;
             self.outline.declared.insert(name.into());
         }
         Some(self.outline)
@@ -196,20 +211,25 @@ impl<'a> Reading<'a> {
 
     /// The words outside all brackets and initialisers that stand where a declared name would.
     fn declarators(&self, code: &[&'a str]) -> Option<Words<'a>> {
-        let mut names = Vec::new();
-        let (mut depth, mut is_value, mut previous) = (0, false, "");
+        let (mut names, mut types) = (Vec::new(), HashSet::new());
+        let (mut depth, mut is_value, mut is_typedef, mut previous) = (0, false, false, "");
         for (position, &word) in code.iter().enumerate() {
             let next = code.get(position + 1).copied().unwrap_or_default();
             if depth == 0 {
                 match word {
                     "=" => is_value = true,
-                    "," | ";" => is_value = false,
-                    // A name inside brackets, as in `float (*rows)[3]`, would be missed.
-                    "(" if !is_value => require(is_name(previous))?,
+                    "," => is_value = false,
+                    ";" => (is_value, is_typedef) = (false, false),
+                    "typedef" => is_typedef = true,
+                    // A name inside brackets, as in `real (*rows)[3]`, would be missed.
+                    "(" if !is_value => require(is_name(previous) && !types.contains(previous))?,
                     _ if !is_value
                         && is_name(word)
                         && matches!(next, "(" | "[" | "," | ";" | "=") =>
                     {
+                        if is_typedef || TAGS.contains(&previous) {
+                            types.insert(word);
+                        }
                         names.push(word);
                     }
                     _ => require(self.declares_nothing(word, is_value))?,
@@ -228,7 +248,7 @@ impl<'a> Reading<'a> {
     fn declares_nothing(&self, word: &str, is_value: bool) -> bool {
         let mut body = self.bodies.get(word).into_iter().flatten();
         body.all(|&part| match part {
-            ";" | "," | "=" | "[" | "{" => false,
+            ";" | "," | "=" | "[" | "{" | "typedef" => false,
             "(" => is_value,
             _ => !self.bodies.contains_key(part),
         })
@@ -325,6 +345,11 @@ mod tests {
             "#pragma unroll",
             "#include \"a.h\"",
             "#line 7",
+            "#define GIVEN 2",
+            "typedef int T; T (f(int x)) { return x; }",
+            "struct s { int x; }; struct s (f(struct s x)) { return x; }",
+            "#define HAS defined(f)\nvoid f() {}\n#if HAS\n#endif",
+            "#define P packed\nconstant int packed = 1; struct __attribute__((P)) s { int x; };",
         ] {
             assert!(outline(text).is_none(), "{text}");
         }

@@ -27,12 +27,6 @@ const STARTING: Limits = Limits {
 /// Compilers leak. A worker is replaced once it has grown by this much since its first job.
 const MAX_GROWTH: u64 = 256 << 20;
 
-/// A compiler allocates and frees millions of small objects in each build. This keeps freed memory
-/// at hand, in huge pages.
-const ALLOCATOR: &str = "glibc.malloc.tcache_count=20000:glibc.malloc.hugetlb=1:\
-                         glibc.malloc.top_pad=16777216:glibc.malloc.trim_threshold=134217728:\
-                         glibc.malloc.mmap_threshold=33554432";
-
 /// The most that is kept of what a driver prints during one job.
 const MAX_PRINTED: u64 = 1 << 20;
 
@@ -99,7 +93,6 @@ impl Worker {
         command
             .arg0(serve::NAME.to_string_lossy().as_ref())
             .env_clear()
-            .env("GLIBC_TUNABLES", ALLOCATOR)
             .envs(target.environment.iter().cloned())
             .env_remove("OPENCL_LAYERS")
             .env(serve::PARENT, process::id().to_string())

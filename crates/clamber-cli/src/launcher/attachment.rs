@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -15,6 +15,7 @@ use nix::unistd::{AccessFlags, access};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::loader::{self, Loaders};
+use super::substitute;
 
 static LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
 
@@ -46,10 +47,8 @@ impl Attachment {
         if let Some(replacement) = loaders.replacement() {
             // A directory of its own, so that no other library's search is changed.
             let libraries = directory.path().join("loader");
-            fs::create_dir(&libraries)?;
-            loader::place(replacement, &libraries.join(loader::NAME))?;
-            symlink(loader::NAME, libraries.join("libOpenCL.so"))?;
-            command.env(loader::OUR_ORDER, "none");
+            let listed = env::var("OCL_ICD_FILENAMES").unwrap_or_default();
+            substitute::install(replacement, &libraries, &listed, command)?;
             prepend(command, "LD_LIBRARY_PATH", &libraries);
             // Only preloading beats an rpath. It is not the rule, because it would also capture
             // the calls of a PyOpenCL wheel, whose own loader may know other drivers.

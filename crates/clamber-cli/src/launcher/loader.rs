@@ -3,9 +3,8 @@
 //! The CUDA toolkit's is deaf to `OPENCL_LAYERS`, and often comes first in the library search.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, iter};
@@ -14,12 +13,6 @@ use memchr::memmem;
 use nix::unistd::{AccessFlags, access};
 
 pub const NAME: &str = "libOpenCL.so.1";
-
-/// ocl-icd lists platforms with GPUs first unless this says `none`. Deaf loaders do not sort.
-const ORDER: &str = "OCL_ICD_PLATFORM_SORT";
-
-/// What a [placed](place) loader reads instead.
-pub const OUR_ORDER: &str = "CLAMBER_PLATFORM_SORT";
 
 /// How many of a command's words are examined. Wrappers such as `timeout` or `mpirun` put the
 /// program among the first few, and a long list of files must not slow the start.
@@ -77,25 +70,6 @@ impl Loaders {
             (None, None) => format!("No OpenCL loader was found. {INSTALL}"),
         }
     }
-}
-
-/// Puts a loader at `path`, to stand in for a deaf one.
-///
-/// A program that takes the first platform must still get the same device. Setting [`ORDER`] would
-/// also reorder the ocl-icd inside a PyOpenCL wheel, so the copy is given a variable of its own.
-pub fn place(loader: &Path, path: &Path) -> io::Result<()> {
-    let mut bytes = fs::read(loader)?;
-    if let Some(at) = memmem::find(&bytes, ORDER.as_bytes()) {
-        bytes[at..][..ORDER.len()].copy_from_slice(OUR_ORDER.as_bytes());
-    }
-    fs::write(path, bytes)?;
-    fs::set_permissions(path, Permissions::from_mode(0o700))?;
-    // On a `noexec` mount only a link will load.
-    if access(path, AccessFlags::X_OK).is_err() {
-        fs::remove_file(path)?;
-        symlink(loader, path)?;
-    }
-    Ok(())
 }
 
 /// A loader has no call that tells, but one that reads the variable must hold its name.
@@ -176,16 +150,6 @@ fn is_native(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_placed_loader_takes_its_order_from_our_variable() -> io::Result<()> {
-        let directory = tempfile::tempdir()?;
-        let [original, placed] = ["original", "placed"].map(|name| directory.path().join(name));
-        fs::write(&original, format!("a\0{ORDER}\0b"))?;
-        place(&original, &placed)?;
-        assert_eq!(fs::read_to_string(placed)?, format!("a\0{OUR_ORDER}\0b"));
-        Ok(())
-    }
 
     #[test]
     fn loaders_are_read_from_both_listings_in_order() {

@@ -5,6 +5,7 @@ mod child;
 mod inbox;
 mod loader;
 pub mod python;
+mod substitute;
 
 pub use attachment::{Attachment, Tool, prepend};
 pub use child::{Child, Ending, Event, keep_statuses};

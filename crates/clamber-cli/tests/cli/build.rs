@@ -120,18 +120,22 @@ fn a_changed_header_is_built_again() {
         desk.build(arguments).assert_ended(0, &["1 built"]);
         desk.build(arguments).assert_ended(0, &["1 already"]);
         desk.write("my kernels/b.h", "#define VALUE oops\n");
-        desk.build(arguments).assert_ended(1, &["oops"]);
+        desk.build(arguments)
+            .assert_ended(1, &["oops", "a.cl:3:12"]);
     }
 }
 
 #[test]
-fn bad_input_is_refused_before_anything_is_built() {
+fn bad_input_gets_its_cause() {
     let desk = Desk::new();
     desk.write("wide.cl", b"\xff\xfek\0e\0");
     desk.build("absent.cl").assert_failed(2, "absent.cl");
-    desk.build("wide.cl").assert_failed(2, "not UTF-8");
+    desk.build("wide.cl").assert_failed(2, "wide.cl:1: a NUL");
     desk.build("wide.cl --timeout 0")
         .assert_failed(2, "above 0");
+    desk.write("a.cl", kernel(1));
+    let outcome = desk.build("a.cl --options -DA=\"x");
+    outcome.assert_ended(1, &["a quote is not closed"]);
     let outcome = desk.run_with(&[("CLAMBER_CACHE_SIZE", "lots")], "cache");
     outcome.assert_failed(2, "CLAMBER_CACHE_SIZE is `lots`");
 }

@@ -209,3 +209,13 @@ fn the_checker_works_inside_it_and_around_it() {
         );
     }
 }
+
+#[test]
+fn one_binary_serves_threads_that_release_it_while_pocls_cache_is_off() {
+    let desk = Desk::with_builder();
+    desk.write("a.cl", giving(7));
+    let mut build = desk.clamber(&["build", "--for-run", "a.cl", "--options", "-I ."]);
+    finish(&mut build).assert_ended(0, &["1 built"]);
+    let mut command = desk.builder("brief", &vec![giving(7); 6]);
+    finish(command.env("POCL_KERNEL_CACHE", "0")).assert_gave(&"7\n".repeat(6), [6, 0, 0, 0]);
+}

@@ -10,7 +10,7 @@ use opencl_sys::*;
 use super::commands;
 use super::process::{new_id, process, record};
 use crate::call::{Call, Hooked};
-use crate::driver::{About, Code, Handle, call, create};
+use crate::driver::{About, Class, Code, Handle, Owned, call, create};
 
 // Of OpenCL 2.0 and 3.0, whose constants the bindings are built without.
 const QUEUE_ON_DEVICE: cl_command_queue_properties = 1 << 2;
@@ -135,7 +135,16 @@ pub unsafe fn create_with_properties(
     let properties = wider[index];
     wider[index] |= CL_QUEUE_PROFILING_ENABLE;
     wider.push(0);
-    given.extend((!list.is_null()).then_some(0));
+    // Drivers differ on whether they report the end of an empty list.
+    let reports_end = || {
+        // SAFETY: these are the program's arguments.
+        let plain = unsafe { create!(clCreateCommandQueueWithProperties(context, device, list)) };
+        let plain = plain.map(|queue| Owned::new(queue, Class::Queue));
+        plain.is_ok_and(|it| About::Queue(it.handle()).size(QUEUE_PROPERTIES_ARRAY) > Some(0))
+    };
+    if !list.is_null() && (!given.is_empty() || reports_end()) {
+        given.push(0);
+    }
     // SAFETY: these are the program's arguments, with a list that is as well formed as its own.
     make(call, properties, Some(given), || unsafe {
         create!(clCreateCommandQueueWithProperties(

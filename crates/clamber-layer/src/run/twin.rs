@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use clamber_build::Compiled;
-use clamber_driver::KernelFacts;
+use clamber_driver::{KernelFacts, for_one_load};
 use opencl_sys::*;
 
 use super::order::Order;
@@ -32,8 +32,9 @@ impl Twin {
     pub fn load(original: Handle, order: &Arc<Order>, compiled: &[&Compiled]) -> Option<Self> {
         let context: Handle = About::Program(original).value(CL_PROGRAM_CONTEXT)?;
         let (count, devices) = driver::counted(&order.devices);
-        let lengths = Vec::from_iter(compiled.iter().map(|it| it.binary.len()));
-        let mut binaries = Vec::from_iter(compiled.iter().map(|it| it.binary.as_ptr()));
+        let loads = Vec::from_iter(compiled.iter().map(|it| for_one_load(&it.binary)));
+        let lengths = Vec::from_iter(loads.iter().map(|it| it.len()));
+        let mut binaries = Vec::from_iter(loads.iter().map(|it| it.as_ptr()));
         // SAFETY: the handles are alive, and there is a binary of that length for each device.
         let program = unsafe {
             create!(clCreateProgramWithBinary(

@@ -109,6 +109,7 @@ fn each_source_gets_the_log_and_the_verdict_that_it_would_alone() {
         kernel("*out = INT_MAX;"),
         format!("constant int get_local_id = 5;\n{}", kernel("*out = 5;")),
         kernel("*out = 6; {"),
+        format!("#define M_PI_F 3\n{}", kernel("*out = M_PI_F;")),
         kernel("*out = get_local_id(0) + 7;"),
     ];
     let sources = || {

@@ -27,6 +27,15 @@ static void report(cl_program program) {
     printf("kernel: %d, status: %d, log: %s", status, state, log);
 }
 
+static void *build_and_release(void *program) {
+    build(program);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    printf("%d\n", result_of(kernel, devices[0]));
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    return NULL;
+}
+
 static void on_built(cl_program program, void *unused) {
     cl_kernel kernel = clCreateKernel(program, "k", NULL);
     if (!kernel) abort();
@@ -61,6 +70,10 @@ int main(int argc, char **argv) {
     } else if (!strcmp(mode, "threads")) {
         for (int i = 0; i < count; i++) pthread_create(&builders[i], NULL, build, programs[i]);
         for (int i = 0; i < count; i++) pthread_join(builders[i], NULL);
+    } else if (!strcmp(mode, "brief")) {
+        for (int i = 0; i < count; i++) pthread_create(&builders[i], NULL, build_and_release, programs[i]);
+        for (int i = 0; i < count; i++) pthread_join(builders[i], NULL);
+        return 0;
     } else if (!strcmp(mode, "callbacks")) {
         for (int i = 0; i < count; i++) start(programs[i]);
         for (int i = 0; i < count; i++) sem_wait(&called);

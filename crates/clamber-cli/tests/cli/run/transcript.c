@@ -275,7 +275,9 @@ static void linking(void) {
 
     object = plain(41);
     SHOW(build(object, NULL));
-    SHOW((clLinkProgram(context, 0, NULL, NULL, 1, &object, NULL, NULL, &status), status));
+    /* NVIDIA's driver aborts when given an executable to link. */
+    if (!strstr(getenv("TEST_DEVICE"), "NVIDIA"))
+        SHOW((clLinkProgram(context, 0, NULL, NULL, 1, &object, NULL, NULL, &status), status));
     SHOW(clCompileProgram(object, 0, NULL, "-DAGAIN", 0, NULL, NULL, NULL, NULL));
     describe("built, and then compiled", object);
     linked = clLinkProgram(context, 0, NULL, NULL, 1, &object, NULL, NULL, &status);
