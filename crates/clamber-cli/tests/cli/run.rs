@@ -146,7 +146,7 @@ fn the_status_and_the_output_are_the_commands() {
         (&["run", "-j", "0", "true"], 2, "--jobs"),
         (&["run", "--timeout", "-1", "true"], 2, "above 0"),
         (
-            &["run", "--timeout", "1e99", "true"],
+            &["run", "--timeout", "soon", "true"],
             2,
             "number of seconds",
         ),
