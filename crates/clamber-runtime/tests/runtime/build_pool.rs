@@ -1,6 +1,7 @@
 //! `BuildPool`. The oracle for a merged source is what it means, and what it gets when built alone.
 
-use std::time::{Duration, SystemTime};
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use clamber::internal::shares_code;
 use clamber::{BuildPool, Device, Error, Local, Program, Source};
@@ -11,7 +12,10 @@ use crate::{assert_fails, device, run};
 
 /// A source that no cache has seen. Its lines keep their numbers.
 fn unseen(text: &str) -> Source {
-    Source::new(format!("{text}\n// {:?}", SystemTime::now()))
+    // PoCL's own cache, which keeps logs too, ignores comments.
+    static STARTED: LazyLock<u128> = LazyLock::new(|| UNIX_EPOCH.elapsed().unwrap().as_nanos());
+    let (started, now) = (*STARTED, SystemTime::now());
+    Source::new(format!("{text}\n// {now:?}\ntypedef int run{started};"))
 }
 
 fn constant(value: impl std::fmt::Display) -> Source {
