@@ -124,10 +124,10 @@ fn each_source_gets_the_log_and_the_verdict_that_it_would_alone() {
         Ok(program) => format!("{} {}", result_of(&device, program), program.log()),
         Err(error) => error.to_string(),
     };
+    // These come first, since loading a binary puts it in PoCL's own cache without its log.
+    let alone = Vec::from_iter(sources().map(|source| describe(&device.build(&source))));
     let together = BuildPool::new(&device).workers(1).build_all(sources());
-    for (source, together) in sources().zip(&together) {
-        assert_eq!(describe(together), describe(&device.build(&source)));
-    }
+    assert_eq!(Vec::from_iter(together.iter().map(describe)), alone);
     assert!(describe(&together[2]).contains("2.cl:3:8: warning"));
     assert!(describe(&together[3]).contains("3.cl:4:13: error"));
     let [first, warned] = [0, 2].map(|index| together[index].as_ref().unwrap());
