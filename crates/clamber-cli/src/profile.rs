@@ -12,12 +12,9 @@ use clamber_profile::{Analysis, Trace};
 use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Tool};
 use crate::output::Output;
 use crate::{findings, terminal};
-
-/// How long a command may outlive a request to stop before it is taken to be stuck.
-const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -118,8 +115,7 @@ fn watch(
     journals: &mut Reader,
     analysis: &mut Analysis,
 ) -> io::Result<(Ending, Instant)> {
-    let mut asked_to_stop: Option<Instant> = None;
-    let mut may_kill = false;
+    let mut interrupts = Interrupts::default();
     loop {
         let (event, now) = (child.next_event()?, Instant::now());
         journals.drain(|process, event| match event {
@@ -128,16 +124,11 @@ fn watch(
         });
         match event {
             Event::Ended(ending) => return Ok((ending, now)),
-            Event::AskedToStop if may_kill && analysis.has_running_command() => child.kill()?,
-            Event::AskedToStop => asked_to_stop = asked_to_stop.or(Some(now)),
+            Event::AskedToStop => interrupts.receive(child, analysis.has_running_command())?,
             Event::Nothing => {}
         }
-        if asked_to_stop.take_if(|at| at.elapsed() > GRACE).is_some() {
-            // Python, for one, does not act on Ctrl-C while it waits for a kernel.
-            may_kill = analysis.has_running_command();
-            if may_kill {
-                terminal::note("the device is still busy; interrupt again to kill the command");
-            }
+        if interrupts.outlived(|| analysis.has_running_command()) == Some(true) {
+            terminal::note("the device is still busy; interrupt again to kill the command");
         }
     }
 }

@@ -5,19 +5,15 @@ mod arguments;
 use std::io;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use clamber_instrument::Clang;
 use clamber_report::{Check, Collector, Message, Settings, counted};
 
 use crate::failure::{Failure, Result};
 use crate::findings::{self, ReportFiles};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Interrupts, Tool};
 use crate::terminal;
 pub use arguments::Arguments;
-
-/// How long a command may outlive a request to stop before it is taken to be stuck.
-const GRACE: Duration = Duration::from_secs(1);
 
 const NEVER_ATTACHED: &str = "no process of the command loaded the checker";
 
@@ -86,8 +82,7 @@ fn watch(
     reports: &ReportFiles,
 ) -> io::Result<Ending> {
     let style = terminal::style(&io::stderr());
-    let mut asked_to_stop: Option<Instant> = None;
-    let mut may_kill = false;
+    let mut interrupts = Interrupts::default();
     loop {
         let event = child.next_event()?;
         let is_last = matches!(event, Event::Ended(_));
@@ -101,15 +96,12 @@ fn watch(
         })?;
         match event {
             Event::Ended(ending) => return Ok(ending),
-            Event::AskedToStop if may_kill && collector.has_running_launch() => child.kill()?,
-            Event::AskedToStop => asked_to_stop = asked_to_stop.or(Some(Instant::now())),
+            Event::AskedToStop => interrupts.receive(child, collector.has_running_launch())?,
             Event::Nothing => {}
         }
-        if asked_to_stop.take_if(|at| at.elapsed() > GRACE).is_some() {
+        if let Some(may_kill) = interrupts.outlived(|| collector.has_running_launch()) {
             // Whoever asked may next kill this process outright. A failure shows in the last save.
             let _ = reports.save_draft(&collector.report());
-            // Python, for one, does not act on Ctrl-C while it waits for a kernel.
-            may_kill = collector.has_running_launch();
             if may_kill {
                 terminal::note("a kernel is still running; interrupt again to kill the command");
             }

@@ -3,6 +3,7 @@
 mod attachment;
 mod child;
 mod inbox;
+mod interrupts;
 mod loader;
 pub mod python;
 mod substitute;
@@ -10,3 +11,4 @@ mod substitute;
 pub use attachment::{Attachment, Tool, prepend};
 pub use child::{Child, Ending, Event, keep_statuses};
 pub use inbox::Inbox;
+pub use interrupts::Interrupts;

@@ -22,6 +22,12 @@ use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_clamber");
 
+/// The binary, which `CLAMBER_TEST_BINARY` locates when the tests are copied to another machine.
+#[cfg(target_os = "linux")]
+fn binary() -> PathBuf {
+    std::env::var_os("CLAMBER_TEST_BINARY").map_or(BINARY.into(), PathBuf::from)
+}
+
 /// A directory to keep files in and run commands from.
 struct Desk(TempDir);
 

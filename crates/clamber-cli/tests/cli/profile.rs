@@ -3,21 +3,17 @@
 mod advice;
 mod recording;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::{BINARY, Desk, Outcome};
+use crate::{Desk, Outcome, binary};
 
 static DEVICE: LazyLock<String> =
     LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
-
-fn binary() -> PathBuf {
-    env::var_os("CLAMBER_TEST_BINARY").map_or(BINARY.into(), PathBuf::from)
-}
 
 /// A Python with NumPy and PyOpenCL, which `cargo xtask test` installs.
 fn python() -> String {

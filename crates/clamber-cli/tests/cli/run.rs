@@ -3,22 +3,18 @@
 mod faults;
 mod fidelity;
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
-use std::{env, fs};
 
-use crate::{BINARY, Desk, Outcome};
+use crate::{Desk, Outcome, binary};
 
 static DEVICE: LazyLock<String> =
     LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
 
 /// With a time limit every build goes to a worker, whatever the driver.
 const RUN: [&str; 4] = ["run", "--stats", "--timeout", "600"];
-
-fn binary() -> PathBuf {
-    env::var_os("CLAMBER_TEST_BINARY").map_or(BINARY.into(), PathBuf::from)
-}
 
 /// A source whose kernel gives `value`.
 fn giving(value: impl std::fmt::Display) -> String {
