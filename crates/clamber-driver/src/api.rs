@@ -47,6 +47,7 @@ macro_rules! entry_points {
 
         impl Api {
             fn load() -> Result<Self, libloading::Error> {
+                crate::note_compiler_settings();
                 // SAFETY: this is the system's OpenCL loader, each symbol is given the type that
                 // the Khronos headers give it, and the library lives as long as the pointers.
                 unsafe {

@@ -5,6 +5,7 @@
 mod api;
 mod context;
 mod device;
+mod environment;
 mod error;
 mod memory;
 mod program;
@@ -15,6 +16,7 @@ mod signature;
 pub use api::use_loader;
 pub use context::Context;
 pub use device::{DeviceId, DeviceInfo, DeviceKey, DeviceKind, devices};
+pub use environment::{compiler_settings, note_compiler_settings};
 pub use error::{Code, Error, Result};
 pub use memory::{Memory, MemoryFacts, PinnedMemory};
 pub use program::{Kernel, KernelLimits, Program};

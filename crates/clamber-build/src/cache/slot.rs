@@ -1,9 +1,9 @@
 //! The place of one build in the cache.
 
 use std::borrow::Cow;
-use std::{env, io};
+use std::io;
 
-use clamber_driver::DeviceKey;
+use clamber_driver::{DeviceKey, compiler_settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,19 +13,6 @@ use crate::{Compiled, Job};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
 const PROGRAMS: &str = "programs-v2";
-
-/// Variables through which drivers take more options, or another target.
-const COMPILER_SETTINGS: [&str; 9] = [
-    "POCL_EXTRA_BUILD_FLAGS",
-    "POCL_LLVM_CPU_NAME",
-    "POCL_KERNELLIB_NAME",
-    "POCL_WORK_GROUP_METHOD",
-    "AMD_OCL_BUILD_OPTIONS",
-    "AMD_OCL_BUILD_OPTIONS_APPEND",
-    "HSA_OVERRIDE_GFX_VERSION",
-    "CL_CONFIG_CPU_TARGET_ARCH",
-    "RUSTICL_FEATURES",
-];
 
 /// Where a build is kept, given its device, options, source and headers as they were when the slot
 /// was taken.
@@ -51,7 +38,7 @@ pub(crate) struct Inputs<'a> {
 }
 
 impl Cache {
-    /// The slot of an exact job. `None` if its includes cannot be followed.
+    /// The slot of an exact job. `None` if its inputs cannot be known.
     pub fn slot(&self, device: &DeviceKey, job: &Job) -> Option<Slot> {
         self.slot_for(Inputs {
             device,
@@ -67,7 +54,7 @@ impl Cache {
     }
 
     pub(crate) fn slot_for(&self, inputs: Inputs) -> Option<Slot> {
-        let settings = COMPILER_SETTINGS.map(|name| env::var(name).unwrap_or_default());
+        let settings = compiler_settings()?;
         let all_options = format!("{} {}", inputs.options, settings.join(" "));
         let search = inputs.search.with_options(&all_options)?;
         let fingerprint = search.fingerprint(inputs.source)?;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clamber_driver::{DeviceKey, Grid, Vendor};
+use clamber_driver::{DeviceKey, Grid, Vendor, note_compiler_settings};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::key;
@@ -37,6 +37,7 @@ pub struct Target {
 impl Target {
     /// A device of this process.
     pub fn here(device: DeviceKey) -> Self {
+        note_compiler_settings();
         Self {
             device,
             loader: None,

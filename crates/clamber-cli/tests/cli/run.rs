@@ -163,6 +163,27 @@ fn a_changed_header_is_rebuilt() {
 }
 
 #[test]
+fn a_program_that_changes_the_compilers_settings_gets_the_drivers_answer() {
+    let desk = Desk::with_builder();
+    let sources = [0, 100, 200].map(|base| {
+        let kernel = giving(format!("{base} + X"));
+        format!("#ifndef X\n#define X 40\n#endif\n{kernel}")
+    });
+    let native = |mode, flags| {
+        let mut command = desk.command(desk.path("builder"));
+        command.envs(flags);
+        finish(command.arg(mode).args(&sources)).stdout
+    };
+    finish(&mut desk.builder("setenv", &sources))
+        .assert_gave(&native("setenv", None), [0, 1, 2, 0]);
+
+    // It has left nothing wrong for a program that has the setting from its start.
+    let flags = Some(("POCL_EXTRA_BUILD_FLAGS", "-DX=41"));
+    finish(desk.builder("serial", &sources).envs(flags))
+        .assert_gave(&native("serial", flags), [0, 3, 0, 0]);
+}
+
+#[test]
 fn eight_commands_share_one_cache() {
     let desk = Desk::with_builder();
     let sources = [1, 2].map(giving);

@@ -33,6 +33,7 @@ pub const TOOL: Tool = Tool {
     is_present: launcher::is_present,
     install,
     attach: || {
+        clamber_driver::note_compiler_settings();
         shared::survive_forks();
         background::watch_for_exit();
         launcher::attach();

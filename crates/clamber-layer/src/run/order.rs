@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use clamber_build::Job;
 use clamber_build::service::Event;
-use clamber_driver::{DeviceKey, Vendor};
+use clamber_driver::{DeviceKey, Vendor, compiler_settings};
 use opencl_sys::*;
 
 use super::objects::Outcome;
@@ -49,6 +49,8 @@ impl Order {
         if matched != devices.len() || NATIVE_OPTIONS.iter().any(|it| text.contains(it)) {
             return None;
         }
+        // Once the program has changed them, a worker's driver need not agree with its own.
+        compiler_settings()?;
         let (kinds, kind_of) = supply::kinds(devices)?;
         Some(Self {
             kinds,

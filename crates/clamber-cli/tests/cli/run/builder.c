@@ -67,6 +67,13 @@ int main(int argc, char **argv) {
 
     if (!strcmp(mode, "serial")) {
         for (int i = 0; i < count; i++) build(programs[i]);
+    } else if (!strcmp(mode, "setenv")) {
+        /* The second build alone has the variable. */
+        for (int i = 0; i < count; i++) {
+            if (i == 1) setenv("POCL_EXTRA_BUILD_FLAGS", "-DX=41", 1);
+            if (i == 2) unsetenv("POCL_EXTRA_BUILD_FLAGS");
+            build(programs[i]);
+        }
     } else if (!strcmp(mode, "threads")) {
         for (int i = 0; i < count; i++) pthread_create(&builders[i], NULL, build, programs[i]);
         for (int i = 0; i < count; i++) pthread_join(builders[i], NULL);
