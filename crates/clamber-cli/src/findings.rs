@@ -1,12 +1,12 @@
 //! What `check` and `lint` share: suppression files, report files, the summary and the exit status.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use clamber_report::{Collector, Report, Severity, Suppressions};
 
 use crate::failure::{Failure, Result};
-use crate::output::Output;
+use crate::output::{Output, check_report_names};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -49,23 +49,13 @@ impl Options {
         &'a self,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<ReportFiles> {
-        if let (Some(report), Some(sarif)) = (&self.report, &self.sarif)
-            && path::absolute(report).ok() == path::absolute(sarif).ok()
-        {
-            let message = format!("--report and --sarif both name {}", report.display());
-            return Err(Failure::Input(message));
-        }
+        check_report_names([("--report", &self.report), ("--sarif", &self.sarif)])?;
         let suppressions = self.suppressions.iter().map(PathBuf::as_path);
         let inputs: Vec<_> = inputs.into_iter().chain(suppressions).collect();
         let formats: [(_, Format); 2] = [(&self.report, Report::to_json), (&self.sarif, to_sarif)];
         let mut reports = ReportFiles::default();
         for (path, format) in formats {
             let Some(path) = path else { continue };
-            // As after `--report *.cl`, where the report's own name was forgotten.
-            if path.extension().is_some_and(|it| it == "cl") {
-                let message = format!("{} is a name for kernels, not for a report", path.display());
-                return Err(Failure::Input(message));
-            }
             match Output::create(path, &inputs)? {
                 Output::File(..) => reports.files.push((path.clone(), format)),
                 stream => reports.streams.push((stream, format)),

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Stdout, Write};
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{self, Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -86,4 +86,22 @@ impl Output {
             Self::Stream(_, path) | Self::File(_, path) => path.display().to_string(),
         }
     }
+}
+
+/// Refuses two options' files if one would replace the other, or a kernel.
+pub fn check_report_names(options: [(&str, &Option<PathBuf>); 2]) -> Result<()> {
+    if let [(first, Some(one)), (second, Some(other))] = options
+        && path::absolute(one).ok() == path::absolute(other).ok()
+    {
+        let message = format!("{first} and {second} both name {}", one.display());
+        return Err(Failure::Input(message));
+    }
+    // As after `--report *.cl`, where the report's own name was forgotten.
+    for path in options.into_iter().flat_map(|(_, path)| path) {
+        if (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("cl")) {
+            let message = format!("{} is a name for kernels, not for a report", path.display());
+            return Err(Failure::Input(message));
+        }
+    }
+    Ok(())
 }

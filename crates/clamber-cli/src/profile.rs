@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufWriter};
 use std::num::NonZeroUsize;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Tool};
-use crate::output::Output;
+use crate::output::{Output, check_report_names};
 use crate::{findings, terminal};
 
 #[derive(clap::Args)]
@@ -34,12 +34,7 @@ pub struct Arguments {
 impl Arguments {
     /// The report and the trace, opened before the run so that a bad name does not waste it.
     fn outputs(&self) -> Result<(Option<Output>, Option<Output>)> {
-        if let (Some(report), Some(trace)) = (&self.report, &self.trace)
-            && path::absolute(report).ok() == path::absolute(trace).ok()
-        {
-            let message = format!("--report and --trace both name {}", report.display());
-            return Err(Failure::Input(message));
-        }
+        check_report_names([("--report", &self.report), ("--trace", &self.trace)])?;
         // As after `--trace app.py`, where the file's own name was forgotten.
         let inputs = Vec::from_iter(self.command.iter().map(Path::new));
         let open = |path: &Option<PathBuf>| {

@@ -88,6 +88,8 @@ fn bad_file_names_are_refused_before_the_command_runs() {
     for (options, cause) in [
         (&["--report=x", "--trace=./x"][..], "both name"),
         (&["--trace=none/x"], "cannot write to none/x"),
+        (&["--trace=blur.cl"], "a name for kernels"),
+        (&["--report=BLUR.CL"], "a name for kernels"),
         (&["--report=app.sh"], "one of the input files"),
     ] {
         let arguments = [&["profile"], options, &["sh", "app.sh"]].concat();
