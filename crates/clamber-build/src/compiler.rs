@@ -15,7 +15,7 @@ use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::job::{ARGUMENT_INFO, Driver};
 use crate::search_path::SearchPath;
-use crate::{Compiled, Fault, Job, Target, Workers};
+use crate::{Compiled, Fault, Job, Target, Workers, check_options};
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]
@@ -202,12 +202,7 @@ impl Compiler<'_> {
             let cause = format!("{} contains a NUL character", file.name);
             return Err(Error::Rejected(cause));
         }
-        let has_open_quote = |it: &&String| it.replace("\\\"", "").matches('"').count() % 2 == 1;
-        if let Some(option) = unit.options.iter().find(has_open_quote) {
-            return Err(Error::Rejected(format!(
-                "a quote is not closed in `{option}`"
-            )));
-        }
+        check_options(&unit.options).map_err(Error::Rejected)?;
         let source = Expanded::new(unit);
         let cache = self.cache.filter(|_| source.reads_files);
         let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());

@@ -10,6 +10,7 @@ mod diagnostics;
 mod expand;
 mod job;
 mod merge;
+mod options;
 mod search_path;
 #[cfg(target_os = "linux")]
 pub mod service;
@@ -23,6 +24,7 @@ pub use compiler::{Built, Compiler, Error};
 pub use crew::{Crew, Site};
 pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
+pub use options::check_options;
 pub use task::Finished;
 pub use text::{directive, included_name, line_directive, tokens, without_comments};
 pub use workers::{Fault, Limits, Target, Workers};

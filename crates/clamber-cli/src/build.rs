@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clamber::{BuildPool, Device, Source};
-use clamber_build::{Cache, Job, Limits, Target, Workers};
+use clamber_build::{Cache, Job, Limits, Target, Workers, check_options};
 use clamber_driver::{Code, DeviceKey, Vendor, with_source_named, without_noise};
 use clamber_report::counted;
 
@@ -80,6 +80,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     Cache::configured_limit().map_err(Failure::Input)?;
+    check_options(arguments.options.as_slice()).map_err(Failure::Input)?;
     let texts = arguments.files.iter().map(|path| read(path));
     let texts = texts.collect::<Result<Vec<_>>>()?;
     let start = Instant::now();

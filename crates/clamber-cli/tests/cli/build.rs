@@ -134,8 +134,13 @@ fn bad_input_gets_its_cause() {
     desk.build("wide.cl --timeout 0")
         .assert_failed(2, "above 0");
     desk.write("a.cl", kernel(1));
-    let outcome = desk.build("a.cl --options -DA=\"x");
-    outcome.assert_ended(1, &["a quote is not closed"]);
+    for (arguments, cause) in [
+        ("a.cl --options -DA=\"x", "a quote is not closed"),
+        ("a.cl --options -I", "without a directory"),
+        ("a.cl --for-run --options -D", "without a macro"),
+    ] {
+        desk.build(arguments).assert_failed(2, cause);
+    }
     let outcome = desk.run_with(&[("CLAMBER_CACHE_SIZE", "lots")], "cache");
     outcome.assert_failed(2, "CLAMBER_CACHE_SIZE is `lots`");
 }

@@ -136,6 +136,14 @@ fn malformed_sources_are_explained() {
         device.build(&Source::new("").option("-no-such-flag")),
         &["-no-such-flag"],
     );
+    for (options, cause) in [
+        (["-DA=1", "-I"], "without a directory"),
+        (["-DA=1 -D ", "-w"], "without a macro"),
+        (["-DA=\"x", "-DB=y\""], "a quote is not closed"),
+    ] {
+        let source = options.into_iter().fold(Source::new(""), Source::option);
+        assert_fails(device.build(&source), &[cause]);
+    }
 }
 
 #[test]
