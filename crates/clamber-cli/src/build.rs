@@ -106,12 +106,17 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         arguments.for_library(&device, &texts, show)
     };
     drop(progress);
+    let built = texts.len() as u64 - cached - failed;
+    if built > 0
+        && let Some(cause) = Cache::from_environment().and_then(|cache| cache.obstacle())
+    {
+        terminal::note(format!("builds are not being kept: {cause}"));
+    }
     terminal::text(&format!(
-        "{} for {} in {:.1} s: {} built, {cached} already in the cache, {failed} failed\n",
+        "{} for {} in {:.1} s: {built} built, {cached} already in the cache, {failed} failed\n",
         counted(texts.len() as u64, "file", "files"),
         device.info().name,
         start.elapsed().as_secs_f64(),
-        texts.len() as u64 - cached - failed,
     ));
     Ok((failed > 0).into())
 }

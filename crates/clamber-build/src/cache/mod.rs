@@ -13,6 +13,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use tempfile::NamedTempFile;
+
 use crate::Header;
 pub(crate) use headers::Search;
 pub(crate) use slot::Inputs;
@@ -91,8 +93,15 @@ impl Cache {
         self.limit
     }
 
+    fn is_off(&self) -> bool {
+        self.limit == 0
+    }
+
     /// What was put on `shelf` under `key`, if it is there and whole.
     pub fn get(&self, shelf: &str, key: &str) -> Option<Vec<u8>> {
+        if self.is_off() {
+            return None;
+        }
         let mut file = File::open(self.root.join(shelf).join(key)).ok()?;
         let (mut checksum, mut body) = ([0; blake3::OUT_LEN], Vec::new());
         file.read_exact(&mut checksum).ok()?;
@@ -111,7 +120,7 @@ impl Cache {
         key: &str,
         body: impl FnOnce() -> io::Result<Vec<u8>>,
     ) -> io::Result<()> {
-        if self.limit == 0 {
+        if self.is_off() {
             return Err(io::ErrorKind::QuotaExceeded.into());
         }
         let bytes = write_atomically(&self.root.join(shelf).join(key), || {
@@ -145,12 +154,14 @@ fn write_atomically(
     contents: impl FnOnce() -> io::Result<Vec<u8>>,
 ) -> io::Result<usize> {
     let directory = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(directory)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(upkeep::UNFINISHED)
-        .tempfile_in(directory)?;
+    let mut file = unfinished_file(directory)?;
     let contents = contents()?;
     file.write_all(&contents)?;
     file.persist(path)?;
     Ok(contents.len())
+}
+
+fn unfinished_file(directory: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(directory)?;
+    NamedTempFile::with_prefix_in(upkeep::UNFINISHED, directory)
 }

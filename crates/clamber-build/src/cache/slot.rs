@@ -1,14 +1,14 @@
 //! The place of one build in the cache.
 
 use std::borrow::Cow;
-use std::io;
+use std::io::{self, Write};
 
 use clamber_driver::{DeviceKey, compiler_settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::headers::{Fingerprint, Search};
-use super::{Cache, key};
+use super::{Cache, SIZE_VARIABLE, key, unfinished_file};
 use crate::{Compiled, Job};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
@@ -73,6 +73,16 @@ impl Cache {
             key,
             headers: has_headers.then(|| Box::new((search, inputs.source.into(), fingerprint))),
         })
+    }
+
+    /// Why builds cannot be kept now, if they cannot.
+    pub fn obstacle(&self) -> Option<String> {
+        if self.is_off() {
+            return Some(format!("{SIZE_VARIABLE} is 0"));
+        }
+        let trial = unfinished_file(&self.root.join(PROGRAMS));
+        let error = trial.and_then(|mut file| file.write_all(b"\0")).err()?;
+        Some(format!("cannot write to {}: {error}", self.root.display()))
     }
 
     /// The slot of something that is named by its own contents.

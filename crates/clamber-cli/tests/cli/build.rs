@@ -208,6 +208,20 @@ fn a_cache_that_cannot_be_written_loses_only_the_caching() {
     desk.write("a.cl", kernel(1));
     desk.write("cache", "not a directory");
     for _ in 0..2 {
-        desk.build("a.cl").assert_ended(0, &["1 built"]);
+        desk.build("a.cl")
+            .assert_ended(0, &["1 built", "not being kept: cannot write to"]);
     }
+}
+
+#[test]
+fn a_cache_of_no_size_is_neither_read_nor_emptied() {
+    let desk = Desk::new();
+    desk.write("a.cl", kernel(1));
+    let outcome = desk.build("a.cl");
+    outcome.assert_ended(0, &["1 built"]);
+    assert!(!outcome.stderr.contains("not being kept"));
+    let off = [HERE[0], ("CLAMBER_CACHE_SIZE", "0")];
+    desk.run_with(&off, "build a.cl")
+        .assert_ended(0, &["1 built", "CLAMBER_CACHE_SIZE is 0"]);
+    desk.build("a.cl").assert_ended(0, &["1 already"]);
 }
