@@ -49,6 +49,9 @@ pub fn key(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 }
 
 impl Cache {
+    /// The environment variable that names the directory.
+    pub const VARIABLE: &str = "CLAMBER_CACHE_DIR";
+
     /// A cache in `root`, which is created when first written.
     pub fn at(root: impl Into<PathBuf>) -> Self {
         Self {
@@ -64,7 +67,7 @@ impl Cache {
 
     /// The cache in `CLAMBER_CACHE_DIR`, or else in the user's cache directory.
     pub fn from_environment() -> Option<Self> {
-        let root = match std::env::var_os("CLAMBER_CACHE_DIR") {
+        let root = match std::env::var_os(Self::VARIABLE) {
             Some(root) if !root.is_empty() => root.into(),
             _ => dirs::cache_dir()?.join("clamber"),
         };

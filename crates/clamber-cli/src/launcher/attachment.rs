@@ -43,6 +43,13 @@ impl Attachment {
         let others = env::var_os("OPENCL_LAYERS").unwrap_or_default();
         command.env("OPENCL_LAYERS", stack(&layer, &others)?);
 
+        // A relative path would name another cache wherever the command goes.
+        if env::var_os(Cache::VARIABLE).is_some_and(|root| !root.is_empty())
+            && let Some(cache) = Cache::from_environment()
+        {
+            command.env(Cache::VARIABLE, cache.root());
+        }
+
         let loaders = Loaders::survey(command);
         if let Some(replacement) = loaders.replacement() {
             // A directory of its own, so that no other library's search is changed.

@@ -207,6 +207,18 @@ fn a_long_temporary_directory_and_a_useless_cache_will_do() {
 }
 
 #[test]
+fn a_relative_cache_stays_one_when_the_command_changes_directory() {
+    let desk = Desk::with_builder();
+    let build = format!("builder serial '{}'", giving(1));
+    let script = format!("./{build} && mkdir away && cd away && ../{build}");
+    let mut command = desk.clamber(&RUN);
+    command
+        .env("CLAMBER_CACHE_DIR", "cache")
+        .args(["sh", "-c", &script]);
+    finish(&mut command).assert_gave("1\n1\n", [1, 1, 0, 0]);
+}
+
+#[test]
 fn the_checker_works_inside_it_and_around_it() {
     let desk = Desk::with_builder();
     let source = "kernel void k(global int *out) { out[0] = 1; out[get_global_id(0) + 1] = 2; }";
