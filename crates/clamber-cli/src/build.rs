@@ -14,7 +14,7 @@ use clamber_report::counted;
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
-use crate::{findings, terminal};
+use crate::{findings, terminal, values};
 
 const AFTER_HELP: &str = "\
 Prints each file's errors and warnings. Exits 1 if any file does not build.
@@ -32,7 +32,7 @@ pub struct Arguments {
     files: Vec<PathBuf>,
 
     /// The most worker processes [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = values::count)]
     jobs: Option<NonZeroUsize>,
 
     /// Build options, as for clBuildProgram
@@ -40,7 +40,7 @@ pub struct Arguments {
     options: Option<String>,
 
     /// The longest that one build may take
-    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = values::seconds)]
     #[arg(allow_negative_numbers = true)]
     timeout: Duration,
 
@@ -50,16 +50,6 @@ pub struct Arguments {
 
     #[command(flatten)]
     device: DeviceChoice,
-}
-
-/// Reads a time limit.
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    match text.parse::<f64>() {
-        Ok(seconds) if seconds > 0.0 => {
-            Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
-        }
-        _ => Err("expected a number of seconds above 0"),
-    }
 }
 
 /// A file's position, and its warnings or why it failed.

@@ -17,6 +17,7 @@ mod profile;
 #[cfg(target_os = "linux")]
 mod run;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
 

@@ -40,7 +40,7 @@ pub struct Arguments {
     queries: Option<PathBuf>,
 
     /// Find the K nearest points; with --radius, at most K
-    #[arg(short, value_parser = parse_k)]
+    #[arg(short, value_parser = crate::values::count)]
     k: Option<NonZeroUsize>,
 
     /// Find the points at a distance of R or less
@@ -77,11 +77,6 @@ enum Method {
     /// Compare every query with every point
     #[value(alias = "brute")]
     BruteForce,
-}
-
-fn parse_k(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.parse()
-        .map_err(|_| "k must be a whole number, at least 1")
 }
 
 fn parse_radius(text: &str) -> Result<f64, &'static str> {

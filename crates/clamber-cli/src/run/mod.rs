@@ -17,7 +17,7 @@ use clamber_report::counted;
 
 use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Tool};
-use crate::terminal;
+use crate::{terminal, values};
 
 const AFTER_HELP: &str = "\
 The command runs unchanged. Builds from its threads, and builds with a callback, are done in
@@ -34,11 +34,11 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Arguments {
     /// Do at most this many builds at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = values::count)]
     jobs: Option<NonZeroUsize>,
 
     /// Fail a build that takes longer than this [default: no limit]
-    #[arg(long, value_name = "SECONDS", value_parser = crate::build::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     #[arg(allow_negative_numbers = true)]
     timeout: Option<Duration>,
 

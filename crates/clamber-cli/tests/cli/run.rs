@@ -139,7 +139,7 @@ fn the_status_and_the_output_are_the_commands() {
         (&["run", "./missing"][..], 125, "cannot run `./missing`"),
         (&["run", "true"], 125, "no process of the command loaded"),
         (&["run", "false"], 1, ""),
-        (&["run", "-j", "0", "true"], 2, "--jobs"),
+        (&["run", "-j", "0", "true"], 2, "at least 1"),
         (&["run", "--timeout", "-1", "true"], 2, "above 0"),
         (
             &["run", "--timeout", "soon", "true"],
