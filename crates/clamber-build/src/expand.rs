@@ -86,6 +86,9 @@ impl<'a> Expanded<'a> {
         for file in &unit.files {
             expanded.append(&file.name, &file.text, unit.headers);
         }
+        // No file follows the last blank line, and a missing `}` would be reported on it.
+        expanded.text.pop();
+        expanded.origins.pop();
         expanded
     }
 

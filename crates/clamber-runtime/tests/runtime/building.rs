@@ -122,6 +122,17 @@ fn macros_may_hold_any_text() -> Result<()> {
 }
 
 #[test]
+fn a_source_that_ends_too_soon_shows_its_last_line() {
+    let device = device();
+    for ending in ["", "\n", "\r\n"] {
+        let source = Source::new(format!(
+            "kernel void k(global int* out) {{\n*out = 1;{ending}"
+        ));
+        assert_fails(device.build(&source), &["source.cl:2:", "2 | *out = 1;"]);
+    }
+}
+
+#[test]
 fn malformed_sources_are_explained() {
     let device = device();
     assert_fails(
