@@ -177,7 +177,10 @@ fn a_program_that_changes_the_compilers_settings_gets_the_drivers_answer() {
     finish(&mut desk.builder("setenv", &sources))
         .assert_gave(&native("setenv", None), [0, 1, 2, 0]);
 
-    // It has left nothing wrong for a program that has the setting from its start.
+    let mode = "setenv-compile";
+    finish(&mut desk.builder(mode, &sources)).assert_gave(&native(mode, None), [1, 0, 2, 0]);
+
+    // They have left nothing wrong for a program that has the setting from its start.
     let flags = Some(("POCL_EXTRA_BUILD_FLAGS", "-DX=41"));
     finish(desk.builder("serial", &sources).envs(flags))
         .assert_gave(&native("serial", flags), [0, 3, 0, 0]);

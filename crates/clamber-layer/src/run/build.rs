@@ -6,6 +6,7 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use clamber_build::service::Event;
+use clamber_driver::note_compiler_settings;
 use opencl_sys::*;
 
 use super::objects::{Hold, Outcome};
@@ -93,6 +94,7 @@ pub unsafe fn build(
     notify: Notify,
     data: *mut c_void,
 ) -> Hooked {
+    note_compiler_settings();
     let program = Hold::on(program)?;
     let request = Request {
         count,
@@ -166,6 +168,7 @@ pub unsafe fn compile(
     notify: Notify,
     data: *mut c_void,
 ) -> Hooked {
+    note_compiler_settings();
     let program = Hold::on(program)?;
     let outcome = program.outcome();
     let request = Request {
@@ -199,6 +202,7 @@ pub unsafe fn link(
     notify: Notify,
     data: *mut c_void,
 ) -> Hooked {
+    note_compiler_settings();
     // SAFETY: these are the call's arguments.
     let inputs = unsafe { driver::array(inputs, count) };
     let twins = Vec::from_iter(inputs.iter().map(|&input| Hold::on(input)?.twin()));

@@ -67,11 +67,12 @@ int main(int argc, char **argv) {
 
     if (!strcmp(mode, "serial")) {
         for (int i = 0; i < count; i++) build(programs[i]);
-    } else if (!strcmp(mode, "setenv")) {
-        /* The second build alone has the variable. */
+    } else if (!strncmp(mode, "setenv", 6)) {
+        /* Only the second build has the variable, or in "setenv-compile" only a compilation does. */
         for (int i = 0; i < count; i++) {
             if (i == 1) setenv("POCL_EXTRA_BUILD_FLAGS", "-DX=41", 1);
-            if (i == 2) unsetenv("POCL_EXTRA_BUILD_FLAGS");
+            if (i == 1 && mode[6]) clCompileProgram(from_source("int f() { return 1; }"), 0, NULL, "", 0, NULL, NULL, NULL, NULL);
+            if (i == 2 || mode[6]) unsetenv("POCL_EXTRA_BUILD_FLAGS");
             build(programs[i]);
         }
     } else if (!strcmp(mode, "threads")) {
