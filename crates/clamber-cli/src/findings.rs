@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use clamber_report::{Collector, Report, Severity, Suppressions};
 
 use crate::failure::{Failure, Result};
-use crate::output::{Output, check_report_names};
+use crate::output::{Output, check_distinct};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -49,14 +49,14 @@ impl Options {
         &'a self,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<ReportFiles> {
-        check_report_names([("--report", &self.report), ("--sarif", &self.sarif)])?;
+        check_distinct([("--report", &self.report), ("--sarif", &self.sarif)])?;
         let suppressions = self.suppressions.iter().map(PathBuf::as_path);
         let inputs: Vec<_> = inputs.into_iter().chain(suppressions).collect();
         let formats: [(_, Format); 2] = [(&self.report, Report::to_json), (&self.sarif, to_sarif)];
         let mut reports = ReportFiles::default();
         for (path, format) in formats {
             let Some(path) = path else { continue };
-            match Output::create(path, &inputs)? {
+            match Output::for_report(path, &inputs)? {
                 Output::File(..) => reports.files.push((path.clone(), format)),
                 stream => reports.streams.push((stream, format)),
             }

@@ -1,7 +1,7 @@
 //! Where results go: standard output, or a file that is replaced only by a complete one.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Stdout, Write};
+use std::io::{self, IsTerminal, Read, Stdout, Write};
 use std::path::{self, Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
@@ -28,6 +28,21 @@ impl Output {
         }
         Self::open(path, inputs)
             .map_err(|error| Failure::Input(format!("cannot write to {}: {error}", path.display())))
+    }
+
+    /// As [`Output::create`], for JSON. An option whose value was forgotten takes the next word, as
+    /// in `--report *.cl`, so this replaces nothing but an earlier report.
+    pub fn for_report(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        let refuse = |cause| Err(Failure::Input(format!("{} {cause}", path.display())));
+        if has_extension(path, "cl") {
+            return refuse("is a name for kernels, not for JSON");
+        }
+        match Self::create(path, inputs)? {
+            Self::File(..) if is_expendable(path).is_ok_and(|is| !is) => {
+                refuse("exists and is not JSON; remove it, or name another file")
+            }
+            output => Ok(output),
+        }
     }
 
     fn open(path: &Path, inputs: &[&Path]) -> io::Result<Self> {
@@ -88,20 +103,24 @@ impl Output {
     }
 }
 
-/// Refuses two options' files if one would replace the other, or a kernel.
-pub fn check_report_names(options: [(&str, &Option<PathBuf>); 2]) -> Result<()> {
+/// Whether a file is empty, is named as JSON, or starts as a report does.
+fn is_expendable(file: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(file)?.take(1).read_to_end(&mut start)?;
+    Ok(matches!(start[..], [] | [b'{']) || has_extension(&file.canonicalize()?, "json"))
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// Refuses two options' files if one would replace the other.
+pub fn check_distinct(options: [(&str, &Option<PathBuf>); 2]) -> Result<()> {
     if let [(first, Some(one)), (second, Some(other))] = options
         && path::absolute(one).ok() == path::absolute(other).ok()
     {
         let message = format!("{first} and {second} both name {}", one.display());
         return Err(Failure::Input(message));
-    }
-    // As after `--report *.cl`, where the report's own name was forgotten.
-    for path in options.into_iter().flat_map(|(_, path)| path) {
-        if (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("cl")) {
-            let message = format!("{} is a name for kernels, not for a report", path.display());
-            return Err(Failure::Input(message));
-        }
     }
     Ok(())
 }

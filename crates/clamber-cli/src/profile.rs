@@ -13,7 +13,7 @@ use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Tool};
-use crate::output::{Output, check_report_names};
+use crate::output::{Output, check_distinct};
 use crate::{findings, terminal};
 
 #[derive(clap::Args)]
@@ -34,11 +34,13 @@ pub struct Arguments {
 impl Arguments {
     /// The report and the trace, opened before the run so that a bad name does not waste it.
     fn outputs(&self) -> Result<(Option<Output>, Option<Output>)> {
-        check_report_names([("--report", &self.report), ("--trace", &self.trace)])?;
+        check_distinct([("--report", &self.report), ("--trace", &self.trace)])?;
         // As after `--trace app.py`, where the file's own name was forgotten.
         let inputs = Vec::from_iter(self.command.iter().map(Path::new));
         let open = |path: &Option<PathBuf>| {
-            let output = path.as_deref().map(|path| Output::create(path, &inputs));
+            let output = path
+                .as_deref()
+                .map(|path| Output::for_report(path, &inputs));
             output.transpose()
         };
         Ok((open(&self.report)?, open(&self.trace)?))

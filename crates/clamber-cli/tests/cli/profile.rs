@@ -82,6 +82,28 @@ fn a_command_that_never_loads_the_layer_does_not_pass_for_profiled() {
 }
 
 #[test]
+fn only_an_earlier_report_is_replaced() {
+    let desk = Desk::new();
+    desk.write("app.c", "int main() {}");
+    std::os::unix::fs::symlink("app.c", desk.path("link.json")).unwrap();
+    for [tool, option] in [
+        ["profile", "--trace"],
+        ["profile", "--report"],
+        ["check", "--sarif"],
+    ] {
+        for name in ["app.c", "link.json"] {
+            clamber(&desk, &[tool, option, name, "false"]).assert_failed(2, "is not JSON");
+        }
+        for (name, text) in [("empty", ""), ("earlier", "{}"), ("broken.json", "[")] {
+            desk.write(name, text);
+            clamber(&desk, &[tool, option, name, "false"]).assert_ended(1, &[]);
+            assert_ne!(fs::read_to_string(desk.path(name)).unwrap(), text);
+        }
+    }
+    assert_eq!(fs::read(desk.path("app.c")).unwrap(), b"int main() {}");
+}
+
+#[test]
 fn bad_file_names_are_refused_before_the_command_runs() {
     let desk = Desk::new();
     desk.write("app.sh", "touch ran");
