@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clamber_build::service::{self, Settings};
-use clamber_build::{Limits, Workers};
+use clamber_build::{Cache, Limits, Workers};
 use clamber_report::counted;
 
 use crate::failure::{Failure, Result};
@@ -52,6 +52,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
+    Cache::configured_limit().map_err(Failure::Input)?;
     launcher::keep_statuses();
     // No build that would have succeeded natively may fail, unless the user says so.
     let limits = Limits {

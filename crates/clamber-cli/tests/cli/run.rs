@@ -149,6 +149,8 @@ fn the_status_and_the_output_are_the_commands() {
     ] {
         finish(&mut desk.clamber(arguments)).assert_failed(status, cause);
     }
+    let mut command = desk.clamber(&["run", "true"]);
+    finish(command.env("CLAMBER_CACHE_SIZE", "lots")).assert_failed(2, "is `lots`");
 }
 
 #[test]
