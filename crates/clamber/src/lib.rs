@@ -17,6 +17,7 @@
 //! | Reduce, scan, filter, sort and select | [`sum`], [`reduce`], [`inclusive_scan`], [`filter`], [`sort`], [`top_k`] |
 //! | Find nearest neighbours | [`KnnIndex`] |
 //! | Search a graph | [`Graph`] |
+//! | Find formulas, or evolve kernels | [`evolve`] |
 //! | Share a queue with other OpenCL code | [`Device::adopt_queue`] |
 
 pub use clamber_algorithms::{
@@ -32,6 +33,12 @@ pub use clamber_runtime::{
     DriverError, Element, Error, Extent, Kernel, KernelTime, Launch, Local, Program, Result,
     Source, WorkSize, devices, vector,
 };
+
+/// Genetic programming: formulas from a table with [`Search`](evolve::Search), and your own
+/// OpenCL C with `Compiled`.
+pub mod evolve {
+    pub use clamber_evolve::*;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/runtime.md")]

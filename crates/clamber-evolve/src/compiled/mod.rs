@@ -1,0 +1,1 @@
+//! Individuals that are OpenCL C.

@@ -1,0 +1,24 @@
+//! What can go wrong in a search, or with what it stored.
+
+pub(crate) type Result<T, E = EvolveError> = std::result::Result<T, E>;
+
+/// Why a search cannot start or go on, or a model cannot be read or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EvolveError {
+    /// The driver or the device failed.
+    #[error(transparent)]
+    Device(#[from] clamber_runtime::Error),
+    /// The rows or columns are unfit for the job.
+    #[error("{0}")]
+    Data(String),
+    /// A setting is out of range.
+    #[error("{0}")]
+    Setting(String),
+    /// A formula is malformed or too large.
+    #[error("{0}")]
+    Formula(String),
+    /// A model or a checkpoint is damaged, from a later release, or for other data.
+    #[error("{0}")]
+    Stored(String),
+}
