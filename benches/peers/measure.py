@@ -1,8 +1,10 @@
 """The timing method of clamber-bench, and the check that the kNN peers share."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -10,6 +12,13 @@ Result = TypeVar("Result")
 # A GPU lowers its clocks while it is idle.
 WARM_UP_SECONDS = 0.06
 SAMPLED_QUERIES = 50
+
+
+def processor_name() -> str:
+    """The processor's model, as Linux reports it."""
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return next(names, os.uname().machine)
 
 
 def measure(

@@ -3,22 +3,14 @@
 
 import os
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy
 from pykdtree.kdtree import KDTree
 
-from measure import knn_check, knn_size, measure
+from measure import knn_check, knn_size, measure, processor_name
 
 COUNT = 1_000_000
 K = 8
-
-
-def processor_name() -> str:
-    """The processor's model, as Linux reports it."""
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    return next(names, os.uname().machine)
 
 
 def main() -> None:
