@@ -51,6 +51,12 @@ impl Columns {
 
     /// The positions of the listed columns among `width`. `names` is empty if they have none.
     pub fn resolve(&self, width: usize, names: &[String]) -> Result<Vec<usize>> {
+        // A name may have commas of its own.
+        if self.items.len() > 1
+            && let Ok(Some(position)) = find(names, &self.items.join(","))
+        {
+            return Ok(vec![position]);
+        }
         let mut positions = Vec::new();
         let mut listed = vec![false; width];
         for item in &self.items {
@@ -82,7 +88,8 @@ fn parse_range(item: &str) -> Option<(usize, usize)> {
     Some((first.parse().ok()?, last.parse().ok()?)).filter(|(first, last)| first <= last)
 }
 
-/// The column with this name. Letter case counts only where it tells two columns apart.
+/// The column with this name. Letter case, spaces and underscores count only where they tell two
+/// columns apart.
 pub(crate) fn find(names: &[String], wanted: &str) -> Result<Option<usize>> {
     let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..names.len())
@@ -92,6 +99,10 @@ pub(crate) fn find(names: &[String], wanted: &str) -> Result<Option<usize>> {
     let mut found = matching(&|name| name == wanted);
     if found.is_empty() {
         found = matching(&|name| name.to_lowercase() == wanted.to_lowercase());
+    }
+    let loose = loosely(wanted);
+    if found.is_empty() && !loose.is_empty() {
+        found = matching(&|name| loosely(name) == loose);
     }
     match found[..] {
         [] => Ok(None),
@@ -103,10 +114,34 @@ pub(crate) fn find(names: &[String], wanted: &str) -> Result<Option<usize>> {
     }
 }
 
-fn unknown(names: &[String], wanted: &str) -> Error {
-    let known = match names {
-        [] => "the columns have no names, so pick them by number".to_owned(),
-        _ => format!("the columns are {}", list(names)),
+fn loosely(name: &str) -> String {
+    (name.to_lowercase()).replace(|it: char| it.is_whitespace() || it == '_', "")
+}
+
+/// The name that is a few slips of the keyboard from `wanted`, or else begins with it.
+fn nearest<'a>(names: &'a [String], wanted: &str) -> Option<&'a String> {
+    const LONGEST_COMPARED: usize = 100;
+    let wanted = loosely(wanted);
+    let most_slips = (wanted.chars().count() / 3).min(2);
+    let distance = |name: &'a String| {
+        let loose =
+            Some(loosely(name)).filter(|it| it.len().max(wanted.len()) <= LONGEST_COMPARED)?;
+        let slips = strsim::osa_distance(&wanted, &loose);
+        (slips <= most_slips || loose.starts_with(&wanted)).then_some((slips, name))
+    };
+    let (_, name) = (names.iter().filter_map(distance)).min_by_key(|(slips, _)| *slips)?;
+    Some(name)
+}
+
+pub(crate) fn unknown(names: &[String], wanted: &str) -> Error {
+    let known = match (names, nearest(names, wanted)) {
+        ([], _) => "the columns have no names, so pick them by number".to_owned(),
+        (_, None) => format!("the columns are {}", list(names)),
+        (_, Some(near)) => format!(
+            "the columns are {}; did you mean {}?",
+            list(names),
+            quoted(near)
+        ),
     };
     Error::new(format!("no column is named {}: {known}", quoted(wanted)))
 }
@@ -119,4 +154,16 @@ pub(crate) fn list(names: &[String]) -> String {
         shown.push(format!("and {} more", names.len() - SHOWN));
     }
     shown.join(", ")
+}
+
+/// Whether a name suggests that its column only numbers or labels the rows.
+pub(crate) fn is_label(name: &str) -> bool {
+    const LABELS: [&str; 9] = [
+        "", "id", "idx", "index", "row", "no", "point", "label", "class",
+    ];
+    let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-']).next();
+    let last_word = last_word.unwrap_or(name);
+    LABELS
+        .iter()
+        .any(|label| last_word.eq_ignore_ascii_case(label))
 }

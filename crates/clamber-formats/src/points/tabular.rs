@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Coordinates, Points};
-use crate::columns::{self, Columns};
+use crate::columns::{self, Columns, is_label};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::table::Table;
@@ -55,15 +55,4 @@ fn default_is_doubtful(names: &[String], picked: &[usize]) -> bool {
     };
     let mut picked = picked.iter().filter_map(|&column| names.get(column));
     picked.any(|name| is_label(name) || (has("x") && has("y") && !is_axis(name)))
-}
-
-fn is_label(name: &str) -> bool {
-    const LABELS: [&str; 9] = [
-        "", "id", "idx", "index", "row", "no", "point", "label", "class",
-    ];
-    let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-']).next();
-    let last_word = last_word.unwrap_or(name);
-    LABELS
-        .iter()
-        .any(|label| last_word.eq_ignore_ascii_case(label))
 }

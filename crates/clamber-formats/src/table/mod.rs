@@ -1,7 +1,9 @@
 //! Text tables as people save them, one row at a time.
 
+mod dataset;
 mod layout;
 mod number;
+mod numeric;
 mod record;
 mod separator;
 
@@ -9,9 +11,11 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, quoted};
 use crate::input::Input;
+pub use dataset::{Column, Dataset, Selection};
 use layout::{Layout, row_count};
 use number::Numbers;
 pub(crate) use number::{is_number, resembles_number};
+pub use numeric::{Cell, NumericTable};
 pub(crate) use record::{Kind, Record, Records};
 pub use record::{Separator, trim_spaces};
 pub(crate) use separator::{Sample, first_lines};

@@ -29,15 +29,20 @@ pub(crate) fn is_number(field: &[u8]) -> bool {
 
 /// Whether a field is a number, a spoilt number such as `$12`, or a stand-in for one.
 pub(crate) fn resembles_number(field: &[u8]) -> bool {
-    const MISSING: [&[u8]; 7] = [b"na", b"n/a", b"#n/a", b"null", b"none", b"-", b"?"];
     let text = String::from_utf8_lossy(field);
     is_number(field)
         || text
             .chars()
             .find(|letter| letter.is_alphanumeric())
             .is_some_and(char::is_numeric)
-        || MISSING.iter().any(|mark| field.eq_ignore_ascii_case(mark))
-        || (text.starts_with('#') && text.ends_with(['!', '?']))
+        || marks_missing(field)
+}
+
+/// Whether a field stands in for a value, as `NA` and a spreadsheet's `#DIV/0!` do.
+pub(super) fn marks_missing(field: &[u8]) -> bool {
+    const MISSING: [&[u8]; 7] = [b"na", b"n/a", b"#n/a", b"null", b"none", b"-", b"?"];
+    MISSING.iter().any(|mark| field.eq_ignore_ascii_case(mark))
+        || matches!(field, [b'#', .., b'!' | b'?'])
 }
 
 /// Whether `mark` could be separating thousands, as in `12,345`.

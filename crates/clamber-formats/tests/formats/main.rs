@@ -2,6 +2,7 @@
 
 mod arrays;
 mod damage;
+mod datasets;
 mod graphs;
 mod pcd;
 mod ply;
