@@ -79,6 +79,10 @@ class Fitness:
         individual.Genotype = pyoperon.Tree(stack.pop()).UpdateNodes()
         return individual
 
+    def error(self, tree: int) -> float:
+        """A tree's fitness by the evaluator."""
+        return float(self.evaluator(self.random, self.individuals[tree])[0])
+
 
 # The bindings hold Python's lock while they evaluate, so the work goes to forked
 # processes. They inherit this, and only numbers pass between them.
@@ -87,8 +91,8 @@ fitness: Fitness
 
 def by_evaluator(first: int) -> list[float]:
     """The fitness of the batch that starts at a tree, all by Operon."""
-    batch = fitness.individuals[first : first + fitness.batch]
-    return [fitness.evaluator(fitness.random, tree)[0] for tree in batch]
+    batch = range(len(fitness.trees))[first : first + fitness.batch]
+    return [fitness.error(tree) for tree in batch]
 
 
 def by_interpreter(first: int) -> list[float]:
@@ -99,8 +103,12 @@ def by_interpreter(first: int) -> list[float]:
     pyoperon.EvaluateTrees(batch, fitness.dataset, everything, found.ravel(), 1)
     with numpy.errstate(all="ignore"):
         found -= (found @ fitness.ones / rows)[:, None]
-        explained = (found @ fitness.target) ** 2 / numpy.vecdot(found, found) / rows
+        squares = numpy.vecdot(found, found)
+        explained = (found @ fitness.target / numpy.sqrt(squares)) ** 2 / rows
     errors: list[float] = (fitness.variance - explained).tolist()
+    # The evaluator sums in double precision, so it can score what overflows here.
+    for at in numpy.flatnonzero(numpy.isinf(squares)):
+        errors[at] = fitness.error(first + int(at))
     return errors
 
 
@@ -126,7 +134,8 @@ def expected_errors(formulas: list[Formula], table: Any) -> dict[int, float]:
     for tree in range(0, len(formulas), max(1, len(formulas) // SAMPLED_TREES)):
         with numpy.errstate(all="ignore"):
             single, double = (values(formulas[tree], t) for t in (table, wide))
-            if abs(single - double).max() < 1e-4 * double.std() < numpy.inf:
+            rounding = abs(single - double).max() + 1e-7 * abs(double.mean())
+            if rounding < 1e-4 * double.std() < numpy.inf:
                 unexplained = 1 - numpy.corrcoef(double, target)[0, 1] ** 2
                 errors[tree] = float(target.var() * unexplained)
     return {tree: error for tree, error in errors.items() if numpy.isfinite(error)}
