@@ -59,7 +59,7 @@ fn test(arguments: &[OsString]) -> Result<()> {
     setup::ensure_clang(&clamber)?;
     setup::ensure_host_compilers()?;
     if std::env::var_os("CLAMBER_TEST_PYTHON").is_none() {
-        python::environment("test-venv", &["mako", "numpy", "pyopencl"])?;
+        python::environment("test-venv", &["mako", "numpy", "pyopencl", "sympy"])?;
     }
     run(cargo().args(["test", "--workspace"]).args(arguments))
 }

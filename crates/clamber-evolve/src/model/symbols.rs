@@ -71,9 +71,13 @@ fn is_reserved(name: &str) -> bool {
 
 /// The words of a name, joined by underscores.
 fn stem(name: &str, column: usize) -> String {
-    let unmarked = name.nfkc().filter(|&c| !is_combining_mark(c));
-    // Letters may compose once the marks between them are gone.
-    let plain = String::from_iter(unmarked.nfkc());
+    let plain = if name.is_ascii() {
+        name.to_owned()
+    } else {
+        let unmarked = name.nfkc().filter(|&c| !is_combining_mark(c));
+        // Letters may compose once the marks between them are gone.
+        String::from_iter(unmarked.nfkc())
+    };
     let words = plain.split(|c| !is_letter_or_digit(c));
     let stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("_");
     if stem.is_empty() {
