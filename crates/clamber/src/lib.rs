@@ -35,7 +35,7 @@ pub use clamber_runtime::{
 };
 
 /// Genetic programming: formulas from a table with [`Search`](evolve::Search), and your own
-/// OpenCL C with `Compiled`.
+/// OpenCL C with [`Compiled`](evolve::Compiled).
 pub mod evolve {
     pub use clamber_evolve::*;
 }
@@ -59,6 +59,14 @@ mod neighbors_manual {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/graph-search.md")]
 mod graphs_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/formulas.md")]
+mod formulas_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/evolving-kernels.md")]
+mod evolving_manual {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/device-headers.md")]
