@@ -77,3 +77,12 @@ impl From<clamber::GraphError> for Failure {
         }
     }
 }
+
+impl From<clamber::evolve::EvolveError> for Failure {
+    fn from(error: clamber::evolve::EvolveError) -> Self {
+        match error {
+            clamber::evolve::EvolveError::Device(error) => error.into(),
+            _ => Self::Input(error.to_string()),
+        }
+    }
+}

@@ -6,6 +6,7 @@ mod cache;
 #[cfg(target_os = "linux")]
 mod check;
 mod devices;
+mod evolve;
 mod failure;
 mod findings;
 mod include_dir;
@@ -35,6 +36,10 @@ enum Command {
     Knn(knn::Arguments),
     /// Search a graph breadth first, for distances or for a shortest path
     Bfs(bfs::Arguments),
+    /// Find short formulas that predict a column of a table
+    Evolve(Box<evolve::Arguments>),
+    /// Apply a saved formula to a table, or export it
+    Predict(evolve::predict::Arguments),
     /// Build OpenCL C files in parallel, into the cache
     Build(build::Arguments),
     /// Show or clear the cache of built programs
@@ -60,6 +65,8 @@ fn main() -> ExitCode {
         Command::Devices(arguments) => devices::run(&arguments).map(|()| 0),
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),
         Command::Bfs(arguments) => bfs::run(&arguments),
+        Command::Evolve(arguments) => evolve::run(&arguments).map(|()| 0),
+        Command::Predict(arguments) => evolve::predict::run(&arguments).map(|()| 0),
         Command::Build(arguments) => build::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments).map(|()| 0),
         Command::IncludeDir => include_dir::run().map(|()| 0),

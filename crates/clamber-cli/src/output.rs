@@ -8,6 +8,13 @@ use atomic_write_file::AtomicWriteFile;
 
 use crate::failure::{Failure, Result};
 
+/// How much text is gathered for one write.
+pub const BLOCK: usize = 256 << 10;
+
+/// Extensions that promise something other than plain CSV.
+const OTHER_FORMATS: &str = "json jsonl ndjson xml yaml yml html npy npz pkl parquet feather arrow h5 \
+    xls xlsx ods graphml gexf gml dot mtx gz bz2 xz zst zip";
+
 pub enum Output {
     Stdout(Stdout),
     /// A pipe or a device, which cannot be replaced and is written as results arrive.
@@ -21,9 +28,13 @@ impl Output {
         Self::Stdout(io::stdout())
     }
 
+    pub fn is_stdout(path: &Path) -> bool {
+        path == Path::new("-") || path == Path::new("/dev/stdout")
+    }
+
     /// Prepares to write to `path`, which must not be one of `inputs`. `-` is standard output.
     pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        if Self::is_stdout(path) {
             return Ok(Self::stdout());
         }
         Self::open(path, inputs)
@@ -43,6 +54,19 @@ impl Output {
             }
             output => Ok(output),
         }
+    }
+
+    /// As [`Output::create`], for rows. Also returns the separator that the name calls for.
+    pub fn for_table(path: &Path, inputs: &[&Path]) -> Result<(Self, u8)> {
+        let is = |extension| has_extension(path, extension);
+        if OTHER_FORMATS.split(' ').any(is) {
+            return Err(Failure::Input(format!(
+                "cannot write to {}: results are written as plain CSV or TSV",
+                path.display()
+            )));
+        }
+        let separator = if is("tsv") { b'\t' } else { b',' };
+        Ok((Self::create(path, inputs)?, separator))
     }
 
     fn open(path: &Path, inputs: &[&Path]) -> io::Result<Self> {
@@ -95,6 +119,12 @@ impl Output {
         .map_err(|error| Failure::writing(name, error))
     }
 
+    /// Writes the results, or the last of them, and declares them complete.
+    pub fn write_whole(mut self, bytes: &[u8]) -> Result<()> {
+        self.write(bytes)?;
+        self.commit()
+    }
+
     fn name(&self) -> String {
         match self {
             Self::Stdout(_) => "standard output".to_owned(),
@@ -114,13 +144,24 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-/// Refuses two options' files if one would replace the other.
-pub fn check_distinct(options: [(&str, &Option<PathBuf>); 2]) -> Result<()> {
-    if let [(first, Some(one)), (second, Some(other))] = options
-        && path::absolute(one).ok() == path::absolute(other).ok()
-    {
-        let message = format!("{first} and {second} both name {}", one.display());
-        return Err(Failure::Input(message));
+/// Refuses options' files if one would replace another.
+pub fn check_distinct<const N: usize>(options: [(&str, &Option<PathBuf>); N]) -> Result<()> {
+    let mut seen = Vec::new();
+    for (option, path) in options {
+        let Some(path) = path else { continue };
+        let place = resolve(path).unwrap_or_else(|| path.clone());
+        if let Some((first, _)) = seen.iter().find(|(_, other)| *other == place) {
+            let message = format!("{first} and {option} both name {}", path.display());
+            return Err(Failure::Input(message));
+        }
+        seen.push((option, place));
     }
     Ok(())
+}
+
+/// Where a file is or would be, whatever links and `..` lead there.
+fn resolve(file: &Path) -> Option<PathBuf> {
+    let file = path::absolute(file).ok()?;
+    let new = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    file.canonicalize().ok().or_else(new)
 }

@@ -41,10 +41,20 @@ pub fn progress(activity: String, total: usize) -> ProgressBar {
     show(ProgressBar::new(total as u64), template, activity)
 }
 
+/// Gives a spinner a status, and under it a detail that is cut to the terminal's width.
+pub fn update(spinner: &ProgressBar, status: String, detail: String) {
+    spinner.set_style(layout("{spinner} {prefix}\n  {wide_msg}"));
+    spinner.set_prefix(status);
+    spinner.set_message(detail);
+}
+
+fn layout(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates above are valid")
+}
+
 fn show(bar: ProgressBar, template: &str, activity: String) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the templates above are valid");
     let bar = bar
-        .with_style(style)
+        .with_style(layout(template))
         .with_message(activity)
         .with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {

@@ -3,16 +3,9 @@
 use clamber_formats::{Vertices, quoted};
 
 use super::Arguments;
-use crate::failure::{Failure, Result};
-use crate::output::{Output, has_extension};
+use crate::failure::Result;
+use crate::output::{BLOCK, Output};
 use crate::terminal;
-
-/// How much text is gathered for one write.
-const BLOCK: usize = 256 << 10;
-
-/// Extensions that promise something other than plain CSV.
-const OTHER_FORMATS: &str = "json jsonl ndjson xml yaml yml html npy npz pkl parquet feather arrow h5 \
-    xls xlsx ods graphml gexf gml dot mtx gz bz2 xz zst zip";
 
 /// A vertex, its distance and its parent.
 pub type Row = (u32, u32, Option<u32>);
@@ -28,21 +21,13 @@ pub struct Rows {
 
 impl Rows {
     pub fn create(arguments: &Arguments) -> Result<Self> {
-        let path = arguments.output.as_deref();
-        let is = |extension| path.is_some_and(|path| has_extension(path, extension));
-        let output = match path {
-            None => Output::stdout(),
-            Some(path) if OTHER_FORMATS.split(' ').any(is) => {
-                return Err(Failure::Input(format!(
-                    "cannot write to {}: results are written as plain CSV or TSV",
-                    path.display()
-                )));
-            }
-            Some(path) => Output::create(path, &[&arguments.graph])?,
+        let (output, separator) = match &arguments.output {
+            None => (Output::stdout(), b','),
+            Some(path) => Output::for_table(path, &[&arguments.graph])?,
         };
         Ok(Self {
             output,
-            separator: if is("tsv") { b'\t' } else { b',' },
+            separator,
             guards_formulas: !arguments.exact_names,
             text: Vec::new(),
             guarded: None,
@@ -69,8 +54,7 @@ impl Rows {
                 self.text.clear();
             }
         }
-        self.output.write(&self.text)?;
-        self.output.commit()?;
+        self.output.write_whole(&self.text)?;
         if let Some(vertex) = self.guarded {
             terminal::note(format_args!(
                 "names such as {} got an apostrophe, so that no spreadsheet runs them as formulas; \
