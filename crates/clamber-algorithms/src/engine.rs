@@ -10,21 +10,26 @@ use crate::{Number, Tuning};
 /// Runs the algorithms on one device with one [`Tuning`].
 #[derive(Clone, Debug)]
 pub struct Engine {
-    pub(crate) device: Device,
-    pub(crate) tuning: Tuning,
+    /// Where kernels run.
+    pub device: Device,
+    /// What they are built with.
+    pub tuning: Tuning,
 }
 
 /// An embedded `.cl` file.
 #[derive(Clone, Copy)]
-pub(crate) struct File {
+pub struct File {
+    /// What build logs call it, and what tells it from other files.
     pub path: &'static str,
+    /// Its OpenCL C.
     pub text: &'static str,
 }
 
-/// The [`File`] at a path under `src`.
+/// The [`File`] at a path under the calling crate's `src`.
+#[macro_export]
 macro_rules! cl {
     ($path:literal) => {
-        $crate::engine::File {
+        $crate::File {
             path: $path,
             text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", $path)),
         }
@@ -46,12 +51,13 @@ impl Engine {
         Self { device, tuning }
     }
 
-    pub(crate) fn new(device: &Device) -> Self {
+    /// An engine with the device's own values.
+    pub fn new(device: &Device) -> Self {
         Self::with_tuning(device, Tuning::for_device(device))
     }
 
     /// A buffer whose contents are about to be overwritten.
-    pub(crate) fn scratch<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn scratch<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         internal::scratch(&self.device, len)
     }
 
@@ -61,7 +67,7 @@ impl Engine {
     }
 
     /// Starts a program whose kernels all run in work-groups of `group`.
-    pub(crate) fn recipe(&self, group: usize) -> Recipe<'_> {
+    pub fn recipe(&self, group: usize) -> Recipe<'_> {
         let recipe = Recipe {
             engine: self,
             group,
@@ -69,6 +75,7 @@ impl Engine {
             files: Vec::new(),
             user: None,
             needs_doubles: false,
+            options: Vec::new(),
         };
         recipe.define("GROUP", group)
     }
@@ -103,13 +110,14 @@ impl Engine {
 }
 
 /// Macro definitions and files that make one program, built once per device.
-pub(crate) struct Recipe<'a> {
+pub struct Recipe<'a> {
     engine: &'a Engine,
     group: usize,
     defines: String,
     files: Vec<File>,
     user: Option<UserCode>,
     needs_doubles: bool,
+    options: Vec<&'static str>,
 }
 
 /// A user's element type and function, which come before everything else so that Clamber's macros
@@ -121,15 +129,24 @@ struct UserCode {
 }
 
 impl Recipe<'_> {
+    /// Defines a macro.
     pub fn define(mut self, name: &str, value: impl Display) -> Self {
         writeln!(self.defines, "#define {name} {value}").expect("writing to a String cannot fail");
         self
     }
 
+    /// Defines a macro as 0 or 1.
     pub fn flag(self, name: &str, set: bool) -> Self {
         self.define(name, u8::from(set))
     }
 
+    /// Adds an option of the compiler.
+    pub fn option(mut self, option: &'static str) -> Self {
+        self.options.push(option);
+        self
+    }
+
+    /// Appends a file.
     pub fn file(mut self, file: File) -> Self {
         self.files.push(file);
         self
@@ -180,6 +197,7 @@ impl Recipe<'_> {
         recipe
     }
 
+    /// Builds the program, unless the device already has it.
     pub fn build(self) -> Result<Kernels> {
         let device = &self.engine.device;
         if self.needs_doubles && !device.info().has_doubles {
@@ -190,6 +208,7 @@ impl Recipe<'_> {
         }
         let mut key = self.defines.clone();
         key.extend(self.files.iter().map(|file| file.path));
+        key.extend(self.options.iter().copied());
         if let Some(user) = &self.user {
             key.extend([user.rust_type, &user.text]);
         }
@@ -207,7 +226,9 @@ impl Recipe<'_> {
         for file in [cl!("prelude.cl")].iter().chain(&self.files) {
             text.extend(["#line 1 \"", file.path, "\"\n", file.text]);
         }
-        let mut source = Source::new(text).name("clamber.cl");
+        let source = Source::new(text).name("clamber.cl");
+        let mut source =
+            (self.options.iter()).fold(source, |source, &option| source.option(option));
         if self.engine.device.info().has_exact_sqrt {
             source = source.option("-cl-fp32-correctly-rounded-divide-sqrt");
         }
@@ -219,12 +240,13 @@ impl Recipe<'_> {
 }
 
 /// A built [`Recipe`].
-pub(crate) struct Kernels {
+pub struct Kernels {
     program: clamber_runtime::Program,
     group: usize,
 }
 
 impl Kernels {
+    /// The kernel of this name.
     pub fn get(&self, name: &str) -> Result<GroupedKernel> {
         Ok(GroupedKernel {
             kernel: self.program.kernel(name)?,
@@ -234,12 +256,13 @@ impl Kernels {
 }
 
 /// A kernel with the work-group size it was built for.
-pub(crate) struct GroupedKernel {
+pub struct GroupedKernel {
     kernel: Kernel,
     group: usize,
 }
 
 impl GroupedKernel {
+    /// A row of work-groups.
     pub fn groups(&self, groups: usize) -> Launch<'_> {
         self.kernel.launch(groups * self.group).group(self.group)
     }
@@ -249,6 +272,7 @@ impl GroupedKernel {
         self.groups(items.div_ceil(self.group))
     }
 
+    /// Work-groups in two dimensions.
     pub fn grid(&self, across: usize, down: usize) -> Launch<'_> {
         let global = [across * self.group, down];
         self.kernel.launch(global).group([self.group, 1])

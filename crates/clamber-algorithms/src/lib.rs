@@ -16,7 +16,7 @@ mod tuning;
 
 pub use bfs::{Bfs, BfsTree, Graph, GraphError, NO_PARENT, UNREACHED, Visit};
 pub use compact::{compact, filter};
-pub use engine::Engine;
+pub use engine::{Engine, File, GroupedKernel, Kernels, Recipe};
 pub use knn::{
     Coordinate, DeviceNeighbors, KnnError, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR, Neighbors,
     RadiusNeighbors,

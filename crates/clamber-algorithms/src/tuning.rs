@@ -8,8 +8,8 @@ macro_rules! tuning_table {
         #[derive(Clone, Copy, Debug)]
         pub struct Tuning {
             /// Whether work-items cooperate on tiles (GPUs) or each take a long chunk (CPUs).
-            pub(crate) tiled: bool,
-            $($(#[$doc])* pub(crate) $field: usize,)*
+            pub tiled: bool,
+            $($(#[$doc])* pub $field: usize,)*
         }
 
         impl Tuning {
@@ -137,6 +137,25 @@ tuning_table! {
     bfs_burst_arcs "bfs.burst_arcs": 1024, 0;
     /// The most vertices that one of them labels.
     bfs_burst_log "bfs.burst_log": 2048, 0;
+
+    /// The work-items that run one formula together.
+    formula_group "formula.group": 32, 1;
+    /// Vectors of rows that each of them scores at a time.
+    score_vectors "score.vectors": 4, 16;
+    /// Such tiles of rows that a work-group scores a formula on. 1 if it holds columns.
+    score_tiles "score.tiles": 1, 8;
+    /// Formulas for one work-group.
+    score_trees "score.trees": 32, 16;
+    /// The first columns, which stay in registers from one formula to the next.
+    score_columns "score.columns": 5, 0;
+    /// The lowest places of the stack, which are registers.
+    score_places "score.places": 3, 0;
+    /// Vectors of rows whose gradients a work-item takes at a time.
+    fit_vectors "fit.vectors": 1, 8;
+    /// The most rows that constants are fitted to.
+    fit_rows "fit.rows": 8192, 4096;
+    /// The default number of trees in a generation.
+    population "formula.population": 16384, 2048;
 }
 
 impl Tuning {

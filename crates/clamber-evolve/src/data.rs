@@ -5,6 +5,9 @@ use crate::error::{EvolveError, Result};
 /// The most input columns.
 const MAX_COLUMNS: usize = 10_000;
 
+/// Past this, sums of squares could overflow.
+const MAX_VALUE: f64 = 1e140;
+
 /// Named input columns and the column to predict.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -59,6 +62,11 @@ impl Data {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// The rows that count at all.
+    pub(crate) fn weighted_rows(&self) -> Vec<usize> {
+        Vec::from_iter((0..self.target.len()).filter(|&row| self.weight(row) > 0.0))
+    }
+
     /// Fails unless the columns are of one length, finite and named apart.
     pub(crate) fn check(&self) -> Result<()> {
         let refuse = |problem| Err(EvolveError::Data(problem));
@@ -83,14 +91,19 @@ impl Data {
                 let found = values.len();
                 return refuse(format!("{what} has {found} values for {rows} rows"));
             }
-            if let Some(row) = values.iter().position(|value| !value.is_finite()) {
-                return refuse(format!("{what} is {} in row {row}, from 0", values[row]));
+            if let Some(row) = (values.iter()).position(|v| v.is_nan() || v.abs() > MAX_VALUE) {
+                return refuse(format!(
+                    "{what} is {:e} in row {row}, counted from 0; values must be within ±{MAX_VALUE:e}",
+                    values[row]
+                ));
             }
         }
         if let Some(row) = (0..rows).find(|&row| self.weight(row) < 0.0) {
-            return refuse(format!("the weight is negative in row {row}, from 0"));
+            return refuse(format!(
+                "the weight is negative in row {row}, counted from 0"
+            ));
         }
-        if !(0..rows).any(|row| self.weight(row) > 0.0) {
+        if self.weighted_rows().is_empty() {
             return refuse("there is no row with a weight above zero".to_owned());
         }
         Ok(())

@@ -133,12 +133,27 @@ impl Settings {
             let is_within = (least..=most).contains(&value);
             (is_within.then_some(())).ok_or_else(|| EvolveError::Setting(problem()))
         };
-        within("the number of operators", self.operators.len(), 1, Operator::ALL.len())?;
+        within(
+            "the number of operators",
+            self.operators.len(),
+            1,
+            Operator::ALL.len(),
+        )?;
         within("the largest size", self.max_size, 1, MAX_SIZE)?;
         let population = self.population.unwrap_or(MAX_POPULATION);
-        within("the population", population, SMALLEST_ISLAND, MAX_POPULATION)?;
+        within(
+            "the population",
+            population,
+            SMALLEST_ISLAND,
+            MAX_POPULATION,
+        )?;
         let islands = self.islands.unwrap_or(1);
-        within("the number of islands", islands, 1, population / SMALLEST_ISLAND)?;
+        within(
+            "the number of islands",
+            islands,
+            1,
+            population / SMALLEST_ISLAND,
+        )?;
         let (validation, test) = (self.validation_share, self.test_share);
         if !(validation >= 0.0 && test >= 0.0 && validation + test < 1.0) {
             return Err(EvolveError::Setting(format!(

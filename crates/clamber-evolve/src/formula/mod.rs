@@ -1,12 +1,16 @@
 //! Expression trees, and their exact values.
 
+mod interval;
 mod operator;
+mod simplify;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{EvolveError, Result};
+pub(crate) use interval::{Interval, is_bounded};
 pub use operator::Operator;
+pub(crate) use simplify::Simplifier;
 
 /// The most nodes in a formula, which also bounds the depth of every recursion over one.
 pub(crate) const MAX_NODES: usize = 1000;
@@ -48,6 +52,36 @@ pub(crate) fn operands(nodes: &[Node]) -> (&[Node], &[Node]) {
     match nodes[root].arity() {
         2 => nodes[..root].split_at(subtree_start(nodes, root - 1)),
         _ => (&nodes[..root], &[]),
+    }
+}
+
+/// A tree's value on one row.
+pub(crate) fn value_at(nodes: &[Node], row: &[f64]) -> f64 {
+    fn take(nodes: &mut std::slice::Iter<Node>, row: &[f64]) -> f64 {
+        match *nodes.next_back().expect("a whole tree") {
+            Node::Constant(value) => value,
+            Node::Variable { column } => row[column as usize],
+            Node::Apply(operator) => {
+                let b = if operator.arity() == 2 {
+                    take(nodes, row)
+                } else {
+                    0.0
+                };
+                operator.of(take(nodes, row), b)
+            }
+        }
+    }
+    take(&mut nodes.iter(), row)
+}
+
+/// Whether the constant at `leaf` is for fitting. A whole exponent is part of the formula's shape:
+/// any change would leave it undefined for a negative base. Exponents start from 0 and 1.
+pub(crate) fn is_adjustable(nodes: &[Node], leaf: usize) -> bool {
+    let is_shape = |value: f64| value == f64::from(value as i32) && value != 0.0 && value != 1.0;
+    match nodes[leaf..] {
+        [Node::Constant(value), Node::Apply(Operator::Pow), ..] => !is_shape(value),
+        [Node::Constant(_), ..] => true,
+        _ => false,
     }
 }
 
@@ -105,7 +139,9 @@ impl Formula {
     /// read may be empty.
     pub fn evaluate<C: AsRef<[f64]> + Sync>(&self, columns: &[C], rows: usize) -> Result<Vec<f64>> {
         for column in self.columns() {
-            let found = columns.get(column).map_or(0, |values| values.as_ref().len());
+            let found = columns
+                .get(column)
+                .map_or(0, |values| values.as_ref().len());
             if found != rows {
                 return Err(EvolveError::Data(format!(
                     "the formula reads column {column}, which has {found} values for {rows} rows"

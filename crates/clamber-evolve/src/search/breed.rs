@@ -1,0 +1,355 @@
+//! New trees from old.
+//!
+//! Most changes put a pattern in place of a subtree. Many patterns start out changing nothing, as
+//! `s + 0 * t` does. The fit then finds whether the new part helps, from the parent's own optimum.
+
+use fastrand::Rng;
+
+use super::front::Front;
+use super::problem::Problem;
+use crate::formula::Operator::{self, *};
+use crate::formula::{Node, operands, subtree_start, value_at};
+use crate::knob;
+
+/// Attempts at a child that is small enough.
+const ATTEMPTS: usize = 8;
+
+/// A step of a pattern, in postfix order.
+#[derive(Clone, Copy, PartialEq, Debug)]
+enum Piece {
+    /// The subtree that is being replaced.
+    Old,
+    /// One of its operands.
+    Operand,
+    /// Its operands under another operator, or another variable.
+    Sibling,
+    /// A copy of it with other variables.
+    Twin,
+    /// A copy of it with other constants.
+    Shaken,
+    /// A subtree of another parent.
+    Donated,
+    /// That, a variable or a small random tree.
+    New,
+    /// A constant that changes nothing yet, or without fitting changes little.
+    Zero,
+    One,
+    /// A constant of about 1.
+    Any,
+    /// A value of the old subtree.
+    Value,
+    /// A constant that brings what has just been written to about 1, or to about the old value.
+    Inverse,
+    Ratio,
+    /// A constant of the size of what has just been written.
+    Like,
+    /// Any operator with one operand, or with two.
+    Function,
+    Binary,
+    Op(Operator),
+}
+
+use Piece::*;
+
+/// The patterns, each with how often it is tried.
+const PATTERNS: &[(u32, &[Piece])] = &[
+    // Crossover, and new subtrees.
+    (10, &[Donated]),
+    (4, &[New]),
+    (8, &[New, Ratio, Op(Mul)]),
+    // Changes in place.
+    (8, &[Sibling]),
+    (3, &[Shaken]),
+    // Pruning.
+    (8, &[Operand]),
+    (4, &[Operand, Ratio, Op(Mul)]),
+    (4, &[Value]),
+    // Growth from no change.
+    (14, &[Old, Zero, New, Op(Mul), Op(Add)]),
+    (3, &[Old, Zero, Op(Add)]),
+    (3, &[One, Old, Op(Mul)]),
+    (2, &[Old, One, Op(Pow)]),
+    (3, &[Old, New, Zero, Op(Pow), Op(Mul)]),
+    (2, &[Old, Zero, New, Op(Mul), Op(Exp), Op(Mul)]),
+    (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Mul)]),
+    (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Div)]),
+    // Growth by a leap.
+    (10, &[Old, New, Binary]),
+    (2, &[New, Old, Binary]),
+    (2, &[Old, New, Like, Op(Add), Op(Mul)]),
+    (2, &[Old, New, Like, Op(Add), Op(Div)]),
+    (2, &[Old, Like, Binary]),
+    (2, &[Old, Twin, Binary]),
+    (4, &[Old, Function]),
+    (3, &[Old, Inverse, Op(Mul), Function]),
+    (1, &[Old, Inverse, Op(Mul), Any, Op(Add), Function]),
+    (2, &[Old, Inverse, Op(Mul), Function, Ratio, Op(Mul)]),
+];
+
+/// The patterns and operators that a search may use, each as often as it should be drawn.
+pub(super) struct Repertoire {
+    patterns: Vec<&'static [Piece]>,
+    functions: Vec<Operator>,
+    binaries: Vec<Operator>,
+}
+
+impl Repertoire {
+    pub fn new(operators: &[Operator]) -> Self {
+        let of_arity = |arity| {
+            let operators = operators
+                .iter()
+                .filter(|operator| operator.arity() == arity);
+            let weight = |operator| match operator {
+                Mul | Div => 4,
+                Add | Sub | Square => 3,
+                Pow | Abs => 1,
+                _ => 2,
+            };
+            Vec::from_iter(operators.flat_map(|&operator| vec![operator; weight(operator)]))
+        };
+        let (functions, binaries) = (of_arity(1), of_arity(2));
+        let is_allowed = |piece: &Piece| match piece {
+            Op(operator) => operators.contains(operator),
+            Function => !functions.is_empty(),
+            Binary => !binaries.is_empty(),
+            _ => true,
+        };
+        let allowed = PATTERNS
+            .iter()
+            .filter(|(_, pattern)| pattern.iter().all(is_allowed));
+        Self {
+            patterns: (allowed.flat_map(|&(weight, pattern)| vec![pattern; weight as usize]))
+                .collect(),
+            functions,
+            binaries,
+        }
+    }
+}
+
+pub(super) struct Breeder<'a> {
+    pub problem: &'a Problem,
+    pub repertoire: &'a Repertoire,
+    pub parents: &'a Front,
+    /// Where some donors come from.
+    pub abroad: &'a Front,
+    pub max_size: usize,
+    pub random: Rng,
+    pub spare: Vec<Node>,
+}
+
+impl<'a> Breeder<'a> {
+    /// Leaves a new tree in `child`.
+    pub fn breed(&mut self, child: &mut Vec<Node>) {
+        for _ in 0..ATTEMPTS {
+            child.clear();
+            match self.tournament(self.parents) {
+                Some(parent) if !self.chance(knob!("fresh", 0.02)) => self.change(parent, child),
+                _ => {
+                    let size = self.random.usize(1..=self.max_size.min(12));
+                    self.grow(size, child)
+                }
+            }
+            while self.chance(knob!("again", 0.3)) && child.len() <= 2 * self.max_size {
+                let mut parent = std::mem::replace(child, std::mem::take(&mut self.spare));
+                self.change(&parent, child);
+                parent.clear();
+                self.spare = parent;
+            }
+            if child.len() <= self.max_size {
+                return;
+            }
+        }
+        child.clear();
+        child.push(self.variable());
+    }
+
+    fn tournament(&mut self, front: &'a Front) -> Option<&'a [Node]> {
+        let entrants =
+            (0..knob!("tour", 2.0) as usize).filter_map(|_| self.random.choice(&front.members));
+        let winner = entrants.min_by_key(|ranked| ranked.rank)?;
+        Some(&winner.member.tree.nodes)
+    }
+
+    fn change(&mut self, parent: &[Node], child: &mut Vec<Node>) {
+        let pattern = self.pick(&self.repertoire.patterns);
+        let needs_operator = matches!(pattern[0], Operand | Value);
+        let mut root = self.random.usize(..parent.len());
+        if pattern.contains(&Old) && self.chance(knob!("root", 0.15)) {
+            root = parent.len() - 1;
+        }
+        while needs_operator && parent[root].arity() == 0 && root + 1 < parent.len() {
+            root += 1;
+        }
+        let start = subtree_start(parent, root);
+        child.extend_from_slice(&parent[..start]);
+        for &piece in pattern {
+            self.write(piece, &parent[start..=root], child);
+        }
+        child.extend_from_slice(&parent[root + 1..]);
+    }
+
+    fn write(&mut self, piece: Piece, old: &[Node], out: &mut Vec<Node>) {
+        match piece {
+            Old => out.extend_from_slice(old),
+            Operand => match operands(old) {
+                ([], _) => out.push(self.variable()),
+                (a, b) => out.extend_from_slice(if b.is_empty() || self.random.bool() {
+                    a
+                } else {
+                    b
+                }),
+            },
+            Sibling => {
+                out.extend_from_slice(&old[..old.len() - 1]);
+                match old[old.len() - 1].arity() {
+                    0 => out.push(self.variable()),
+                    arity => self.write([Function, Binary][arity - 1], old, out),
+                }
+            }
+            Twin => self.rename(old, out),
+            Shaken => self.shake(old, out),
+            Donated => self.donate(out),
+            New if self.chance(knob!("donor", 0.3)) => self.donate(out),
+            New if self.chance(knob!("var", 0.5)) => out.push(self.variable()),
+            New => {
+                let size = self.random.usize(2..=knob!("newsize", 6.0) as usize);
+                self.grow(size, out)
+            }
+            Function => out.push(Node::Apply(self.pick(&self.repertoire.functions))),
+            Binary => out.push(Node::Apply(self.pick(&self.repertoire.binaries))),
+            Op(operator) => out.push(Node::Apply(operator)),
+            constant => {
+                let value = self.constant(constant, old, out);
+                out.push(Node::Constant(if (value as f32).is_finite() {
+                    value
+                } else {
+                    1.0
+                }));
+            }
+        }
+    }
+
+    fn constant(&mut self, piece: Piece, old: &[Node], out: &[Node]) -> f64 {
+        let row = &self.problem.probes[self.random.usize(..self.problem.probes.len())];
+        let latest = || value_at(&out[subtree_start(out, out.len() - 1)..], row);
+        let is_fitted = self.problem.settings.fits_constants;
+        match piece {
+            Zero if is_fitted => 0.0,
+            One if is_fitted => 1.0,
+            Zero => 0.1 * self.about_one(),
+            One => 1.0 + 0.1 * self.about_one(),
+            Value => value_at(old, row),
+            Inverse => self.about_one() / latest(),
+            Ratio => value_at(old, row) / latest(),
+            Like => self.about_one() * latest(),
+            _ => self.about_one(),
+        }
+    }
+
+    /// Within a factor of 4 of 1 or -1.
+    fn about_one(&mut self) -> f64 {
+        let size = (4.0 * self.random.f64() - 2.0).exp2();
+        if self.random.bool() { size } else { -size }
+    }
+
+    /// A random tree of about `size` nodes.
+    fn grow(&mut self, size: usize, out: &mut Vec<Node>) {
+        let Repertoire {
+            functions,
+            binaries,
+            ..
+        } = self.repertoire;
+        if size >= 3 && !binaries.is_empty() && self.chance(0.65) {
+            let first = self.random.usize(1..size - 1);
+            self.grow(first, out);
+            let operator = self.pick(binaries);
+            if first == size - 2 && self.chance(if operator == Pow { 0.8 } else { 0.3 }) {
+                let piece = match operator {
+                    Add | Sub | Div if self.random.bool() => Like,
+                    Mul => Inverse,
+                    _ => Any,
+                };
+                self.write(piece, &[], out);
+            } else {
+                self.grow(size - 1 - first, out);
+            }
+            out.push(Node::Apply(operator));
+        } else if size >= 2 && !functions.is_empty() {
+            self.grow(size - 1, out);
+            self.write(Function, &[], out);
+        } else {
+            out.push(self.variable());
+        }
+    }
+
+    fn donate(&mut self, out: &mut Vec<Node>) {
+        let is_foreign = self.chance(knob!("foreign", 0.0));
+        let Some(donor) = self.tournament(if is_foreign {
+            self.abroad
+        } else {
+            self.parents
+        }) else {
+            return out.push(self.variable());
+        };
+        let mut root = self.random.usize(..donor.len());
+        while donor[root].arity() == 0 && root + 1 < donor.len() {
+            root = self.random.usize(root + 1..donor.len());
+        }
+        let subtree = &donor[subtree_start(donor, root)..=root];
+        match self.chance(0.1) {
+            true => self.rename(subtree, out),
+            false => out.extend_from_slice(subtree),
+        }
+    }
+
+    /// Copies a tree with one variable in place of another, or with all moved along.
+    fn rename(&mut self, old: &[Node], out: &mut Vec<Node>) {
+        let variables = &self.problem.variables;
+        let from = old[self.random.usize(..old.len())];
+        let (to, shift) = (self.variable(), self.random.usize(..variables.len()));
+        out.extend(old.iter().map(|&node| match (node, from) {
+            (_, Node::Variable { .. }) => {
+                if node == from {
+                    to
+                } else {
+                    node
+                }
+            }
+            (Node::Variable { column }, _) => {
+                let place = variables.partition_point(|&other| other < column);
+                let column = variables[(place + shift) % variables.len()];
+                Node::Variable { column }
+            }
+            _ => node,
+        }));
+    }
+
+    /// Copies a tree with some constants changed: a little, a lot, or to the nearest half.
+    fn shake(&mut self, old: &[Node], out: &mut Vec<Node>) {
+        let (rounds, reach) = (self.chance(0.25), self.random.f64().powi(2));
+        for &node in old {
+            out.push(match node {
+                Node::Constant(value) if rounds && value.abs() > 0.4 => {
+                    Node::Constant((2.0 * value).round() / 2.0)
+                }
+                Node::Constant(value) if !rounds && self.random.bool() => {
+                    Node::Constant(value * (1.0 + reach * self.about_one()))
+                }
+                _ => node,
+            });
+        }
+    }
+
+    fn variable(&mut self) -> Node {
+        let column = self.pick(&self.problem.variables);
+        Node::Variable { column }
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    fn chance(&mut self, probability: f64) -> bool {
+        self.random.f64() < probability
+    }
+}

@@ -1,0 +1,158 @@
+//! What stays the same throughout a search.
+
+use rayon::prelude::*;
+
+use crate::error::{EvolveError, Result};
+use crate::formula::{Interval, Simplifier};
+use crate::sample::{Sample, Unit};
+use crate::{Data, Loss, Part, Settings, knob};
+
+/// Fewer rows than this show no relation, and fewer held-out ones have no R².
+const FEWEST_TRAINING_ROWS: usize = 3;
+const FEWEST_HELD_OUT_ROWS: usize = 2;
+
+/// Rows on which the host sees how large a subtree's values are.
+const PROBES: usize = 64;
+
+/// The nodes that `a * f + b` has beside `f`.
+const LINE_SIZE: usize = 4;
+
+/// SplitMix64's output function. The split of the rows follows from it, so checkpoints rely on it.
+pub(super) fn mix(a: u64, b: u64) -> u64 {
+    let mut z = a.wrapping_add(b.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ (z >> 31)
+}
+
+pub(super) struct Problem {
+    pub settings: Settings,
+    pub data: Data,
+    pub parts: Vec<Part>,
+    /// In random order.
+    pub training_rows: Vec<usize>,
+    /// Trees read the inputs and give the target in these units.
+    pub inputs: Vec<Unit>,
+    pub target: Unit,
+    /// Each input's range, and whether that is above zero, in the trees' units.
+    pub bounds: Vec<Interval>,
+    pub is_positive: Vec<bool>,
+    /// The inputs that are not constant.
+    pub variables: Vec<u32>,
+    /// Some whole rows.
+    pub probes: Vec<Vec<f64>>,
+    /// The most nodes in a tree, without its line.
+    pub max_tree: usize,
+    /// The best constant, and its loss.
+    pub baseline: (f64, f64),
+    /// By how much one more node must lower the logarithm of the loss.
+    pub parsimony: f64,
+}
+
+impl Problem {
+    /// Also returns the training rows, in the trees' units.
+    pub fn new(data: &Data, settings: Settings, fit_rows: usize) -> Result<(Self, Sample)> {
+        data.check()?;
+        let (parts, training_rows) = split(data, &settings)?;
+        let mut sample = Sample::of(data, &training_rows);
+        let rows = sample.len();
+        if sample.target.iter().all(|&value| value == sample.target[0]) {
+            return Err(EvolveError::Data(format!(
+                "the target `{}` is {} in every training row, so there is nothing to predict",
+                data.target_name, sample.target[0]
+            )));
+        }
+        let (target, inputs) = (sample.standardise_target(), sample.condition_inputs());
+        let bounds = Vec::from_iter(sample.columns.iter().map(|column| {
+            let start = [f64::INFINITY, f64::NEG_INFINITY];
+            (column.iter()).fold(start, |[low, high], &x| [low.min(x), high.max(x)])
+        }));
+        let variables = (0..).zip(&bounds).filter(|(_, [low, high])| low < high);
+        let variables = Vec::from_iter(variables.map(|(column, _)| column));
+        if variables.is_empty() {
+            let problem = "every input column is constant in the training rows";
+            return Err(EvolveError::Data(problem.to_owned()));
+        }
+        let probe = |row: usize| sample.columns.iter().map(|column| column[row]).collect();
+        // A short formula may need no line. One with as many nodes as there are rows fits anything.
+        let max_tree = match settings.max_size {
+            size @ ..20 => size,
+            size => size - LINE_SIZE,
+        };
+        let centre = match settings.loss {
+            Loss::Squared => 0.0,
+            Loss::Absolute => median(&sample),
+        };
+        // The Bayesian information criterion, with three nodes to a parameter.
+        let fitted = rows.min(fit_rows) as f64;
+        let problem = Self {
+            data: data.clone(),
+            parts,
+            training_rows,
+            inputs,
+            target,
+            is_positive: bounds.iter().map(|bounds| bounds[0] > 0.0).collect(),
+            bounds,
+            variables,
+            probes: (0..rows.min(PROBES)).map(probe).collect(),
+            max_tree: max_tree.min((rows - 2).max(5)),
+            baseline: (
+                centre,
+                sample.mean(|row| settings.loss.of(sample.target[row] - centre)),
+            ),
+            parsimony: fitted.ln() / fitted / 3.0 * knob!("pars", 1.0),
+            settings,
+        };
+        Ok((problem, sample))
+    }
+
+    pub fn simplifier(&self) -> Simplifier<'_> {
+        Simplifier {
+            operators: &self.settings.operators,
+            is_positive: &self.is_positive,
+        }
+    }
+
+    /// The loss of errors that are `share` of the target's standard deviation, in the trees' units.
+    pub fn loss_of(&self, share: f64) -> f64 {
+        self.settings.loss.of(share)
+    }
+}
+
+/// Each row's part, and the training rows.
+fn split(data: &Data, settings: &Settings) -> Result<(Vec<Part>, Vec<usize>)> {
+    let mut rows = data.weighted_rows();
+    let key = mix(settings.seed, 0);
+    rows.par_sort_unstable_by_key(|&row| mix(key, row as u64));
+    let (mut parts, all) = (vec![Part::Unused; data.target.len()], rows.len());
+    let shares = [
+        (Part::Test, settings.test_share),
+        (Part::Validation, settings.validation_share),
+    ];
+    for (part, share) in shares {
+        let count = ((all as f64 * share).round() as usize).min(rows.len());
+        if count >= FEWEST_HELD_OUT_ROWS {
+            rows.drain(rows.len() - count..)
+                .for_each(|row| parts[row] = part);
+        }
+    }
+    if rows.len() < FEWEST_TRAINING_ROWS {
+        return Err(EvolveError::Data(format!(
+            "{} of the {all} rows would be for training; a search needs {FEWEST_TRAINING_ROWS} or more",
+            rows.len()
+        )));
+    }
+    rows.iter().for_each(|&row| parts[row] = Part::Train);
+    Ok((parts, rows))
+}
+
+fn median(sample: &Sample) -> f64 {
+    let mut rows = Vec::from_iter(sample.target.iter().zip(&sample.weights));
+    rows.par_sort_unstable_by(|a, b| a.0.total_cmp(b.0));
+    let mut below = 0.0;
+    let middle = rows.iter().find(|(_, weight)| {
+        below += *weight;
+        below >= 0.5
+    });
+    middle.map_or(0.0, |(value, _)| **value)
+}
