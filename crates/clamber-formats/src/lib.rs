@@ -18,4 +18,6 @@ pub use error::{Error, Result, quoted};
 pub use graph::{GraphFile, GraphFormat, GraphOptions, Vertices};
 pub use npz::{NpyElement, NpzWriter, SpooledArray};
 pub use points::{Coordinates, PointFile, Points};
-pub use table::{Cell, Column, Dataset, NumericTable, Selection, Separator, Table, trim_spaces};
+pub use table::{
+    Cell, Column, Dataset, NumericTable, Selection, Separator, Table, table_name, trim_spaces,
+};

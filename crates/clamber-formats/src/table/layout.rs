@@ -189,13 +189,16 @@ fn header_among(lines: &[&Record], first: &Record) -> Option<usize> {
                 .take(row.filled())
                 .all(|name| seen.insert(name) && !name.starts_with(b"(") && !name.starts_with(b"["))
     };
-    let mut candidates = (0..lines.len())
+    // Units are often lacking for some column, whereas only an index goes without a name.
+    let has_no_gap =
+        |row: &Record| (1..row.filled()).all(|at| !matches!(row.field(at), b"" | b"-"));
+    let candidates = (0..lines.len())
         .rev()
         .take_while(|&line| as_wide(lines[line]));
     let nearest = candidates.clone().next();
-    candidates
-        .find(|&line| could_be_names(lines[line]))
-        .or(nearest)
+    let mut likely = candidates.filter(|&line| could_be_names(lines[line]));
+    let whole = likely.clone().find(|&line| has_no_gap(lines[line]));
+    whole.or(likely.next()).or(nearest)
 }
 
 /// Fails if the line above the data seems to be a header that disagrees with it, as happens with

@@ -15,7 +15,7 @@ pub use dataset::{Column, Dataset, Selection};
 use layout::{Layout, row_count};
 use number::Numbers;
 pub(crate) use number::{is_number, resembles_number};
-pub use numeric::{Cell, NumericTable};
+pub use numeric::{Cell, NumericTable, table_name};
 pub(crate) use record::{Kind, Record, Records};
 pub use record::{Separator, trim_spaces};
 pub(crate) use separator::{Sample, first_lines};

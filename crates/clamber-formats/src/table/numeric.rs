@@ -11,6 +11,16 @@ use crate::columns::{self, Columns};
 use crate::error::{Error, Result, quoted};
 use crate::input::Input;
 
+const STANDARD_INPUT: &str = "-";
+
+/// What messages call the table at `path`.
+pub fn table_name(path: &Path) -> &Path {
+    match path.to_str() {
+        Some(STANDARD_INPUT) => Path::new("standard input"),
+        _ => path,
+    }
+}
+
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -31,14 +41,9 @@ pub struct NumericTable {
 impl NumericTable {
     /// Opens a table. `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin {
-            Path::new("standard input")
-        } else {
-            path
-        };
+        let name = table_name(path);
         let open = || {
-            let input = if is_stdin {
+            let input = if path == Path::new(STANDARD_INPUT) {
                 Input::unpacking(io::stdin())
             } else {
                 Input::open(path)

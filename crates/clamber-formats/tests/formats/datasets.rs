@@ -57,6 +57,8 @@ fn every_column_gets_a_name_of_its_own() {
         ("x1,,b,y\n", "x1|x1'|b", ""),
         (",a,b,y\n", "a|b", "left out as an index"),
         ("Unnamed: 0,a,b,y\n", "a|b", "left out as an index"),
+        ("a,b,c,y\nm,,kg,s\n", "a|b|c", "the text on line 2"),
+        ("a,b,c,y\nm,kg,-,s\n", "a|b|c", "the text on line 2"),
         ("id,a,b,y\n", "id|a|b", "--ignore 0"),
     ] {
         let dataset = read(format!("{header}0,2,3,4\n1,6,7,8\n"), "3", "").unwrap();
