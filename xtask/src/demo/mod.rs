@@ -1,5 +1,6 @@
 //! Runs the `clamber` command on the bundled samples and the racy example, and checks its answers.
 
+mod formula;
 mod graph;
 
 use std::collections::BTreeSet;
@@ -34,6 +35,8 @@ pub fn run() -> Result<()> {
     find_neighbors(&path)?;
     eprintln!();
     graph::search(&path)?;
+    eprintln!();
+    formula::recover(&path)?;
     eprintln!();
     find_race(&path)
 }

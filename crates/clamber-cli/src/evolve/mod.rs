@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clamber::evolve::{Data, EvolveError, Search};
-use clamber_formats::{Columns, Dataset, Selection};
+use clamber_formats::{Columns, Dataset, Selection, table_name};
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
@@ -102,7 +102,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             None => Search::new(&device, &data, &arguments.settings.settings()),
         };
         search.map_err(|error| match (&error, resumed) {
-            (EvolveError::Data(_), _) => in_file(&arguments.table, error),
+            (EvolveError::Data(_), _) => in_file(table_name(&arguments.table), error),
             (EvolveError::Stored(_), Some(path)) => in_file(path, error),
             _ => error.into(),
         })?
@@ -122,7 +122,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // From here on a failure is kept for the end, so that it costs none of the other results.
     let model = search.model();
     drop(watch);
-    failures.extend(files.write_results(&model, &dataset, search.parts()));
     let report = Report {
         model: &model,
         search: &search,
@@ -138,6 +137,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None => report.text(),
     };
     failures.extend(Output::stdout().write_whole(text.as_bytes()).err());
+    failures.extend(files.write_results(&model, &dataset, search.parts()));
 
     failures.retain(|failure| !matches!(failure, Failure::ClosedPipe));
     let last = failures.pop();
@@ -155,9 +155,9 @@ fn read_table(arguments: &Arguments) -> Result<Dataset> {
         ignored: &arguments.ignore,
         skips_missing: arguments.skip_missing,
     };
-    let path = &arguments.table;
+    let path = table_name(&arguments.table);
     let spinner = terminal::spinner(format!("reading {}", path.display()));
-    let dataset = Dataset::read(path, selection)?;
+    let dataset = Dataset::read(&arguments.table, selection)?;
     drop(spinner);
     for note in &dataset.notes {
         terminal::note(format_args!("{}: {note}", path.display()));

@@ -88,7 +88,7 @@ fn draw_front(area: &Area, model: &Model) -> Drawn {
         })
         .y_label_formatter(&|height| format!("{:.1e}", 10f64.powf(*height)))
         .label_style((FONT, 14))
-        .max_light_lines(0)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(GRID)
         .draw()?;
     for (part, colour) in PARTS {
@@ -136,7 +136,7 @@ fn draw_fit(area: &Area, model: &Model, rows: &Rows) -> Drawn {
         .x_labels(7)
         .y_labels(7)
         .label_style((FONT, 14))
-        .max_light_lines(0)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(GRID)
         .draw()?;
     let diagonal = [range.start, range.end].map(|at| (at, at));

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clamber::evolve::{Entry, Formula, Model};
-use clamber_formats::{Cell, NumericTable, quoted};
+use clamber_formats::{Cell, NumericTable, quoted, table_name};
 
 use super::fit::Fit;
 use super::report::{Export, show_r2};
 use super::{in_file, read_stored};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::output::Output;
 use crate::terminal;
 
@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             let (output, separator) = Output::for_table(destination, &[path, table])?;
             let notes = predict(&model, &entry.formula, table, output, separator)?;
             for note in notes {
-                terminal::note(format_args!("{}: {note}", table.display()));
+                terminal::note(format_args!("{}: {note}", table_name(table).display()));
             }
             Ok(())
         }
@@ -98,12 +98,7 @@ impl Places {
             }
             Ok(place)
         };
-        let input = |column: usize| match find(&model.columns()[column]) {
-            Ok(place) => Ok((column, place)),
-            Err(error) => Err(Failure::Input(format!(
-                "{error}\nThe formula reads that column."
-            ))),
-        };
+        let input = |column: usize| Ok((column, find(&model.columns()[column])?));
         let inputs = (formula.columns().into_iter().map(input)).collect::<Result<Vec<_>>>()?;
         // With one column fewer, those after it would answer to the wrong names.
         if !table.has_header() && model.columns().iter().any(|name| find(name).is_err()) {

@@ -213,6 +213,8 @@ pub fn show_r2(r2: Option<f64>) -> String {
     match r2 {
         None => "-".to_owned(),
         Some(r2) if r2 <= -9.0 => format!("{r2:.1e}"),
+        // The best constant's is zero but for rounding, which may give it a sign.
+        Some(r2) if r2.abs() < 5e-7 => "0.000000".to_owned(),
         Some(r2) => format!("{r2:.6}"),
     }
 }

@@ -19,7 +19,7 @@ const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(30);
 const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
 
 /// What it takes to polish and score the front and to exit: in any case, and for each row.
-const ENDING: (Duration, Duration) = (Duration::from_millis(100), Duration::from_micros(5));
+const ENDING: (Duration, Duration) = (Duration::from_millis(60), Duration::from_micros(2));
 
 pub struct Watch<'a> {
     pub limits: &'a Limits,

@@ -7,6 +7,7 @@ mod build;
 mod check;
 mod devices;
 mod errors;
+mod evolve;
 #[cfg(target_os = "linux")]
 mod include_dir;
 mod knn;
