@@ -5,6 +5,7 @@ mod bfs;
 mod builds;
 mod checker;
 mod clouds;
+mod evolve;
 mod host;
 mod knn;
 mod load;
@@ -68,6 +69,7 @@ struct Arguments {
 enum Other {
     Builds(builds::Arguments),
     Checker(checker::Arguments),
+    Evolve(evolve::Arguments),
     Load(load::Arguments),
     Profile(profile::Arguments),
 }
@@ -79,6 +81,9 @@ fn main() -> Result<ExitCode> {
     }
     if let Some(Other::Checker(arguments)) = arguments.other {
         return checker::run(arguments).map(|()| ExitCode::SUCCESS);
+    }
+    if let Some(Other::Evolve(arguments)) = &arguments.other {
+        return evolve::run(arguments).map(|()| ExitCode::SUCCESS);
     }
     if let Some(Other::Load(arguments)) = &arguments.other {
         return load::run(arguments).map(|()| ExitCode::SUCCESS);

@@ -86,3 +86,22 @@ fn the_profilers_workloads_give_right_results() {
         assert!(output.status.success(), "{output:?}");
     }
 }
+
+#[test]
+fn fitness_and_generations_give_right_results() {
+    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
+        .args([
+            "evolve",
+            "--rows",
+            "700",
+            "--trees",
+            "300",
+            "--repeats",
+            "2",
+        ])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(text.matches("700 rows").count(), 3, "{text}");
+}

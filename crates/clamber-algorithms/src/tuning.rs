@@ -138,22 +138,20 @@ tuning_table! {
     /// The most vertices that one of them labels.
     bfs_burst_log "bfs.burst_log": 2048, 0;
 
-    /// The work-items that run one formula together.
-    formula_group "formula.group": 32, 1;
+    /// The work-items that score one formula together, and so fetch its instructions together.
+    score_group "score.group": 128, 1;
     /// Vectors of rows that each of them scores at a time.
     score_vectors "score.vectors": 4, 16;
-    /// Such tiles of rows that a work-group scores a formula on. 1 if it holds columns.
+    /// Such tiles of rows that a work-group scores a formula on.
     score_tiles "score.tiles": 1, 8;
     /// Formulas for one work-group.
-    score_trees "score.trees": 32, 16;
-    /// The first columns, which stay in registers from one formula to the next.
-    score_columns "score.columns": 5, 0;
+    score_trees "score.trees": 8, 16;
     /// The lowest places of the stack, which are registers.
-    score_places "score.places": 3, 0;
-    /// Vectors of rows whose gradients a work-item takes at a time.
+    score_places "score.places": 2, 0;
+    /// The work-items that fit one formula's constants.
+    fit_group "fit.group": 32, 1;
+    /// Vectors of rows whose gradients each of them takes at a time.
     fit_vectors "fit.vectors": 1, 8;
-    /// The most rows that constants are fitted to.
-    fit_rows "fit.rows": 8192, 4096;
     /// The default number of trees in a generation.
     population "formula.population": 16384, 2048;
 }
@@ -189,6 +187,8 @@ impl Tuning {
             sort_pair_items: 12,
             sort_wide_items: 6,
             bfs_items: 4,
+            score_group: 64,
+            score_vectors: 2,
             ..Self::GPU
         }
     }

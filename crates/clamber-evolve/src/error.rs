@@ -1,5 +1,8 @@
 //! What can go wrong in a search, or with what it stored.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
 pub(crate) type Result<T, E = EvolveError> = std::result::Result<T, E>;
 
 /// Why a search cannot start or go on, or a model cannot be read or used.
@@ -21,4 +24,19 @@ pub enum EvolveError {
     /// A model or a checkpoint is damaged, from a later release, or for other data.
     #[error("{0}")]
     Stored(String),
+}
+
+/// Fails unless a setting is in its range.
+pub(crate) fn within<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = range.into_inner();
+    Err(EvolveError::Setting(format!(
+        "{what} is {value}; it must be from {least} to {most}"
+    )))
 }

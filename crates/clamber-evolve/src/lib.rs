@@ -4,6 +4,7 @@ mod compiled;
 mod data;
 mod error;
 mod evaluator;
+mod format;
 mod formula;
 mod interpreter;
 mod model;
@@ -11,13 +12,13 @@ mod sample;
 mod search;
 mod settings;
 
-pub use compiled::*;
+pub use compiled::{Compiled, Evolution, EvolutionSettings, Genome, Random, Tally};
 pub use data::{Data, Part};
 pub use error::EvolveError;
 pub use evaluator::Evaluator;
 pub use formula::{Formula, Operator};
 pub use interpreter::Interpreter;
-pub use model::*;
+pub use model::{Entry, Model, Notation, Score};
 pub use search::{Progress, Search};
 pub use settings::{Loss, Settings};
 
@@ -45,13 +46,3 @@ pub mod internal {
         Search::with_engine(engine, data, settings)
     }
 }
-
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
-            std::env::var(concat!("K_", $name)).map_or($default, |text| text.parse().unwrap())
-        });
-        *VALUE
-    }};
-}
-pub(crate) use knob;

@@ -10,11 +10,6 @@ pub(crate) struct Unit {
 }
 
 impl Unit {
-    pub const SAME: Self = Self {
-        origin: 0.0,
-        scale: 1.0,
-    };
-
     pub fn to_inner(self, outer: f64) -> f64 {
         (outer - self.origin) / self.scale
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Operator;
-use crate::error::{EvolveError, Result};
+use crate::error::{EvolveError, Result, within};
 
 const MAX_SIZE: usize = 250;
 const MAX_POPULATION: usize = 1_000_000;
@@ -127,32 +127,34 @@ impl Settings {
         self
     }
 
+    /// The [seed](Self::seed).
+    pub fn get_seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The [loss](Self::loss).
+    pub fn get_loss(&self) -> Loss {
+        self.loss
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
-        let within = |what: &str, value: usize, least: usize, most: usize| {
-            let problem = || format!("{what} is {value}; it must be from {least} to {most}");
-            let is_within = (least..=most).contains(&value);
-            (is_within.then_some(())).ok_or_else(|| EvolveError::Setting(problem()))
-        };
         within(
             "the number of operators",
             self.operators.len(),
-            1,
-            Operator::ALL.len(),
+            1..=Operator::ALL.len(),
         )?;
-        within("the largest size", self.max_size, 1, MAX_SIZE)?;
+        within("the largest size", self.max_size, 1..=MAX_SIZE)?;
         let population = self.population.unwrap_or(MAX_POPULATION);
         within(
             "the population",
             population,
-            SMALLEST_ISLAND,
-            MAX_POPULATION,
+            SMALLEST_ISLAND..=MAX_POPULATION,
         )?;
         let islands = self.islands.unwrap_or(1);
         within(
             "the number of islands",
             islands,
-            1,
-            population / SMALLEST_ISLAND,
+            1..=population / SMALLEST_ISLAND,
         )?;
         let (validation, test) = (self.validation_share, self.test_share);
         if !(validation >= 0.0 && test >= 0.0 && validation + test < 1.0) {

@@ -40,7 +40,7 @@ pub struct BuildPool {
     workers: Arc<Workers>,
     merges: bool,
     /// Whether the caller has set a limit, which only a worker can enforce.
-    is_guarded: bool,
+    pub(crate) is_guarded: bool,
     expected: Vec<Grid>,
 }
 

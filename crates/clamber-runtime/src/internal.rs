@@ -7,7 +7,7 @@ pub use clamber_build::{tokens, without_comments};
 
 use crate::program::{Compiled, Reuse};
 pub use crate::source::HEADERS;
-use crate::{Buffer, Device, Element, Error, Program, Result, Source};
+use crate::{Buffer, BuildPool, Device, Element, Error, Program, Result, Source};
 
 /// A buffer whose contents are unspecified, which saves the fill.
 pub fn scratch<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>> {
@@ -61,6 +61,11 @@ pub fn is_checked(device: &Device) -> bool {
 /// process needs. On PoCL, getting a binary costs as much as building and running the program.
 pub fn skip_binary_cache(device: &Device) {
     device.0.keeps_binaries.store(false, Ordering::Relaxed);
+}
+
+/// Makes a pool build even a lone source in a worker, where a compiler's crash harms nothing.
+pub fn always_use_workers(pool: &mut BuildPool) {
+    pool.is_guarded = true;
 }
 
 /// Whether two programs came from one merged build.

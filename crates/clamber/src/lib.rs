@@ -37,7 +37,11 @@ pub use clamber_runtime::{
 /// Genetic programming: formulas from a table with [`Search`](evolve::Search), and your own
 /// OpenCL C with [`Compiled`](evolve::Compiled).
 pub mod evolve {
-    pub use clamber_evolve::*;
+    pub use clamber_evolve::{
+        Compiled, Data, Entry, Evaluator, Evolution, EvolutionSettings, EvolveError, Formula,
+        Genome, Interpreter, Loss, Model, Notation, Operator, Part, Progress, Random, Score,
+        Search, Settings, Tally,
+    };
 }
 
 #[cfg(doctest)]
@@ -63,6 +67,10 @@ mod graphs_manual {}
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/formulas.md")]
 mod formulas_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/models.md")]
+mod models_manual {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/evolving-kernels.md")]

@@ -9,7 +9,6 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::limits::Stop;
-use super::settings::InUse;
 use crate::terminal;
 
 /// The significant digits of a constant that is only to be looked at.
@@ -110,7 +109,7 @@ impl Report<'_> {
             symbols: model.columns().iter().zip(model.symbols()).collect(),
             rows: self.rows(),
             loss: model.loss(),
-            seed: InUse::of(self.search.settings()).seed,
+            seed: self.search.settings().get_seed(),
             generations: progress.generations,
             trees: progress.trees,
             seconds: self.seconds,

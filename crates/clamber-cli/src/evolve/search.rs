@@ -11,7 +11,6 @@ use super::fit::Fit;
 use super::interrupt::Interrupt;
 use super::limits::{Limits, Stop};
 use super::report::{SHORT_DIGITS, predictions, show_r2};
-use super::settings::InUse;
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
@@ -33,7 +32,7 @@ pub struct Watch<'a> {
 impl Watch<'_> {
     /// Returns why the search ended, and what went wrong after there was something to show for it.
     pub fn run(&self, search: &mut Search, files: &Files) -> Result<(Stop, Vec<Failure>)> {
-        let loss = InUse::of(search.settings()).loss;
+        let loss = search.settings().get_loss();
         let names = Vec::from_iter(self.dataset.inputs.iter().map(|it| it.name.clone()));
         let (began, at_first) = (Instant::now(), search.progress());
         let (mut shown, mut saved) = (began, began);

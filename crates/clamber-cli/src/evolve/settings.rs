@@ -4,7 +4,6 @@ use std::path::Path;
 
 use clamber::evolve::{Loss, Operator, Settings};
 use clap::ValueEnum;
-use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
 
@@ -119,19 +118,5 @@ impl Changes {
         let after = set(before.clone(), value);
         changed.extend((after != before).then_some(option));
         Self(after, changed)
-    }
-}
-
-/// The settings that are reported, which after `--resume` only the search knows.
-#[derive(Deserialize)]
-pub struct InUse {
-    pub seed: u64,
-    pub loss: Loss,
-}
-
-impl InUse {
-    pub fn of(settings: &Settings) -> Self {
-        let fields = serde_json::to_value(settings).and_then(serde_json::from_value);
-        fields.expect("a checkpoint's settings have these fields")
     }
 }

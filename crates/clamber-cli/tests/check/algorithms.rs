@@ -6,6 +6,7 @@ use std::env;
 
 use clamber::{Device, KnnMethod, KnnOptions};
 use clamber_algorithms::{Engine, Tuning};
+use clamber_evolve::{Data, Loss, Settings, internal};
 use libtest_mimic::{Failed, Trial};
 
 use crate::run::Run;
@@ -15,13 +16,14 @@ pub const VARIABLE: &str = "CLAMBER_TEST_WORKLOAD";
 
 type Workload = fn(&Device, &Engine) -> Result<(), Failed>;
 
-const WORKLOADS: [(&str, Workload); 8] = [
+const WORKLOADS: [(&str, Workload); 9] = [
     ("reduce", reduce),
     ("scan", scan),
     ("compact", compact),
     ("sort", sort),
     ("top_k", top_k),
     ("bfs", bfs),
+    ("formulas", formulas),
     ("knn_tree", |device, engine| {
         knn(device, engine, KnnMethod::Tree, 3)
     }),
@@ -164,6 +166,22 @@ fn bfs(_: &Device, engine: &Engine) -> Result<(), Failed> {
         let search = graph.bfs(&[0]).lowest_parents(lowest);
         let path = search.shortest_path(&[goal])?.ok_or("no path")?;
         assert_eq!(path.len() as u32, distance(goal) + 1);
+    }
+    Ok(())
+}
+
+/// With absolute errors, a search both fits and scores.
+fn formulas(_: &Device, engine: &Engine) -> Result<(), Failed> {
+    let x = Vec::from_iter((1..400).map(|n| f64::from(n) / 100.0));
+    let data = Data::new("y", Vec::from_iter(x.iter().map(|x| 2.0 * x + x.sin()))).column("x", x);
+    for fits in [true, false] {
+        let settings = Settings::new()
+            .population(16)
+            .loss(Loss::Absolute)
+            .fit_constants(fits);
+        let mut search = internal::search(engine, &data, &settings)?;
+        (0..2).try_for_each(|_| search.step())?;
+        assert!(search.progress().relative_loss < 0.5);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use clamber_runtime::{Build, BuildPool, Error, Program, Source};
+use clamber_runtime::{Build, BuildPool, Error, Program, Source, internal};
 
 use super::infinite_if_nan;
 use crate::Evaluator;
@@ -64,10 +64,11 @@ impl<'a, I> Compiled<'a, I> {
     /// Programs come in any order, so `loss` should reset whatever it reuses. An error from it
     /// ends the evaluation. On PoCL, tell `pool` the [range](BuildPool::expect_launch) of its launch.
     pub fn new(
-        pool: BuildPool,
+        mut pool: BuildPool,
         source: impl FnMut(&I) -> Source + 'a,
         loss: impl FnMut(&Program) -> Result<f64> + 'a,
     ) -> Self {
+        internal::always_use_workers(&mut pool);
         Self {
             pool,
             source: Box::new(source),
@@ -107,19 +108,12 @@ impl<'a, I> Compiled<'a, I> {
     /// Fills in the losses at `positions[n]`, the individuals that have `sources[n]`.
     fn score(
         &mut self,
-        mut sources: Vec<Source>,
+        sources: Vec<Source>,
         positions: &[Vec<usize>],
         scores: &mut Scores,
     ) -> Result<()> {
-        // A pool may build a lone source in this process, which a crash of the compiler would end.
-        // This companion is refused before it reaches a compiler, so it costs nothing.
-        if sources.len() == 1 {
-            sources.push(Source::new("").define("", ""));
-        }
         for Build { index, result, .. } in self.pool.build(sources) {
-            let Some(positions) = positions.get(index) else {
-                continue;
-            };
+            let positions = &positions[index];
             match result {
                 Ok(program) => {
                     let mut shared = None;

@@ -1,9 +1,6 @@
 //! The choices that shape an evolution.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-
-use crate::error::{EvolveError, Result};
+use crate::error::{Result, within};
 
 const MAX_POPULATION: usize = 1_000_000;
 const MAX_TOURNAMENT: usize = 1000;
@@ -132,14 +129,4 @@ impl EvolutionSettings {
         )?;
         within("the share of crossover", self.crossover_share, 0.0..=1.0)
     }
-}
-
-fn within<T: PartialOrd + Display>(what: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (least, most) = range.into_inner();
-    Err(EvolveError::Setting(format!(
-        "{what} is {value}; it must be from {least} to {most}"
-    )))
 }

@@ -42,3 +42,28 @@ fn image(operator: Operator, a: Interval, b: Interval) -> Option<Interval> {
     }
     Some(image)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formula::{random, value_at};
+
+    #[test]
+    fn a_bounded_formula_is_finite_throughout_its_box() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let bounds = [[0.5, 2.0], [-1.0, 1.0], [0.0, 4.0]];
+        let mut bounded = 0;
+        for case in 0..5000 {
+            let nodes = random::tree(&mut random, 2 + case % 12, Operator::ALL, 3);
+            if is_bounded(&nodes, &bounds) {
+                bounded += 1;
+                for _ in 0..30 {
+                    let row = bounds
+                        .map(|[low, high]| low + (high - low) * f64::from(random.u8(..=8)) / 8.0);
+                    assert!(value_at(&nodes, &row).is_finite(), "{nodes:?} at {row:?}");
+                }
+            }
+        }
+        assert!((2000..4500).contains(&bounded), "{bounded}");
+    }
+}

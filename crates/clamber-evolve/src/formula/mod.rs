@@ -2,6 +2,8 @@
 
 mod interval;
 mod operator;
+#[cfg(test)]
+pub(crate) mod random;
 mod simplify;
 
 use rayon::prelude::*;

@@ -1,10 +1,11 @@
 //! Programs on the device, and their scores.
 
 use clamber_algorithms::{Engine, Recipe, cl};
-use clamber_runtime::Buffer;
 use clamber_runtime::vector::{Float4, Uint2};
+use clamber_runtime::{Buffer, internal};
 
 use super::program::{Machine, Programs};
+use super::ptx;
 use crate::Loss;
 use crate::error::Result;
 
@@ -36,13 +37,28 @@ pub(crate) struct Fitness {
     pub intercept: f32,
 }
 
+/// How a work-group covers a tile of rows: its work-items, their vectors, and the lanes of those.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub group: usize,
+    pub vectors: usize,
+    pub width: usize,
+}
+
+impl Shape {
+    pub fn rows(self) -> usize {
+        self.group * self.vectors * self.width
+    }
+}
+
 /// What the kernels that run programs start from.
-pub(super) fn recipe(engine: &Engine, machine: Machine, vectors: usize) -> Recipe<'_> {
-    let recipe = engine.recipe(engine.tuning.formula_group);
+pub(super) fn recipe(engine: &Engine, machine: Machine, shape: Shape) -> Recipe<'_> {
+    let recipe = engine.recipe(shape.group);
     (machine.define(recipe))
         .option("-cl-denorms-are-zero")
-        .define("WIDTH", engine.tuning.width)
-        .define("VECTORS", vectors)
+        .flag("HAS_PTX", has_ptx(engine))
+        .define("WIDTH", shape.width)
+        .define("VECTORS", shape.vectors)
         .define("FIND_LINE", Task::FindLine as u32)
         .define("SQUARED_LOSS", Task::Squared as u32)
         .define("ABSOLUTE_LOSS", Task::Absolute as u32)
@@ -50,44 +66,48 @@ pub(super) fn recipe(engine: &Engine, machine: Machine, vectors: usize) -> Recip
         .file(cl!("interpreter/machine.cl"))
 }
 
-pub(super) fn tile_rows(engine: &Engine, vectors: usize) -> usize {
-    engine.tuning.formula_group * engine.tuning.width * vectors
+/// The checker cannot see into inline PTX.
+pub(super) fn has_ptx(engine: &Engine) -> bool {
+    let is_recent = internal::nvidia_arch(&engine.device).is_some_and(|arch| arch >= 70);
+    is_recent && engine.tuning.width == ptx::WIDTH && !internal::is_checked(&engine.device)
 }
 
 /// Programs that the device has been given. It may still be working on them.
 pub(crate) struct Batch {
-    /// With a spare word at the end.
+    /// The instructions, and from `headings` on a word for each program: where it starts, and its bar.
     pub(super) code: Buffer<Uint2>,
-    /// With the end of the last.
-    pub(super) starts: Buffer<u32>,
+    pub(super) headings: u32,
     pub(super) scores: Buffer<Float4>,
 }
 
 impl Batch {
-    /// Joins `parts`. The trees are scored under `lines` if there are any.
+    /// Joins `parts` in `code`, which is kept by the caller because fresh pages are slow. The trees are scored under `lines` if there are any.
     pub(super) fn upload(
         engine: &Engine,
         parts: &[&Programs],
+        code: &mut Vec<Uint2>,
         lines: Option<&[Fitness]>,
     ) -> Result<Self> {
-        let words = parts.iter().map(|part| part.code.len()).sum::<usize>();
-        let (mut code, mut starts) = (Vec::with_capacity(words + 1), Vec::new());
+        code.clear();
         for part in parts {
-            starts.extend(part.starts.iter().map(|start| start + code.len() as u32));
             code.extend_from_slice(&part.code);
         }
+        let (headings, mut offset) = (code.len(), 0);
+        for part in parts {
+            let programs = part.starts.iter().zip(&part.bars);
+            code.extend(programs.map(|(start, bar)| Uint2::new([offset + start, bar.to_bits()])));
+            offset += part.code.len() as u32;
+        }
         let scores = match lines {
-            None => engine.scratch(starts.len())?,
+            None => engine.scratch(code.len() - headings)?,
             Some(lines) => {
                 let score = |line: &Fitness| Float4::new([0.0, line.slope, line.intercept, 0.0]);
                 (engine.device).upload(&Vec::from_iter(lines.iter().map(score)))?
             }
         };
-        starts.push(words as u32);
-        code.push(Uint2::default());
         Ok(Self {
-            code: engine.device.upload(&code)?,
-            starts: engine.device.upload(&starts)?,
+            code: engine.device.upload(code)?,
+            headings: headings as u32,
             scores,
         })
     }
@@ -100,17 +120,5 @@ impl Batch {
             intercept: score[2],
         };
         Ok(self.scores.to_vec()?.iter().map(fitness).collect())
-    }
-
-    /// Waits for the fitted constants, and puts them into the programs that were uploaded.
-    pub fn read_code<'a>(&self, parts: impl IntoIterator<Item = &'a mut Programs>) -> Result<()> {
-        let code = self.code.to_vec()?;
-        let mut rest = &code[..];
-        for part in parts {
-            let (own, later) = rest.split_at(part.code.len());
-            part.code.copy_from_slice(own);
-            rest = later;
-        }
-        Ok(())
     }
 }

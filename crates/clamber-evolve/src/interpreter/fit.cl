@@ -27,6 +27,12 @@ typedef struct {
 
 #define FIRST_DAMPING 1e-3f
 #define LEAST_DAMPING 1e-6f
+#define DAMPING_AFTER_FAILURE 0.03f
+/* The most passes for a tree that is above its bar or on the first rows, and for any other. */
+#define TRY_PASSES 4
+#define MOST_PASSES 10
+/* A loss on the first rows may be this many times the bar. */
+#define SLACK 1.15f
 /* A fit has converged when it can gain no more than this share of its loss, or is this close. */
 #define SMALL_GAIN 1e-3f
 #define EXACT 1e-13f
@@ -114,7 +120,7 @@ INLINE void advance(SHARED Fit *fit, float weight, float bar, uint all_tiles, bo
         fit->best_loss = loss;
     } else if (fit->best_loss < INFINITY) {
         copy_matrix(fit->matrix, fit->kept, last);
-        fit->damping = fmax(fit->damping * 10.0f, RETREAT);
+        fit->damping = fmax(fit->damping * 10.0f, DAMPING_AFTER_FAILURE);
     } else {
         fit->tiles = 0;
         return;
@@ -124,11 +130,11 @@ INLINE void advance(SHARED Fit *fit, float weight, float bar, uint all_tiles, bo
     for (uint j = DERIVATIVES; j < last; j++) eliminate(fit->matrix, j, last);
     const float best = fit->best_loss, forecast = fmax(fit->matrix[last].at[last] / weight, 0.0f);
     const bool is_trying_out = fit->tiles < all_tiles;
-    /* Later steps are expected to gain as much again as the next. */
-    const float hope = forecast * (is_absolute ? forecast * forecast / (best * best) : HOPE);
+    /* Later steps are expected to gain half as much again as the next, or with reweighting more. */
+    const float gain = forecast / best, hope = forecast * (is_absolute ? gain * gain : sqrt(gain));
     const bool is_hopeless = hope > bar * (is_trying_out ? SLACK : 1.0f);
-    const bool is_done = forecast > best * (1.0f - SMALL_GAIN) || best < EXACT ||
-                         fit->passes >= (is_trying_out ? TRY_PASSES : best < bar ? MOST_PASSES : TRY_PASSES);
+    const uint most_passes = !is_trying_out && best < bar ? MOST_PASSES : TRY_PASSES;
+    const bool is_done = gain > 1.0f - SMALL_GAIN || best < EXACT || fit->passes >= most_passes;
     if (is_trying_out && best < bar * SLACK && (is_done || best < bar)) {
         copy_guess(&fit->trial, &fit->best, count);
         begin_stage(fit, all_tiles);
@@ -142,19 +148,21 @@ INLINE void advance(SHARED Fit *fit, float weight, float bar, uint all_tiles, bo
 
 /* The rows' weights are square roots here, and `tile_weights` has the sum of each tile's squares.
  * Leaves the best constants in `code`. A score is the loss, the slope and the intercept. */
-KERNEL fit_constants(__global uint2 *code, __global const uint *starts, __global const float *bars,
-                     __global const float *rows, uint width, uint tiles,
-                     __global const float *tile_weights, uint task, __global float4 *scores) {
+KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *rows, uint width,
+                     uint tiles, __global const float *tile_weights, uint task,
+                     __global float4 *scores) {
     SHARED Column columns[ORDER];
     SHARED Products products;
     SHARED Fit fit;
-    const uint tree = get_group_id(0), length = starts[tree + 1] - starts[tree];
-    code += starts[tree];
+    const uint tree = get_group_id(0);
+    const uint2 heading = code[headings + tree];
+    code += heading.x;
 
-    uint count = 0;
-    for (uint at = 0; at < length; at++) {
-        if (!(code[at].x & IS_FITTED)) continue;
-        if (LOCAL_ID == 0) fit.trial.constants[count] = as_float(code[at].y);
+    uint length = 0, count = 0, hash = 0;
+    for (; code[length].x != FUNCTIONS * SOURCES + END; length++) {
+        hash = (hash + code[length].x + code[length].y) * 0x9E3779B1u;
+        if (!(code[length].x & IS_FITTED)) continue;
+        if (LOCAL_ID == 0) fit.trial.constants[count] = as_float(code[length].y);
         count++;
     }
     const uint last = DERIVATIVES + count;
@@ -166,14 +174,14 @@ KERNEL fit_constants(__global uint2 *code, __global const uint *starts, __global
     SYNC();
 
     uint pass_tiles = fit.tiles;
+    bool is_robust = false;
     do {
-        const bool is_robust = task == ABSOLUTE_LOSS && fit.trial.slope != 0.0f;
         float weight = 0.0f;
         clear_products(&products, last);
         uint t = 0;
         do {
             /* Trees try out on different rows, so that a few odd rows cannot turn away them all. */
-            const uint number = (t + (pass_tiles < tiles ? tree : 0)) % tiles;
+            const uint number = (t + (pass_tiles < tiles ? hash >> 8 : 0)) % tiles;
             __global const V *tile = TILE(rows, width, number);
             weight += tile_weights[number];
             V value[VECTORS];
@@ -187,12 +195,13 @@ KERNEL fit_constants(__global uint2 *code, __global const uint *starts, __global
         } while (++t < pass_tiles);
         if (LOCAL_ID == 0) {
             fill_matrix(fit.matrix, &products, last);
-            advance(&fit, weight, bars[tree], tiles, task == ABSOLUTE_LOSS, is_robust, last);
+            advance(&fit, weight, as_float(heading.y), tiles, task == ABSOLUTE_LOSS, is_robust, last);
         }
 #if GROUP > 1
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif
         pass_tiles = fit.tiles;
+        is_robust = task == ABSOLUTE_LOSS;
     } while (pass_tiles > 0);
 
     if (LOCAL_ID != 0) return;

@@ -2,14 +2,25 @@
 
 use clamber_algorithms::{Engine, GroupedKernel, cl};
 use clamber_runtime::Buffer;
+use clamber_runtime::vector::Uint2;
 
-use super::batch::{self, Batch, Task};
+use super::batch::{self, Batch, Shape, Task};
 use super::program::{Machine, Programs};
 use super::rows::Rows;
 use crate::Loss;
 use crate::error::Result;
-use crate::knob;
 use crate::sample::Sample;
+
+/// The most rows that constants are fitted to.
+pub(crate) const FIT_ROWS: usize = 4096;
+
+/// The rows that a fit begins on.
+const TRY_ROWS: usize = 128;
+
+const MACHINE: Machine = Machine {
+    places: 0,
+    fits: true,
+};
 
 pub(crate) struct Fitter {
     engine: Engine,
@@ -18,32 +29,27 @@ pub(crate) struct Fitter {
     loss: Loss,
     /// Whether a fit's loss is the tree's loss on the whole sample.
     pub is_final: bool,
+    code: Vec<Uint2>,
     kernel: GroupedKernel,
 }
 
 impl Fitter {
     /// Takes the sample's first rows, which are in random order.
     pub fn new(engine: &Engine, sample: &Sample, loss: Loss) -> Result<Self> {
-        let vectors = engine.tuning.fit_vectors;
-        let tile_rows = batch::tile_rows(engine, vectors);
-        let kernels = batch::recipe(engine, Machine::default(), vectors)
-            .define(
-                "TRY_TILES",
-                (knob!("tryrows", 128.0) as usize).div_ceil(tile_rows),
-            )
-            .define("TRY_PASSES", knob!("trypass", 4.0))
-            .define("MOST_PASSES", knob!("mostpass", 10.0))
-            .define("SLACK", format!("{:?}f", knob!("slack", 1.1)))
-            .define("RETREAT", format!("{:?}f", knob!("retreat", 0.03)))
-            .define(
-                "HOPE",
-                ["1.0f", "sqrt(forecast / best)", "(forecast / best)"][knob!("hope", 1.0) as usize],
-            )
+        let tuning = &engine.tuning;
+        let shape = Shape {
+            group: tuning.fit_group,
+            vectors: tuning.fit_vectors,
+            width: tuning.width,
+        };
+        let tile_rows = shape.rows();
+        let kernels = batch::recipe(engine, MACHINE, shape)
+            .define("TRY_TILES", TRY_ROWS.div_ceil(tile_rows))
             .file(cl!("interpreter/gradient.cl"))
             .file(cl!("interpreter/normal.cl"))
             .file(cl!("interpreter/fit.cl"))
             .build()?;
-        let count = sample.len().min(engine.tuning.fit_rows);
+        let count = sample.len().min(FIT_ROWS);
         let rows = Rows::upload(&engine.device, sample, count, tile_rows, f64::sqrt)?;
         let tile_weights = Vec::from_iter(rows.totals.iter().map(|tile| tile[0] as f32));
         Ok(Self {
@@ -53,24 +59,22 @@ impl Fitter {
             loss,
             // Absolute errors are smoothed for the fit.
             is_final: count == sample.len() && loss == Loss::Squared,
+            code: Vec::new(),
             kernel: kernels.get("fit_constants")?,
         })
     }
 
     pub fn programs(&self) -> Programs {
-        Programs::new(Machine::default())
+        Programs::new(MACHINE)
     }
 
     /// Starts to fit trees. One that is unlikely to get below its bar may end with any loss above
     /// that, or with infinity.
-    pub fn start(&self, parts: &[&Programs], bars: &[f32]) -> Result<Batch> {
-        let mut batch = Batch::upload(&self.engine, parts, None)?;
-        assert_eq!(bars.len(), batch.scores.len());
-        let bars = self.engine.device.upload(bars)?;
-        let launch = (self.kernel.groups(bars.len()))
+    pub fn start(&mut self, parts: &[&Programs]) -> Result<Batch> {
+        let mut batch = Batch::upload(&self.engine, parts, &mut self.code, None)?;
+        let launch = (self.kernel.groups(batch.scores.len()))
             .arg(&mut batch.code)
-            .arg(&batch.starts)
-            .arg(&bars)
+            .arg(batch.headings)
             .arg(&self.rows.cells)
             .arg(self.rows.width)
             .arg(self.rows.tiles)
@@ -81,5 +85,21 @@ impl Fitter {
         unsafe { launch.run() }?;
         drop(launch);
         Ok(batch)
+    }
+
+    /// Waits for the batch that was started last, and puts its constants into its programs.
+    pub fn read_constants<'a>(
+        &mut self,
+        batch: &Batch,
+        parts: impl IntoIterator<Item = &'a mut Programs>,
+    ) -> Result<()> {
+        batch.code.read(0, &mut self.code)?;
+        let mut rest = &self.code[..];
+        for part in parts {
+            let (own, later) = rest.split_at(part.code.len());
+            part.code.copy_from_slice(own);
+            rest = later;
+        }
+        Ok(())
     }
 }

@@ -14,10 +14,18 @@ typedef PASTE(int, WIDTH) VI;
 INLINE V magnitude(V x) { return AS_FLOATS(AS_INTS(x) & INT_MAX); }
 INLINE V with_sign_bits(V x, VI signs) { return AS_FLOATS(AS_INTS(x) ^ (signs & INT_MIN)); }
 
-#ifdef CLAMBER_WARPS_
-/* NVIDIA's are within two units in the last place, at a quarter of the cost. */
-#define quotient native_divide
-#define root native_sqrt
+#if HAS_PTX
+/* These are within two units in the last place, at a fraction of the cost. */
+INLINE V approximate(V x, bool is_root) {
+    float lanes[4] = {x.s0, x.s1, x.s2, x.s3};
+    UNROLLED for (uint i = 0; i < 4; i++) {
+        if (is_root) asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(lanes[i]));
+        else asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(lanes[i]));
+    }
+    return (V)(lanes[0], lanes[1], lanes[2], lanes[3]);
+}
+INLINE V quotient(V a, V b) { return a * approximate(b, false); }
+INLINE V root(V x) { return approximate(x, true); }
 #else
 INLINE V quotient(V a, V b) { return a / b; }
 #define root sqrt

@@ -3,8 +3,11 @@
 mod batch;
 mod fit;
 mod program;
+mod ptx;
 mod rows;
 mod score;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
@@ -13,17 +16,16 @@ use clamber_runtime::Device;
 use rayon::prelude::*;
 
 use crate::error::{EvolveError, Result};
-use crate::formula::Node;
 use crate::sample::{Sample, Unit};
 use crate::{Data, Evaluator, Formula, Loss};
 pub(crate) use batch::{Batch, Fitness};
-pub(crate) use fit::Fitter;
+pub(crate) use fit::{FIT_ROWS, Fitter};
 pub(crate) use program::Programs;
 pub(crate) use score::Scorer;
 
 /// Formulas that one thread translates at a time, and that go to the device together.
 const PART: usize = 128;
-const BATCH: usize = 1 << 16;
+const BATCH: usize = 40 * PART;
 
 /// Scores [`Formula`]s on a table that stays on the device.
 ///
@@ -31,6 +33,7 @@ const BATCH: usize = 1 << 16;
 /// overflows, or takes the sine or cosine of 65,536 or more.
 pub struct Interpreter {
     scorer: Scorer,
+    parts: Vec<Programs>,
     columns: usize,
     loss: Loss,
     target: Unit,
@@ -47,8 +50,10 @@ impl Interpreter {
         data.check()?;
         let mut sample = Sample::of(data, &data.weighted_rows());
         let target = sample.standardise_target();
+        let scorer = Scorer::new(engine, &sample, loss)?;
         Ok(Self {
-            scorer: Scorer::new(engine, &sample, loss)?,
+            parts: Vec::from_iter((0..BATCH / PART).map(|_| scorer.programs())),
+            scorer,
             columns: data.columns.len(),
             loss,
             target,
@@ -64,23 +69,18 @@ impl Interpreter {
         self.scales_linearly = scale;
         self
     }
+}
 
-    fn translate(&self, formulas: &[Formula]) -> Result<Programs> {
-        let mut programs = self.scorer.programs();
-        for formula in formulas {
-            let columns = formula.nodes.iter().map(|node| match *node {
-                Node::Variable { column } => column as usize,
-                _ => 0,
-            });
-            if let Some(column) = columns.max().filter(|&column| column >= self.columns) {
-                let count = self.columns;
-                return Err(EvolveError::Formula(format!(
-                    "a formula reads column {column}, counted from 0, but there are {count}"
-                )));
-            }
-            programs.push(&formula.nodes);
-        }
-        Ok(programs)
+fn translate(formulas: &[Formula], columns: usize, programs: &mut Programs) -> Result<()> {
+    programs.clear();
+    formulas
+        .iter()
+        .for_each(|formula| programs.push(&formula.nodes));
+    match programs.last_column as usize {
+        column if column >= columns => Err(EvolveError::Formula(format!(
+            "a formula reads column {column}, counted from 0, but there are {columns}"
+        ))),
+        _ => Ok(()),
     }
 }
 
@@ -92,14 +92,24 @@ impl Evaluator<Formula> for Interpreter {
             intercept: self.target.to_inner(0.0) as f32,
         };
         let unit = self.loss.of(self.target.scale);
-        let mut losses = Vec::with_capacity(population.len());
+        let lines = (!self.scales_linearly).then(|| vec![as_it_is; BATCH]);
+        // Each batch is translated while the device scores the one before.
+        let mut batches = Vec::new();
         for formulas in population.chunks(BATCH) {
-            let parts = formulas.par_chunks(PART).map(|part| self.translate(part));
-            let parts = parts.collect::<Result<Vec<_>>>()?;
-            let lines = (!self.scales_linearly).then(|| vec![as_it_is; formulas.len()]);
-            let batch = (self.scorer).start(&Vec::from_iter(&parts), lines.as_deref())?;
-            let fitness = batch.fitness()?;
-            losses.extend(fitness.iter().map(|fitness| f64::from(fitness.loss) * unit));
+            (formulas.par_chunks(PART).zip(&mut self.parts))
+                .try_for_each(|(formulas, part)| translate(formulas, self.columns, part))?;
+            let parts = Vec::from_iter(&self.parts[..formulas.len().div_ceil(PART)]);
+            let lines = lines.as_ref().map(|lines| &lines[..formulas.len()]);
+            batches.push(self.scorer.start(&parts, lines)?);
+        }
+        let mut losses = Vec::with_capacity(population.len());
+        for batch in batches {
+            losses.extend(
+                batch
+                    .fitness()?
+                    .iter()
+                    .map(|fitness| f64::from(fitness.loss) * unit),
+            );
         }
         Ok(losses)
     }

@@ -8,7 +8,7 @@ use clamber_algorithms::Recipe;
 use clamber_runtime::vector::Uint2;
 
 use crate::Operator;
-use crate::formula::{MAX_NODES, Node};
+use crate::formula::{MAX_NODES, Node, is_adjustable};
 
 /// Each place doubles the leaves that it takes to need another.
 const STACK_DEPTH: u32 = MAX_NODES.ilog2() + 1;
@@ -26,7 +26,7 @@ const NODE_SHIFT: u32 = 16;
 /// Numbers that the kernels know by the same names.
 macro_rules! numbered {
     ($list:ident: $($name:ident = $value:expr),*) => {
-        $(const $name: u32 = $value;)*
+        $(pub(super) const $name: u32 = $value;)*
         const $list: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
     };
 }
@@ -35,46 +35,53 @@ macro_rules! numbered {
 // actions with a preposition take the accumulator as their second operand.
 numbered!(ACTIONS: LOAD = 0, PUSH = 1, ADD = 2, SUB = 3, SUB_FROM = 4, MUL = 5, DIV = 6,
     DIV_INTO = 7, POW = 8, POW_OF = 9, PUSH_HELD = 10);
-numbered!(SOURCES: CONSTANT = 0, COLUMN = 1, STACK = 2, HELD_COLUMN = 3);
+numbered!(SOURCES: CONSTANT = 0, COLUMN = 1, STACK = 2, HELD_PLACE = 3);
 // These follow the last action's opcodes.
 numbered!(FUNCTIONS: SIN = 0, COS = 1, EXP = 2, LOG = 3, SQRT = 4, SQUARE = 5, TANH = 6, ABS = 7,
     END = 8);
 
-/// What a kernel keeps in registers, each of which is a source of its own.
-#[derive(Clone, Copy, Debug, Default)]
+/// The instructions that a kernel knows.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
-    pub columns: u32,
+    /// How many of the stack's lowest places it holds in registers. Each is a source of its own.
     pub places: u32,
+    /// Whether constants are marked for fitting. If not, the first word is just the opcode.
+    pub fits: bool,
 }
 
 impl Machine {
     fn sources(self) -> u32 {
-        HELD_COLUMN + self.columns + self.places
+        HELD_PLACE + self.places
     }
 
     fn functions(self) -> u32 {
         PUSH_HELD + self.places
     }
 
+    pub fn opcode(self, action: u32, source: u32) -> u32 {
+        action * self.sources() + source
+    }
+
+    pub fn opcodes(self) -> u32 {
+        self.opcode(self.functions(), END) + 1
+    }
+
     pub fn define(self, recipe: Recipe<'_>) -> Recipe<'_> {
-        assert!(self.functions() * self.sources() + END <= OPCODE_MASK);
+        assert!(self.opcodes() <= OPCODE_MASK);
         let own = [
             ("SOURCES", self.sources()),
             ("FUNCTIONS", self.functions()),
-            ("HELD_COLUMNS", self.columns),
             ("HELD_PLACES", self.places),
-            ("HELD_PLACE", HELD_COLUMN + self.columns),
             ("STACK_DEPTH", STACK_DEPTH),
             ("MAX_FITTED", MAX_FITTED as u32),
             ("OPCODE_MASK", OPCODE_MASK),
             ("IS_FITTED", IS_FITTED),
         ];
-        let calls = |count, rest| String::from_iter((0..count).map(|n| format!("F({n}{rest}) ")));
+        let calls = (0..self.places).map(|place| format!("F({place}, a, b) "));
         let numbers = [ACTIONS, SOURCES, FUNCTIONS, &own].into_iter().flatten();
         numbers
             .fold(recipe, |recipe, (name, value)| recipe.define(name, value))
-            .define("EACH_HELD_COLUMN(F)", calls(self.columns, ""))
-            .define("EACH_HELD_PLACE(F, a, b)", calls(self.places, ", a, b"))
+            .define("EACH_HELD_PLACE(F, a, b)", String::from_iter(calls))
     }
 }
 
@@ -92,6 +99,10 @@ pub(crate) struct Programs {
     pub code: Vec<Uint2>,
     /// Where each begins.
     pub starts: Vec<u32>,
+    /// The loss that each must get below to be of interest.
+    pub bars: Vec<f32>,
+    /// The highest number of a column that they read.
+    pub last_column: u32,
     shapes: Vec<Shape>,
     fitted: usize,
 }
@@ -102,12 +113,25 @@ impl Programs {
             machine,
             code: Vec::new(),
             starts: Vec::new(),
+            bars: Vec::new(),
+            last_column: 0,
             shapes: Vec::new(),
             fitted: 0,
         }
     }
 
+    pub fn clear(&mut self) {
+        self.code.clear();
+        self.starts.clear();
+        self.bars.clear();
+        self.last_column = 0;
+    }
+
     pub fn push(&mut self, nodes: &[Node]) {
+        self.push_with_bar(nodes, f32::INFINITY);
+    }
+
+    pub fn push_with_bar(&mut self, nodes: &[Node], bar: f32) {
         self.shapes.clear();
         for (at, node) in nodes.iter().enumerate() {
             let shape = match node.arity() {
@@ -129,6 +153,7 @@ impl Programs {
             self.shapes.push(shape);
         }
         self.starts.push(self.code.len() as u32);
+        self.bars.push(bar);
         self.fitted = 0;
         self.compile(nodes, nodes.len() - 1, LOAD, 0);
         self.emit(self.machine.functions(), END, 0);
@@ -182,7 +207,7 @@ impl Programs {
             self.emit_leaf(with_leaf, nodes, second);
         } else if free < self.machine.places && !is_power {
             self.compile(nodes, second, PUSH_HELD + free, free + 1);
-            self.emit(with_stack, HELD_COLUMN + self.machine.columns + free, 0);
+            self.emit(with_stack, HELD_PLACE + free, 0);
         } else {
             self.compile(nodes, second, PUSH, free);
             self.emit(with_stack, STACK, 0);
@@ -191,13 +216,13 @@ impl Programs {
 
     fn emit_leaf(&mut self, action: u32, nodes: &[Node], leaf: usize) {
         match nodes[leaf] {
-            Node::Variable { column } if column < self.machine.columns => {
-                self.emit(action, HELD_COLUMN + column, 0)
+            Node::Variable { column } => {
+                self.last_column = self.last_column.max(column);
+                self.emit(action, COLUMN, column)
             }
-            Node::Variable { column } => self.emit(action, COLUMN, column),
             Node::Constant(value) => {
-                let mut word = action * self.machine.sources() + CONSTANT;
-                if self.fitted < MAX_FITTED && crate::formula::is_adjustable(nodes, leaf) {
+                let mut word = self.machine.opcode(action, CONSTANT);
+                if self.machine.fits && self.fitted < MAX_FITTED && is_adjustable(nodes, leaf) {
                     self.fitted += 1;
                     word |= IS_FITTED | (leaf as u32) << NODE_SHIFT;
                 }
@@ -208,7 +233,7 @@ impl Programs {
     }
 
     fn emit(&mut self, action: u32, source: u32, operand: u32) {
-        let opcode = action * self.machine.sources() + source;
+        let opcode = self.machine.opcode(action, source);
         self.code.push([opcode, operand].into());
     }
 }

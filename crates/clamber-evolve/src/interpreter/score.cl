@@ -1,12 +1,7 @@
 /* Scores programs on all rows.
  *
  * Every instruction has a case of its own, in which the operand has a name and so can be a
- * register. On a GPU, the first columns and the stack's lowest places are registers: loads from
- * memory would take longer than the arithmetic. */
-
-#if HELD_COLUMNS > 0 && TILES != 1
-#error "columns can be held for one tile only"
-#endif
+ * register. On a GPU, the stack's lowest places are held in registers. */
 
 #if GROUP == 1
 #define group_sum(value, scratch) (value)
@@ -23,12 +18,12 @@ CLAMBER_DEFINE_GROUP_REDUCE(four, float4, ADD_FOUR)
         continue;
 
 /* What can be done with a leaf, and with any operand. */
-#define PUSH_CASE(place, source, x)                                                                \
+#define PUSH_CASE(source, x) CASE(PUSH, source, depth++, stack[depth - 1][i] = value[i]; value[i] = x)
+#define PUSH_HELD_CASE(place, source, x)                                                           \
     CASE(PUSH_HELD + place, source, , places[place][i] = value[i]; value[i] = x)
 #define LEAF_CASES(source, x)                                                                      \
     CASE(LOAD, source, , value[i] = x)                                                             \
-    CASE(PUSH, source, depth++, stack[depth - 1][i] = value[i]; value[i] = x)                      \
-    EACH_HELD_PLACE(PUSH_CASE, source, x)                                                          \
+    EACH_HELD_PLACE(PUSH_HELD_CASE, source, x)                                                     \
     ARITHMETIC_CASES(source, , x)
 #define ARITHMETIC_CASES(source, before, x)                                                        \
     CASE(ADD, source, before, value[i] += x)                                                       \
@@ -38,25 +33,33 @@ CLAMBER_DEFINE_GROUP_REDUCE(four, float4, ADD_FOUR)
     CASE(DIV, source, before, value[i] = quotient(value[i], x))                                    \
     CASE(DIV_INTO, source, before, value[i] = quotient(x, value[i]))
 
-#define HELD_COLUMN_CASES(column) LEAF_CASES(HELD_COLUMN + column, columns[column][i])
 #define HELD_PLACE_CASES(place, source, x) ARITHMETIC_CASES(HELD_PLACE + place, , places[place][i])
 #define FUNCTION_CASE(name, function) CASE(FUNCTIONS, name, , value[i] = function(value[i]))
 
-INLINE void run(__global const uint2 *code, __global const V *tile,
-                V columns[HELD_COLUMNS + 1][VECTORS], V value[VECTORS]) {
+INLINE void run(__global const uint2 *code, __global const V *tile, V value[VECTORS]) {
     V places[HELD_PLACES + 1][VECTORS], stack[STACK_DEPTH][VECTORS];
     uint depth = 0;
+    /* The fetch is an instruction ahead. After the last program come the headings. */
     for (uint2 next = *code;;) {
-        /* The buffer has a spare word, so that the fetch can be an instruction ahead. */
-        const uint2 now = next;
+        uint opcode, operand;
+#ifdef INNER_LOOP
+        INNER_LOOP;
+        if (opcode == FUNCTIONS * SOURCES + END) return;
+#else
+        opcode = next.x;
+        operand = next.y;
         next = *++code;
-        const V number = as_float(now.y);
-        switch (now.x & OPCODE_MASK) {
+#endif
+        const V number = as_float(operand);
+        switch (opcode) {
+#ifndef INNER_LOOP
             LEAF_CASES(CONSTANT, number)
-            LEAF_CASES(COLUMN, CELL(tile, INPUT(now.y)))
-            EACH_HELD_COLUMN(HELD_COLUMN_CASES)
-            ARITHMETIC_CASES(STACK, depth--, stack[depth][i])
+            LEAF_CASES(COLUMN, CELL(tile, INPUT(operand)))
             EACH_HELD_PLACE(HELD_PLACE_CASES, , )
+#endif
+            PUSH_CASE(CONSTANT, number)
+            PUSH_CASE(COLUMN, CELL(tile, INPUT(operand)))
+            ARITHMETIC_CASES(STACK, depth--, stack[depth][i])
             CASE(POW, CONSTANT, , value[i] = power(value[i], number))
             CASE(POW, STACK, depth--, value[i] = power(value[i], stack[depth][i]))
             CASE(POW_OF, STACK, depth--, value[i] = power(stack[depth][i], value[i]))
@@ -80,7 +83,7 @@ INLINE void run(__global const uint2 *code, __global const V *tile,
  *   FIND_LINE  p, and the sums of w d, w d d and w d y, where d = f - p. The pivot p is f's first
  *              value, without which a large mean would swamp the variance.
  *   otherwise  the sums of w r r and w |r|, where r is what the line in `scores` leaves of y. */
-KERNEL score_stripes(__global const uint2 *code, __global const uint *starts, uint first, uint trees,
+KERNEL score_stripes(__global const uint2 *code, uint headings, uint first, uint trees,
                      __global const float *rows, uint width, uint tiles, uint task,
                      __global const float4 *scores, __global float4 *sums) {
 #if GROUP > 1
@@ -89,12 +92,8 @@ KERNEL score_stripes(__global const uint2 *code, __global const uint *starts, ui
     SHARED float shared_pivot;
     const uint stripes = (tiles + TILES - 1) / TILES;
     const uint blocks = (trees + TREES - 1) / TREES;
-    const uint stripe = get_group_id(0) / blocks, block = get_group_id(0) % blocks;
+    const uint stripe = (uint)get_group_id(0) / blocks, block = (uint)get_group_id(0) % blocks;
     const uint stripe_tiles = TILES == 1 ? 1 : min((uint)TILES, tiles - stripe * TILES);
-
-    V columns[HELD_COLUMNS + 1][VECTORS];
-    UNROLLED for (uint column = 0; column < HELD_COLUMNS; column++)
-        EACH columns[column][i] = CELL(TILE(rows, width, stripe), min(INPUT(column), width - 1));
 
     for (uint tree = block * TREES; tree < min((block + 1) * TREES, trees); tree++) {
         V one = 0.0f, two = 0.0f, three = 0.0f;
@@ -102,7 +101,7 @@ KERNEL score_stripes(__global const uint2 *code, __global const uint *starts, ui
         for (uint t = 0; t < stripe_tiles; t++) {
             __global const V *tile = TILE(rows, width, stripe * TILES + t);
             V value[VECTORS];
-            run(code + starts[first + tree], tile, columns, value);
+            run(code + code[headings + first + tree].x, tile, value);
             if (t == 0) {
                 if (LOCAL_ID == 0) shared_pivot = first_lane(value[0]);
                 SYNC();

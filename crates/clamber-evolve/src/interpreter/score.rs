@@ -2,10 +2,11 @@
 
 use clamber_algorithms::{Engine, GroupedKernel, cl};
 use clamber_runtime::Buffer;
-use clamber_runtime::vector::{Float2, Float4};
+use clamber_runtime::vector::{Float2, Float4, Uint2};
 
-use super::batch::{self, Batch, Fitness, Task};
+use super::batch::{self, Batch, Fitness, Shape, Task};
 use super::program::{Machine, Programs};
+use super::ptx;
 use super::rows::Rows;
 use crate::Loss;
 use crate::error::Result;
@@ -22,6 +23,7 @@ pub(crate) struct Scorer {
     totals: Buffer<Float2>,
     target_variance: f32,
     loss: Loss,
+    code: Vec<Uint2>,
     score_stripes: GroupedKernel,
     score_join: GroupedKernel,
 }
@@ -30,16 +32,25 @@ impl Scorer {
     pub fn new(engine: &Engine, sample: &Sample, loss: Loss) -> Result<Self> {
         let tuning = &engine.tuning;
         let machine = Machine {
-            columns: tuning.score_columns as u32,
             places: tuning.score_places as u32,
+            fits: false,
         };
-        let kernels = batch::recipe(engine, machine, tuning.score_vectors)
+        let shape = Shape {
+            group: tuning.score_group,
+            width: tuning.width,
+            vectors: tuning.score_vectors,
+        };
+        let mut recipe = batch::recipe(engine, machine, shape);
+        if batch::has_ptx(engine) {
+            let code = ptx::inner_loop(machine, shape);
+            recipe = recipe.define("INNER_LOOP", code);
+        }
+        let kernels = recipe
             .define("TILES", tuning.score_tiles)
             .define("TREES", tuning.score_trees)
             .file(cl!("interpreter/score.cl"))
             .build()?;
-        let tile_rows = batch::tile_rows(engine, tuning.score_vectors);
-        let rows = Rows::upload(&engine.device, sample, sample.len(), tile_rows, |w| w)?;
+        let rows = Rows::upload(&engine.device, sample, sample.len(), shape.rows(), |w| w)?;
         let totals = Vec::from_iter(rows.totals.chunks(tuning.score_tiles).map(|tiles| {
             Float2::new([0, 1].map(|i| tiles.iter().map(|tile| tile[i]).sum::<f64>() as f32))
         }));
@@ -50,6 +61,7 @@ impl Scorer {
             totals: engine.device.upload(&totals)?,
             target_variance: sample.mean(|row| sample.target[row].powi(2)) as f32,
             loss,
+            code: Vec::new(),
             score_stripes: kernels.get("score_stripes")?,
             score_join: kernels.get("score_join")?,
         })
@@ -60,8 +72,8 @@ impl Scorer {
     }
 
     /// Starts to score trees under `lines`, or else each under its line of least squares.
-    pub fn start(&self, parts: &[&Programs], lines: Option<&[Fitness]>) -> Result<Batch> {
-        let mut batch = Batch::upload(&self.engine, parts, lines)?;
+    pub fn start(&mut self, parts: &[&Programs], lines: Option<&[Fitness]>) -> Result<Batch> {
+        let mut batch = Batch::upload(&self.engine, parts, &mut self.code, lines)?;
         if lines.is_none() {
             self.launch(&mut batch, Task::FindLine)?;
         }
@@ -80,7 +92,7 @@ impl Scorer {
             let blocks = trees.div_ceil(self.engine.tuning.score_trees);
             let launch = (self.score_stripes.groups(blocks * stripes))
                 .arg(&batch.code)
-                .arg(&batch.starts)
+                .arg(batch.headings)
                 .arg(first as u32)
                 .arg(trees as u32)
                 .arg(&self.rows.cells)

@@ -3,15 +3,18 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::symbols::is_symbol;
 use super::{Entry, Model, Notation, Score};
-use crate::error::{EvolveError, Result};
+use crate::error::Result;
+use crate::format::Format;
 use crate::{Formula, Loss};
 
-const FORMAT: &str = "clamber-model";
-const VERSION: u64 = 1;
+const FORMAT: Format = Format {
+    noun: "model",
+    name: "clamber-model",
+    version: 1,
+};
 
 #[derive(Serialize, Deserialize)]
 struct StoredModel {
@@ -56,8 +59,8 @@ impl Model {
             all: score(entry.all),
         };
         let stored = StoredModel {
-            format: FORMAT.to_owned(),
-            version: VERSION,
+            format: FORMAT.name.to_owned(),
+            version: FORMAT.version,
             target: self.target.clone(),
             columns: self.columns.clone(),
             symbols: self.symbols.clone(),
@@ -70,12 +73,8 @@ impl Model {
 
     /// Reads what [`to_json`](Self::to_json) wrote, in this release or an earlier one.
     pub fn from_json(text: &str) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}');
-        check_header(text).map_err(EvolveError::Stored)?;
-        let damaged = |problem| EvolveError::Stored(format!("the model is damaged: {problem}"));
-        let stored: StoredModel =
-            serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
-        stored.check().map_err(damaged)?;
+        let stored: StoredModel = FORMAT.read(text)?;
+        stored.check().map_err(|problem| FORMAT.damaged(problem))?;
         let score = |StoredScore { loss, r2 }| Score { loss, r2 };
         let entry = |entry: StoredEntry| Entry {
             formula: entry.nodes,
@@ -92,32 +91,6 @@ impl Model {
             front: stored.front.into_iter().map(entry).collect(),
             best: stored.best,
         })
-    }
-}
-
-/// Comes first, since another format or version need not have the other fields.
-fn check_header(text: &str) -> Result<(), String> {
-    if text.trim().is_empty() {
-        return Err("this is not a model: it is empty".to_owned());
-    }
-    let json: Value = serde_json::from_str(text).map_err(|error| match error.is_eof() {
-        true => format!("the model is cut short: {error}"),
-        false => format!("this is not a model, or a damaged one: it is not JSON: {error}"),
-    })?;
-    match (json["format"].as_str(), json["version"].as_u64()) {
-        (Some(FORMAT), Some(VERSION)) => Ok(()),
-        (Some(FORMAT), Some(version)) if version > VERSION => Err(format!(
-            "the model has version {version}, from a later release of Clamber; \
-             this one reads version {VERSION}"
-        )),
-        (Some(FORMAT), _) => Err("the model is damaged: it has no valid `version`".to_owned()),
-        (Some(other), _) => Err(format!(
-            "this is not a model: its format is {other:?}, not {FORMAT:?}"
-        )),
-        (None, _) => Err(format!(
-            "this is not a model: it lacks \"format\": {FORMAT:?}; \
-             a checkpoint or a search's report cannot stand in for one"
-        )),
     }
 }
 

@@ -1,137 +1,29 @@
 //! New trees from old.
-//!
-//! Most changes put a pattern in place of a subtree. Many patterns start out changing nothing, as
-//! `s + 0 * t` does. The fit then finds whether the new part helps, from the parent's own optimum.
 
 use fastrand::Rng;
 
 use super::front::Front;
+use super::patterns::Piece::{self, *};
+use super::patterns::Repertoire;
 use super::problem::Problem;
-use crate::formula::Operator::{self, *};
+use crate::formula::Operator::*;
 use crate::formula::{Node, operands, subtree_start, value_at};
-use crate::knob;
 
 /// Attempts at a child that is small enough.
 const ATTEMPTS: usize = 8;
 
-/// A step of a pattern, in postfix order.
-#[derive(Clone, Copy, PartialEq, Debug)]
-enum Piece {
-    /// The subtree that is being replaced.
-    Old,
-    /// One of its operands.
-    Operand,
-    /// Its operands under another operator, or another variable.
-    Sibling,
-    /// A copy of it with other variables.
-    Twin,
-    /// A copy of it with other constants.
-    Shaken,
-    /// A subtree of another parent.
-    Donated,
-    /// That, a variable or a small random tree.
-    New,
-    /// A constant that changes nothing yet, or without fitting changes little.
-    Zero,
-    One,
-    /// A constant of about 1.
-    Any,
-    /// A value of the old subtree.
-    Value,
-    /// A constant that brings what has just been written to about 1, or to about the old value.
-    Inverse,
-    Ratio,
-    /// A constant of the size of what has just been written.
-    Like,
-    /// Any operator with one operand, or with two.
-    Function,
-    Binary,
-    Op(Operator),
-}
+/// Members that are drawn for the one of lowest rank to be a parent.
+const TOURNAMENT: usize = 2;
 
-use Piece::*;
-
-/// The patterns, each with how often it is tried.
-const PATTERNS: &[(u32, &[Piece])] = &[
-    // Crossover, and new subtrees.
-    (10, &[Donated]),
-    (4, &[New]),
-    (8, &[New, Ratio, Op(Mul)]),
-    // Changes in place.
-    (8, &[Sibling]),
-    (3, &[Shaken]),
-    // Pruning.
-    (8, &[Operand]),
-    (4, &[Operand, Ratio, Op(Mul)]),
-    (4, &[Value]),
-    // Growth from no change.
-    (14, &[Old, Zero, New, Op(Mul), Op(Add)]),
-    (3, &[Old, Zero, Op(Add)]),
-    (3, &[One, Old, Op(Mul)]),
-    (2, &[Old, One, Op(Pow)]),
-    (3, &[Old, New, Zero, Op(Pow), Op(Mul)]),
-    (2, &[Old, Zero, New, Op(Mul), Op(Exp), Op(Mul)]),
-    (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Mul)]),
-    (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Div)]),
-    // Growth by a leap.
-    (10, &[Old, New, Binary]),
-    (2, &[New, Old, Binary]),
-    (2, &[Old, New, Like, Op(Add), Op(Mul)]),
-    (2, &[Old, New, Like, Op(Add), Op(Div)]),
-    (2, &[Old, Like, Binary]),
-    (2, &[Old, Twin, Binary]),
-    (4, &[Old, Function]),
-    (3, &[Old, Inverse, Op(Mul), Function]),
-    (1, &[Old, Inverse, Op(Mul), Any, Op(Add), Function]),
-    (2, &[Old, Inverse, Op(Mul), Function, Ratio, Op(Mul)]),
-];
-
-/// The patterns and operators that a search may use, each as often as it should be drawn.
-pub(super) struct Repertoire {
-    patterns: Vec<&'static [Piece]>,
-    functions: Vec<Operator>,
-    binaries: Vec<Operator>,
-}
-
-impl Repertoire {
-    pub fn new(operators: &[Operator]) -> Self {
-        let of_arity = |arity| {
-            let operators = operators
-                .iter()
-                .filter(|operator| operator.arity() == arity);
-            let weight = |operator| match operator {
-                Mul | Div => 4,
-                Add | Sub | Square => 3,
-                Pow | Abs => 1,
-                _ => 2,
-            };
-            Vec::from_iter(operators.flat_map(|&operator| vec![operator; weight(operator)]))
-        };
-        let (functions, binaries) = (of_arity(1), of_arity(2));
-        let is_allowed = |piece: &Piece| match piece {
-            Op(operator) => operators.contains(operator),
-            Function => !functions.is_empty(),
-            Binary => !binaries.is_empty(),
-            _ => true,
-        };
-        let allowed = PATTERNS
-            .iter()
-            .filter(|(_, pattern)| pattern.iter().all(is_allowed));
-        Self {
-            patterns: (allowed.flat_map(|&(weight, pattern)| vec![pattern; weight as usize]))
-                .collect(),
-            functions,
-            binaries,
-        }
-    }
-}
+/// The chances that a child has no parent, that it is changed once more, and that a pattern which
+/// keeps its subtree takes the whole tree as that.
+const ORPHAN: f64 = 0.02;
+const AGAIN: f64 = 0.3;
+const AT_ROOT: f64 = 0.15;
 
 pub(super) struct Breeder<'a> {
     pub problem: &'a Problem,
-    pub repertoire: &'a Repertoire,
     pub parents: &'a Front,
-    /// Where some donors come from.
-    pub abroad: &'a Front,
     pub max_size: usize,
     pub random: Rng,
     pub spare: Vec<Node>,
@@ -142,14 +34,14 @@ impl<'a> Breeder<'a> {
     pub fn breed(&mut self, child: &mut Vec<Node>) {
         for _ in 0..ATTEMPTS {
             child.clear();
-            match self.tournament(self.parents) {
-                Some(parent) if !self.chance(knob!("fresh", 0.02)) => self.change(parent, child),
+            match self.tournament() {
+                Some(parent) if !self.chance(ORPHAN) => self.change(parent, child),
                 _ => {
                     let size = self.random.usize(1..=self.max_size.min(12));
                     self.grow(size, child)
                 }
             }
-            while self.chance(knob!("again", 0.3)) && child.len() <= 2 * self.max_size {
+            while self.chance(AGAIN) && child.len() <= 2 * self.max_size {
                 let mut parent = std::mem::replace(child, std::mem::take(&mut self.spare));
                 self.change(&parent, child);
                 parent.clear();
@@ -163,18 +55,17 @@ impl<'a> Breeder<'a> {
         child.push(self.variable());
     }
 
-    fn tournament(&mut self, front: &'a Front) -> Option<&'a [Node]> {
-        let entrants =
-            (0..knob!("tour", 2.0) as usize).filter_map(|_| self.random.choice(&front.members));
+    fn tournament(&mut self) -> Option<&'a [Node]> {
+        let entrants = (0..TOURNAMENT).filter_map(|_| self.random.choice(&self.parents.members));
         let winner = entrants.min_by_key(|ranked| ranked.rank)?;
         Some(&winner.member.tree.nodes)
     }
 
     fn change(&mut self, parent: &[Node], child: &mut Vec<Node>) {
-        let pattern = self.pick(&self.repertoire.patterns);
+        let pattern = self.pick(&self.problem.repertoire.patterns);
         let needs_operator = matches!(pattern[0], Operand | Value);
         let mut root = self.random.usize(..parent.len());
-        if pattern.contains(&Old) && self.chance(knob!("root", 0.15)) {
+        if pattern.contains(&Old) && self.chance(AT_ROOT) {
             root = parent.len() - 1;
         }
         while needs_operator && parent[root].arity() == 0 && root + 1 < parent.len() {
@@ -209,14 +100,14 @@ impl<'a> Breeder<'a> {
             Twin => self.rename(old, out),
             Shaken => self.shake(old, out),
             Donated => self.donate(out),
-            New if self.chance(knob!("donor", 0.3)) => self.donate(out),
-            New if self.chance(knob!("var", 0.5)) => out.push(self.variable()),
+            New if self.chance(0.3) => self.donate(out),
+            New if self.chance(0.5) => out.push(self.variable()),
             New => {
-                let size = self.random.usize(2..=knob!("newsize", 6.0) as usize);
+                let size = self.random.usize(2..=6);
                 self.grow(size, out)
             }
-            Function => out.push(Node::Apply(self.pick(&self.repertoire.functions))),
-            Binary => out.push(Node::Apply(self.pick(&self.repertoire.binaries))),
+            Function => out.push(Node::Apply(self.pick(&self.problem.repertoire.functions))),
+            Binary => out.push(Node::Apply(self.pick(&self.problem.repertoire.binaries))),
             Op(operator) => out.push(Node::Apply(operator)),
             constant => {
                 let value = self.constant(constant, old, out);
@@ -258,7 +149,7 @@ impl<'a> Breeder<'a> {
             functions,
             binaries,
             ..
-        } = self.repertoire;
+        } = &self.problem.repertoire;
         if size >= 3 && !binaries.is_empty() && self.chance(0.65) {
             let first = self.random.usize(1..size - 1);
             self.grow(first, out);
@@ -283,12 +174,7 @@ impl<'a> Breeder<'a> {
     }
 
     fn donate(&mut self, out: &mut Vec<Node>) {
-        let is_foreign = self.chance(knob!("foreign", 0.0));
-        let Some(donor) = self.tournament(if is_foreign {
-            self.abroad
-        } else {
-            self.parents
-        }) else {
+        let Some(donor) = self.tournament() else {
             return out.push(self.variable());
         };
         let mut root = self.random.usize(..donor.len());

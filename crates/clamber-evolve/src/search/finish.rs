@@ -7,11 +7,9 @@ use super::polish::{self, Polisher};
 use super::problem::Problem;
 use crate::formula::Operator::{Add, Mul, Sub};
 use crate::formula::{Node, Simplifier};
+use crate::interpreter::FIT_ROWS;
 use crate::sample::{Sample, Unit};
-use crate::{Entry, Formula, Loss, Model, Part, Score, knob};
-
-/// The most rows that a formula is polished on.
-const POLISH_ROWS: usize = 2048;
+use crate::{Entry, Formula, Loss, Model, Part, Score};
 
 /// Runs `work` with a simplifier for formulas in the user's units.
 fn with_simplifier<T>(problem: &Problem, work: impl FnOnce(Simplifier) -> T) -> T {
@@ -59,7 +57,7 @@ pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
     let mut entries: Vec<_> = with_simplifier(problem, |simplifier| {
         let polisher = Polisher {
             problem,
-            sample: Sample::of(&problem.data, &rows[..rows.len().min(POLISH_ROWS)]),
+            sample: Sample::of(&problem.data, &rows[..rows.len().min(FIT_ROWS)]),
             simplifier,
         };
         let finished = members.into_par_iter().filter_map(|member| {
@@ -83,9 +81,10 @@ pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
         is_better
     });
 
+    // These rows were not fitted, so size is charged at half the price.
     let cost = |entry: &Entry| {
         let loss = entry.validation.unwrap_or(entry.train).loss + floor;
-        loss.ln() + problem.parsimony * knob!("choose", 0.3) * entry.formula.size() as f64
+        loss.ln() + 0.5 * problem.parsimony * entry.formula.size() as f64
     };
     let best = (0..entries.len()).min_by(|&a, &b| cost(&entries[a]).total_cmp(&cost(&entries[b])));
     let (data, loss) = (&problem.data, problem.settings.loss);

@@ -3,15 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::problem::{Problem, mix};
+use crate::Formula;
 use crate::formula::{Node, is_bounded};
 use crate::interpreter::Fitness;
-use crate::{Formula, knob};
 
 /// Errors below this share of the target's deviation are single precision's own.
-const ROUNDING: f64 = 3e-6;
+const ROUNDING: f64 = 6e-7;
+
+/// A tree that may have a pole must have a loss lower by about this share. An exact one does.
+const RISK: f64 = 0.2;
 
 /// Two trees whose losses differ by less than this share are taken for one function.
 const SAME_LOSS: f32 = 1e-4;
+
+fn is_same(a: f32, b: f32) -> bool {
+    (a - b).abs() <= SAME_LOSS * b
+}
 
 /// A tree that has been scored and simplified.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,11 +58,7 @@ impl Member {
     }
 
     fn handicap(&self, problem: &Problem) -> f64 {
-        let risk = if self.is_risky {
-            knob!("risk", 0.15)
-        } else {
-            0.0
-        };
+        let risk = if self.is_risky { RISK } else { 0.0 };
         problem.parsimony * self.tree.size() as f64 + risk
     }
 
@@ -100,6 +103,13 @@ impl Front {
 
     pub fn bar(&self, size: usize) -> f32 {
         self.bars[size]
+    }
+
+    /// Whether a member that is no larger than `size` came in with the same loss.
+    pub fn has_twin(&self, loss: f32, size: usize) -> bool {
+        let members = self.members.iter().map(|ranked| &ranked.member);
+        (members.take_while(|member| member.tree.size() <= size))
+            .any(|member| is_same(member.first_loss, loss))
     }
 
     /// The member that costs least.
@@ -158,10 +168,7 @@ impl Front {
             while let Some(mut ranked) = all.next_if(|ranked| size(ranked) == limit) {
                 ranked.rank = best.partition_point(|&at| self.members[at].cost <= ranked.cost);
                 let loss = ranked.member.fitness.loss;
-                let is_twin = |&at: &usize| {
-                    let other = &self.members[at];
-                    (other.member.fitness.loss - loss).abs() <= SAME_LOSS * loss
-                };
+                let is_twin = |&at: &usize| is_same(self.members[at].member.fitness.loss, loss);
                 if ranked.rank >= self.depth
                     || best[..ranked.rank].iter().any(is_twin)
                     || (self.members[first_of_size..].iter())

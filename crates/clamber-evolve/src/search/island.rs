@@ -1,131 +1,160 @@
 //! A share of the population that breeds by itself.
 
+use std::ops::Range;
+
+use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::breed::{Breeder, Repertoire};
+use super::breed::Breeder;
 use super::front::{Front, Member};
 use super::problem::{Problem, mix};
 use crate::formula::Node;
 use crate::interpreter::{Fitness, Programs};
-use crate::knob;
 
-/// What an island remembers beside its members.
+/// How many trees an island keeps for each size.
+const DEPTH: usize = 6;
+
+/// One island in so many is a capital. It takes in the best of all islands every few generations,
+/// and never starts afresh. The others take in nothing, so that they find other kinds of formula.
+const ISLANDS_PER_CAPITAL: usize = 4;
+const MIGRATION_INTERVAL: u64 = 10;
+
+/// Such an island starts afresh when so many trees have not lowered its mean cost by so much.
+const PATIENCE: u64 = 20_000;
+const NOTABLE_GAIN: f64 = 0.02;
+
+/// Half of them keep to one of these sizes at a time. Short trees are quick to fit.
+const SHORT: Range<usize> = 12..32;
+
+/// An island's life from one start to the next.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct History {
+pub(super) struct Era {
     /// The most nodes in its trees.
-    pub max_size: usize,
-    /// Generations since it began, and since its mean cost last fell notably, to `mark`.
-    pub age: u64,
-    pub idle: u64,
-    pub mark: f64,
+    max_size: usize,
+    /// Trees that it has bred since its mean cost last fell notably, to `mark`.
+    idle: u64,
+    mark: f64,
 }
 
 pub(super) struct Island {
-    pub number: usize,
-    pub front: Front,
-    pub history: History,
+    number: usize,
     /// Trees that it breeds in a generation.
     pub share: usize,
+    pub front: Front,
+    pub era: Era,
+    pub brood: Brood,
 }
 
 /// An island's new trees.
 pub(super) struct Brood {
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     /// Where each ends.
     ends: Vec<usize>,
     pub programs: Programs,
-    pub bars: Vec<f32>,
-}
-
-impl Brood {
-    pub fn nodes(&self) -> usize {
-        self.nodes.len()
-    }
-
-    /// The trees that got below their bars, or below `least_bar`, with their fitted constants.
-    pub fn successes(
-        &mut self,
-        fitness: &[Fitness],
-        least_bar: f32,
-        problem: &Problem,
-    ) -> Vec<Member> {
-        let passed = (0..fitness.len()).filter(|&i| fitness[i].loss < self.bars[i].max(least_bar));
-        Vec::from_iter(passed.filter_map(|i| {
-            let start = i.checked_sub(1).map_or(0, |before| self.ends[before]);
-            let nodes = &mut self.nodes[start..self.ends[i]];
-            self.programs.read_constants(i, nodes);
-            Member::new(nodes, fitness[i], problem)
-        }))
-    }
+    pub fitness: Vec<Fitness>,
+    /// Those that may join the island.
+    pub successes: Vec<Member>,
 }
 
 impl Island {
-    pub fn new(number: usize, share: usize, max_size: usize, problem: &Problem) -> Self {
+    pub fn new(number: usize, share: usize, programs: Programs, problem: &Problem) -> Self {
         Self {
             number,
-            front: Front::new(knob!("depth", 4.0) as usize, problem),
-            history: History {
-                max_size,
-                age: 0,
-                idle: 0,
-                mark: 0.0,
-            },
             share,
+            front: Front::new(DEPTH, problem),
+            era: Era::new(number, 0, problem),
+            brood: Brood {
+                nodes: Vec::new(),
+                ends: Vec::new(),
+                programs,
+                fitness: Vec::new(),
+                successes: Vec::new(),
+            },
         }
     }
 
-    pub fn breed(
-        &self,
-        problem: &Problem,
-        repertoire: &Repertoire,
-        abroad: &Front,
-        generation: u64,
-        programs: Programs,
-    ) -> Brood {
-        let seed = mix(
-            mix(problem.settings.seed, generation + 1),
-            self.number as u64,
-        );
+    /// Starts a generation.
+    pub fn breed(&mut self, problem: &Problem, archive: &Front, generation: u64) {
+        if is_capital(self.number) {
+            if generation.is_multiple_of(MIGRATION_INTERVAL) {
+                let migrants = Vec::from_iter(self.front.improvements(archive.leaders()));
+                self.front.admit(migrants, problem);
+            }
+        } else if self.era.idle > PATIENCE {
+            self.front = Front::new(DEPTH, problem);
+            self.era = Era::new(self.number, generation, problem);
+        }
+
+        let seed = mix(mix(problem.settings.seed, generation), self.number as u64);
         let mut breeder = Breeder {
             problem,
-            repertoire,
             parents: &self.front,
-            abroad,
-            max_size: self.history.max_size,
-            random: fastrand::Rng::with_seed(seed),
+            max_size: self.max_size(problem),
+            random: Rng::with_seed(seed),
             spare: Vec::new(),
         };
-        let mut brood = Brood {
-            nodes: Vec::with_capacity(self.share * self.history.max_size),
-            ends: Vec::with_capacity(self.share),
-            programs,
-            bars: Vec::with_capacity(self.share),
-        };
-        let mut child = Vec::new();
+        let (brood, mut child) = (&mut self.brood, Vec::new());
+        brood.nodes.clear();
+        brood.ends.clear();
+        brood.programs.clear();
         for _ in 0..self.share {
             breeder.breed(&mut child);
-            brood.programs.push(&child);
+            brood
+                .programs
+                .push_with_bar(&child, self.front.bar(child.len()));
             brood.nodes.extend_from_slice(&child);
             brood.ends.push(brood.nodes.len());
-            brood.bars.push(self.front.bar(child.len()));
         }
-        brood
+    }
+
+    fn max_size(&self, problem: &Problem) -> usize {
+        self.era.max_size.clamp(1, problem.max_tree)
+    }
+
+    /// Finds the new trees that got below their bars, or below `least_bar`.
+    pub fn sift(&mut self, least_bar: f32, problem: &Problem) {
+        let (brood, mut start) = (&mut self.brood, 0);
+        for (i, (&end, &fitness)) in brood.ends.iter().zip(&brood.fitness).enumerate() {
+            let nodes = &mut brood.nodes[std::mem::replace(&mut start, end)..end];
+            // Many changes change nothing, and simplifying is dear.
+            if fitness.loss < brood.programs.bars[i].max(least_bar)
+                && !self.front.has_twin(fitness.loss, nodes.len())
+            {
+                brood.programs.read_constants(i, nodes);
+                brood.successes.extend(Member::new(nodes, fitness, problem));
+            }
+        }
     }
 
     /// Ends a generation.
-    pub fn admit(&mut self, newcomers: Vec<Member>, problem: &Problem) {
-        self.front.admit(newcomers, problem);
-        let history = &mut self.history;
-        let cost = self.front.mean_cost(history.max_size);
-        history.age += 1;
-        history.idle += 1;
-        if cost < history.mark - knob!("gain", 0.02) {
-            (history.mark, history.idle) = (cost, 0);
+    pub fn admit(&mut self, problem: &Problem) {
+        self.front.admit(self.brood.successes.drain(..), problem);
+        let cost = self.front.mean_cost(self.max_size(problem));
+        let era = &mut self.era;
+        era.idle = era.idle.saturating_add(self.share as u64);
+        if cost < era.mark - NOTABLE_GAIN {
+            (era.mark, era.idle) = (cost, 0);
         }
     }
+}
 
-    /// Whether its time would be better spent on a new start.
-    pub fn is_stuck(&self) -> bool {
-        self.history.idle as f64 * self.share as f64 > knob!("patience", 20000.0)
+fn is_capital(number: usize) -> bool {
+    number.is_multiple_of(ISLANDS_PER_CAPITAL)
+}
+
+impl Era {
+    fn new(island: usize, generation: u64, problem: &Problem) -> Self {
+        let mut random =
+            Rng::with_seed(mix(mix(problem.settings.seed, !generation), island as u64));
+        let is_short = !is_capital(island) && random.bool();
+        Self {
+            max_size: if is_short {
+                random.usize(SHORT)
+            } else {
+                problem.max_tree
+            },
+            idle: 0,
+            mark: 0.0,
+        }
     }
 }

@@ -6,35 +6,35 @@ mod finish;
 mod front;
 mod island;
 mod judge;
+mod patterns;
 mod polish;
 mod problem;
 
 use std::fmt;
 
 use clamber_algorithms::Engine;
-use clamber_runtime::Device;
+use clamber_runtime::{Device, DeviceKind};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::interpreter::Fitness;
+use crate::interpreter::Batch;
 use crate::settings::SMALLEST_ISLAND;
-use crate::{Data, Formula, Model, Part, Settings, knob};
-use breed::Repertoire;
+use crate::{Data, Formula, Model, Part, Settings};
 use front::Front;
-use island::{Brood, Island};
+use island::Island;
 use judge::Judge;
-use problem::{Problem, mix};
+use problem::Problem;
 
 /// The trees that an island breeds in a generation, unless the settings say otherwise.
 const ISLAND_SHARE: usize = 256;
 
 /// The host breeds and selects for one wave of islands while the device works on another.
-const WAVES: usize = 2;
+const MOST_WAVES: usize = 4;
 
 /// A formula is exact if its errors are within this share of the target's deviation. The search
 /// for a shorter one is given up after so many more trees.
-const EXACT: f64 = 1e-5;
+const EXACT: f64 = 1e-6;
 const TREES_AFTER_EXACT: u64 = 500_000;
 
 /// A search for formulas that predict a column, one generation at a time.
@@ -42,9 +42,10 @@ const TREES_AFTER_EXACT: u64 = 500_000;
 /// The same data, settings and number of steps give the same formulas on the same device.
 pub struct Search {
     problem: Problem,
-    repertoire: Repertoire,
     judge: Judge,
     islands: Vec<Island>,
+    /// The islands in a wave. It has no bearing on the result.
+    wave: usize,
     /// The best that any island has had.
     archive: Front,
     tally: Tally,
@@ -91,78 +92,50 @@ impl Search {
         let population = (settings.population).unwrap_or(engine.tuning.population.max(least));
         let count = (settings.islands).unwrap_or(population.div_ceil(ISLAND_SHARE));
         let settings = settings.clone().population(population).islands(count);
-        let (problem, sample) = Problem::new(data, settings, engine.tuning.fit_rows)?;
-        let island = |number| {
-            let share = (population + number) / count;
-            Island::new(number, share, size_limit(&problem, number, 0), &problem)
+        let (problem, sample) = Problem::new(data, settings)?;
+        let judge = Judge::new(engine, &sample, &problem)?;
+        let island = |n| Island::new(n, (population + n) / count, judge.programs(), &problem);
+        let wave = match engine.device.info().kind {
+            DeviceKind::Cpu => count,
+            _ => (count.div_ceil(MOST_WAVES)).next_multiple_of(rayon::current_num_threads()),
         };
         Ok(Self {
-            repertoire: Repertoire::new(&problem.settings.operators),
-            judge: Judge::new(engine, &sample, &problem)?,
+            wave,
             islands: (0..count).map(island).collect(),
-            archive: Front::new(knob!("adepth", 2.0) as usize, &problem),
+            archive: Front::new(1, &problem),
             tally: Tally::default(),
+            judge,
             problem,
         })
     }
 
     /// Runs one generation. That takes milliseconds, or on a huge table seconds.
     pub fn step(&mut self) -> Result<()> {
-        let Self {
-            problem,
-            repertoire,
-            judge,
-            archive,
-            tally,
-            ..
-        } = self;
-        let admit =
-            |islands: &mut [Island], broods: Vec<Brood>, fitness: Vec<Fitness>| -> Result<()> {
-                let successes = judge.select(broods, &fitness, problem)?;
-                let islands = islands.par_iter_mut().zip(successes);
-                islands.for_each(|(island, successes)| island.admit(successes, problem));
-                Ok(())
-            };
-        let wave = self
-            .islands
-            .len()
-            .div_ceil(knob!("waves", WAVES as f64) as usize);
-        let mut running = None;
+        let (problem, judge) = (&self.problem, &mut self.judge);
+        let wave = self.wave;
+        let mut running: Option<(Batch, &mut [Island])> = None;
         for islands in self.islands.chunks_mut(wave) {
-            let broods: Vec<_> = (islands.par_iter())
-                .map(|island| {
-                    island.breed(
-                        problem,
-                        repertoire,
-                        archive,
-                        tally.generations,
-                        judge.programs(),
-                    )
-                })
-                .collect();
-            tally.trees += islands
-                .iter()
-                .map(|island| island.share as u64)
-                .sum::<u64>();
-            tally.nodes += broods.iter().map(|brood| brood.nodes() as u64).sum::<u64>();
+            islands
+                .par_iter_mut()
+                .for_each(|island| island.breed(problem, &self.archive, self.tally.generations));
             // There is one queue, so the last wave's results must be read before this one starts.
-            let mut earlier: Option<(&mut [Island], Vec<Brood>, _)> = running.take();
-            let fitness = earlier
-                .as_mut()
-                .map(|(_, broods, batch)| judge.collect(batch, broods));
-            let batch = judge.start(&broods)?;
-            running = Some((islands, broods, batch));
-            if let Some(((islands, broods, _), fitness)) = earlier.zip(fitness) {
-                admit(islands, broods, fitness?)?;
+            if let Some((batch, earlier)) = &mut running {
+                judge.collect(batch, earlier)?;
+            }
+            if let Some((_, earlier)) = running.replace((judge.start(islands)?, islands)) {
+                judge.select(earlier, problem)?;
             }
         }
-        if let Some((islands, mut broods, batch)) = running {
-            let fitness = judge.collect(&batch, &mut broods)?;
-            admit(islands, broods, fitness)?;
+        if let Some((batch, islands)) = running {
+            judge.collect(&batch, islands)?;
+            judge.select(islands, problem)?;
+        }
+        for island in &self.islands {
+            self.tally.trees += island.share as u64;
+            self.tally.nodes += island.brood.nodes.len() as u64;
         }
         self.tally.generations += 1;
         self.keep_the_best();
-        self.migrate();
         Ok(())
     }
 
@@ -179,23 +152,6 @@ impl Search {
         let is_exact = (self.archive.best()).is_some_and(|best| best.member.fitness.loss < exact);
         if !is_exact || best_size(&self.archive) != before {
             self.tally.trees_at_change = self.tally.trees;
-        }
-    }
-
-    fn migrate(&mut self) {
-        let (problem, generation) = (&self.problem, self.tally.generations);
-        let capitals = (self.islands.len() as f64 * knob!("capitals", 0.25)).ceil() as usize;
-        for island in &mut self.islands {
-            if island.number < capitals {
-                if generation % knob!("migrate", 10.0) as u64 == 0 {
-                    let migrants =
-                        Vec::from_iter(island.front.improvements(self.archive.leaders()));
-                    island.front.admit(migrants, problem);
-                }
-            } else if island.is_stuck() {
-                let max_size = size_limit(problem, island.number, generation);
-                *island = Island::new(island.number, island.share, max_size, problem);
-            }
         }
     }
 
@@ -229,17 +185,6 @@ impl Search {
     pub fn model(&self) -> Model {
         finish::model(&self.problem, &self.archive)
     }
-}
-
-/// Some islands are kept to short trees, among which an exact formula is soonest found.
-fn size_limit(problem: &Problem, island: usize, generation: u64) -> usize {
-    let draw = mix(mix(problem.settings.seed, !generation), island as u64);
-    let is_short = island > 1 && (draw % 100) < (knob!("short", 0.5) * 100.0) as u64;
-    problem.max_tree.min(if is_short {
-        12 + (draw >> 32) as usize % 20
-    } else {
-        usize::MAX
-    })
 }
 
 impl fmt::Debug for Search {

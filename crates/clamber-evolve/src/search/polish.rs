@@ -4,12 +4,17 @@ use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
 use nalgebra::{DMatrix, DVector, Dyn, Owned};
 
 use super::problem::Problem;
-use crate::formula::{Node, Operator, Simplifier, is_adjustable};
+use crate::formula::{Node, Operator, Simplifier, is_adjustable, value_at};
 use crate::sample::Sample;
 use crate::{Formula, Loss};
 
 /// With errors below this share of the target's deviation, single precision limited the fit.
-const CLOSE: f64 = 0.01;
+const CLOSE: f64 = 1e-3;
+
+/// A formula is fitted again if it is close or this short, and has no more constants than this.
+/// Any other is an approximation, whose constants mean nothing in themselves.
+const SHORT: usize = 20;
+const FEW_CONSTANTS: usize = 8;
 
 /// Errors below this share are double precision's own.
 pub(super) const ROUNDING: f64 = 1e-13;
@@ -34,8 +39,10 @@ impl Polisher<'_> {
     pub fn polish(&self, formula: Formula) -> Formula {
         let mut best = self.priced(formula);
         let is_close = self.loss(&best.formula) < self.loss_of(CLOSE);
+        let may_be_law = (is_close || best.formula.size() <= SHORT)
+            && free_constants(&best.formula.nodes).len() <= FEW_CONSTANTS;
         let refit = |formula: Formula| {
-            if is_close {
+            if may_be_law {
                 self.refit(formula)
             } else {
                 formula
@@ -60,7 +67,7 @@ impl Polisher<'_> {
                 nodes[at] = Node::Constant(round);
                 let nodes = self.simplifier.simplify(&nodes);
                 let is_shorter = nodes.len() < best.formula.size();
-                let allowance = if is_close {
+                let allowance = if may_be_law {
                     self.problem.parsimony
                 } else {
                     PRICE_OF_ROUNDNESS
@@ -102,13 +109,8 @@ impl Polisher<'_> {
         Priced { formula, cost }
     }
 
-    /// Fits the constants that are not round.
     fn refit(&self, formula: Formula) -> Formula {
-        let is_free = |&at: &usize| {
-            matches!(formula.nodes[at], Node::Constant(value) if !is_round(value))
-                && is_adjustable(&formula.nodes, at)
-        };
-        let free = Vec::from_iter((0..formula.size()).filter(is_free));
+        let free = free_constants(&formula.nodes);
         let fit = Refit {
             polisher: self,
             formula: formula.clone(),
@@ -120,6 +122,14 @@ impl Polisher<'_> {
             .with_patience(2);
         Formula::try_from(method.minimize(fit).0.formula.nodes).unwrap_or(formula)
     }
+}
+
+/// The places of the constants that are for fitting and are not round.
+fn free_constants(nodes: &[Node]) -> Vec<usize> {
+    let is_free = |&at: &usize| {
+        matches!(nodes[at], Node::Constant(value) if !is_round(value)) && is_adjustable(nodes, at)
+    };
+    Vec::from_iter((0..nodes.len()).filter(is_free))
 }
 
 fn is_round(value: f64) -> bool {
@@ -192,7 +202,7 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Refit<'_> {
     }
 
     fn params(&self) -> DVector<f64> {
-        let constant = |&at: &usize| crate::formula::value_at(&self.formula.nodes[at..=at], &[]);
+        let constant = |&at: &usize| value_at(&self.formula.nodes[at..=at], &[]);
         DVector::from_iterator(self.free.len(), self.free.iter().map(constant))
     }
 

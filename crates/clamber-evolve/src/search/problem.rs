@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::patterns::Repertoire;
 use crate::error::{EvolveError, Result};
 use crate::formula::{Interval, Simplifier};
+use crate::interpreter::FIT_ROWS;
 use crate::sample::{Sample, Unit};
-use crate::{Data, Loss, Part, Settings, knob};
+use crate::{Data, Loss, Part, Settings};
 
 /// Fewer rows than this show no relation, and fewer held-out ones have no R².
 const FEWEST_TRAINING_ROWS: usize = 3;
@@ -27,6 +29,7 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
 
 pub(super) struct Problem {
     pub settings: Settings,
+    pub repertoire: Repertoire,
     pub data: Data,
     pub parts: Vec<Part>,
     /// In random order.
@@ -34,7 +37,8 @@ pub(super) struct Problem {
     /// Trees read the inputs and give the target in these units.
     pub inputs: Vec<Unit>,
     pub target: Unit,
-    /// Each input's range, and whether that is above zero, in the trees' units.
+    /// Each input's range, and whether that is above zero, in the trees' units. Held-out rows
+    /// count here, since a formula must have a value on every row.
     pub bounds: Vec<Interval>,
     pub is_positive: Vec<bool>,
     /// The inputs that are not constant.
@@ -51,23 +55,31 @@ pub(super) struct Problem {
 
 impl Problem {
     /// Also returns the training rows, in the trees' units.
-    pub fn new(data: &Data, settings: Settings, fit_rows: usize) -> Result<(Self, Sample)> {
+    pub fn new(data: &Data, settings: Settings) -> Result<(Self, Sample)> {
         data.check()?;
         let (parts, training_rows) = split(data, &settings)?;
         let mut sample = Sample::of(data, &training_rows);
         let rows = sample.len();
-        if sample.target.iter().all(|&value| value == sample.target[0]) {
+        if is_constant(&sample.target) {
             return Err(EvolveError::Data(format!(
                 "the target `{}` is {} in every training row, so there is nothing to predict",
                 data.target_name, sample.target[0]
             )));
         }
         let (target, inputs) = (sample.standardise_target(), sample.condition_inputs());
-        let bounds = Vec::from_iter(sample.columns.iter().map(|column| {
-            let start = [f64::INFINITY, f64::NEG_INFINITY];
-            (column.iter()).fold(start, |[low, high], &x| [low.min(x), high.max(x)])
+        let bounds = Vec::from_iter(data.columns.iter().zip(&inputs).map(|(column, unit)| {
+            let used = column
+                .iter()
+                .zip(&parts)
+                .filter(|(_, part)| **part != Part::Unused);
+            let values = used.map(|(&value, _)| unit.to_inner(value));
+            values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| {
+                [low.min(x), high.max(x)]
+            })
         }));
-        let variables = (0..).zip(&bounds).filter(|(_, [low, high])| low < high);
+        let variables = (0..)
+            .zip(&sample.columns)
+            .filter(|(_, values)| !is_constant(values));
         let variables = Vec::from_iter(variables.map(|(column, _)| column));
         if variables.is_empty() {
             let problem = "every input column is constant in the training rows";
@@ -83,9 +95,10 @@ impl Problem {
             Loss::Squared => 0.0,
             Loss::Absolute => median(&sample),
         };
-        // The Bayesian information criterion, with three nodes to a parameter.
-        let fitted = rows.min(fit_rows) as f64;
+        // Half the Bayesian information criterion's price, with three nodes to a parameter.
+        let fitted = rows.min(FIT_ROWS) as f64;
         let problem = Self {
+            repertoire: Repertoire::new(&settings.operators),
             data: data.clone(),
             parts,
             training_rows,
@@ -100,7 +113,7 @@ impl Problem {
                 centre,
                 sample.mean(|row| settings.loss.of(sample.target[row] - centre)),
             ),
-            parsimony: fitted.ln() / fitted / 3.0 * knob!("pars", 1.0),
+            parsimony: fitted.ln() / fitted / 6.0,
             settings,
         };
         Ok((problem, sample))
@@ -144,6 +157,10 @@ fn split(data: &Data, settings: &Settings) -> Result<(Vec<Part>, Vec<usize>)> {
     }
     rows.iter().for_each(|&row| parts[row] = Part::Train);
     Ok((parts, rows))
+}
+
+fn is_constant(values: &[f64]) -> bool {
+    values.iter().all(|&value| value == values[0])
 }
 
 fn median(sample: &Sample) -> f64 {

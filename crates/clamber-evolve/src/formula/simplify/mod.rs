@@ -4,6 +4,8 @@
 //! written out again. The result may be defined where the original was not, as `x / x` is at 0.
 
 mod normal;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use super::{Node, Operator};

@@ -156,6 +156,10 @@ impl Sum {
             && terms.all(|(product, c)| *c > 0.0 && product.iter().all(is_positive))
     }
 
+    pub fn is_difference(&self) -> bool {
+        self.constant < 0.0 || self.terms.iter().any(|term| term.1 < 0.0)
+    }
+
     fn plus(mut self, other: Self) -> Self {
         self.constant += other.constant;
         for (product, coefficient) in other.terms {
@@ -164,7 +168,7 @@ impl Sum {
         self
     }
 
-    fn scaled(mut self, factor: f64) -> Self {
+    pub fn scaled(mut self, factor: f64) -> Self {
         self.constant *= factor;
         self.terms.iter_mut().for_each(|term| term.1 *= factor);
         self.terms.retain(|term| term.1 != 0.0);

@@ -96,6 +96,16 @@ impl Writer<'_> {
     }
 
     fn product(&self, product: &Product, coefficient: f64) -> Tree {
+        // A difference can take a minus sign for nothing.
+        let is_difference = |factor: &(Base, f64)| matches!(factor, (Base::Group(sum), 1.0 | -1.0) if sum.is_difference());
+        if coefficient == -1.0
+            && let Some(at) = product.iter().position(is_difference)
+            && let Base::Group(sum) = &product[at].0
+        {
+            let mut turned = product.clone();
+            turned[at].0 = Base::Group(sum.clone().scaled(-1.0));
+            return self.product(&turned, 1.0);
+        }
         let (mut above, mut below) = ((coefficient != 1.0).then(|| number(coefficient)), None);
         for group in by_magnitude(product) {
             let exponent = group[0].1;

@@ -1,0 +1,82 @@
+use clamber_evolve::{Data, EvolveError, Loss, Part, Search, Settings};
+
+use crate::DEVICE;
+use crate::search::{noisy, run};
+
+const STORED: &str = include_str!("stored/checkpoint-v1.json");
+
+fn stored_data() -> Data {
+    let x = Vec::from_iter((1..=20).map(f64::from));
+    Data::new("y", Vec::from_iter(x.iter().map(|x| x * x + x % 3.0))).column("x", x)
+}
+
+#[test]
+fn a_resumed_search_goes_on_as_if_it_had_never_stopped() {
+    let data = noisy(300).data();
+    // Long enough for migrations, and for islands to start afresh.
+    for (settings, before) in [
+        (Settings::new().max_size(9), 95),
+        (Settings::new().loss(Loss::Absolute), 7),
+    ] {
+        let search = run(
+            Search::new(&DEVICE, &data, &settings.population(768)).unwrap(),
+            before,
+        );
+        let resumed = Search::resume(&DEVICE, &data, &search.checkpoint()).unwrap();
+        assert_eq!(resumed.model(), search.model());
+        assert!(run(resumed, 15).checkpoint() == run(search, 15).checkpoint());
+    }
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let search = Search::resume(&DEVICE, &stored_data(), STORED).unwrap();
+    assert_eq!(search.checkpoint(), STORED.trim_end());
+    let test_rows = Vec::from_iter((0..20).filter(|&row| search.parts()[row] == Part::Test));
+    assert_eq!(test_rows, [4, 6, 18]);
+    let search = run(search, 2);
+    assert_eq!(search.progress().generations, 5);
+    assert!(search.model().best().all.r2.unwrap() > 0.999);
+}
+
+#[test]
+fn other_data_and_other_files_are_refused() {
+    let model = Search::resume(&DEVICE, &stored_data(), STORED)
+        .unwrap()
+        .model();
+    for (data, text, expected) in [
+        (
+            stored_data().weights([2.0; 20]),
+            STORED.to_owned(),
+            "other rows",
+        ),
+        (stored_data(), STORED[..200].to_owned(), "cut short"),
+        (
+            stored_data(),
+            STORED.replace("\"version\":1", "\"version\":2"),
+            "later release",
+        ),
+        (
+            stored_data(),
+            STORED.replace("\"column\":0", "\"column\":1"),
+            "damaged",
+        ),
+        (
+            stored_data(),
+            STORED.replace("\"islands\":2", "\"islands\":1"),
+            "damaged",
+        ),
+        (
+            stored_data(),
+            STORED.replace("\"islands\":2", "\"islands\":0"),
+            "damaged",
+        ),
+        (stored_data(), model.to_json(), "not a checkpoint"),
+    ] {
+        let error = Search::resume(&DEVICE, &data, &text).unwrap_err();
+        assert!(
+            matches!(&error, EvolveError::Stored(text) if text.contains(expected)),
+            "{error}"
+        );
+    }
+}
