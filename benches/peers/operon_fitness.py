@@ -151,7 +151,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     formulas = json.loads(options.trees.read_text())
-    inputs = numpy.random.default_rng(1).uniform(-1, 1, (options.rows, COLUMNS))
+    inputs = numpy.random.default_rng(1).uniform(1, 5, (options.rows, COLUMNS))
     # With unequal weights, a tree with its operands or columns swapped scores otherwise.
     target = inputs @ numpy.arange(1, COLUMNS + 1) + inputs[:, 0] * inputs[:, 1]
     table = numpy.asfortranarray(numpy.column_stack([inputs, target]), numpy.float32)
