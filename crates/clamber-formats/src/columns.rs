@@ -1,5 +1,6 @@
 //! Choosing columns by number or by name.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result, quoted};
@@ -25,6 +26,12 @@ impl FromStr for Columns {
             items,
             only_if_named: false,
         })
+    }
+}
+
+impl fmt::Display for Columns {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.items.join(","))
     }
 }
 
@@ -163,7 +170,8 @@ pub(crate) fn is_label(name: &str) -> bool {
     ];
     let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-']).next();
     let last_word = last_word.unwrap_or(name);
-    LABELS
-        .iter()
-        .any(|label| last_word.eq_ignore_ascii_case(label))
+    name.starts_with("Unnamed: ")
+        || LABELS
+            .iter()
+            .any(|label| last_word.eq_ignore_ascii_case(label))
 }

@@ -138,7 +138,7 @@ fn predict(
     mut output: Output,
     separator: u8,
 ) -> Result<Vec<String>> {
-    let mut table = NumericTable::open(path)?;
+    let mut table = NumericTable::open(path, model.columns())?;
     let places = Places::find(model, formula, &table)?;
     let mut columns = vec![Vec::new(); model.columns().len()];
     let (mut incomplete, mut undefined) = (Tally::default(), Tally::default());

@@ -16,7 +16,7 @@ pub(super) fn read(
     columns: Option<&Columns>,
     default_width: usize,
 ) -> Result<Points> {
-    let mut table = Table::new(input, path)?;
+    let mut table = Table::new(input, path, &[])?;
     let mut has_row = table.advance()?;
     if !has_row || table.numeric_columns().is_empty() {
         return Err(Error::new("the file holds no rows of numbers"));

@@ -48,7 +48,7 @@ pub struct Dataset {
 impl Dataset {
     /// Reads a table. `-` is standard input.
     pub fn read(path: &Path, selection: Selection) -> Result<Self> {
-        let mut table = NumericTable::open(path)?;
+        let mut table = NumericTable::open(path, &[selection.target.to_string()])?;
         let mut notes = Vec::new();
         let roles = Roles::assign(&table, selection, &mut notes)?;
         let picked = Vec::from_iter(roles.all());
@@ -173,7 +173,7 @@ impl Roles {
         let (mut inputs, mut blank) = (Vec::new(), Vec::new());
         for column in 0..table.names().len() {
             let written = header.get(column).map(String::as_str);
-            if column == target || Some(column) == weights || ignored[column] {
+            if column == target || ignored[column] || (Some(column) == weights && !wanted[column]) {
                 continue;
             } else if !selection.inputs.is_empty() {
                 inputs.extend(wanted[column].then_some(column));

@@ -15,6 +15,8 @@ use crate::input::parse_count;
 pub(super) struct Layout {
     /// Data begins on this line.
     pub first_line: u64,
+    /// The line of the names, if there are any.
+    pub header_line: Option<u64>,
     pub width: usize,
     /// One for each column, or none.
     pub names: Vec<String>,
@@ -28,12 +30,21 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(sample: &Sample) -> Result<Self> {
+    /// `expected` are names that the header is likely to hold. They settle which line it is.
+    pub fn of(sample: &Sample, expected: &[String]) -> Result<Self> {
         if sample.rows.is_empty() {
             return Ok(Self::default());
         }
         let numeric = numeric_columns(sample.body());
-        let (above, data) = sample.rows.split_at(first_data_row(sample, &numeric));
+        let mut start = first_data_row(sample, &numeric);
+        // Names such as wavelengths make a header look like data.
+        if let (above, [first, _, ..]) = sample.rows.split_at(start)
+            && holds_names(first, expected)
+            && !above.iter().any(|row| holds_names(row, expected))
+        {
+            start += 1;
+        }
+        let (above, data) = sample.rows.split_at(start);
         let first = &data[0];
         let filled = data
             .iter()
@@ -54,7 +65,7 @@ impl Layout {
         }
         layout.promised_rows = counts.first().and_then(|row| row_count(row));
 
-        let header = match header_among(&titles, first) {
+        let header = match header_among(&titles, first, expected) {
             Some(position) => Some(titles.remove(position)),
             None => {
                 if let Some(last) = titles.last() {
@@ -69,6 +80,7 @@ impl Layout {
             }
         };
         if let Some(header) = header {
+            layout.header_line = Some(header.line);
             layout.width = filled.max(header.filled());
             let name = |column| String::from_utf8_lossy(header.field(column)).into_owned();
             layout.names = (0..layout.width).map(name).collect();
@@ -177,9 +189,19 @@ fn has_digits_but_no_words(row: &Record) -> bool {
         })
 }
 
+/// Whether a row has one of these names that is no number, or else all of several.
+fn holds_names(row: &Record, names: &[String]) -> bool {
+    let fields = HashSet::<_>::from_iter(row.fields());
+    let held = names
+        .iter()
+        .map(String::as_bytes)
+        .filter(|name| fields.contains(name));
+    held.clone().any(|name| !is_number(name)) || held.count() == names.len().max(2)
+}
+
 /// Which of the lines above the data names its columns. Group names may come before that line
 /// and units after it.
-fn header_among(lines: &[&Record], first: &Record) -> Option<usize> {
+fn header_among(lines: &[&Record], first: &Record, expected: &[String]) -> Option<usize> {
     let as_wide = |row: &Record| row.len() >= first.filled() && row.filled() <= first.len();
     let could_be_names = |row: &Record| {
         let mut seen = HashSet::new();
@@ -197,8 +219,16 @@ fn header_among(lines: &[&Record], first: &Record) -> Option<usize> {
         .take_while(|&line| as_wide(lines[line]));
     let nearest = candidates.clone().next();
     let mut likely = candidates.filter(|&line| could_be_names(lines[line]));
-    let whole = likely.clone().find(|&line| has_no_gap(lines[line]));
-    whole.or(likely.next()).or(nearest)
+    let whole = likely.clone().filter(|&line| has_no_gap(lines[line]));
+    // A name may be a unit too, as `m` is, and units come second.
+    let named = whole
+        .clone()
+        .filter(|&line| holds_names(lines[line], expected));
+    named
+        .last()
+        .or(whole.clone().next())
+        .or(likely.next())
+        .or(nearest)
 }
 
 /// Fails if the line above the data seems to be a header that disagrees with it, as happens with
@@ -213,10 +243,13 @@ fn check_is_title(line: &Record, first: &Record, separator: Separator) -> Result
         return Ok(());
     }
     let (names, fields) = (line.filled(), first.filled());
-    let cause = format!(
+    let mut cause = format!(
         "expected {names} fields, as in the header on line {}, but found {fields}",
         line.line
     );
+    if fields == names + 1 && first.kind == Kind::Quoted {
+        cause += "; if the rows begin with names, as R writes them, name that column too";
+    }
     Err(Error::at(first.line, cause))
 }
 

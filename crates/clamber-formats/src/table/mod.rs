@@ -1,6 +1,7 @@
 //! Text tables as people save them, one row at a time.
 
 mod dataset;
+mod grouping;
 mod layout;
 mod number;
 mod numeric;
@@ -30,6 +31,8 @@ pub struct Table {
     layout: Layout,
     numbers: Numbers,
     row: Record,
+    /// Where the latest record began, be it a row or not.
+    last_line: u64,
     /// Rows read since the line that promised a number of them.
     rows_read: u64,
     /// The first row of bare separators, and whether data came after it.
@@ -42,20 +45,21 @@ impl Table {
     /// Opens a table and works out its separator, its header and where its data begins.
     pub fn open(path: &Path) -> Result<Self> {
         Input::open(path)
-            .and_then(|input| Self::new(input, path))
+            .and_then(|input| Self::new(input, path, &[]))
             .map_err(|e| e.in_file(path))
     }
 
-    pub(crate) fn new(input: Input, path: &Path) -> Result<Self> {
+    /// `expected` are names that the header is likely to hold.
+    pub(crate) fn new(input: Input, path: &Path, expected: &[String]) -> Result<Self> {
         let mut input = input.into_text();
         let sample = Sample::take(&mut input)?;
         Ok(Self {
             path: path.to_owned(),
-            layout: Layout::of(&sample)?,
+            layout: Layout::of(&sample, expected)?,
             records: Records::new(input, sample.separator),
-            // Semicolons are used because the comma is taken.
-            numbers: Numbers::new(sample.separator == Separator::Semicolon),
+            numbers: Numbers::new(sample.separator),
             row: Record::default(),
+            last_line: 0,
             rows_read: 0,
             empty_row: None,
             total_row: None,
@@ -114,6 +118,11 @@ impl Table {
     fn next_row(&mut self) -> Result<bool> {
         while self.records.read(&mut self.row)? {
             let row = &self.row;
+            let line_before = std::mem::replace(&mut self.last_line, row.line);
+            // With one column, a row without a value is a blank line.
+            if self.layout.width == 1 && self.rows_read > 0 && row.line > line_before + 1 {
+                self.empty_row.get_or_insert((line_before + 1, false));
+            }
             if row.is_comment() {
                 if self.layout.could_be_row(row) {
                     let cause = "this could be a comment or a row of data; \
@@ -121,7 +130,10 @@ impl Table {
                     return Err(Error::at(row.line, cause));
                 }
             } else if row.line < self.layout.first_line {
-                continue;
+                if row.filled() == 0 && self.layout.header_line.is_some_and(|line| line < row.line)
+                {
+                    self.empty_row.get_or_insert((row.line, false));
+                }
             } else if row.filled() == 0 {
                 self.empty_row.get_or_insert((row.line, false));
             } else if self.layout.fits(row) {
@@ -151,7 +163,7 @@ impl Table {
     /// A field of the current row as a number, which may be NaN or infinite.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
-        let value = self.numbers.parse(self.row.field(column), self.row.line);
+        let value = self.numbers.parse(&self.row, column);
         value.ok_or_else(|| self.not_a_number(column))
     }
 
@@ -178,6 +190,7 @@ impl Table {
         self.check_whole()
             .map_err(|error| error.in_file(&self.path))?;
         let mut notes = self.layout.notes;
+        notes.extend(self.numbers.note());
         if let Some((line, true)) = self.empty_row {
             notes.push(format!(
                 "rows with no values, as on line {line}, get no row number"

@@ -1,5 +1,7 @@
 //! Numbers written with a decimal point or a decimal comma.
 
+use super::grouping::Grouping;
+use super::record::{Record, Separator};
 use crate::error::{Error, Result, quoted};
 
 fn with_point(field: &[u8]) -> Option<f64> {
@@ -64,21 +66,36 @@ pub(super) struct Numbers {
     first_comma: Option<(u64, String)>,
     /// Something has ruled out that commas separate thousands.
     comma_is_decimal: bool,
+    grouping: Grouping,
     scratch: Vec<u8>,
 }
 
 impl Numbers {
-    pub fn new(comma_is_decimal: bool) -> Self {
+    pub fn new(separator: Separator) -> Self {
         Self {
             first_point: None,
             first_comma: None,
-            comma_is_decimal,
+            // Semicolons are used because the comma is taken.
+            comma_is_decimal: separator == Separator::Semicolon,
+            grouping: Grouping::new(separator),
             scratch: Vec::new(),
         }
     }
 
     #[inline]
-    pub fn parse(&mut self, field: &[u8], line: u64) -> Option<f64> {
+    pub fn parse(&mut self, row: &Record, column: usize) -> Option<f64> {
+        let field = row.field(column);
+        let value = self.value(field, row.line).or_else(|| {
+            let unsigned = field.strip_prefix("\u{2212}".as_bytes())?;
+            unsigned.first().filter(|byte| byte.is_ascii_digit())?;
+            Some(-self.value(unsigned, row.line)?)
+        })?;
+        self.grouping.observe(field, column, row.line);
+        Some(value)
+    }
+
+    #[inline]
+    fn value(&mut self, field: &[u8], line: u64) -> Option<f64> {
         if let Some(value) = with_point(field) {
             if self.first_point.is_none() && field.contains(&b'.') {
                 self.first_point = Some((line, quoted(field)));
@@ -109,7 +126,12 @@ impl Numbers {
                      write numbers with a decimal point and no thousands separator"
                 ),
             )),
-            _ => Ok(()),
+            _ => self.grouping.check(),
         }
+    }
+
+    /// What is in doubt about them, short of a failure.
+    pub fn note(&self) -> Option<String> {
+        self.grouping.note()
     }
 }

@@ -39,8 +39,9 @@ pub struct NumericTable {
 }
 
 impl NumericTable {
-    /// Opens a table. `-` is standard input.
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Opens a table. `-` is standard input. Where several lines could be the header, one that
+    /// holds any of the `expected` names is.
+    pub fn open(path: &Path, expected: &[String]) -> Result<Self> {
         let name = table_name(path);
         let open = || {
             let input = if path == Path::new(STANDARD_INPUT) {
@@ -52,7 +53,7 @@ impl NumericTable {
             if first_lines(&mut input)?.contains(&0) {
                 return Err(Error::new("this is not a text table; export it as CSV"));
             }
-            let table = Table::new(input, name)?;
+            let table = Table::new(input, name, expected)?;
             if table.numeric_columns().is_empty() {
                 return Err(Error::new("the file holds no rows of numbers"));
             }
@@ -87,11 +88,17 @@ impl NumericTable {
 
     fn about_names(&self, error: Error) -> Error {
         let error = error.in_file(&self.table.path);
-        if self.has_header() {
-            return error;
+        let is_garbled = |name: &String| name.contains(char::REPLACEMENT_CHARACTER);
+        if self.names.iter().any(is_garbled) {
+            error.with_remark(format_args!(
+                "the header is not UTF-8; save the file as that"
+            ))
+        } else if self.has_header() {
+            error
+        } else {
+            let line = self.table.layout.first_line;
+            error.with_remark(format_args!("no header was found above line {line}"))
         }
-        let line = self.table.layout.first_line;
-        error.with_remark(format_args!("no header was found above line {line}"))
     }
 
     /// Moves to the next data row. Returns false at the end.
@@ -109,7 +116,7 @@ impl NumericTable {
     pub fn cell(&mut self, column: usize) -> Cell {
         let Table { numbers, row, .. } = &mut self.table;
         let field = row.field(column);
-        match numbers.parse(field, row.line) {
+        match numbers.parse(row, column) {
             Some(value) if value.is_finite() => Cell::Number(value),
             None if !field.is_empty() && !marks_missing(field) => Cell::Text,
             _ => Cell::Missing,

@@ -46,6 +46,56 @@ fn columns_are_found_by_name_or_number() {
     assert_eq!(inputs("columns=3,M"), "M|Top Speed");
     assert_eq!(inputs("columns=0-2&ignore=1"), "Price, net");
     assert_eq!(inputs("weights=M"), "Price, net|Top Speed");
+    assert_eq!(inputs("weights=M&columns=M,3"), "M|Top Speed");
+}
+
+#[test]
+fn the_line_with_the_targets_name_is_the_header() {
+    for (top, expected) in [
+        ("400,410,y", "400|410"),
+        ("Spectra\na,410,y", "a|410"),
+        ("a,inf,y", "a|inf"),
+        ("a,b,y\nm,kg,s", "a|b"),
+        ("a,b,y\ny,kg,s", "a|b"),
+        ("in,,y\na,b,y", "a|b"),
+    ] {
+        let dataset = read(format!("{top}\n1,2,3\n4,5,6\n7,8,9\n"), "y", "").unwrap();
+        assert_eq!(names(&dataset).join("|"), expected);
+        assert_eq!(dataset.target.values, [3.0, 6.0, 9.0]);
+    }
+    let message = read(b"a,Gr\xf6\xdfe\n1,2\n3,4\n", "Größe", "").unwrap_err();
+    assert!(message.contains("not UTF-8"), "{message}");
+}
+
+#[test]
+fn a_mark_that_may_separate_thousands_never_passes_in_silence() {
+    for text in [
+        "a;y\n520;1\n3.120;2",
+        "a;y\n-3,120;1\n52;2",
+        "a\ty\n5\t1\n3.120\t2",
+    ] {
+        let message = read(text, "y", "").expect_err(text);
+        assert!(message.contains("a thousands separator"), "{message}");
+    }
+    for (text, first, has_note) in [
+        ("a;y\n2.867;1\n520;2", 2.867, true),
+        ("a;y\n2,867;1\n520;2", 2.867, true),
+        ("a;y\n2.860;1\n5.200;2", 2.86, true),
+        ("a;y\n2,860;1\n5,200;2", 2.86, false),
+        ("a;y\n2,860;1\n0;2", 2.86, false),
+        ("a;y\n2.860;1\n5;0.125", 2.86, false),
+        ("a;y\n2.860;1\n5;2\n4000;3", 2.86, false),
+        ("a,y\n2.860,1\n520,2", 2.86, false),
+        ("a,y\n\u{2212}2.86,1\n520,2", -2.86, false),
+    ] {
+        let dataset = read(text, "y", "").unwrap();
+        assert_eq!(dataset.inputs[0].values[0], first);
+        assert_eq!(
+            dataset.notes.concat().contains("thousands"),
+            has_note,
+            "{text}"
+        );
+    }
 }
 
 #[test]

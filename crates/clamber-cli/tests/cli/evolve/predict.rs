@@ -57,6 +57,20 @@ fn columns_are_matched_by_name_and_every_row_gets_a_line() {
 }
 
 #[test]
+fn an_empty_row_that_shifts_the_numbers_is_noted() {
+    let desk = with_model();
+    for (table, options, note) in [
+        ("m,M\n,\n1,2\n", "", "as on line 2"),
+        ("m,M\n1,2\n,\n3,4\n", "", "as on line 3"),
+        ("m\n1\n\n3\n", " --size 1", "as on line 3"),
+    ] {
+        desk.write("t.csv", table);
+        desk.run(&format!("predict m.json t.csv{options}"))
+            .assert_ended(0, &[note]);
+    }
+}
+
+#[test]
 fn a_long_table_keeps_its_order() {
     let desk = with_model();
     let rows = (0..40_000).map(|row| format!("{},2\n", 2 * row));
