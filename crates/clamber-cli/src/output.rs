@@ -150,11 +150,11 @@ pub fn check_distinct<const N: usize>(options: [(&str, &Option<PathBuf>); N]) ->
     for (option, path) in options {
         let Some(path) = path else { continue };
         let place = resolve(path).unwrap_or_else(|| path.clone());
-        if let Some((first, _)) = seen.iter().find(|(_, other)| *other == place) {
-            let message = format!("{first} and {option} both name {}", path.display());
+        if let Some((first, name, _)) = seen.iter().find(|(_, _, other)| *other == place) {
+            let message = format!("{first} and {option} both name {name}");
             return Err(Failure::Input(message));
         }
-        seen.push((option, place));
+        seen.push((option, path.display(), place));
     }
     Ok(())
 }

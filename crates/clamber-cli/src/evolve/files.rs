@@ -61,10 +61,15 @@ impl Files {
             Failure::Input(format!("cannot write to {}: {cause}", path.display()))
         };
         // Only the next checkpoint may replace the one that is resumed.
-        if let Some(path) = &options.checkpoint
-            && !matches!(Output::for_report(path, &[table])?, Output::File(..))
-        {
-            return Err(refuse(path, "a checkpoint needs a regular file"));
+        if let Some(path) = &options.checkpoint {
+            if !matches!(Output::for_report(path, &[table])?, Output::File(..)) {
+                return Err(refuse(path, "a checkpoint needs a regular file"));
+            }
+            let resumed = (options.resume.as_ref()).and_then(|it| it.canonicalize().ok());
+            if path.metadata().is_ok_and(|it| it.len() > 0) && path.canonicalize().ok() != resumed {
+                let cause = "it exists; go on from it with --resume, or remove it to start afresh";
+                return Err(refuse(path, cause));
+            }
         }
         let inputs = Vec::from_iter([table].into_iter().chain(options.resume.as_deref()));
         let model = |path| Output::for_report(path, &inputs);

@@ -131,6 +131,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         device: &device.info().name,
     };
     terminal::note(report.summary());
+    if model.best().validation.is_none() {
+        terminal::note(
+            "no rows validate, so the training rows chose, and may flatter their choice",
+        );
+    }
     let text = match arguments.export {
         Some(export) => export.write(&model, model.best()),
         None if arguments.json => report.json(),

@@ -3,12 +3,12 @@
 use std::error::Error;
 use std::ops::Range;
 
-use clamber::evolve::{Entry, Loss, Model, Part, Score};
+use clamber::evolve::{Entry, Loss, Model, Notation, Part, Score};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::files::Rows;
-use super::report::{SHORT_DIGITS, part_name, show_r2};
+use super::report::{part_name, show_r2};
 use crate::failure::{Failure, Result};
 
 const SIZE: (u32, u32) = (1100, 560);
@@ -37,7 +37,7 @@ pub fn draw(model: &Model, rows: &Rows) -> Result<String> {
 
 fn draw_on(area: Area, model: &Model, rows: &Rows) -> Drawn {
     area.fill(&WHITE)?;
-    let formula = model.best().formula.display(model.columns(), SHORT_DIGITS);
+    let formula = model.export(&model.best().formula, Notation::Sympy);
     let title = format!("{} = {formula}", label(model.target(), 40));
     let charts = area
         .margin(12, 0, 0, 0)
@@ -115,18 +115,31 @@ fn draw_fit(area: &Area, model: &Model, rows: &Rows) -> Drawn {
     let used = (0..actual.len()).filter(|&row| rows.parts[row] != Part::Unused);
     let Range { start, end } = extent(used.map(|row| actual[row]));
     // The axes take only values of a moderate size, and a span well above their rounding.
+    let origin = if end - start < 1e-4 * start.abs() {
+        start
+    } else {
+        0.0
+    };
+    let (start, end) = (start - origin, end - origin);
     let power = match start.abs().max(end.abs()).log10().floor() as i32 {
         -2..=5 => 0,
         power => power.max(-300),
     };
     let unit = 10f64.powi(power);
-    let (start, end) = (start / unit, end / unit);
-    let range = padded(start..end, 1e-9 * start.abs().max(end.abs()).max(1e-3));
-    let unit_name = (power != 0).then(|| format!(", in units of 1e{power}"));
-    let axis = |what| {
-        let target = label(model.target(), 30);
-        format!("{what} {target}{}", unit_name.as_deref().unwrap_or(""))
-    };
+    let place = |value: f64| (value - origin) / unit;
+    let range = padded(start / unit..end / unit, 1e-9);
+    let mut quantity = label(model.target(), 30);
+    if origin != 0.0 {
+        quantity += &format!(
+            " {} {:?}",
+            if origin < 0.0 { '+' } else { '-' },
+            origin.abs()
+        );
+    }
+    if power != 0 {
+        quantity += &format!(", in units of 1e{power}");
+    }
+    let axis = |what| format!("{what} {quantity}");
 
     let mut chart =
         chart(area, "The best formula's fit").build_cartesian_2d(range.clone(), range.clone())?;
@@ -148,8 +161,8 @@ fn draw_fit(area: &Area, model: &Model, rows: &Rows) -> Drawn {
         let own = (0..actual.len()).filter(|&row| rows.parts[row] == part);
         let stride = own.clone().count().div_ceil(POINTS_PER_PART).max(1);
         let points = own.step_by(stride).map(|row| {
-            let predicted = (rows.predicted[row] / unit).clamp(range.start, range.end);
-            Circle::new((actual[row] / unit, predicted), 2, colour.mix(0.6).filled())
+            let predicted = place(rows.predicted[row]).clamp(range.start, range.end);
+            Circle::new((place(actual[row]), predicted), 2, colour.mix(0.6).filled())
         });
         (chart.draw_series(points)?)
             .label(format!("{}, R² {}", part_name(part), show_r2(score.r2)))

@@ -11,9 +11,6 @@ use serde::Serialize;
 use super::limits::Stop;
 use crate::terminal;
 
-/// The significant digits of a constant that is only to be looked at.
-pub const SHORT_DIGITS: usize = 4;
-
 pub struct Report<'a> {
     pub model: &'a Model,
     pub search: &'a Search,
@@ -144,7 +141,7 @@ impl Report<'_> {
                 show_r2(entry.train.r2),
                 show_r2(entry.validation.and_then(|score| score.r2)),
                 show_r2(entry.test.and_then(|score| score.r2)),
-                entry.formula.display(model.columns(), SHORT_DIGITS),
+                model.export(&entry.formula, Notation::Sympy),
             ];
             let mark = if index == model.best_index() {
                 '*'

@@ -10,12 +10,15 @@ use super::files::Files;
 use super::fit::Fit;
 use super::interrupt::Interrupt;
 use super::limits::{Limits, Stop};
-use super::report::{SHORT_DIGITS, predictions, show_r2};
+use super::report::{predictions, show_r2};
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(30);
 const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
+
+/// The significant digits of a constant in the progress line.
+const SHORT_DIGITS: usize = 4;
 
 /// What it takes to polish and score the front and to exit: in any case, and for each row.
 const ENDING: (Duration, Duration) = (Duration::from_millis(60), Duration::from_micros(2));

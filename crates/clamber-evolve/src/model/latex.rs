@@ -3,8 +3,6 @@
 use super::infix::{self, Binding, Dialect, Term};
 use crate::{Formula, Operator};
 
-const DIGITS: usize = 5;
-
 /// pdfLaTeX has Greek only as commands of math mode.
 const GREEK: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa \
     λlambda μmu µmu νnu ξxi πpi ρrho ςvarsigma σsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega \
@@ -20,11 +18,10 @@ struct Latex<'a> {
 
 impl Dialect for Latex<'_> {
     fn number(&self, value: f64) -> Term {
-        let decimal = infix::decimal(value, DIGITS);
         if value == 0.0 || (1e-3..1e5).contains(&value) {
-            return Term::atom(decimal.trim_end_matches(".0").to_owned());
+            return Term::atom(value.to_string());
         }
-        let scientific = format!("{:e}", decimal.parse().unwrap_or(value));
+        let scientific = format!("{value:e}");
         match scientific.split_once('e') {
             Some(("1", power)) => Term::new(format!("10^{{{power}}}"), Binding::Power),
             Some((digits, power)) => {

@@ -43,8 +43,7 @@ pub enum Notation {
     /// An expression over the [symbols](Model::symbols) with exact constants, for SymPy or for
     /// Python with NumPy's functions.
     Sympy,
-    /// An expression for math mode with `amsmath`, over the columns' names, with constants of five
-    /// significant digits.
+    /// An expression for math mode with `amsmath`, over the columns' names.
     Latex,
     /// The C99 function `predict`, which takes a `double` for each of the formula's
     /// [columns](Formula::columns).

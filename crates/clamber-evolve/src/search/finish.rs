@@ -11,6 +11,11 @@ use crate::interpreter::FIT_ROWS;
 use crate::sample::{Sample, Unit};
 use crate::{Entry, Formula, Loss, Model, Part, Score};
 
+/// What a node costs when the best entry is chosen, as multiples of its price in the search. A
+/// formula is the best of millions on the training rows, so there its gain overstates its worth.
+const TRAINING_PRICE: f64 = 3.0;
+const VALIDATION_PRICE: f64 = 0.5;
+
 /// Runs `work` with a simplifier for formulas in the user's units.
 fn with_simplifier<T>(problem: &Problem, work: impl FnOnce(Simplifier) -> T) -> T {
     let inputs = problem.inputs.iter().zip(&problem.is_positive);
@@ -81,20 +86,29 @@ pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
         is_better
     });
 
-    // These rows were not fitted, so size is charged at half the price.
-    let cost = |entry: &Entry| {
-        let loss = entry.validation.unwrap_or(entry.train).loss + floor;
-        loss.ln() + 0.5 * problem.parsimony * entry.formula.size() as f64
-    };
-    let best = (0..entries.len()).min_by(|&a, &b| cost(&entries[a]).total_cmp(&cost(&entries[b])));
+    let best = choose(problem, &entries, floor);
     let (data, loss) = (&problem.data, problem.settings.loss);
-    Model::new(
-        &data.target_name,
-        &data.names,
-        loss,
-        entries,
-        best.unwrap_or(0),
-    )
+    Model::new(&data.target_name, &data.names, loss, entries, best)
+}
+
+/// The entry that does best on the validation rows, of those that earn their size in training.
+/// The validation rows alone are too few to tell a small gain from luck.
+fn choose(problem: &Problem, entries: &[Entry], floor: f64) -> usize {
+    let rows = problem.training_rows.len() as f64;
+    let mut least = f64::INFINITY;
+    let costs = entries.iter().enumerate().filter_map(|(index, entry)| {
+        let size = entry.formula.size() as f64;
+        let cost =
+            |score: Score, price| (score.loss + floor).ln() + price * problem.parsimony * size;
+        // A parameter, at three nodes to each, gains more by chance as the spare rows run out.
+        let scarcity = rows / (rows - size / 3.0).max(1.0);
+        let trained = cost(entry.train, TRAINING_PRICE * scarcity);
+        let is_earned = trained < least;
+        least = least.min(trained);
+        let validated = entry.validation.map(|score| cost(score, VALIDATION_PRICE));
+        is_earned.then(|| (index, validated.unwrap_or(trained)))
+    });
+    (costs.min_by(|a, b| a.1.total_cmp(&b.1))).map_or(0, |(index, _)| index)
 }
 
 /// `None` if the formula has no value on some row.

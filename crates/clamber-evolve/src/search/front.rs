@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::problem::{Problem, mix};
-use crate::Formula;
-use crate::formula::{Node, is_bounded};
+use crate::formula::{Node, is_bounded, operands};
 use crate::interpreter::Fitness;
+use crate::{Formula, Operator};
 
 /// Errors below this share of the target's deviation are single precision's own.
 const ROUNDING: f64 = 6e-7;
@@ -18,6 +18,17 @@ const SAME_LOSS: f32 = 1e-4;
 
 fn is_same(a: f32, b: f32) -> bool {
     (a - b).abs() <= SAME_LOSS * b
+}
+
+/// The size that a tree competes with. The slope of its line takes the place of the `c` in `c / g`,
+/// so that comes out no longer than `g` does.
+pub(super) fn size_in_line(nodes: &[Node]) -> usize {
+    match nodes {
+        [Node::Constant(_), .., Node::Apply(Operator::Div)] if operands(nodes).0.len() == 1 => {
+            nodes.len() - 2
+        }
+        _ => nodes.len(),
+    }
 }
 
 /// A tree that has been scored and simplified.
@@ -59,7 +70,7 @@ impl Member {
 
     fn handicap(&self, problem: &Problem) -> f64 {
         let risk = if self.is_risky { RISK } else { 0.0 };
-        problem.parsimony * self.tree.size() as f64 + risk
+        problem.parsimony * size_in_line(&self.tree.nodes) as f64 + risk
     }
 
     /// The same for trees that differ only in their constants.
@@ -76,6 +87,7 @@ impl Member {
 #[derive(Clone)]
 pub(super) struct Ranked {
     pub member: Member,
+    pub size: usize,
     pub cost: f64,
     shape: u64,
     /// How many members cost less and are no larger.
@@ -107,9 +119,8 @@ impl Front {
 
     /// Whether a member that is no larger than `size` came in with the same loss.
     pub fn has_twin(&self, loss: f32, size: usize) -> bool {
-        let members = self.members.iter().map(|ranked| &ranked.member);
-        (members.take_while(|member| member.tree.size() <= size))
-            .any(|member| is_same(member.first_loss, loss))
+        (self.members.iter().take_while(|ranked| ranked.size <= size))
+            .any(|ranked| is_same(ranked.member.first_loss, loss))
     }
 
     /// The member that costs least.
@@ -126,8 +137,8 @@ impl Front {
     pub fn mean_cost(&self, max_size: usize) -> f64 {
         let (mut total, mut size, mut cost) = (0.0, 0, 0.0);
         for leader in self.leaders() {
-            total += cost * (leader.member.tree.size() - size) as f64;
-            (size, cost) = (leader.member.tree.size(), leader.cost);
+            total += cost * (leader.size - size) as f64;
+            (size, cost) = (leader.size, leader.cost);
         }
         (total + cost * (max_size + 1).saturating_sub(size) as f64) / max_size as f64
     }
@@ -139,9 +150,9 @@ impl Front {
     ) -> impl Iterator<Item = Member> {
         let mut least = vec![f64::INFINITY; self.bars.len()];
         for leader in self.leaders() {
-            least[leader.member.tree.size()..].fill(leader.cost);
+            least[leader.size..].fill(leader.cost);
         }
-        let better = others.filter(move |other| other.cost < least[other.member.tree.size()]);
+        let better = others.filter(move |other| other.cost < least[other.size]);
         better.map(|other| other.member.clone())
     }
 
@@ -152,20 +163,20 @@ impl Front {
             .into_iter()
             .filter(|new| new.fitness.loss.is_finite());
         all.extend(newcomers.map(|member| Ranked {
+            size: size_in_line(&member.tree.nodes),
             cost: member.cost(problem),
             shape: member.shape(),
             rank: 0,
             member,
         }));
-        let size = |ranked: &Ranked| ranked.member.tree.size();
-        all.sort_by(|a, b| size(a).cmp(&size(b)).then(a.cost.total_cmp(&b.cost)));
+        all.sort_by(|a, b| a.size.cmp(&b.size).then(a.cost.total_cmp(&b.cost)));
 
         // The places in `self.members` of the best so far, from the best.
         let mut best = Vec::<usize>::new();
         let mut all = all.into_iter().peekable();
         for limit in 0..self.bars.len() {
             let first_of_size = self.members.len();
-            while let Some(mut ranked) = all.next_if(|ranked| size(ranked) == limit) {
+            while let Some(mut ranked) = all.next_if(|ranked| ranked.size == limit) {
                 ranked.rank = best.partition_point(|&at| self.members[at].cost <= ranked.cost);
                 let loss = ranked.member.fitness.loss;
                 let is_twin = |&at: &usize| is_same(self.members[at].member.fitness.loss, loss);

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::breed::Breeder;
-use super::front::{Front, Member};
+use super::front::{Front, Member, size_in_line};
 use super::problem::{Problem, mix};
 use crate::formula::Node;
 use crate::interpreter::{Fitness, Programs};
@@ -101,7 +101,7 @@ impl Island {
             breeder.breed(&mut child);
             brood
                 .programs
-                .push_with_bar(&child, self.front.bar(child.len()));
+                .push_with_bar(&child, self.front.bar(size_in_line(&child)));
             brood.nodes.extend_from_slice(&child);
             brood.ends.push(brood.nodes.len());
         }
@@ -118,7 +118,7 @@ impl Island {
             let nodes = &mut brood.nodes[std::mem::replace(&mut start, end)..end];
             // Many changes change nothing, and simplifying is dear.
             if fitness.loss < brood.programs.bars[i].max(least_bar)
-                && !self.front.has_twin(fitness.loss, nodes.len())
+                && !self.front.has_twin(fitness.loss, size_in_line(nodes))
             {
                 brood.programs.read_constants(i, nodes);
                 brood.successes.extend(Member::new(nodes, fitness, problem));

@@ -140,7 +140,7 @@ impl Search {
     }
 
     fn keep_the_best(&mut self) {
-        let best_size = |front: &Front| front.best().map(|best| best.member.tree.size());
+        let best_size = |front: &Front| front.best().map(|best| best.size);
         let before = best_size(&self.archive);
         let leaders = self
             .islands

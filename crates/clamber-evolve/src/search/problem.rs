@@ -13,6 +13,9 @@ use crate::{Data, Loss, Part, Settings};
 const FEWEST_TRAINING_ROWS: usize = 3;
 const FEWEST_HELD_OUT_ROWS: usize = 2;
 
+/// The squares of errors well below this would vanish in double precision.
+const LEAST_SPREAD: f64 = 1e-140;
+
 /// Rows on which the host sees how large a subtree's values are.
 const PROBES: usize = 64;
 
@@ -64,6 +67,12 @@ impl Problem {
             return Err(EvolveError::Data(format!(
                 "the target `{}` is {} in every training row, so there is nothing to predict",
                 data.target_name, sample.target[0]
+            )));
+        }
+        if (sample.target.iter()).all(|value| (value - sample.target[0]).abs() < LEAST_SPREAD) {
+            return Err(EvolveError::Data(format!(
+                "the target `{}` varies by less than {LEAST_SPREAD:e}; give it in smaller units",
+                data.target_name
             )));
         }
         let (target, inputs) = (sample.standardise_target(), sample.condition_inputs());

@@ -94,7 +94,9 @@ fn ten_thousand_names_with_one_stem_are_numbered() {
 #[test]
 fn latex_is_for_reading() {
     for (words, text) in [
-        ("x -2.718281828 mul 3 add", r"3 - 2.7183 \cdot x"),
+        ("x -2.718281828 mul 3 add", r"3 - 2.718281828 \cdot x"),
+        ("1.0000199 x pow", r"1.0000199^{x}"),
+        ("x 1699999975 sub", r"x - 1.699999975 \cdot 10^{9}"),
         ("x 1 add x sqrt div", r"\frac{x + 1}{\sqrt{x}}"),
         ("x 2 div square", r"\left(\frac{x}{2}\right)^{2}"),
         ("1.5e-7 x pow", r"\left(1.5 \cdot 10^{-7}\right)^{x}"),

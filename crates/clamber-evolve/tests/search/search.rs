@@ -66,6 +66,22 @@ fn laws_are_recovered_in_their_shortest_form() {
 }
 
 #[test]
+fn under_noise_the_law_is_on_the_front_and_the_best_stays_short() {
+    let mut table = Table::new(300, 1, |x, noise| 7.0 * x[0] / (x[0] + 0.5) + 0.05 * noise);
+    table.columns[0].iter_mut().for_each(|x| *x *= 5.0);
+    let law = |row: usize| 7.0 * table.columns[0][row] / (table.columns[0][row] + 2.5);
+    for seed in 0..3 {
+        let search = search(&table, &settings().seed(seed), 150);
+        let (model, parts) = (search.model(), search.parts());
+        let error = |row: usize| (law(row) - table.target[row]).powi(2);
+        let loss = table.mean(|row| (parts[row] == Part::Train).then(|| error(row)));
+        let rival = model.front().iter().rfind(|it| it.formula.size() <= 7);
+        assert!(rival.unwrap().train.loss < 1.01 * loss, "{rival:?}, {loss}");
+        assert!(model.best().formula.size() <= 9, "{}", best(&table, &model));
+    }
+}
+
+#[test]
 fn every_score_is_that_of_its_formula_on_its_rows() {
     // The last has more rows than constants are fitted to.
     for (rows, loss, fits) in [
@@ -278,6 +294,10 @@ fn unfit_data_and_settings_are_refused_by_name() {
         (good().weights([1.0, 1.0, 0.0, 0.0]), "needs 3"),
         (Data::new("y", [2.0; 4]).column("x", x), "`y` is 2 in every"),
         (Data::new("y", y).column("x", [7.0; 4]), "constant"),
+        (
+            Data::new("y", y.map(|y| y * 1e-170)).column("x", x),
+            "varies by less",
+        ),
     ] {
         let text = refusal(data, settings());
         assert!(text.contains(expected), "{text}");

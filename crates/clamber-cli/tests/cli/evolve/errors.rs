@@ -30,6 +30,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         ("t.csv -o absent/m.json", "cannot write to absent/m.json"),
         ("t.csv -o notes.txt", "exists and is not JSON"),
         ("t.csv -o -", "--model needs a file"),
+        ("t.csv --checkpoint c.json", "go on from it with --resume"),
         ("t.csv --checkpoint t.csv", "one of the input files"),
         ("t.csv --predictions ./t.csv", "one of the input files"),
         ("t.csv --resume c.json -o c.json", "one of the input files"),
