@@ -3,7 +3,7 @@
 mod tree;
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, ensure};
 use clamber_algorithms::{Engine, Tuning};
@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let device = Device::open()?;
     let info = device.info();
     println!(
-        "{} (driver {}, {} compute units), {} host threads; medians of {}",
+        "{} (driver {}, {} compute units), {} host threads; {} runs each",
         info.name,
         info.driver_version,
         info.compute_units,
@@ -158,10 +158,13 @@ impl Trial<'_> {
             );
             Ok(())
         };
-        let times = [
-            self.time(false, &mut evaluate)?,
-            self.time(true, &mut evaluate)?,
-        ];
+        let mut median = |in_kernels| -> Result<f64> {
+            let times = (0..self.repeats).map(|_| self.time(in_kernels, &mut evaluate));
+            let mut times = times.collect::<Result<Vec<_>>>()?;
+            times.sort_by(f64::total_cmp);
+            Ok(times[times.len() / 2])
+        };
+        let times = [median(false)?, median(true)?];
         let nodes = formulas.iter().map(Formula::size).sum::<usize>();
         Ok(self.describe("fitness", formulas.len() as u64, nodes as u64, times))
     }
@@ -172,8 +175,13 @@ impl Trial<'_> {
             let mut search = internal::search(&self.engine, self.data, settings)?;
             (0..WARM_UP).try_for_each(|_| search.step())?;
             let before = search.progress();
-            let time = self.time(in_kernels, || Ok(search.step()?))?;
-            Ok((search, before, time))
+            // Generations overlap on the device, so they are timed together.
+            self.engine.device.finish()?;
+            let time = self.time(in_kernels, || {
+                (0..self.repeats).try_for_each(|_| search.step())?;
+                Ok(self.engine.device.finish()?)
+            })?;
+            Ok((search, before, time / self.repeats as f64))
         };
         let ((search, before, wall), (again, _, kernels)) = (run(false)?, run(true)?);
         let (after, model) = (search.progress(), search.model());
@@ -196,25 +204,17 @@ impl Trial<'_> {
         Ok(self.describe(name, trees, nodes, [wall, kernels]))
     }
 
-    /// The median seconds of `call`, or of its kernels.
-    fn time(&self, in_kernels: bool, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+    /// The seconds of `call`, or of its kernels.
+    fn time(&self, in_kernels: bool, call: impl FnOnce() -> Result<()>) -> Result<f64> {
         let device = &self.engine.device;
         device.record_kernel_times(in_kernels);
-        let mut times = Vec::new();
-        for _ in 0..self.repeats {
-            let start = Instant::now();
-            call()?;
-            let wall = start.elapsed();
-            let kernels = device
-                .take_kernel_times()?
-                .iter()
-                .map(|kernel| kernel.duration)
-                .sum();
-            times.push(if in_kernels { kernels } else { wall });
-        }
+        let start = Instant::now();
+        call()?;
+        let wall = start.elapsed();
+        let kernels = device.take_kernel_times()?;
+        let kernels: Duration = kernels.iter().map(|kernel| kernel.duration).sum();
         device.record_kernel_times(false);
-        times.sort();
-        Ok(times[times.len() / 2].as_secs_f64())
+        Ok(if in_kernels { kernels } else { wall }.as_secs_f64())
     }
 
     fn describe(&self, name: &str, trees: u64, nodes: u64, [wall, kernels]: [f64; 2]) -> String {

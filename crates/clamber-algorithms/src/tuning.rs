@@ -154,6 +154,8 @@ tuning_table! {
     fit_vectors "fit.vectors": 1, 8;
     /// The default number of trees in a generation.
     population "formula.population": 16384, 2048;
+    /// Parts of a generation. The host selects and breeds for one while the device scores another.
+    waves "formula.waves": 2, 1;
 }
 
 impl Tuning {

@@ -47,6 +47,7 @@ pub(super) struct Island {
 
 /// An island's new trees.
 pub(super) struct Brood {
+    generation: Option<u64>,
     pub nodes: Vec<Node>,
     /// Where each ends.
     ends: Vec<usize>,
@@ -64,6 +65,7 @@ impl Island {
             front: Front::new(DEPTH, problem),
             era: Era::new(number, 0, problem),
             brood: Brood {
+                generation: None,
                 nodes: Vec::new(),
                 ends: Vec::new(),
                 programs,
@@ -73,18 +75,31 @@ impl Island {
         }
     }
 
+    pub fn has_bred(&self, generation: u64) -> bool {
+        self.brood.generation == Some(generation)
+    }
+
+    fn takes_migrants(&self, generation: u64) -> bool {
+        is_capital(self.number) && generation.is_multiple_of(MIGRATION_INTERVAL)
+    }
+
+    fn is_stalled(&self) -> bool {
+        !is_capital(self.number) && self.era.idle > PATIENCE
+    }
+
     /// Starts a generation.
-    pub fn breed(&mut self, problem: &Problem, archive: &Front, generation: u64) {
-        if is_capital(self.number) {
-            if generation.is_multiple_of(MIGRATION_INTERVAL) {
-                let migrants = Vec::from_iter(self.front.improvements(archive.leaders()));
-                self.front.admit(migrants, problem);
-            }
-        } else if self.era.idle > PATIENCE {
+    pub fn begin(&mut self, generation: u64, archive: &Front, problem: &Problem) {
+        if self.takes_migrants(generation) {
+            let migrants = Vec::from_iter(self.front.improvements(archive.leaders()));
+            self.front.admit(migrants, problem);
+        } else if self.is_stalled() {
             self.front = Front::new(DEPTH, problem);
             self.era = Era::new(self.number, generation, problem);
         }
+        self.breed(generation, problem);
+    }
 
+    fn breed(&mut self, generation: u64, problem: &Problem) {
         let seed = mix(mix(problem.settings.seed, generation), self.number as u64);
         let mut breeder = Breeder {
             problem,
@@ -94,6 +109,7 @@ impl Island {
             spare: Vec::new(),
         };
         let (brood, mut child) = (&mut self.brood, Vec::new());
+        brood.generation = Some(generation);
         brood.nodes.clear();
         brood.ends.clear();
         brood.programs.clear();
@@ -126,7 +142,8 @@ impl Island {
         }
     }
 
-    /// Ends a generation.
+    /// Ends a generation. Waking threads takes as long as breeding, so it also breeds the next,
+    /// unless the members are to change first.
     pub fn admit(&mut self, problem: &Problem) {
         self.front.admit(self.brood.successes.drain(..), problem);
         let cost = self.front.mean_cost(self.max_size(problem));
@@ -134,6 +151,12 @@ impl Island {
         era.idle = era.idle.saturating_add(self.share as u64);
         if cost < era.mark - NOTABLE_GAIN {
             (era.mark, era.idle) = (cost, 0);
+        }
+        if let Some(next) = self.brood.generation.map(|generation| generation + 1)
+            && !self.takes_migrants(next)
+            && !self.is_stalled()
+        {
+            self.breed(next, problem);
         }
     }
 }

@@ -11,9 +11,10 @@ mod polish;
 mod problem;
 
 use std::fmt;
+use std::ops::Range;
 
 use clamber_algorithms::Engine;
-use clamber_runtime::{Device, DeviceKind};
+use clamber_runtime::Device;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -29,9 +30,6 @@ use problem::Problem;
 /// The trees that an island breeds in a generation, unless the settings say otherwise.
 const ISLAND_SHARE: usize = 256;
 
-/// The host breeds and selects for one wave of islands while the device works on another.
-const MOST_WAVES: usize = 4;
-
 /// A formula is exact if its errors are within this share of the target's deviation. The search
 /// for a shorter one is given up after so many more trees.
 const EXACT: f64 = 1e-6;
@@ -46,6 +44,8 @@ pub struct Search {
     islands: Vec<Island>,
     /// The islands in a wave. It has no bearing on the result.
     wave: usize,
+    /// The next generation's first wave, if the device has it already.
+    head_start: Option<Batch>,
     /// The best that any island has had.
     archive: Front,
     tally: Tally,
@@ -95,12 +95,9 @@ impl Search {
         let (problem, sample) = Problem::new(data, settings)?;
         let judge = Judge::new(engine, &sample, &problem)?;
         let island = |n| Island::new(n, (population + n) / count, judge.programs(), &problem);
-        let wave = match engine.device.info().kind {
-            DeviceKind::Cpu => count,
-            _ => (count.div_ceil(MOST_WAVES)).next_multiple_of(rayon::current_num_threads()),
-        };
         Ok(Self {
-            wave,
+            wave: count.div_ceil(engine.tuning.waves.max(1)),
+            head_start: None,
             islands: (0..count).map(island).collect(),
             archive: Front::new(1, &problem),
             tally: Tally::default(),
@@ -111,32 +108,49 @@ impl Search {
 
     /// Runs one generation. That takes milliseconds, or on a huge table seconds.
     pub fn step(&mut self) -> Result<()> {
-        let (problem, judge) = (&self.problem, &mut self.judge);
-        let wave = self.wave;
-        let mut running: Option<(Batch, &mut [Island])> = None;
-        for islands in self.islands.chunks_mut(wave) {
-            islands
-                .par_iter_mut()
-                .for_each(|island| island.breed(problem, &self.archive, self.tally.generations));
-            // There is one queue, so the last wave's results must be read before this one starts.
-            if let Some((batch, earlier)) = &mut running {
-                judge.collect(batch, earlier)?;
+        let (generation, count) = (self.tally.generations, self.islands.len());
+        let length = self.wave;
+        let wave = |first: usize| first..count.min(first + length);
+        let mut running = self.head_start.take();
+        for first in (0..count).step_by(length) {
+            let batch = match running.take() {
+                Some(batch) => batch,
+                None => self.start(wave(first))?,
+            };
+            let next = wave(first).end % count;
+            if next > 0 {
+                self.breed(wave(next));
             }
-            if let Some((_, earlier)) = running.replace((judge.start(islands)?, islands)) {
-                judge.select(earlier, problem)?;
+            // There is one queue, so this wave's results must be read before the next one starts.
+            self.judge.collect(&batch, &mut self.islands[wave(first)])?;
+            for island in &self.islands[wave(first)] {
+                self.tally.trees += island.share as u64;
+                self.tally.nodes += island.brood.nodes.len() as u64;
             }
+            let is_ahead = |island: &Island| island.has_bred(generation + 1);
+            if next > 0 || self.islands[wave(0)].iter().all(is_ahead) {
+                running = Some(self.judge.start(&self.islands[wave(next)])?);
+            }
+            (self.judge).select(&mut self.islands[wave(first)], &self.problem)?;
         }
-        if let Some((batch, islands)) = running {
-            judge.collect(&batch, islands)?;
-            judge.select(islands, problem)?;
-        }
-        for island in &self.islands {
-            self.tally.trees += island.share as u64;
-            self.tally.nodes += island.brood.nodes.len() as u64;
-        }
+        self.head_start = running;
         self.tally.generations += 1;
         self.keep_the_best();
         Ok(())
+    }
+
+    /// Gives this generation's broods to those of some islands that have not bred ahead.
+    fn breed(&mut self, islands: Range<usize>) {
+        let generation = self.tally.generations;
+        let islands = self.islands[islands].iter_mut();
+        let waiting = Vec::from_iter(islands.filter(|island| !island.has_bred(generation)));
+        (waiting.into_par_iter())
+            .for_each(|island| island.begin(generation, &self.archive, &self.problem));
+    }
+
+    fn start(&mut self, islands: Range<usize>) -> Result<Batch> {
+        self.breed(islands.clone());
+        self.judge.start(&self.islands[islands])
     }
 
     fn keep_the_best(&mut self) {

@@ -1,3 +1,4 @@
+use clamber_algorithms::{Engine, Tuning};
 use clamber_evolve::Operator::*;
 use clamber_evolve::{Data, Formula, Loss, Model, Part, Search, Settings, internal};
 
@@ -151,6 +152,30 @@ fn the_seed_decides_and_the_threads_do_not() {
     };
     assert_eq!(model(1, 1), model(1, 5));
     assert_ne!(model(1, 1), model(2, 1));
+}
+
+#[test]
+fn the_waves_have_no_bearing_on_the_result() {
+    let data = noisy(100).data();
+    // Long enough for migrations, and for islands to start afresh.
+    for fits in [true, false] {
+        let checkpoint = |waves| {
+            let mut tuning = Tuning::for_device(&DEVICE);
+            tuning.set("formula.waves", waves).unwrap();
+            let settings = Settings::new()
+                .population(1280)
+                .max_size(9)
+                .fit_constants(fits);
+            let search = internal::search(&Engine::with_tuning(&DEVICE, tuning), &data, &settings);
+            run(search.unwrap(), 105).checkpoint()
+        };
+        let expected = checkpoint(1);
+        assert!(
+            [2, 3, 9]
+                .into_iter()
+                .all(|waves| checkpoint(waves) == expected)
+        );
+    }
 }
 
 #[test]
