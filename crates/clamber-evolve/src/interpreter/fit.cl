@@ -37,20 +37,20 @@ typedef struct {
 #define SMALL_GAIN 1e-3f
 #define EXACT 1e-13f
 
-INLINE void copy_guess(SHARED Guess *to, SHARED const Guess *from, uint count) {
+INLINE void copy_guess(__local Guess *to, __local const Guess *from, uint count) {
     for (uint j = 0; j < count; j++) to->constants[j] = from->constants[j];
     to->slope = from->slope;
     to->intercept = from->intercept;
 }
 
-INLINE void begin_stage(SHARED Fit *fit, uint tiles) {
+INLINE void begin_stage(__local Fit *fit, uint tiles) {
     fit->tiles = tiles;
     fit->passes = 0;
     fit->best_loss = INFINITY;
 }
 
 /* Turns a tile's values and derivatives into the columns of the problem. */
-INLINE void weigh(SHARED const Fit *fit, __global const V *tile, const V *value, bool is_robust,
+INLINE void weigh(__local const Fit *fit, __global const V *tile, const V *value, bool is_robust,
                   SHARED Column *columns, uint last) {
     V weight[VECTORS];
     EACH {
@@ -75,8 +75,8 @@ INLINE void weigh(SHARED const Fit *fit, __global const V *tile, const V *value,
 }
 
 /* The loss of the trial whose products are in the matrix, times the rows' total weight. */
-INLINE float measure(SHARED Fit *fit, bool is_robust, uint last) {
-    SHARED Row *matrix = fit->matrix;
+INLINE float measure(__local Fit *fit, bool is_robust, uint last) {
+    __local Row *matrix = fit->matrix;
     const float residual = matrix[last].at[last];
     /* Rounding must not look like a new direction. */
     for (uint j = DERIVATIVES; j < last; j++) matrix[j].at[j] *= 1.0f + 2e-6f;
@@ -89,8 +89,8 @@ INLINE float measure(SHARED Fit *fit, bool is_robust, uint last) {
 }
 
 /* Sets `guess` to the step from `best` that the first `count` columns give. */
-INLINE void take_step(SHARED Fit *fit, uint count, uint last, SHARED Guess *guess) {
-    SHARED float *step = fit->solution;
+INLINE void take_step(__local Fit *fit, uint count, uint last, __local Guess *guess) {
+    __local float *step = fit->solution;
     substitute(fit->matrix, count, last, step);
     guess->slope = fit->kept_slope + step[VALUE];
     guess->intercept = fit->kept_intercept + step[ONES] - step[VALUE] * fit->kept_pivot;
@@ -99,7 +99,7 @@ INLINE void take_step(SHARED Fit *fit, uint count, uint last, SHARED Guess *gues
 }
 
 /* Judges the trial, and sets up the next pass. `weight` is that of the rows just seen. */
-INLINE void advance(SHARED Fit *fit, float weight, float bar, uint all_tiles, bool is_absolute,
+INLINE void advance(__local Fit *fit, float weight, float bar, uint all_tiles, bool is_absolute,
                     bool is_robust, uint last) {
     const uint count = last - DERIVATIVES;
     const float loss = measure(fit, is_robust, last) / weight;
@@ -153,7 +153,8 @@ KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *
                      __global float4 *scores) {
     SHARED Column columns[ORDER];
     SHARED Products products;
-    SHARED Fit fit;
+    /* In private memory, PoCL 7.1's optimised code returns a wrong line. */
+    __local Fit fit;
     const uint tree = get_group_id(0);
     const uint2 heading = code[headings + tree];
     code += heading.x;

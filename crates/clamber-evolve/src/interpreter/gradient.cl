@@ -82,7 +82,7 @@ INLINE void apply(uint function, V *value, Range under, SHARED Column *derivativ
     }
 }
 
-INLINE void run_with_gradient(__global const uint2 *code, SHARED const float *constants,
+INLINE void run_with_gradient(__global const uint2 *code, __local const float *constants,
                               __global const V *tile, V *value, SHARED Column *derivatives) {
     V stack[STACK_DEPTH][VECTORS];
     uint stack_ranges[STACK_DEPTH], depth = 0;

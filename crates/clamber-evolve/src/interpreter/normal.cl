@@ -62,7 +62,7 @@ INLINE void add_products(__local Products *products, __local const Column *colum
 
 #endif
 
-INLINE void fill_matrix(SHARED Row *matrix, SHARED const Products *products, uint last) {
+INLINE void fill_matrix(__local Row *matrix, SHARED const Products *products, uint last) {
     for (uint right = 0, pair = 0; right <= last; right++) {
         for (uint v = 0; v <= last / WIDTH; v++) matrix[right].vectors[v] = 0.0f;
         for (uint left = 0; left <= right; left++, pair++)
@@ -70,7 +70,7 @@ INLINE void fill_matrix(SHARED Row *matrix, SHARED const Products *products, uin
     }
 }
 
-INLINE void copy_matrix(SHARED Row *to, SHARED const Row *from, uint last) {
+INLINE void copy_matrix(__local Row *to, __local const Row *from, uint last) {
     for (uint row = 0; row <= last; row++)
         for (uint v = 0; v <= last / WIDTH; v++) to[row].vectors[v] = from[row].vectors[v];
 }
@@ -78,7 +78,7 @@ INLINE void copy_matrix(SHARED Row *to, SHARED const Row *from, uint last) {
 /* A column with nothing left of it takes no part. */
 INLINE bool is_pivot(float diagonal) { return diagonal > 1e-30f && diagonal < INFINITY; }
 
-INLINE void eliminate(SHARED Row *matrix, uint pivot, uint last) {
+INLINE void eliminate(__local Row *matrix, uint pivot, uint last) {
     if (!is_pivot(matrix[pivot].at[pivot])) return;
     const float inverse = 1.0f / matrix[pivot].at[pivot];
     for (uint v = pivot / WIDTH; v <= last / WIDTH; v++) {
@@ -89,7 +89,7 @@ INLINE void eliminate(SHARED Row *matrix, uint pivot, uint last) {
 }
 
 /* The coefficients of the first `count` columns, which have been eliminated. */
-INLINE void substitute(SHARED const Row *matrix, uint count, uint last, SHARED float *solution) {
+INLINE void substitute(__local const Row *matrix, uint count, uint last, __local float *solution) {
     for (uint row = count; row-- > 0;) {
         float rest = matrix[row].at[last];
         for (uint column = row + 1; column < count; column++)
