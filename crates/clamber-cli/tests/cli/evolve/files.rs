@@ -24,15 +24,15 @@ fn a_plot_is_small_and_its_names_stay_text() {
 fn a_target_of_any_scale_can_be_drawn() {
     let desk = Desk::new();
     for (scale, offset, axis) in [
-        (1e-30, 0.0, "1e-29"),
-        (1e40, 0.0, "1e41"),
-        (1e-3, 1e12, "1e12"),
+        (1e-30, 0.0, "actual y, in units of 1e-29"),
+        (1e40, 0.0, "actual y, in units of 1e41"),
+        (1e-3, 1e12, "actual y - 1000000000000.0"),
     ] {
         let rows = noisy_rows(60).into_iter();
         let rows = Vec::from_iter(rows.map(|[a, b, w, y]| [a, b, w, y * scale + offset]));
         desk.write("t.csv", table("a,b,w,y", &rows));
         desk.evolve("--generations 1 --plot p.svg");
-        assert!(desk.read("p.svg").contains(&format!("in units of {axis}")));
+        assert!(desk.read("p.svg").contains(axis), "{axis}");
     }
 }
 
