@@ -121,7 +121,8 @@ pub(crate) fn find(names: &[String], wanted: &str) -> Result<Option<usize>> {
     }
 }
 
-fn loosely(name: &str) -> String {
+/// A name without what [`find`] overlooks.
+pub(crate) fn loosely(name: &str) -> String {
     (name.to_lowercase()).replace(|it: char| it.is_whitespace() || it == '_', "")
 }
 

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use super::number::{is_number, resembles_number};
 use super::record::{Kind, Record, Separator};
 use super::separator::Sample;
+use crate::columns::loosely;
 use crate::error::{Error, Result};
 use crate::input::parse_count;
 
@@ -191,12 +192,12 @@ fn has_digits_but_no_words(row: &Record) -> bool {
 
 /// Whether a row has one of these names that is no number, or else all of several.
 fn holds_names(row: &Record, names: &[String]) -> bool {
-    let fields = HashSet::<_>::from_iter(row.fields());
-    let held = names
-        .iter()
-        .map(String::as_bytes)
-        .filter(|name| fields.contains(name));
-    held.clone().any(|name| !is_number(name)) || held.count() == names.len().max(2)
+    let fields = row
+        .fields()
+        .map(|field| loosely(&String::from_utf8_lossy(field)));
+    let fields = HashSet::<_>::from_iter(fields.filter(|field| !field.is_empty()));
+    let held = names.iter().filter(|name| fields.contains(&loosely(name)));
+    held.clone().any(|name| !is_number(name.as_bytes())) || held.count() == names.len().max(2)
 }
 
 /// Which of the lines above the data names its columns. Group names may come before that line

@@ -55,6 +55,8 @@ fn the_line_with_the_targets_name_is_the_header() {
         ("400,410,y", "400|410"),
         ("Spectra\na,410,y", "a|410"),
         ("a,inf,y", "a|inf"),
+        ("400,410,Y", "400|410"),
+        ("a,b,Y\ny,kg,s", "a|b"),
         ("a,b,y\nm,kg,s", "a|b"),
         ("a,b,y\ny,kg,s", "a|b"),
         ("in,,y\na,b,y", "a|b"),
@@ -63,6 +65,8 @@ fn the_line_with_the_targets_name_is_the_header() {
         assert_eq!(names(&dataset).join("|"), expected);
         assert_eq!(dataset.target.values, [3.0, 6.0, 9.0]);
     }
+    let answers = read("a,ok,Y\n1,y,3\n2,n,5\n3,y,7\n", "y", "ignore=ok").unwrap();
+    assert_eq!(answers.target.values, [3.0, 5.0, 7.0]);
     let message = read(b"a,Gr\xf6\xdfe\n1,2\n3,4\n", "Größe", "").unwrap_err();
     assert!(message.contains("not UTF-8"), "{message}");
 }
