@@ -6,6 +6,7 @@ mod lint;
 mod python;
 mod setup;
 mod shell;
+mod test;
 
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
 fn dispatch(task: &str, arguments: Vec<OsString>) -> Result<()> {
     match (task, arguments.len()) {
         ("demo", 0) => demo::run(),
-        ("test", _) => test(&arguments),
+        ("test", _) => test::run(&arguments),
         ("lint", 0) => lint::run(),
         ("corpus", _) => corpus::run(&arguments),
         ("bench", _) => bench(arguments),
@@ -49,19 +50,6 @@ fn dispatch(task: &str, arguments: Vec<OsString>) -> Result<()> {
         }
         _ => bail!("unknown task or arguments\n\n{USAGE}"),
     }
-}
-
-fn test(arguments: &[OsString]) -> Result<()> {
-    // Building the tests also builds `clamber`, which tells whether a driver and clang work.
-    run(cargo().args(["test", "--workspace", "--no-run"]))?;
-    let clamber = binary("debug", "clamber")?;
-    setup::ensure_opencl(&clamber)?;
-    setup::ensure_clang(&clamber)?;
-    setup::ensure_host_compilers()?;
-    if std::env::var_os("CLAMBER_TEST_PYTHON").is_none() {
-        python::environment("test-venv", &["mako", "numpy", "pyopencl", "sympy"])?;
-    }
-    run(cargo().args(["test", "--workspace"]).args(arguments))
 }
 
 fn bench(mut arguments: Vec<OsString>) -> Result<()> {
