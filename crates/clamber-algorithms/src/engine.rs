@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use clamber_runtime::{Buffer, Device, Element, Error, Kernel, Launch, Result, Source, internal};
+use clamber_runtime::{Buffer, Device, Element, Kernel, Launch, Result, Source, internal};
 
 use crate::number::sealed::Scalar;
 use crate::{Number, Tuning};
@@ -200,11 +200,8 @@ impl Recipe<'_> {
     /// Builds the program, unless the device already has it.
     pub fn build(self) -> Result<Kernels> {
         let device = &self.engine.device;
-        if self.needs_doubles && !device.info().has_doubles {
-            return Err(Error::Unsupported {
-                device: device.info().name.clone(),
-                feature: "double precision",
-            });
+        if self.needs_doubles {
+            internal::require_doubles(device)?;
         }
         let mut key = self.defines.clone();
         key.extend(self.files.iter().map(|file| file.path));

@@ -4,13 +4,14 @@ use std::fmt::Debug;
 
 use clamber_runtime::Element;
 
-/// `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
+/// `u32`, `i32`, `u64`, `i64`, `f32` or `f64`. The trait is sealed.
 ///
 /// Floats are ordered as in NumPy: the two zeros are equal, and NaN is above everything.
 pub trait Number: Element + Debug + PartialOrd + sealed::Scalar {}
 
 pub(crate) mod sealed {
     /// How kernels see a [`Number`](super::Number).
+    #[doc(hidden)]
     pub trait Scalar {
         /// The unsigned integer of the same size.
         type Bits: super::Number;

@@ -1,12 +1,12 @@
 //! What can go wrong in a search, or with what it stored.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 pub(crate) type Result<T, E = EvolveError> = std::result::Result<T, E>;
 
 /// Why a search cannot start or go on, or a model cannot be read or used.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum EvolveError {
     /// The driver or the device failed.
@@ -24,6 +24,13 @@ pub enum EvolveError {
     /// A model or a checkpoint is damaged, from a later release, or for other data.
     #[error("{0}")]
     Stored(String),
+}
+
+/// Gives the message, since `unwrap` and a failing `main` print this form.
+impl fmt::Debug for EvolveError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
 }
 
 /// Fails unless a setting is in its range.

@@ -32,7 +32,7 @@ impl Loss {
 }
 
 /// The choices that shape a [`Search`](crate::Search). They are checked when it starts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Settings {
     pub(crate) seed: u64,
@@ -44,6 +44,21 @@ pub struct Settings {
     pub(crate) fits_constants: bool,
     pub(crate) validation_share: f64,
     pub(crate) test_share: f64,
+}
+
+/// [`Settings`] in a checkpoint. They have no stored form of their own, since it would lack a version.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Settings")]
+pub(crate) struct StoredSettings {
+    seed: u64,
+    operators: Vec<Operator>,
+    loss: Loss,
+    max_size: usize,
+    population: Option<usize>,
+    islands: Option<usize>,
+    fits_constants: bool,
+    validation_share: f64,
+    test_share: f64,
 }
 
 impl Default for Settings {

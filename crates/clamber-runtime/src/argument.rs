@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use crate::layout::Layout;
 use crate::{Buffer, Device, Element};
 
-/// Something that a kernel parameter can take.
+/// Something that a kernel parameter can take. The trait is sealed.
 ///
 /// | Parameter | Argument |
 /// |---|---|
@@ -44,7 +44,8 @@ impl<T: Element> Local<T> {
     }
 }
 
-/// The arguments of one launch, with their types erased.
+/// The arguments of one launch, with their types erased. Other crates cannot name this type, which
+/// is what seals [`Argument`].
 pub struct Arguments {
     pub(crate) bound: Vec<Bound>,
     /// The bytes of all that are passed by value.

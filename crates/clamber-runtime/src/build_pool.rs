@@ -54,9 +54,12 @@ pub struct Build {
     pub result: Result<Program>,
 }
 
-impl Site for Device {
+/// Keeps the internal [`Site`] out of the traits of the public [`Device`].
+struct DeviceSite(Device);
+
+impl Site for DeviceSite {
     fn compiler(&self) -> Compiler<'_> {
-        compiler(self, Reuse::Possible)
+        compiler(&self.0, Reuse::Possible)
     }
 }
 
@@ -147,7 +150,7 @@ impl BuildPool {
         let target = target.expecting(self.expected.iter().copied());
         let mut builds = Builds {
             crew: Crew::new(
-                self.device.clone(),
+                DeviceSite(self.device.clone()),
                 self.workers.clone(),
                 target,
                 self.merges,
@@ -225,6 +228,14 @@ impl<I: Iterator<Item = Source>> Builds<I> {
     /// However long the sources are, every worker must have one.
     fn is_full(&self, bytes: usize) -> bool {
         self.pending_bytes > bytes && self.pending.len() > self.crew.capacity()
+    }
+}
+
+impl<I: Iterator<Item = Source>> fmt::Debug for Builds<I> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Builds"))
+            .field("device", &self.device)
+            .finish_non_exhaustive()
     }
 }
 

@@ -39,6 +39,7 @@ pub enum Error {
     },
     /// The device lacks an optional feature.
     #[error("{device} does not support {feature}")]
+    #[non_exhaustive]
     Unsupported {
         /// The device's name.
         device: String,
@@ -47,6 +48,7 @@ pub enum Error {
     },
     /// Two lengths that must agree do not.
     #[error("{what}: expected a length of {expected}, found {found}")]
+    #[non_exhaustive]
     LengthMismatch {
         /// What has the wrong length.
         what: &'static str,
@@ -57,6 +59,7 @@ pub enum Error {
     },
     /// More was asked for than there is.
     #[error("{what}: {requested} requested, but only {available} available")]
+    #[non_exhaustive]
     TooMany {
         /// What was counted.
         what: &'static str,

@@ -46,6 +46,38 @@ pub fn same_device(expected: &Device, found: &Device) -> Result<()> {
     Err(Error::WrongDevice { expected, found })
 }
 
+/// Fails unless `what` has the `expected` length.
+pub fn same_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::LengthMismatch {
+        what,
+        expected,
+        found,
+    })
+}
+
+/// Fails if more of `what` is requested than is available.
+pub fn at_most(what: &'static str, requested: usize, available: usize) -> Result<()> {
+    if requested <= available {
+        return Ok(());
+    }
+    Err(Error::TooMany {
+        what,
+        requested,
+        available,
+    })
+}
+
+/// Fails unless kernels can use `double`.
+pub fn require_doubles(device: &Device) -> Result<()> {
+    if device.info().has_doubles {
+        return Ok(());
+    }
+    Err(device.lacks_doubles())
+}
+
 /// An NVIDIA GPU's compute capability, as 90 for 9.0. `None` for other devices, and for any that
 /// was opened with `CLAMBER_PORTABLE=1`.
 pub fn nvidia_arch(device: &Device) -> Option<u32> {

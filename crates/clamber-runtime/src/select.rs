@@ -47,7 +47,7 @@ fn merit(device: &DeviceInfo) -> impl Ord + use<> {
     let kind = match device.kind {
         DeviceKind::Gpu => 2,
         DeviceKind::Cpu => 1,
-        DeviceKind::Other => 0,
+        _ => 0,
     };
     (
         kind,

@@ -19,6 +19,17 @@
 //! | Search a graph | [`Graph`] |
 //! | Find formulas, or evolve kernels | [`evolve`] |
 //! | Share a queue with other OpenCL code | [`Device::adopt_queue`] |
+//!
+//! # Stability
+//!
+//! What is documented here keeps its names and signatures in every later release. Enums may gain
+//! variants, and structs and variants may gain fields. Hidden items, the wording of messages and
+//! `Debug` output may change.
+//!
+//! Two other crates show in the interface. An [`Element`](trait@Element) is a `Pod` of bytemuck 1.
+//! With serde 1, a [`DeviceInfo`] is written as by `clamber devices --json`, and a
+//! [`Formula`](evolve::Formula), an [`Operator`](evolve::Operator) and a [`Loss`](evolve::Loss) are
+//! written and read as in a model file.
 
 pub use clamber_algorithms::{
     Bfs, BfsTree, Coordinate, DeviceNeighbors, Graph, GraphError, KnnError, KnnIndex, KnnMethod,

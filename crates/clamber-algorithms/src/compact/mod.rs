@@ -1,6 +1,6 @@
 //! Keeping some elements of a buffer, in order.
 
-use clamber_runtime::{Buffer, Element, Error, Result, internal};
+use clamber_runtime::{Buffer, Element, Result, internal};
 
 use crate::Engine;
 use crate::engine::{Recipe, cl};
@@ -22,13 +22,7 @@ impl Engine {
     /// See [`compact`].
     pub fn compact<T: Element>(&self, values: &Buffer<T>, keep: &Buffer<u8>) -> Result<Buffer<T>> {
         internal::same_device(values.device(), keep.device())?;
-        if keep.len() != values.len() {
-            return Err(Error::LengthMismatch {
-                what: "flags",
-                expected: values.len(),
-                found: keep.len(),
-            });
-        }
+        internal::same_length("flags", values.len(), keep.len())?;
         let recipe = self.recipe(self.tuning.stream_group).item::<T>();
         self.keep_chosen(recipe.flag("BY_FLAGS", true), values, keep)
     }

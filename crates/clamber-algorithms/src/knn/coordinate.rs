@@ -2,11 +2,12 @@
 
 use crate::Number;
 
-/// `f32` or `f64`. Distances are computed in the same type.
+/// `f32` or `f64`. Distances are computed in the same type. The trait is sealed.
 pub trait Coordinate: Number + sealed::Float {}
 
 pub(crate) mod sealed {
     /// The little arithmetic that the host does on coordinates.
+    #[doc(hidden)]
     pub trait Float: Into<f64> {
         /// The exponent of the largest power of two that is safe to scale by, up or down.
         const SAFE_EXPONENT: i32;

@@ -3,7 +3,7 @@
 mod serial;
 mod tiled;
 
-use clamber_runtime::{Buffer, Error, Result, internal};
+use clamber_runtime::{Buffer, Result, internal};
 
 use crate::engine::{Recipe, cl};
 use crate::{Engine, Number};
@@ -65,13 +65,7 @@ impl Engine {
         values: &mut Buffer<V>,
     ) -> Result<()> {
         internal::same_device(keys.device(), values.device())?;
-        if values.len() != keys.len() {
-            return Err(Error::LengthMismatch {
-                what: "values",
-                expected: keys.len(),
-                found: values.len(),
-            });
-        }
+        internal::same_length("values", keys.len(), values.len())?;
         self.sort_by(keys, values, KeyBytes::lowest(8 * size_of::<K>() as u32))
     }
 

@@ -1,6 +1,6 @@
 //! The k largest or smallest elements.
 
-use clamber_runtime::{Buffer, Error, Result};
+use clamber_runtime::{Buffer, Result, internal};
 
 use crate::engine::{Kernels, cl};
 use crate::sort::KeyBytes;
@@ -46,13 +46,7 @@ impl Engine {
 
     fn select<T: Number>(&self, values: &Buffer<T>, k: usize, smallest: bool) -> Result<TopK<T>> {
         let len = values.len();
-        if k > len {
-            return Err(Error::TooMany {
-                what: "k, the number of elements to select",
-                requested: k,
-                available: len,
-            });
-        }
+        internal::at_most("k, the number of elements to select", k, len)?;
         if k == 0 {
             return self.blank_top(0);
         }

@@ -87,7 +87,7 @@ pub(crate) fn is_adjustable(nodes: &[Node], leaf: usize) -> bool {
     }
 }
 
-/// An expression over numbered columns.
+/// An expression over numbered columns. With serde it takes the form of `nodes` in a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Node>", into = "Vec<Node>")]
 pub struct Formula {

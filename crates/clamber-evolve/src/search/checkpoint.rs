@@ -23,6 +23,7 @@ struct Checkpoint {
     version: u64,
     /// A hash of the data.
     data: String,
+    #[serde(with = "crate::settings::StoredSettings")]
     settings: Settings,
     tally: Tally,
     archive: Vec<Member>,
