@@ -11,6 +11,7 @@ mod knn;
 mod load;
 mod outcome;
 mod profile;
+mod rerun;
 mod session;
 mod sweep;
 mod workload;
@@ -76,25 +77,23 @@ enum Other {
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
-    if let Some(Other::Builds(arguments)) = &arguments.other {
-        return builds::run(arguments).map(|()| ExitCode::SUCCESS);
+    match arguments.other {
+        Some(Other::Builds(arguments)) => builds::run(&arguments)?,
+        Some(Other::Checker(arguments)) => checker::run(arguments)?,
+        Some(Other::Evolve(arguments)) => evolve::run(&arguments)?,
+        Some(Other::Load(arguments)) => load::run(&arguments)?,
+        Some(Other::Profile(arguments)) => profile::run(arguments)?,
+        None => return time_workloads(arguments),
     }
-    if let Some(Other::Checker(arguments)) = arguments.other {
-        return checker::run(arguments).map(|()| ExitCode::SUCCESS);
-    }
-    if let Some(Other::Evolve(arguments)) = &arguments.other {
-        return evolve::run(arguments).map(|()| ExitCode::SUCCESS);
-    }
-    if let Some(Other::Load(arguments)) = &arguments.other {
-        return load::run(arguments).map(|()| ExitCode::SUCCESS);
-    }
-    if let Some(Other::Profile(arguments)) = arguments.other {
-        return profile::run(arguments).map(|()| ExitCode::SUCCESS);
-    }
-    let device = match &arguments.device {
-        Some(choice) => Device::select(choice)?,
-        None => Device::open()?,
-    };
+    Ok(ExitCode::SUCCESS)
+}
+
+fn open_device(selector: Option<&str>) -> Result<Device> {
+    Ok(selector.map_or_else(Device::open, Device::select)?)
+}
+
+fn time_workloads(arguments: Arguments) -> Result<ExitCode> {
+    let device = open_device(arguments.device.as_deref())?;
     let info = device.info();
     let on_cpu = info.kind == DeviceKind::Cpu;
     let default_repeats = if on_cpu { 5 } else { 15 };

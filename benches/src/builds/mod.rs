@@ -6,14 +6,16 @@ mod trial;
 
 use std::io::Read;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use clamber_runtime::{BuildPool, Device, DeviceKind};
+use clamber_runtime::{BuildPool, DeviceKind};
 use clap::ValueEnum;
 
+use crate::open_device;
+use crate::rerun::{self, Clamber};
 use trial::{Seconds, Trial, Way};
 
 /// Times the building of random one-expression kernels that no cache has seen.
@@ -42,9 +44,8 @@ pub struct Arguments {
     /// Do that without merging
     #[arg(long, requires = "endurance")]
     no_merge: bool,
-    /// The `clamber` binary [default: the one beside this program]
-    #[arg(long, value_name = "FILE")]
-    clamber: Option<PathBuf>,
+    #[command(flatten)]
+    clamber: Clamber,
     /// Run this JSON trial here, and print its times
     #[arg(long, hide = true)]
     trial: Option<String>,
@@ -73,11 +74,9 @@ struct Bench<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(trial) = &arguments.trial {
-        let seconds = serde_json::from_str::<Trial>(trial)?.run()?;
-        println!("{}", serde_json::to_string(&seconds)?);
-        return Ok(());
+        return rerun::answer(trial, Trial::run);
     }
-    let device = (arguments.device.as_deref()).map_or_else(Device::open, Device::select)?;
+    let device = open_device(arguments.device.as_deref())?;
     let info = device.info();
     let jobs = arguments
         .jobs
@@ -196,8 +195,7 @@ impl Bench<'_> {
         let this = env::current_exe()?;
         let mut command = Command::new(&this);
         if under_run {
-            let clamber = self.arguments.clamber.clone();
-            command = Command::new(clamber.unwrap_or(this.with_file_name("clamber")));
+            command = Command::new(self.arguments.clamber.path()?);
             command
                 .args(["run", "-j", &self.jobs.to_string(), "--"])
                 .arg(this);

@@ -8,11 +8,11 @@ use std::time::Instant;
 use anyhow::Result;
 use bytemuck::Pod;
 use clamber_driver::{Context, Grid, Memory, Program, Queue};
-use clamber_runtime::Device;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{ensure_all, generate};
+use crate::open_device;
 
 /// The kernels, in the order of [`Times::seconds`].
 pub const KERNELS: [&str; 4] = ["saxpy", "reduction", "matmul", "histogram"];
@@ -51,7 +51,7 @@ impl Job {
     }
 
     pub fn run(&self) -> Result<Times> {
-        let chosen = (self.device.as_deref()).map_or_else(Device::open, Device::select)?;
+        let chosen = open_device(self.device.as_deref())?;
         let (device, info) = &clamber_driver::devices()?[chosen.info().index];
         let context = Context::new(*device)?;
         let mut program = Program::from_source(&context, include_str!("kernels.cl"))?;

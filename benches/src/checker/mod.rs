@@ -4,12 +4,13 @@ mod measure;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
+use crate::rerun::{self, Clamber};
 use measure::{Job, KERNELS, Times};
 
 /// Times saxpy, a tree reduction, a tiled matrix product and an atomic histogram, natively and
@@ -23,9 +24,8 @@ pub struct Arguments {
     /// An index, `gpu`, `cpu` or part of a device's name
     #[arg(long)]
     device: Option<String>,
-    /// The `clamber` binary [default: the one beside this program]
-    #[arg(long, value_name = "FILE")]
-    clamber: Option<PathBuf>,
+    #[command(flatten)]
+    clamber: Clamber,
     /// Compare with Oclgrind's race check too, on inputs that it can finish. FILE is its driver
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = OCLGRIND)]
     oclgrind: Option<PathBuf>,
@@ -51,9 +51,7 @@ const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 
 pub fn run(arguments: Arguments) -> Result<()> {
     if let Some(job) = &arguments.job {
-        let times = serde_json::from_str::<Job>(job)?.run()?;
-        println!("{}", serde_json::to_string(&times)?);
-        return Ok(());
+        return rerun::answer(job, Job::run);
     }
     let (len, side) = match (arguments.quick, &arguments.oclgrind) {
         (true, _) => (5000, 32),
@@ -77,8 +75,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     println!("{:<24}{titles}{:>14}", "", "geomean");
     print_times("native", &native);
 
-    let beside = this.with_file_name(format!("clamber{}", env::consts::EXE_SUFFIX));
-    let clamber = arguments.clamber.unwrap_or(beside);
+    let clamber = arguments.clamber.path()?;
     let mut by_default = None;
     if !arguments.no_check {
         let lists = arguments.checks.iter().map(|list| Some(list.as_str()));
@@ -100,19 +97,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Runs a job by `command`, which ends with this program's path.
-fn measure(mut command: Command, job: &Job) -> Result<Times> {
-    command.args(["checker", "--job", &serde_json::to_string(job)?]);
-    let program = command.get_program().to_owned();
-    let output = command.stderr(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot start {}", program.display()))?;
-    let status = output.status;
-    ensure!(
-        status.success(),
-        "{} ended with {status}",
-        program.display()
-    );
-    Ok(serde_json::from_slice(&output.stdout)?)
+fn measure(command: Command, job: &Job) -> Result<Times> {
+    rerun::ask(command, "checker", job)
 }
 
 fn measure_checked(clamber: &Path, checks: Option<&str>, job: &Job) -> Result<Times> {

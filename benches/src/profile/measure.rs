@@ -4,8 +4,10 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clamber_driver::{Context, Grid, Kernel, Memory, Program, Queue};
-use clamber_runtime::{Device, DeviceKind};
+use clamber_runtime::DeviceKind;
 use serde::{Deserialize, Serialize};
+
+use crate::open_device;
 
 const SOURCE: &str = "
 kernel void churn(global const uint* in, global uint* out, uint rounds) {
@@ -72,7 +74,7 @@ struct Bench {
 impl Job {
     /// Besides its timed launches, a job with `rounds` makes one to warm up.
     pub fn run(&self) -> Result<Timing> {
-        let chosen = (self.device.as_deref()).map_or_else(Device::open, Device::select)?;
+        let chosen = open_device(self.device.as_deref())?;
         let (device, info) = &clamber_driver::devices()?[chosen.info().index];
         let context = Context::new(*device)?;
         let mut program = Program::from_source(&context, SOURCE)?;

@@ -3,13 +3,14 @@
 mod measure;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
+use crate::rerun::{self, Clamber};
 use measure::{Job, PATTERNS, Timing};
 
 /// Times a program whose kernels take a millisecond each, natively and under `clamber profile`.
@@ -21,9 +22,8 @@ pub struct Arguments {
     /// An index, `gpu`, `cpu` or part of a device's name
     #[arg(long)]
     device: Option<String>,
-    /// The `clamber` binary [default: the one beside this program]
-    #[arg(long, value_name = "FILE")]
-    clamber: Option<PathBuf>,
+    #[command(flatten)]
+    clamber: Clamber,
     /// Launches in each run
     #[arg(long, value_name = "N", default_value = "1000")]
     launches: NonZeroUsize,
@@ -37,13 +37,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     if let Some(job) = &arguments.job {
-        let timing = serde_json::from_str::<Job>(job)?.run()?;
-        println!("{}", serde_json::to_string(&timing)?);
-        return Ok(());
+        return rerun::answer(job, Job::run);
     }
     let this = env::current_exe()?;
-    let beside = this.with_file_name(format!("clamber{}", env::consts::EXE_SUFFIX));
-    let clamber = arguments.clamber.unwrap_or(beside);
+    let clamber = arguments.clamber.path()?;
     let mut job = Job {
         device: arguments.device,
         rounds: None,
@@ -92,20 +89,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Runs a job by `command`, which ends with this program's path.
-fn measure(mut command: Command, job: &Job) -> Result<Timing> {
-    command.args(["profile", "--job", &serde_json::to_string(job)?]);
-    let program = command.get_program().to_owned();
-    let output = command.output();
-    let output = output.with_context(|| format!("cannot start {}", program.display()))?;
-    ensure!(
-        output.status.success(),
-        "{} ended with {}: {}",
-        program.display(),
-        output.status,
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(serde_json::from_slice(&output.stdout)?)
+fn measure(command: Command, job: &Job) -> Result<Timing> {
+    rerun::ask(command, "profile", job)
 }
 
 fn measure_profiled(clamber: &Path, job: &Job) -> Result<f64> {
