@@ -1,11 +1,8 @@
-//! A device with its tuning, and the assembling of kernels from `.cl` files.
+//! A device with its tuning.
 
-use std::fmt::{Display, Write};
+use clamber_runtime::{Buffer, Device, Element, Result, internal};
 
-use clamber_runtime::{Buffer, Device, Element, Kernel, Launch, Result, Source, internal};
-
-use crate::number::sealed::Scalar;
-use crate::{Number, Tuning};
+use crate::Tuning;
 
 /// Runs the algorithms on one device with one [`Tuning`].
 #[derive(Clone, Debug)]
@@ -15,27 +12,6 @@ pub struct Engine {
     /// What they are built with.
     pub tuning: Tuning,
 }
-
-/// An embedded `.cl` file.
-#[derive(Clone, Copy)]
-pub struct File {
-    /// What build logs call it, and what tells it from other files.
-    pub path: &'static str,
-    /// Its OpenCL C.
-    pub text: &'static str,
-}
-
-/// The [`File`] at a path under the calling crate's `src`.
-#[macro_export]
-macro_rules! cl {
-    ($path:literal) => {
-        $crate::File {
-            path: $path,
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", $path)),
-        }
-    };
-}
-pub(crate) use cl;
 
 /// The division of an array among the work-groups of `stream.cl`.
 #[derive(Clone, Copy)]
@@ -66,28 +42,6 @@ impl Engine {
         self.scratch(0)
     }
 
-    /// Starts a program whose kernels all run in work-groups of `group`.
-    pub fn recipe(&self, group: usize) -> Recipe<'_> {
-        let recipe = Recipe {
-            engine: self,
-            group,
-            defines: String::new(),
-            files: Vec::new(),
-            user: None,
-            needs_doubles: false,
-            options: Vec::new(),
-        };
-        recipe.define("GROUP", group)
-    }
-
-    /// Starts a program that passes over an array of `T` with `stream.cl`.
-    pub(crate) fn stream_recipe<T: Number>(&self, group: usize) -> Recipe<'_> {
-        self.recipe(group)
-            .number::<T>()
-            .define("UNROLL", self.tuning.stream_unroll)
-            .file(cl!("stream.cl"))
-    }
-
     /// Divides `len` elements among about `per_unit` work-groups per compute unit.
     pub(crate) fn chunks(&self, len: usize, group: usize, per_unit: usize) -> Chunks {
         /// Less is not worth a work-group.
@@ -106,172 +60,5 @@ impl Engine {
     /// The division that sums and other single passes use.
     pub(crate) fn stream_chunks(&self, len: usize) -> Chunks {
         self.chunks(len, self.tuning.stream_group, self.tuning.stream_groups)
-    }
-}
-
-/// Macro definitions and files that make one program, built once per device.
-pub struct Recipe<'a> {
-    engine: &'a Engine,
-    group: usize,
-    defines: String,
-    files: Vec<File>,
-    user: Option<UserCode>,
-    needs_doubles: bool,
-    options: Vec<&'static str>,
-}
-
-/// A user's element type and function, which come before everything else so that Clamber's macros
-/// cannot change their meaning.
-struct UserCode {
-    rust_type: &'static str,
-    declare: fn(Source) -> Source,
-    text: String,
-}
-
-impl Recipe<'_> {
-    /// Defines a macro.
-    pub fn define(mut self, name: &str, value: impl Display) -> Self {
-        writeln!(self.defines, "#define {name} {value}").expect("writing to a String cannot fail");
-        self
-    }
-
-    /// Defines a macro as 0 or 1.
-    pub fn flag(self, name: &str, set: bool) -> Self {
-        self.define(name, u8::from(set))
-    }
-
-    /// Adds an option of the compiler.
-    pub fn option(mut self, option: &'static str) -> Self {
-        self.options.push(option);
-        self
-    }
-
-    /// Appends a file.
-    pub fn file(mut self, file: File) -> Self {
-        self.files.push(file);
-        self
-    }
-
-    /// Adds `number.cl` for `T`.
-    pub fn number<T: Number>(mut self) -> Self {
-        let is_double = T::IS_FLOAT && size_of::<T>() == 8;
-        let width = self.engine.tuning.width;
-        self.needs_doubles |= is_double;
-        self.define("T", T::C_NAME)
-            .define("U", T::Bits::C_NAME)
-            .define("WIDTH", width)
-            .flag("IS_FLOAT", T::IS_FLOAT)
-            .flag("IS_DOUBLE", is_double)
-            .flag("IS_SIGNED", T::IS_SIGNED)
-            .file(cl!("number.cl"))
-    }
-
-    /// Declares `T` as `ITEM`.
-    pub fn item<T: Element>(mut self) -> Self {
-        self.user = Some(UserCode {
-            rust_type: std::any::type_name::<T>(),
-            declare: Source::declare::<T>,
-            text: String::new(),
-        });
-        self.define("ITEM", T::type_name())
-    }
-
-    /// Declares `T` as `ITEM`, and a function from the user's `code`: an expression, or statements
-    /// with a `return`. Build errors call the code `label`.
-    pub fn user_function<T: Element>(self, signature: &str, label: &str, code: &str) -> Self {
-        /// A path that returns nothing would otherwise build, and give any answer.
-        const MUST_RETURN: &str = "#pragma clang diagnostic error \"-Wreturn-type\"";
-        let code = internal::without_comments(code);
-        let (open, close) = match internal::tokens(&code).any(|word| word == "return") {
-            true => ("", ";"),
-            false => ("return (", ");"),
-        };
-        let code = code.trim_end().trim_end_matches(';');
-        let mut recipe = self.item::<T>();
-        if let Some(user) = &mut recipe.user {
-            user.text = format!(
-                "{MUST_RETURN}\nstatic {signature} {{ {open}\n\
-                 #line 1 \"{label}\"\n{code}\n{close} }}\n"
-            );
-        }
-        recipe
-    }
-
-    /// Builds the program, unless the device already has it.
-    pub fn build(self) -> Result<Kernels> {
-        let device = &self.engine.device;
-        if self.needs_doubles {
-            internal::require_doubles(device)?;
-        }
-        let mut key = self.defines.clone();
-        key.extend(self.files.iter().map(|file| file.path));
-        key.extend(self.options.iter().copied());
-        if let Some(user) = &self.user {
-            key.extend([user.rust_type, &user.text]);
-        }
-        let program = internal::program(device, &key, || self.source())?;
-        Ok(Kernels {
-            program,
-            group: self.group,
-        })
-    }
-
-    fn source(&self) -> Source {
-        let mut text = String::new();
-        text.extend(self.user.as_ref().map(|user| user.text.as_str()));
-        text += &self.defines;
-        for file in [cl!("prelude.cl")].iter().chain(&self.files) {
-            text.extend(["#line 1 \"", file.path, "\"\n", file.text]);
-        }
-        let source = Source::new(text).name("clamber.cl");
-        let mut source =
-            (self.options.iter()).fold(source, |source, &option| source.option(option));
-        if self.engine.device.info().has_exact_sqrt {
-            source = source.option("-cl-fp32-correctly-rounded-divide-sqrt");
-        }
-        match &self.user {
-            Some(user) => (user.declare)(source),
-            None => source,
-        }
-    }
-}
-
-/// A built [`Recipe`].
-pub struct Kernels {
-    program: clamber_runtime::Program,
-    group: usize,
-}
-
-impl Kernels {
-    /// The kernel of this name.
-    pub fn get(&self, name: &str) -> Result<GroupedKernel> {
-        Ok(GroupedKernel {
-            kernel: self.program.kernel(name)?,
-            group: self.group,
-        })
-    }
-}
-
-/// A kernel with the work-group size it was built for.
-pub struct GroupedKernel {
-    kernel: Kernel,
-    group: usize,
-}
-
-impl GroupedKernel {
-    /// A row of work-groups.
-    pub fn groups(&self, groups: usize) -> Launch<'_> {
-        self.kernel.launch(groups * self.group).group(self.group)
-    }
-
-    /// At least `items` work-items; the kernel ignores the rest of the last group.
-    pub fn items(&self, items: usize) -> Launch<'_> {
-        self.groups(items.div_ceil(self.group))
-    }
-
-    /// Work-groups in two dimensions.
-    pub fn grid(&self, across: usize, down: usize) -> Launch<'_> {
-        let global = [across * self.group, down];
-        self.kernel.launch(global).group([self.group, 1])
     }
 }

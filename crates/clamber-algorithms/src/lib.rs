@@ -8,6 +8,7 @@ mod compact;
 mod engine;
 mod knn;
 mod number;
+mod recipe;
 mod reduce;
 mod scan;
 mod sort;
@@ -16,12 +17,13 @@ mod tuning;
 
 pub use bfs::{Bfs, BfsTree, Graph, GraphError, NO_PARENT, UNREACHED, Visit};
 pub use compact::{compact, filter};
-pub use engine::{Engine, File, GroupedKernel, Kernels, Recipe};
+pub use engine::Engine;
 pub use knn::{
     Coordinate, DeviceNeighbors, KnnError, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR, Neighbors,
     RadiusNeighbors,
 };
 pub use number::Number;
+pub use recipe::{File, GroupedKernel, Kernels, Recipe};
 pub use reduce::{argmax, argmin, max, min, reduce, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{sort, sort_pairs};

@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Launch, Result};
 
 use crate::Engine;
-use crate::engine::{Kernels, cl};
+use crate::recipe::{Kernels, cl};
 use crate::sort::KeyBytes;
 
 /// Bitmaps hold a multiple of this many vertices, which every tile of a pull divides.

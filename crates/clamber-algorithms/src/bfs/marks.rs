@@ -6,7 +6,7 @@ use clamber_runtime::{Buffer, Launch, Result};
 use super::graph::Resident;
 use super::lists::{bitmap_words, vertex_bits};
 use super::{NO_PARENT, Visit};
-use crate::engine::{GroupedKernel, cl};
+use crate::recipe::{GroupedKernel, cl};
 use crate::sort::KeyBytes;
 
 /// Clearing one listed vertex costs about as much as clearing this many in a row.

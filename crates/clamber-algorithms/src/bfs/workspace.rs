@@ -9,7 +9,7 @@ use super::GraphError;
 use super::graph::Resident;
 use super::lists::bitmap_words;
 use super::marks::{Extent, Marks};
-use crate::engine::{GroupedKernel, Kernels, cl};
+use crate::recipe::{GroupedKernel, Kernels, cl};
 
 /// Room for `State` in `plan.cl`.
 const STATE_WORDS: usize = 256;

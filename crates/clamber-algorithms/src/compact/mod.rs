@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Element, Result, internal};
 
 use crate::Engine;
-use crate::engine::{Recipe, cl};
+use crate::recipe::{Recipe, cl};
 
 /// The elements of `values` whose flag in `keep` is not zero, in order.
 pub fn compact<T: Element>(values: &Buffer<T>, keep: &Buffer<u8>) -> Result<Buffer<T>> {

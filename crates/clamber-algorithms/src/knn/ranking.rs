@@ -8,7 +8,7 @@ use clamber_runtime::{Buffer, Result};
 use super::Coordinate;
 use super::list::Output;
 use super::survey::Space;
-use crate::engine::{GroupedKernel, cl};
+use crate::recipe::{GroupedKernel, cl};
 
 /// Whether `k` neighbours of a query among `rows` points are found sooner here than with a list.
 pub(super) fn pays(space: &Space, k: usize, rows: usize) -> bool {

@@ -4,7 +4,7 @@ use clamber_runtime::{Buffer, Result};
 
 use super::Coordinate;
 use crate::Engine;
-use crate::engine::{Recipe, cl};
+use crate::recipe::{Recipe, cl};
 
 /// An engine, and the number of dimensions that its kernels are built for.
 #[derive(Debug)]

@@ -2,7 +2,8 @@
 
 use clamber_runtime::{Buffer, Element, Result};
 
-use crate::engine::{Chunks, Recipe, cl};
+use crate::engine::Chunks;
+use crate::recipe::{Recipe, cl};
 use crate::{Engine, Number};
 
 /// The sum of `values`, zero if there are none.

@@ -2,7 +2,7 @@
 
 use clamber_runtime::{Buffer, Result};
 
-use crate::engine::cl;
+use crate::recipe::cl;
 use crate::{Engine, Number};
 
 /// Running sums: element `i` is the sum of `values[..=i]`.

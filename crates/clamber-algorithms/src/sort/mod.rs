@@ -5,7 +5,7 @@ mod tiled;
 
 use clamber_runtime::{Buffer, Result, internal};
 
-use crate::engine::{Recipe, cl};
+use crate::recipe::{Recipe, cl};
 use crate::{Engine, Number};
 
 const DIGITS: usize = 256;

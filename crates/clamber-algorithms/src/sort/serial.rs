@@ -3,7 +3,7 @@
 use clamber_runtime::Result;
 
 use super::{DIGITS, KeyBytes, Pairs};
-use crate::engine::cl;
+use crate::recipe::cl;
 use crate::{Engine, Number};
 
 /// Moves the pairs back and forth between `from` and `to`, once per byte.

@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Result};
 
 use super::{DIGITS, KeyBytes, Pairs};
-use crate::engine::cl;
+use crate::recipe::cl;
 use crate::{Engine, Number};
 
 /// Counts on the board have 30 bits, and include the last tile's padding.

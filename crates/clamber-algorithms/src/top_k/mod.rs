@@ -2,7 +2,7 @@
 
 use clamber_runtime::{Buffer, Result, internal};
 
-use crate::engine::{Kernels, cl};
+use crate::recipe::{Kernels, cl};
 use crate::sort::KeyBytes;
 use crate::{Engine, Number};
 

@@ -13,7 +13,7 @@ use super::Coordinate;
 use super::list::Output;
 use super::ranking::Scorer;
 use super::survey::Space;
-use crate::engine::{Recipe, cl};
+use crate::recipe::{Recipe, cl};
 
 /// Slots come in multiples of this, the points that the matrix kernel writes a full word for.
 const SLOT_MULTIPLE: usize = 128;
@@ -55,7 +55,7 @@ fn recipe<T: Coordinate>(space: &Space, group: usize, wide: bool) -> Recipe<'_> 
         .file(cl!("knn/brute/stage.cl"))
 }
 
-fn preparing_kernels<T: Coordinate>(space: &Space) -> Result<crate::engine::Kernels> {
+fn preparing_kernels<T: Coordinate>(space: &Space) -> Result<crate::recipe::Kernels> {
     let recipe = recipe::<T>(space, space.engine.tuning.brute_team, false);
     recipe.file(cl!("knn/brute/prepare.cl")).build()
 }

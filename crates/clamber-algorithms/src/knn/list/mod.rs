@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Launch, Result};
 
 use super::{Coordinate, DeviceNeighbors};
-use crate::engine::{File, Recipe, cl};
+use crate::recipe::{File, Recipe, cl};
 use crate::{Engine, Tuning};
 
 /// The kind of answer wanted.

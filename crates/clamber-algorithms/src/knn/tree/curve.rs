@@ -2,9 +2,9 @@
 
 use clamber_runtime::{Buffer, Result};
 
-use crate::engine::{Kernels, cl};
 use crate::knn::Coordinate;
 use crate::knn::survey::{Space, Survey};
+use crate::recipe::{Kernels, cl};
 use crate::sort::KeyBytes;
 
 /// Leaves that a run of equal keys must span to be ordered again; as in `curve.cl`.

@@ -10,7 +10,7 @@ use super::list::{Goal, Output};
 use super::ranking::Scorer;
 use super::survey::{Space, Survey};
 use crate::Engine;
-use crate::engine::{Recipe, cl};
+use crate::recipe::{Recipe, cl};
 
 #[derive(Debug)]
 pub(super) struct Tree<T: Coordinate> {

@@ -1,18 +1,9 @@
 //! Choosing work-groups.
-//!
-//! OpenCL 1.2 wants the group to divide the range, which for a prime leaves groups of one.
-//! Padding the range would run work-items that the kernel does not expect. So the range is cut
-//! into a body of whole groups and an edge, in each dimension, and each piece is enqueued apart.
 
 use std::array::from_fn;
-use std::fmt;
 
-use clamber_driver::Grid;
-
-use crate::{Device, DeviceKind};
-
-/// Makes `get_global_size` and its kin right for [`WorkSize::pieces`] that carry the range.
-pub(crate) const WHOLE_RANGE_PRELUDE: &str = include_str!("whole_range.cl");
+use super::{Reason, WorkSize};
+use crate::{Device, DeviceKind, Extent};
 
 /// Several warps or wavefronts on a GPU, and a loop long enough to vectorise on a CPU.
 const PREFERRED_GROUP: usize = 256;
@@ -24,170 +15,6 @@ const SMALLEST_CPU_GROUP: usize = 16;
 const GPU_ROW: usize = 32;
 /// Groups shrink until each compute unit gets this many, to balance the load.
 const GROUPS_PER_UNIT: usize = 4;
-
-/// A size in one, two or three dimensions. Made from a `usize` or an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Extent {
-    pub(crate) dimensions: usize,
-    /// 1 in unused dimensions.
-    pub(crate) sizes: [usize; 3],
-}
-
-impl From<usize> for Extent {
-    fn from(size: usize) -> Self {
-        Self {
-            dimensions: 1,
-            sizes: [size, 1, 1],
-        }
-    }
-}
-
-impl<const N: usize> From<[usize; N]> for Extent {
-    fn from(sizes: [usize; N]) -> Self {
-        const {
-            assert!(
-                N >= 1 && N <= 3,
-                "OpenCL ranges have one, two or three dimensions"
-            )
-        };
-        Self {
-            dimensions: N,
-            sizes: from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)),
-        }
-    }
-}
-
-impl Extent {
-    /// `None` on overflow.
-    pub(crate) fn count(&self) -> Option<usize> {
-        self.sizes
-            .iter()
-            .try_fold(1usize, |count, &size| count.checked_mul(size))
-    }
-
-    fn used(&self) -> &[usize] {
-        &self.sizes[..self.dimensions]
-    }
-
-    fn is_multiple_of(&self, group: [usize; 3]) -> bool {
-        self.sizes
-            .iter()
-            .zip(group)
-            .all(|(size, group)| size % group == 0)
-    }
-}
-
-impl fmt::Display for Extent {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.sizes[0])?;
-        self.used()[1..]
-            .iter()
-            .try_for_each(|size| write!(formatter, " x {size}"))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
-    Requested,
-    Required,
-    Tuned { candidates: usize },
-    Preferred,
-    Divisor { feature: &'static str },
-}
-
-/// How a launch is divided into work-groups, and why. `Display` gives the whole story.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct WorkSize {
-    pub(crate) global: Extent,
-    pub(crate) group: Extent,
-    pub(crate) reason: Reason,
-    /// Whether the edge runs in groups one work-item thick rather than as thick as itself.
-    thin_edges: bool,
-}
-
-impl WorkSize {
-    /// The range, with one entry for each dimension.
-    pub fn global(&self) -> &[usize] {
-        self.global.used()
-    }
-
-    /// The shape of a work-group. Where it does not divide the range, the work-items left over
-    /// run in smaller groups.
-    pub fn group(&self) -> &[usize] {
-        self.group.used()
-    }
-
-    /// Why this group was chosen, in words.
-    pub fn reason(&self) -> String {
-        match self.reason {
-            Reason::Requested => "it was requested".to_owned(),
-            Reason::Required => "the kernel's reqd_work_group_size requires it".to_owned(),
-            Reason::Tuned { candidates } => format!("it was the fastest of {candidates} tried"),
-            Reason::Preferred => {
-                "it fills the device's vector lanes and spreads the range over its compute units"
-                    .to_owned()
-            }
-            Reason::Divisor { feature } => format!(
-                "the kernel uses {feature}, so its groups must be equal, and this is the best \
-                 divisor of the range"
-            ),
-        }
-    }
-
-    pub(crate) fn is_split(&self) -> bool {
-        self.global.count() != Some(0) && !self.global.is_multiple_of(self.group.sizes)
-    }
-
-    /// The grids that together cover the range exactly once. With `carry_range`, their offsets
-    /// are those that [`WHOLE_RANGE_PRELUDE`] expects.
-    pub(crate) fn pieces(&self, carry_range: bool) -> impl Iterator<Item = Grid> {
-        let edge: [usize; 3] = from_fn(|axis| self.global.sizes[axis] % self.group.sizes[axis]);
-        let body: [usize; 3] = from_fn(|axis| self.global.sizes[axis] - edge[axis]);
-        // Each bit of `edges` picks the edge, not the body, along one axis.
-        let choices = if edge == [0; 3] {
-            1
-        } else {
-            1 << self.global.dimensions
-        };
-        let grid = move |edges: usize| {
-            let pick = |on_edge: [usize; 3], in_body: [usize; 3]| {
-                from_fn(|axis| {
-                    if edges >> axis & 1 == 1 {
-                        on_edge[axis]
-                    } else {
-                        in_body[axis]
-                    }
-                })
-            };
-            Grid {
-                dimensions: self.global.dimensions,
-                offset: pick(body, if carry_range { edge } else { [0; 3] }),
-                size: pick(edge, body),
-                group: pick(
-                    if self.thin_edges { [1; 3] } else { edge },
-                    self.group.sizes,
-                ),
-            }
-        };
-        (0..choices)
-            .map(grid)
-            .filter(|grid| !grid.size.contains(&0))
-    }
-}
-
-impl fmt::Display for WorkSize {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "{} work-items in groups of {}",
-            self.global, self.group
-        )?;
-        if self.is_split() {
-            write!(formatter, " (smaller at the edge)")?;
-        }
-        write!(formatter, ": {}", self.reason())
-    }
-}
 
 /// What one kernel on one device allows and prefers.
 #[derive(Clone, Copy, Debug)]
@@ -383,6 +210,3 @@ impl Planner {
 fn power_of_two_in(limit: usize) -> usize {
     1 << limit.max(1).ilog2()
 }
-
-#[cfg(test)]
-mod tests;
