@@ -80,3 +80,24 @@ fn other_data_and_other_files_are_refused() {
         );
     }
 }
+
+/// Stored trees are in the search's own units, which later releases must work out alike.
+#[test]
+fn version_1_keeps_its_weights_and_units() {
+    let day = Vec::from_iter((0..40).map(|i| 2_460_000.0 + f64::from(i)));
+    let mass = Vec::from_iter((0..40).map(|i| 1e24 * f64::from(1 + i * 7 % 11)));
+    let law = Vec::from_iter((0..40).map(|i| (day[i] - 2_460_000.0) * mass[i] + 5e25));
+    let data = (Data::new("y", &*law).column("day", &*day))
+        .column("mass", &*mass)
+        .weights(Vec::from_iter((0..40).map(|i| f64::from(i % 5))));
+    let stored = include_str!("stored/checkpoint-v1-units.json");
+    // Unlike the model's, this formula's constants are not fitted again.
+    let progress = Search::resume(&DEVICE, &data, stored).unwrap().progress();
+    let predicted = progress.formula.evaluate(&[day, mass], 40).unwrap();
+    for (predicted, law) in predicted.iter().zip(law) {
+        assert!(
+            (predicted / law - 1.0).abs() < 1e-4,
+            "{predicted} for {law}"
+        );
+    }
+}
