@@ -1,14 +1,6 @@
 //! A program whose opening comment says what the checker must make of it.
 //!
-//! | Line | Meaning |
-//! |---|---|
-//! | `expect: clean [FLAGS]` | No finding at all, under these flags of `clamber check` |
-//! | `expect: KIND,KIND [FLAGS]` | A finding of one of the kinds, at a line marked `FAULT` if there is one |
-//! | `severity: warning` | That finding is a warning |
-//! | `mentions: TEXT` | That finding says this, other than by quoting the source |
-//! | `advises: TEXT` | Its fix says this |
-//! | `ends: early` | The program need not reach its end |
-//! | `unchecked: TEXT` | Launches may have a gap whose reason says this |
+//! "The checker's cases" in `docs/architecture.md` lists what such a comment can say.
 
 use std::fs;
 use std::path::{Path, PathBuf};

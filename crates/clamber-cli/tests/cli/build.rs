@@ -1,47 +1,18 @@
 //! `clamber build` and `clamber cache`, and what real faults do to them.
 
 use std::fs::{self, File};
-use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
-use nix::sys::stat::Mode;
-use nix::unistd::{Pid, mkfifo};
 
+use crate::processes::{await_end, eventually, workers_of};
 use crate::{BINARY, Desk, Outcome};
 
 const HERE: [(&str, &str); 1] = [("CLAMBER_CACHE_DIR", "cache")];
 
 fn kernel(value: impl std::fmt::Display) -> String {
     format!("kernel void k(global int* out) {{\n    *out = {value};\n}}\n")
-}
-
-/// Polls for up to a minute.
-#[track_caller]
-fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(start.elapsed() < Duration::from_secs(60), "it never came");
-        sleep(Duration::from_millis(2));
-    }
-}
-
-fn status_of(process: i32) -> String {
-    fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default()
-}
-
-fn workers_of(parent: &Child) -> Vec<i32> {
-    let processes = fs::read_dir("/proc").unwrap().flatten();
-    let numbers = processes.filter_map(|it| it.file_name().to_str()?.parse().ok());
-    let marks = [format!("PPid:\t{}\n", parent.id()), "clamber-worker".into()];
-    let is_worker = |number: &i32| marks.iter().all(|it| status_of(*number).contains(it));
-    numbers.filter(is_worker).collect()
 }
 
 impl Desk {
@@ -61,23 +32,15 @@ impl Desk {
 
     /// Starts a build whose compiler is stuck in reading a pipe, until the pipe is dropped.
     fn start_stuck_build(&self) -> (Child, File) {
-        mkfifo(&self.path("slow.h"), Mode::S_IRWXU).unwrap();
+        self.make_pipe("slow.h");
         self.write("a.cl", format!("#include \"slow.h\"\n{}", kernel("VALUE")));
-        let child = self.start_build("a.cl");
-        let mut options = File::options();
-        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
-        (child, eventually(|| options.open(self.path("slow.h")).ok()))
+        (self.start_build("a.cl"), self.catch_compiler("slow.h"))
     }
 }
 
 #[track_caller]
 fn assert_built(child: Child) {
-    let output = child.wait_with_output().unwrap();
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success() && stderr.contains(" 0 failed"),
-        "{stderr}"
-    );
+    Outcome::from(child.wait_with_output().unwrap()).assert_ended(0, &[" 0 failed"]);
 }
 
 #[test]
@@ -151,7 +114,7 @@ fn a_worker_that_is_killed_is_replaced() {
     let (child, _pipe) = desk.start_stuck_build();
     desk.write("quick.h", "#define VALUE 1\n");
     fs::rename(desk.path("quick.h"), desk.path("slow.h")).unwrap();
-    kill(Pid::from_raw(workers_of(&child)[0]), Signal::SIGKILL).unwrap();
+    kill(workers_of(&child)[0], Signal::SIGKILL).unwrap();
     assert_built(child);
 }
 
@@ -162,8 +125,7 @@ fn a_stuck_worker_ends_with_its_parent_and_leaves_no_files() {
     let worker = workers_of(&child)[0];
     child.kill().unwrap();
     child.wait().unwrap();
-    // A zombie has no memory.
-    eventually(|| (!status_of(worker).contains("VmRSS")).then_some(()));
+    await_end(worker);
     assert_eq!(fs::read_dir(desk.path("tmp")).unwrap().count(), 0);
 }
 
@@ -172,7 +134,7 @@ fn a_write_that_is_cut_short_spoils_nothing() {
     let desk = Desk::new();
     desk.write("a.cl", kernel(1));
     let child = desk.start_build("a.cl");
-    let worker = Pid::from_raw(eventually(|| workers_of(&child).pop()));
+    let worker = eventually("a worker", || workers_of(&child).pop());
     kill(worker, Signal::SIGSTOP).unwrap();
     // The worker keeps its own limit. The parent finds no room for more than part of an entry.
     let mut limit = Command::new("prlimit");

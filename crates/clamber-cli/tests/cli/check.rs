@@ -4,8 +4,7 @@ mod attaching;
 mod filters;
 mod signals;
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
 
 use clamber_report::{Finding, Kind, Location, Message};
 use serde_json::json;
@@ -14,13 +13,6 @@ use crate::{BINARY, Desk, Outcome};
 
 /// Defines `send`, which passes on the messages in the named files.
 const PRELUDE: &str = "send() { cat \"$@\" >> \"$CLAMBER_CHECK_MESSAGES\"; }\n";
-
-/// A Python with NumPy and PyOpenCL, which `cargo xtask test` installs.
-pub fn python() -> PathBuf {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    let python = env::var_os("CLAMBER_TEST_PYTHON");
-    python.map_or_else(|| target.join("test-venv/bin/python"), PathBuf::from)
-}
 
 impl Desk {
     /// A desk with `script` in `app.sh`, and messages for it to send.

@@ -8,6 +8,8 @@ use std::thread;
 
 use clamber_runtime::internal::HEADERS;
 
+use crate::programs::{DEVICE, finish};
+use crate::run::HOST;
 use crate::{BINARY, Desk, Outcome};
 
 /// A kernel that gives 42, after every header.
@@ -29,7 +31,7 @@ fn clamber(desk: &Desk, [cache, temporary]: [&str; 2], arguments: &[&str]) -> Ou
         .current_dir(desk.path(""))
         .env("CLAMBER_CACHE_DIR", cache)
         .env("TMPDIR", desk.path(temporary));
-    command.output().unwrap().into()
+    finish(&mut command)
 }
 
 const USUAL: [&str; 2] = ["cache", "tmp"];
@@ -124,20 +126,13 @@ fn lint_and_build_need_no_option() {
 #[test]
 fn a_c_program_finds_the_headers_alone_and_under_each_tool() {
     let desk = Desk::new();
-    fs::create_dir(desk.path("run")).unwrap();
-    fs::create_dir(desk.path("src")).unwrap();
-    desk.write("run/host.h", include_str!("run/host.h"));
-    desk.write("src/app.c", include_str!("include_dir/app.c"));
+    desk.compile_host(HOST, include_str!("include_dir/app.c"), "cc app.c -o app");
     desk.write("k.cl", source());
-    let mut compiler = Command::new("cc");
-    compiler.args(["-o", "app", "src/app.c", "-l:libOpenCL.so.1"]);
-    Outcome::from(compiler.current_dir(desk.path("")).output().unwrap()).assert_ended(0, &[]);
 
     let options = format!("-I {}", include_dir(&desk, USUAL).display());
     let prepare = ["build", "--for-run", "k.cl", "--options", &options];
     clamber(&desk, USUAL, &prepare).assert_ended(0, &["1 built"]);
 
-    let device = clamber::Device::open().unwrap();
     for (tool, summary) in [
         (&[][..], ""),
         (&[BINARY, "run", "--stats", "--"], "1 from the cache"),
@@ -150,8 +145,8 @@ fn a_c_program_finds_the_headers_alone_and_under_each_tool() {
             .args(["./app", &source(), &options])
             .current_dir(desk.path(""))
             .env("CLAMBER_CACHE_DIR", USUAL[0])
-            .env("TEST_DEVICE", &device.info().name);
-        let outcome = Outcome::from(command.output().unwrap());
+            .env("TEST_DEVICE", &*DEVICE);
+        let outcome = finish(&mut command);
         outcome.assert_ended(0, &[summary]);
         assert_eq!(outcome.stdout, "42\n");
     }

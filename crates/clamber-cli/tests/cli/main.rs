@@ -14,7 +14,11 @@ mod knn;
 mod lint;
 mod output;
 #[cfg(target_os = "linux")]
+mod processes;
+#[cfg(target_os = "linux")]
 mod profile;
+#[cfg(target_os = "linux")]
+mod programs;
 #[cfg(target_os = "linux")]
 mod run;
 
@@ -67,12 +71,7 @@ impl Desk {
         command
             .current_dir(self.0.path())
             .envs(environment.iter().copied());
-        let output = command.args(arguments.split(' ')).output().unwrap();
-        Outcome {
-            status: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        command.args(arguments.split(' ')).output().unwrap().into()
     }
 
     /// Runs a command that must succeed.
@@ -91,6 +90,16 @@ impl Desk {
             &[("OCL_ICD_VENDORS", &vendors), ("OCL_ICD_FILENAMES", "")],
             arguments,
         )
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
     }
 }
 

@@ -3,47 +3,25 @@
 mod advice;
 mod recording;
 
-use std::path::Path;
+use std::fs;
 use std::process::Command;
-use std::sync::LazyLock;
-use std::{env, fs};
 
 use serde_json::Value;
 
+use crate::programs::{DEVICE, finish};
 use crate::{Desk, Outcome, binary};
-
-static DEVICE: LazyLock<String> =
-    LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
-
-/// A Python with NumPy and PyOpenCL, which `cargo xtask test` installs.
-fn python() -> String {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    let installed = target.join("test-venv/bin/python");
-    env::var("CLAMBER_TEST_PYTHON").unwrap_or_else(|_| installed.display().to_string())
-}
 
 /// A desk with a C program in `app`.
 fn with_program(source: &str) -> Desk {
     let desk = Desk::new();
-    desk.write("host.h", include_str!("profile/host.h"));
-    desk.write("app.c", source);
-    let arguments = ["cc", "app.c", "-o", "app", "-pthread", "-l:libOpenCL.so.1"];
-    execute(&desk, &arguments).assert_ended(0, &[]);
+    desk.compile_host(include_str!("profile/host.h"), source, "cc app.c -o app");
     desk
 }
 
 fn execute(desk: &Desk, command: &[&str]) -> Outcome {
-    let output = Command::new(command[0])
-        .args(&command[1..])
-        .current_dir(desk.path(""))
-        .env("CASE_DEVICE", &*DEVICE)
-        .output()
-        .unwrap();
-    Outcome {
-        status: output.status.code(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+    let mut program = Command::new(command[0]);
+    program.args(&command[1..]).current_dir(desk.path(""));
+    finish(program.env("TEST_DEVICE", &*DEVICE))
 }
 
 fn clamber(desk: &Desk, arguments: &[&str]) -> Outcome {

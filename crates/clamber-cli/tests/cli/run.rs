@@ -6,12 +6,11 @@ mod fidelity;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
 
+use crate::programs::{DEVICE, finish};
 use crate::{Desk, Outcome, binary};
 
-static DEVICE: LazyLock<String> =
-    LazyLock::new(|| clamber::Device::open().unwrap().info().name.clone());
+pub const HOST: &str = include_str!("run/host.h");
 
 /// With a time limit every build goes to a worker, whatever the driver.
 const RUN: [&str; 4] = ["run", "--stats", "--timeout", "600"];
@@ -22,19 +21,13 @@ fn giving(value: impl std::fmt::Display) -> String {
 }
 
 impl Desk {
-    /// Compiles `source` with a command such as `cc -o app source.c`.
-    fn make(&self, source: &str, command: &str) {
-        let words: Vec<_> = command.split(' ').collect();
-        self.write(words[3], source);
-        self.write("host.h", include_str!("run/host.h"));
-        let mut compiler = Command::new(words[0]);
-        compiler.current_dir(self.path("")).args(&words[1..]);
-        finish(compiler.args(["-pthread", "-l:libOpenCL.so.1"])).assert_ended(0, &[]);
-    }
-
     fn with_builder() -> Self {
         let desk = Self::new();
-        desk.make(include_str!("run/builder.c"), "cc -o builder builder.c");
+        desk.compile_host(
+            HOST,
+            include_str!("run/builder.c"),
+            "cc builder.c -o builder",
+        );
         desk
     }
 
@@ -69,20 +62,6 @@ impl Desk {
     }
 }
 
-impl From<std::process::Output> for Outcome {
-    fn from(output: std::process::Output) -> Self {
-        Self {
-            status: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-        }
-    }
-}
-
-fn finish(command: &mut Command) -> Outcome {
-    command.output().unwrap().into()
-}
-
 impl Outcome {
     /// How many builds came from the cache, were done in workers and in the program, and were lost.
     #[track_caller]
@@ -112,7 +91,7 @@ impl Outcome {
 fn the_example_is_built_by_workers_and_then_comes_from_the_cache() {
     let desk = Desk::new();
     let source = include_str!("../../../../examples/04_threaded_builds.cpp");
-    desk.make(source, "c++ -o app app.cpp");
+    desk.compile_host(HOST, source, "c++ app.cpp -o app");
     for builds in [[0, 4, 0, 0], [4, 0, 0, 0]] {
         let outcome = finish(desk.clamber(&RUN).args(["./app", "4", "3"]));
         outcome.assert_ended(0, &[]);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use super::python;
+use crate::programs::python;
 use crate::{BINARY, Desk};
 
 /// Exits 0 if it has a platform.
@@ -16,21 +16,14 @@ const DEAF_LOADER: &str = "
 int clGetPlatformIDs(unsigned room, void *out, unsigned *count) { *count = 1; return 0; }";
 
 impl Desk {
-    pub(super) fn compile(&self, source: &str, options: &str) {
-        self.write("source.c", source);
-        let mut cc = Command::new("cc");
-        cc.current_dir(self.path("")).arg("source.c");
-        assert!(cc.args(options.split(' ')).status().unwrap().success());
-    }
-
     /// A desk with a deaf loader in `cuda/lib64`, and `app` linked to it with `options`.
     fn with_deaf_loader(options: &str) -> Self {
         let desk = Self::new();
         let loader = "cuda/lib64/libOpenCL.so.1";
         fs::create_dir_all(desk.path("cuda/lib64")).unwrap();
-        let library = format!("-shared -fPIC -Wl,-soname,libOpenCL.so.1 -o {loader}");
+        let library = format!("cc loader.c -shared -fPIC -Wl,-soname,libOpenCL.so.1 -o {loader}");
         desk.compile(DEAF_LOADER, &library);
-        desk.compile(PROGRAM, &format!("{loader} -o app{options}"));
+        desk.compile(PROGRAM, &format!("cc app.c {loader} -o app{options}"));
         desk.write("wrapper.sh", "./app");
         desk
     }
@@ -74,10 +67,7 @@ fn a_pyopencl_wheel_keeps_its_own_loader() {
     desk.write("app.py", script);
     desk.write("wrapper.sh", "\"$PYTHON\" app.py");
     let python = python();
-    let environment = [
-        ("LD_LIBRARY_PATH", "cuda/lib64"),
-        ("PYTHON", python.to_str().unwrap()),
-    ];
+    let environment = [("LD_LIBRARY_PATH", "cuda/lib64"), ("PYTHON", &python)];
     let outcome = desk.run_with(&environment, "check -- sh wrapper.sh");
     outcome.assert_ended(0, &["no findings"]);
     assert!(outcome.stdout.contains("/libOpenCL-"));

@@ -31,7 +31,10 @@ fn options_become_the_layers_settings() {
 #[test]
 fn filters_choose_launches_and_the_rest_are_listed() {
     let desk = Desk::new();
-    desk.compile(include_str!("two_kernels.c"), "-o app -lOpenCL");
+    desk.compile(
+        include_str!("two_kernels.c"),
+        "cc app.c -o app -l:libOpenCL.so.1",
+    );
     for (options, status, checked) in [
         ("", 66, 4),
         ("--kernel cl* ", 0, 2),

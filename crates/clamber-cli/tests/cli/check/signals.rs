@@ -6,7 +6,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::python;
+use crate::programs::python;
 use crate::{BINARY, Desk};
 
 /// A check of `app.sh` that is under way. Its standard input stays open until this is dropped.

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use super::{noisy_rows, table};
 use crate::Desk;
-use crate::check::python;
+use crate::programs::python;
 
 #[test]
 fn numpy_reproduces_the_scores_from_the_formulas() {

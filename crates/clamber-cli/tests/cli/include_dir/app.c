@@ -1,5 +1,5 @@
 /* Builds a source with a kernel `k`, and prints what it gives. Usage: SOURCE OPTIONS */
-#include "../run/host.h"
+#include "host.h"
 
 int main(int argc, char **argv) {
     if (argc != 3) return 2;

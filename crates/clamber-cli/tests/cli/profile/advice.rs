@@ -5,8 +5,9 @@ use std::thread::available_parallelism;
 
 use serde_json::{Value, json};
 
-use super::{binary, columns, profile, python, with_program};
-use crate::Desk;
+use super::{columns, profile, with_program};
+use crate::programs::{DEVICE, python};
+use crate::{Desk, binary};
 
 fn desk() -> Desk {
     with_program(include_str!("advice.c"))
@@ -148,7 +149,7 @@ fn the_wasteful_example_earns_every_kind() {
     // A source that no cache has seen takes long enough to build for the threads to meet.
     let salt = format!("constant long salt = {};", fastrand::u32(..));
     desk.write("01_resident_records.cl", kernels.to_owned() + &salt);
-    let device = format!("CLAMBER_DEVICE={}", *super::DEVICE);
+    let device = format!("CLAMBER_DEVICE={}", *DEVICE);
     let (outcome, report) = profile(&desk, &["env", &device, &python(), "wasteful.py"], 0);
     assert!(outcome.stdout.starts_with("total score: "));
     let mut kinds = vec!["tiny-work-group", "round-trip", "repeated-upload"];

@@ -8,7 +8,7 @@ import pyopencl as cl
 import pyopencl.array as cla
 
 devices = [it for platform in cl.get_platforms() for it in platform.get_devices()]
-device = next(it for it in devices if os.environ["CASE_DEVICE"] in it.name)
+device = next(it for it in devices if os.environ["TEST_DEVICE"] in it.name)
 queue = cl.CommandQueue(cl.Context([device]))
 assert queue.properties == 0
 

@@ -1,12 +1,7 @@
 /* What the C programs share. Each takes the name of one of its scenes. */
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
+#include "device.h"
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,23 +27,7 @@ static cl_kernel next;
 static cl_mem a, b, c;
 static int data[N], result[N];
 
-/* Makes a context on the device that the test names. */
-static void open_device(void) {
-    cl_platform_id platforms[16];
-    cl_uint platform_count = 0;
-    OK(clGetPlatformIDs(16, platforms, &platform_count));
-    for (cl_uint p = 0; p < platform_count && p < 16 && !device; p++) {
-        cl_device_id devices[16];
-        cl_uint count = 0;
-        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 16, devices, &count);
-        for (cl_uint d = 0; d < count && d < 16 && !device; d++) {
-            char name[256] = "";
-            OK(clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL));
-            if (strstr(name, getenv("CASE_DEVICE"))) device = devices[d];
-        }
-    }
-    REQUIRE(context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL));
-}
+static void open_device(void) { context = context_on(1, &device); }
 
 static cl_program from_source(const char *source) {
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::{DEVICE, columns, execute, profile, with_program};
+use super::{columns, execute, profile, with_program};
 use crate::Desk;
+use crate::programs::DEVICE;
 
 const BYTES: u64 = 65_536;
 

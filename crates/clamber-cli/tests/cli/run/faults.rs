@@ -1,36 +1,19 @@
 //! Builds that overlap, stall, die or are abandoned, and drivers that are awkward.
 
-use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Child, Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
-use nix::sys::stat::Mode;
-use nix::unistd::{Pid, mkfifo};
 
-use super::{RUN, finish, giving};
+use super::{HOST, RUN, giving};
+use crate::processes::{await_end, eventually, status_of, workers_of};
+use crate::programs::finish;
 use crate::{Desk, Outcome};
-
-/// The patience is only so that a hang fails its test.
-#[track_caller]
-fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(started.elapsed().as_secs() < 120, "never saw {what}");
-        thread::sleep(Duration::from_millis(10));
-    }
-}
 
 impl Desk {
     /// A source that includes a named pipe, so that its compiler stalls until the pipe is closed.
     fn stalling(&self, pipe: &str, value: i32) -> String {
-        mkfifo(&self.path(pipe), Mode::S_IRWXU).unwrap();
+        self.make_pipe(pipe);
         format!("#define PIPE \"{pipe}\"\n#include PIPE\n{}", giving(value))
     }
 
@@ -41,42 +24,14 @@ impl Desk {
         command
     }
 
-    /// Waits for a compiler to open the pipe. It stalls until the result is dropped.
-    fn catch_compiler(&self, pipe: &str) -> File {
-        let mut options = File::options();
-        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
-        eventually("a compiler", || options.open(self.path(pipe)).ok())
-    }
-
     /// Lets compilers through the pipes, however often they read them, until the command ends.
     fn release(&self, pipes: &[&str], mut command: Child) -> Outcome {
-        let mut options = File::options();
-        options.write(true).custom_flags(nix::libc::O_NONBLOCK);
         eventually("the end", || {
-            pipes
-                .iter()
-                .for_each(|pipe| drop(options.open(self.path(pipe))));
+            pipes.iter().for_each(|pipe| drop(self.open_pipe(pipe)));
             command.try_wait().unwrap()
         });
         command.wait_with_output().unwrap().into()
     }
-}
-
-/// A process's name, state and parent.
-fn facts(pid: i32) -> Option<(String, char, u32)> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    let parent = rest.split(' ').nth(1)?.parse().ok()?;
-    Some((name.to_owned(), rest.chars().next()?, parent))
-}
-
-/// The children of a `clamber run`, other than its command.
-fn workers(run: &Child) -> Vec<i32> {
-    let processes = fs::read_dir("/proc").unwrap().flatten();
-    let pids = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let is_worker = |(name, _, parent)| parent == run.id() && name != "builder";
-    pids.filter(|&pid| facts(pid).is_some_and(is_worker))
-        .collect()
 }
 
 #[test]
@@ -103,11 +58,13 @@ fn assert_lost_the_first(outcome: &Outcome, cause: &str) {
 /// Kills the one worker in the middle of its build, and waits for it to be gone.
 fn kill_compiler(desk: &Desk, run: &Child) {
     let _pipe = desk.catch_compiler("pipe");
-    let [worker] = workers(run)[..] else {
+    let [worker] = workers_of(run)[..] else {
         panic!("one build needs one worker");
     };
-    kill(Pid::from_raw(worker), Signal::SIGKILL).unwrap();
-    eventually("the worker end", || facts(worker).is_none().then_some(()));
+    kill(worker, Signal::SIGKILL).unwrap();
+    eventually("the worker end", || {
+        status_of(worker).is_empty().then_some(())
+    });
 }
 
 #[test]
@@ -155,12 +112,11 @@ fn no_worker_outlives_a_killed_launcher() {
     let mut command = desk.builder("serial", &[desk.stalling("pipe", 1)]);
     let mut run = command.env("TMPDIR", desk.path("")).spawn().unwrap();
     let _pipe = desk.catch_compiler("pipe");
-    let workers = workers(&run);
+    let workers = workers_of(&run);
     assert_eq!(workers.len(), 1);
     run.kill().unwrap();
     run.wait().unwrap();
-    let has_ended = || facts(workers[0]).is_none_or(|(_, state, _)| state == 'Z');
-    eventually("the worker end", || has_ended().then_some(()));
+    await_end(workers[0]);
 }
 
 #[test]
@@ -200,9 +156,10 @@ fn a_forked_child_finishes_a_build_that_its_parent_began() {
 
 /// The builder under `clamber run`, with a layer between that and the driver.
 fn disguised(desk: &Desk, run: &[&str], variable: (&str, &str)) -> Command {
-    desk.make(
+    desk.compile_host(
+        HOST,
         include_str!("disguise.c"),
-        "cc -o disguise.so disguise.c -shared -fPIC",
+        "cc disguise.c -o disguise.so -shared -fPIC",
     );
     let script = "OPENCL_LAYERS=$PWD/disguise.so:$OPENCL_LAYERS exec ./builder serial \"$0\"";
     let mut command = desk.clamber(run);

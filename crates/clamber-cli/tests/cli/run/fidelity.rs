@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{RUN, finish};
+use super::{HOST, RUN};
+use crate::programs::{finish, python};
 use crate::{Desk, Outcome};
 
 /// The lines of both streams, less the statistics and the names of the driver's temporary files.
@@ -57,7 +58,7 @@ fn compare(desk: &Desk, program: &Path, argument: &str, variables: &[(&str, &str
 
 fn compare_c(devices: &str, variables: &[(&str, &str)], served: u32) {
     let desk = Desk::new();
-    desk.make(include_str!("transcript.c"), "cc -o app app.c");
+    desk.compile_host(HOST, include_str!("transcript.c"), "cc app.c -o app");
     compare(&desk, &desk.path("app"), devices, variables, served);
 }
 
@@ -79,5 +80,5 @@ fn c_gets_the_native_answers_on_two_devices() {
 fn pyopencl_gets_the_native_answers() {
     let desk = Desk::new();
     desk.write("app.py", include_str!("transcript.py"));
-    compare(&desk, &crate::check::python(), "app.py", &[], 4);
+    compare(&desk, python().as_ref(), "app.py", &[], 4);
 }
