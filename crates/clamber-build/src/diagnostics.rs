@@ -13,17 +13,23 @@ const SEVERITIES: [&str; 4] = ["fatal error", "error", "warning", "note"];
 /// Source lines are cut to this many characters on each side of the caret.
 const CONTEXT: usize = 100;
 
-struct Diagnostic<'a> {
-    severity: &'a str,
-    file: &'a str,
-    line: usize,
-    column: usize,
-    message: &'a str,
+/// A line of a build log that names a place.
+pub struct Diagnostic<'a> {
+    /// `fatal error`, `error`, `warning` or `note`.
+    pub severity: &'a str,
+    /// As the driver names it.
+    pub file: &'a str,
+    /// Counts from 1.
+    pub line: usize,
+    /// Counts bytes from 1.
+    pub column: usize,
+    /// What the compiler says.
+    pub message: &'a str,
 }
 
 impl<'a> Diagnostic<'a> {
     /// Reads clang's `file:1:2: error: message` and PoCL's `error: file:1:2: message`.
-    fn parse(entry: &'a str) -> Option<Self> {
+    pub fn parse(entry: &'a str) -> Option<Self> {
         SEVERITIES.into_iter().find_map(|severity| {
             let label = format!("{severity}: ");
             let (place, message) = match entry.strip_prefix(&label) {
@@ -41,6 +47,12 @@ impl<'a> Diagnostic<'a> {
                 message,
             })
         })
+    }
+
+    /// How many characters of its line, whose text is `text`, come before the place.
+    pub fn characters_before(&self, text: &str) -> usize {
+        let starts = text.char_indices().map(|(byte, _)| byte + 1);
+        starts.take_while(|&start| start < self.column).count()
     }
 }
 
@@ -132,10 +144,7 @@ fn excerpt(diagnostic: &Diagnostic, line: &Line) -> String {
         ..
     } = diagnostic;
     let Line { file, number, text } = line;
-    let caret = text
-        .char_indices()
-        .take_while(|(byte, _)| byte + 1 < *column)
-        .count();
+    let caret = diagnostic.characters_before(text);
     let skipped = caret.saturating_sub(CONTEXT);
     let shown: String = text.chars().skip(skipped).take(2 * CONTEXT).collect();
     let indent = shown

@@ -19,12 +19,13 @@ mod text;
 pub mod wire;
 mod workers;
 
-pub use cache::{Cache, SHELVES, Shelf, Slot, Usage, key as cache_key};
+pub use cache::{Cache, SHELVES, Shelf, Slot, Usage, hash_of_headers, key as cache_key};
 pub use compiler::{Built, Compiler, Error};
 pub use crew::{Crew, Site};
+pub use diagnostics::Diagnostic;
 pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
 pub use options::check_options;
 pub use task::Finished;
-pub use text::{directive, included_name, line_directive, tokens, without_comments};
+pub use text::{directive, included_name, is_name, line_directive, tokens, without_comments};
 pub use workers::{Fault, Limits, Target, Workers};

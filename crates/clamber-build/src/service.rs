@@ -47,7 +47,7 @@ pub enum Event {
 
 impl Settings {
     /// The environment variable that holds them, as JSON.
-    pub const VARIABLE: &str = "CLAMBER_RUN";
+    pub const VARIABLE: &str = "CLAMBER_RUN_SETTINGS";
 
     /// The file of events.
     pub fn events(&self) -> PathBuf {

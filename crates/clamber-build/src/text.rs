@@ -3,7 +3,7 @@
 
 /// Joins each line that ends with a backslash to the next, as the compiler does before all else.
 /// clang allows blanks after the backslash, and takes a lone carriage return to end a line.
-pub(crate) fn spliced(text: &str) -> String {
+fn spliced(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}');
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.split_inclusive('\n');
@@ -84,6 +84,11 @@ pub fn tokens(code: &str) -> impl Iterator<Item = &str> {
         (token, rest) = rest.split_at(length);
         Some(token)
     })
+}
+
+/// Whether a token is a name or a keyword.
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// What follows the `#` of a preprocessor line.

@@ -7,7 +7,7 @@ use opencl_sys::cl_layer::*;
 use opencl_sys::*;
 
 use crate::call::guard;
-use crate::driver;
+use crate::driver::{self, Out};
 use crate::library::{self, pin};
 use crate::{TOOLS, Tool};
 
@@ -74,19 +74,9 @@ pub unsafe extern "C" fn clGetLayerInfo(
         CL_LAYER_NAME => b"clamber\0",
         _ => return CL_INVALID_VALUE,
     };
-    if !value.is_null() && size < answer.len() {
-        return CL_INVALID_VALUE;
-    }
-    // SAFETY: each pointer is null or, by the caller's promise, has room.
-    unsafe {
-        if !value.is_null() {
-            value.cast::<u8>().copy_from(answer.as_ptr(), answer.len());
-        }
-        if !needed.is_null() {
-            needed.write(answer.len());
-        }
-    }
-    CL_SUCCESS
+    // SAFETY: the caller's promise.
+    let given = unsafe { Out(size, value, needed).give(answer) };
+    driver::status_of(given)
 }
 
 /// Takes the loader's table of functions and gives it the layer's.

@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use opencl_sys::*;
 
 use crate::check::Verdict;
-use crate::driver::{Code, Handle, check};
+use crate::driver::{Code, Handle, check, status_of};
 
 /// Runs `work`, and gives `None` if it panics.
 pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
@@ -73,8 +73,7 @@ impl Call<'_> {
 
     /// Returns this in place of the driver's status.
     pub fn answer_status(&self, result: Result<(), Code>) {
-        let status = result.map_or_else(|Code(code)| code, |()| CL_SUCCESS);
-        self.answer_with(status, Handle(null_mut()));
+        self.answer_with(status_of(result), Handle(null_mut()));
     }
 
     /// Returns these in place of the driver's status and object.

@@ -12,10 +12,12 @@ mod check;
 mod driver;
 mod interpreter;
 mod library;
+mod outbox;
 mod profile;
 mod registry;
 mod run;
 mod source_name;
+mod threads;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 

@@ -1,11 +1,13 @@
 //! Tables that several threads share.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ffi::c_void;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 
+use crate::call::{Call, Hooked};
 use crate::driver::Handle;
 
 struct Entries<T> {
@@ -79,6 +81,17 @@ impl<T> Registry<T> {
             drop(entries);
         }
     }
+}
+
+/// The hook of a `clRetain*` function.
+pub fn retain<T>(call: &Call, registry: &Registry<T>, handle: *mut c_void) -> Hooked {
+    call.forward().ok().map(|_| registry.retain(Handle(handle)))
+}
+
+/// The hook of a `clRelease*` function.
+pub fn release<T>(registry: &Registry<T>, handle: *mut c_void) -> Hooked {
+    registry.release(Handle(handle));
+    Some(())
 }
 
 /// Values that are each worked out once. A thread waits only for the one that it asked for.

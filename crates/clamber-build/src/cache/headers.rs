@@ -40,7 +40,22 @@ pub(crate) struct Fingerprint {
     pub sees_paths: bool,
 }
 
+/// A hash of all that `source` could include when it is built here with `options`, if that can be
+/// known without preprocessing it.
+pub fn hash_of_headers(source: &str, options: &str) -> Option<[u8; blake3::OUT_LEN]> {
+    let search = Search::within(".").with_options(options)?;
+    Some(search.fingerprint(source.as_bytes())?.hash.into())
+}
+
 impl Search {
+    /// With no include directories.
+    pub fn within(directory: impl Into<PathBuf>) -> Self {
+        Self {
+            directory: directory.into(),
+            include_dirs: Vec::new(),
+        }
+    }
+
     /// Adds the `-I` directories of `options`. `None` if other options bring in files or the time.
     pub fn with_options(mut self, options: &str) -> Option<Self> {
         let mut words = shlex::split(options)?.into_iter();
@@ -138,10 +153,7 @@ mod tests {
     use super::*;
 
     fn fingerprint(directory: &Path, options: &str, source: &str) -> Option<Fingerprint> {
-        let search = Search {
-            directory: directory.into(),
-            include_dirs: Vec::new(),
-        };
+        let search = Search::within(directory);
         search.with_options(options)?.fingerprint(source.as_bytes())
     }
 

@@ -17,12 +17,13 @@ use tempfile::NamedTempFile;
 
 use crate::Header;
 pub(crate) use headers::Search;
+pub use headers::hash_of_headers;
 pub(crate) use slot::Inputs;
 pub use slot::Slot;
 pub use upkeep::{SHELVES, Shelf, Usage};
 
 /// Sets the size that the cache is kept within, such as `200MB`.
-pub const SIZE_VARIABLE: &str = "CLAMBER_CACHE_SIZE";
+const SIZE_VARIABLE: &str = "CLAMBER_CACHE_SIZE";
 
 const DEFAULT_SIZE: u64 = 1 << 30;
 

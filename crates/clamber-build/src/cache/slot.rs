@@ -42,10 +42,7 @@ impl Cache {
     pub fn slot(&self, device: &DeviceKey, job: &Job) -> Option<Slot> {
         self.slot_for(Inputs {
             device,
-            search: Search {
-                directory: job.directory.clone(),
-                include_dirs: Vec::new(),
-            },
+            search: Search::within(&job.directory),
             options: str::from_utf8(&job.options).ok()?.into(),
             source: &job.source,
             identity: &[b"exact", &job.source],

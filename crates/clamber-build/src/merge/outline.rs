@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::PREFIX;
 use crate::Unit;
-use crate::text::{directive, logical_lines, tokens};
+use crate::text::{directive, is_name, logical_lines, tokens};
 
 /// Merging saves a fixed cost for each build, which matters little beside a longer source's own.
 const MAX_BYTES: usize = 16 << 10;
@@ -66,10 +66,6 @@ struct Reading<'a> {
 
 fn require(condition: bool) -> Option<()> {
     condition.then_some(())
-}
-
-fn is_name(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// How many brackets are open after `word`.

@@ -1,13 +1,12 @@
 //! What the launcher asked for, and the way back to it.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use clamber_report::{Check, Finding, Kind, Message, Settings};
 
 use crate::interpreter::host_line;
+use crate::outbox;
 
 struct Launcher {
     settings: Settings,
@@ -35,23 +34,9 @@ pub fn settings() -> &'static Settings {
     }
 }
 
-/// Appends messages in one write, so that those of other threads and processes cannot split them.
 pub fn send(messages: impl IntoIterator<Item = Message>) {
     let Some(launcher) = &*LAUNCHER else { return };
-    let mut lines = Vec::new();
-    for message in messages {
-        if serde_json::to_writer(&mut lines, &message).is_ok() {
-            lines.push(b'\n');
-        }
-    }
-    if lines.is_empty() {
-        return;
-    }
-    // A descriptor that was kept open could be closed by the program and reused for its own file.
-    // If the file is gone then so is the launcher, and nobody is left to tell.
-    if let Ok(mut file) = OpenOptions::new().append(true).open(&launcher.destination) {
-        let _ = file.write_all(&lines);
-    }
+    outbox::append(&launcher.destination, messages);
 }
 
 /// Whether a check is on.

@@ -14,12 +14,10 @@ use parking_lot::Mutex;
 use super::process::{self, now, process, read_clock, record};
 use super::programs::{Built, Program, hash_all};
 use crate::call::{Call, Hooked, guard};
-use crate::driver::{self, About, Handle, array, call, string};
+use crate::driver::{self, About, BuildCallback, Handle, array, call, string};
 use crate::interpreter::host_line;
 
 const NAMED_KERNELS: usize = 3;
-
-type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 
 /// How long this thread has run or been ready to run. The rest of its time, it was blocked.
 fn busy() -> Nanos {
@@ -37,7 +35,7 @@ enum Stage {
 }
 
 struct Callback {
-    notify: Notify,
+    notify: BuildCallback,
     data: Handle,
     stage: Mutex<Stage>,
 }
@@ -69,8 +67,8 @@ unsafe extern "C" fn called_back(program: cl_program, callback: *mut c_void) {
 fn run(
     call: &Call,
     mut build: Build,
-    (notify, data): (Notify, *mut c_void),
-    submit: impl FnOnce(Notify, *mut c_void) -> (cl_int, Handle),
+    (notify, data): (BuildCallback, *mut c_void),
+    submit: impl FnOnce(BuildCallback, *mut c_void) -> (cl_int, Handle),
 ) {
     let stage = Mutex::new(Stage::Running);
     let callback = Arc::new(Callback {
@@ -148,10 +146,7 @@ impl Program {
 }
 
 fn reply(status: Result<(), driver::Code>) -> (cl_int, Handle) {
-    (
-        status.err().map_or(CL_SUCCESS, |it| it.0),
-        Handle(null_mut()),
-    )
+    (driver::status_of(status), Handle(null_mut()))
 }
 
 pub unsafe fn build(
@@ -160,7 +155,7 @@ pub unsafe fn build(
     count: cl_uint,
     chosen: *const cl_device_id,
     options: *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     let program = Program::of(handle)?;
@@ -189,7 +184,7 @@ pub unsafe fn compile(
     header_count: cl_uint,
     headers: *const cl_program,
     names: *mut *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     let program = Program::of(handle)?;
@@ -231,7 +226,7 @@ pub unsafe fn link(
     options: *const c_char,
     input_count: cl_uint,
     inputs: *const cl_program,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     let link = driver::beneath()?.clLinkProgram?;

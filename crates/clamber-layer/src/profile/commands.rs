@@ -4,7 +4,7 @@
 //! own waits, now and then as it enqueues, and from a thread while it does neither.
 
 use std::collections::{HashMap, VecDeque};
-use std::mem::{self, MaybeUninit};
+use std::mem;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
@@ -19,7 +19,8 @@ use super::contents::{self, Arriving};
 use super::process::{self, new_id, now, process, record, timed};
 use super::queues::Queue;
 use crate::call::{Call, guard};
-use crate::driver::{self, Class, Code, Handle, Owned, call};
+use crate::driver::{self, About, Class, Code, Handle, Owned};
+use crate::threads;
 
 /// The most device time that a crash can lose.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -164,21 +165,7 @@ impl<'a> Request<'a> {
 }
 
 fn times(event: &Owned) -> Option<DeviceTimes> {
-    let stamp = |name| {
-        let mut stamp = 0u64;
-        let (size, out) = (size_of_val(&stamp), (&raw mut stamp).cast());
-        // SAFETY: the event is alive, and `out` has `size` bytes.
-        let status = unsafe {
-            call!(clGetEventProfilingInfo(
-                event.raw(),
-                name,
-                size,
-                out,
-                null_mut()
-            ))
-        };
-        status.ok().map(|()| stamp)
-    };
+    let stamp = |name| About::Times(event.handle()).value(name);
     Some(DeviceTimes {
         start: stamp(CL_PROFILING_COMMAND_START)?,
         end: stamp(CL_PROFILING_COMMAND_END)?,
@@ -257,14 +244,6 @@ pub fn start_collecting() {
             commands.poll(LOOKAHEAD);
         }
     };
-    let (mut all, mut usual) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled before it is read. The thread inherits the mask, and so takes none
-    // of the program's signals.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), usual.as_mut_ptr());
-        // Without it, only a crash would lose more.
-        let _ = (thread::Builder::new().name("clamber-profile".to_owned())).spawn(keep_polling);
-        libc::pthread_sigmask(libc::SIG_SETMASK, usual.as_ptr(), null_mut());
-    }
+    // Without it, only a crash would lose more.
+    let _ = threads::spawn("clamber-profile", keep_polling);
 }

@@ -1,7 +1,6 @@
 //! Kernels and their launches: work sizes, limits, and the buffers that each may write to.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,9 +20,6 @@ use crate::call::{Call, Hooked};
 use crate::driver::{About, Handle, array, call};
 use crate::interpreter::host_line;
 use crate::source_name;
-
-/// Of OpenCL 3.0, whose constants the bindings are built without.
-const DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_uint = 0x1065;
 
 pub struct Kernel {
     program: Arc<Program>,
@@ -85,7 +81,8 @@ impl Kernel {
         let size = |name| about.value::<usize>(name).unwrap_or(1) as u64;
         let required: Vec<usize> = about.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
         let is_modern = options.contains("-cl-std=CL2") || options.contains("-cl-std=CL3");
-        let has_uneven = About::Device(device).value::<u32>(DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+        let has_uneven =
+            About::Device(device).value::<u32>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
         let facts = event::Kernel {
             id: new_id(),
             name: self.name.clone(),
@@ -122,21 +119,8 @@ impl Kernel {
 
 /// Whether the driver says that a parameter points to constant data. It need not say.
 fn is_const(kernel: Handle, index: cl_uint) -> bool {
-    let mut qualifiers: cl_kernel_arg_type_qualifier = 0;
-    let (size, out) = (size_of_val(&qualifiers), (&raw mut qualifiers).cast());
-    let name = CL_KERNEL_ARG_TYPE_QUALIFIER;
-    // SAFETY: the kernel is alive, and `out` has `size` bytes.
-    let _ = unsafe {
-        call!(clGetKernelArgInfo(
-            kernel.0,
-            index,
-            name,
-            size,
-            out,
-            null_mut()
-        ))
-    };
-    qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0
+    let qualifiers = About::Parameter(kernel, index).value(CL_KERNEL_ARG_TYPE_QUALIFIER);
+    qualifiers.is_some_and(|it: cl_kernel_arg_type_qualifier| it & CL_KERNEL_ARG_TYPE_CONST != 0)
 }
 
 /// Whether a launch could earn advice. Finding its source's file is too slow to do for all.

@@ -23,8 +23,6 @@ mod source;
 mod transfers;
 mod waits;
 
-use std::ffi::c_void;
-
 use clamber_profile::event::{self, Event};
 use clamber_profile::journal;
 use opencl_sys::cl_function_types::*;
@@ -32,8 +30,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::Tool;
 use crate::call::{Call, Hooked, entries, guard};
-use crate::driver::Handle;
-use crate::registry::Registry;
+use crate::registry::{release, retain};
 use process::{process, record};
 
 pub const TOOL: Tool = Tool {
@@ -50,15 +47,6 @@ fn watch(call: &Call, hook: &dyn Fn()) {
         let reason = format!("Clamber failed while it watched {name}, which is a bug in Clamber");
         record(Event::Gap(reason));
     }
-}
-
-fn retain<T>(call: &Call, registry: &Registry<T>, handle: *mut c_void) -> Hooked {
-    call.forward().ok().map(|_| registry.retain(Handle(handle)))
-}
-
-fn release<T>(registry: &Registry<T>, handle: *mut c_void) -> Hooked {
-    registry.release(Handle(handle));
-    Some(())
 }
 
 fn set_up(call: &Call) -> Hooked {

@@ -1,12 +1,10 @@
 //! What a program was made from, and a hash that tells whether two builds do the same work.
 
-use std::collections::{HashMap, HashSet};
-use std::ffi::{CStr, c_char};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::ffi::c_char;
 use std::sync::{Arc, OnceLock};
 
-use clamber_build::directive;
+use clamber_build::hash_of_headers;
 use clamber_profile::digest::hash;
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -15,9 +13,7 @@ use super::kernels::Described;
 use super::process::process;
 use super::source::{self, Definition};
 use crate::call::{Call, Hooked};
-use crate::driver::{Handle, array};
-
-const MOST_INCLUDES: usize = 256;
+use crate::driver::{self, Handle, array};
 
 #[derive(Default)]
 pub struct Program {
@@ -64,47 +60,10 @@ impl Program {
     pub fn input(&self, options: &str) -> Option<u128> {
         let mut parts = vec![self.hash?];
         if let Some(source) = &self.source {
-            parts.extend(included(source, &include_directories(options))?);
+            parts.push(hash(&hash_of_headers(source, options)?));
         }
         Some(hash_all(parts))
     }
-}
-
-fn include_directories(options: &str) -> Vec<PathBuf> {
-    let mut directories = vec![PathBuf::from(".")];
-    let mut words = shlex::Shlex::new(options);
-    while let Some(word) = words.next() {
-        match word.strip_prefix("-I") {
-            Some("") => directories.extend(words.next().map(PathBuf::from)),
-            attached => directories.extend(attached.map(PathBuf::from)),
-        }
-    }
-    directories
-}
-
-/// The hashes of all files that a source may include. `None` if a macro names one.
-fn included(source: &str, directories: &[PathBuf]) -> Option<Vec<u128>> {
-    let (mut hashes, mut seen) = (Vec::new(), HashSet::new());
-    let mut unread = vec![(source.to_owned(), PathBuf::from("."))];
-    while let Some((text, beside)) = unread.pop() {
-        for operand in (text.lines()).filter_map(|it| directive(it)?.strip_prefix("include")) {
-            let name = operand.trim_start().strip_prefix(['"', '<'])?;
-            let name = name.split(['"', '>']).next()?;
-            for directory in directories.iter().chain([&beside]) {
-                let found = directory.join(name).canonicalize().ok();
-                let Some(path) = found.filter(|it| it.is_file() && seen.insert(it.clone())) else {
-                    continue;
-                };
-                let bytes = fs::read(&path)
-                    .ok()
-                    .filter(|_| seen.len() <= MOST_INCLUDES)?;
-                hashes.push(hash(&bytes));
-                let parent = path.parent().map(Path::to_owned).unwrap_or_default();
-                unread.push((String::from_utf8_lossy(&bytes).into_owned(), parent));
-            }
-        }
-    }
-    Some(hashes)
 }
 
 pub unsafe fn with_source(
@@ -115,20 +74,11 @@ pub unsafe fn with_source(
     lengths: *const usize,
 ) -> Hooked {
     let handle = call.forward().ok()?;
-    let mut text = Vec::new();
-    // SAFETY: the driver has accepted the strings. One without a length ends in a NUL.
-    unsafe {
-        let lengths = array(lengths, count);
-        for (index, &string) in array(strings, count).iter().enumerate() {
-            text.extend_from_slice(match lengths.get(index) {
-                None | Some(0) => CStr::from_ptr(string).to_bytes(),
-                Some(&length) => std::slice::from_raw_parts(string.cast(), length),
-            });
-        }
-    }
+    // SAFETY: the driver has just accepted these.
+    let text = unsafe { driver::source(count, strings, lengths) };
     let program = Program {
-        hash: Some(hash(&text)),
-        source: Some(String::from_utf8_lossy(&text).into_owned()),
+        hash: Some(hash(text.as_bytes())),
+        source: Some(text),
         ..Program::default()
     };
     program.enter(handle);
@@ -163,26 +113,4 @@ pub unsafe fn with_binary(
 pub fn opaque(call: &Call) -> Hooked {
     Program::default().enter(call.forward().ok()?);
     Some(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_change_to_a_nested_header_makes_another_input() {
-        let root = tempfile::tempdir().unwrap();
-        let directory = root.path().join("my headers");
-        fs::create_dir(&directory).unwrap();
-        fs::write(directory.join("outer.h"), "#include \"inner.h\"\n").unwrap();
-        let options = format!("-w -I \"{}\"", directory.display());
-        let hashes = |inner: &str| {
-            fs::write(directory.join("inner.h"), inner).unwrap();
-            included(" # include <outer.h>", &include_directories(&options)).unwrap()
-        };
-        let cyclic = "#include \"outer.h\"\n#define N 1";
-        assert_eq!(hashes(cyclic), hashes(cyclic));
-        assert_ne!(hashes(cyclic), hashes("#define N 2"));
-        assert_eq!(included("#include HEADER", &[]), None);
-    }
 }

@@ -10,11 +10,7 @@ use opencl_sys::*;
 use super::commands;
 use super::process::{new_id, process, record};
 use crate::call::{Call, Hooked};
-use crate::driver::{About, Class, Code, Handle, Owned, call, create};
-
-// Of OpenCL 2.0 and 3.0, whose constants the bindings are built without.
-const QUEUE_ON_DEVICE: cl_command_queue_properties = 1 << 2;
-const QUEUE_PROPERTIES_ARRAY: cl_uint = 0x1098;
+use crate::driver::{About, Class, Code, Handle, Out, Owned, call, create};
 
 pub struct Queue {
     pub id: Id,
@@ -88,7 +84,7 @@ fn make(
     given: Option<Vec<u64>>,
     with_profiling: impl FnOnce() -> Result<Handle, Code>,
 ) -> Hooked {
-    if properties & (CL_QUEUE_PROFILING_ENABLE | QUEUE_ON_DEVICE) == 0
+    if properties & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE) == 0
         && let Ok(queue) = with_profiling()
     {
         call.answer_with(CL_SUCCESS, queue);
@@ -140,7 +136,7 @@ pub unsafe fn create_with_properties(
         // SAFETY: these are the program's arguments.
         let plain = unsafe { create!(clCreateCommandQueueWithProperties(context, device, list)) };
         let plain = plain.map(|queue| Owned::new(queue, Class::Queue));
-        plain.is_ok_and(|it| About::Queue(it.handle()).size(QUEUE_PROPERTIES_ARRAY) > Some(0))
+        plain.is_ok_and(|it| About::Queue(it.handle()).size(CL_QUEUE_PROPERTIES_ARRAY) > Some(0))
     };
     if !list.is_null() && (!given.is_empty() || reports_end()) {
         given.push(0);
@@ -180,26 +176,13 @@ pub unsafe fn info(
             // SAFETY: the call succeeded.
             unsafe { mask(value.cast()) };
         }
-        QUEUE_PROPERTIES_ARRAY => {
+        CL_QUEUE_PROPERTIES_ARRAY => {
             let record = Queue::known(queue)?;
             let given = record.given.as_deref()?;
             // A driver that does not know the question must say so itself.
             About::Queue(queue).size(name)?;
-            let bytes = size_of_val(given);
-            if !value.is_null() && size < bytes {
-                call.answer_status(Err(Code(CL_INVALID_VALUE)));
-                return None;
-            }
-            // SAFETY: each pointer is null or has room.
-            unsafe {
-                if !value.is_null() {
-                    value.copy_from(given.as_ptr().cast(), bytes);
-                }
-                if !needed.is_null() {
-                    needed.write(bytes);
-                }
-            }
-            call.answer();
+            // SAFETY: these are the call's arguments.
+            call.answer_status(unsafe { Out(size, value, needed).give(given) });
         }
         _ => {}
     }

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use clamber_build::{directive, line_directive, tokens, without_comments};
+use clamber_build::{directive, is_name, line_directive, tokens, without_comments};
 use clamber_report::Location;
 
 /// Generated sources can have a whole program on a line.
@@ -76,10 +76,6 @@ pub fn definitions(source: &str) -> Vec<Definition> {
         }
     }
     found
-}
-
-fn is_name(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 impl<'a> Code<'a> {

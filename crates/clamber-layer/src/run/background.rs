@@ -2,17 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::mem::MaybeUninit;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{launcher, shared};
 use crate::call::guard;
-
-/// Callbacks and the driver's compiler run on these threads, and expect a usual stack.
-const STACK: usize = 8 << 20;
+use crate::threads;
 
 /// How long an exit waits for threads that are in the driver or in a callback.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
@@ -79,8 +75,7 @@ pub fn defer(work: impl FnOnce() + Send + 'static) {
         ROLE.set(Role::Outside);
         serve();
     };
-    let builder = thread::Builder::new().name("clamber-build".into());
-    if without_signals(|| builder.stack_size(STACK).spawn(serve_outside)).is_err() {
+    if threads::spawn("clamber-build", serve_outside).is_err() {
         serve();
     }
 }
@@ -94,22 +89,6 @@ fn serve() {
         };
         drop(shared);
         guard(work);
-    }
-}
-
-/// A thread that `start` starts takes none of the signals that are meant for the program's own.
-fn without_signals<T>(start: impl FnOnce() -> T) -> T {
-    let [mut all, mut before] = [MaybeUninit::uninit(); 2];
-    // SAFETY: each set is filled before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
-            libc::sigdelset(all.as_mut_ptr(), fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), before.as_mut_ptr());
-        let started = start();
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut());
-        started
     }
 }
 

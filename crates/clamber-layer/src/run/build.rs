@@ -14,16 +14,14 @@ use super::order::Order;
 use super::twin::Twin;
 use super::{background, launcher};
 use crate::call::{Call, Hooked};
-use crate::driver::{self, Code, Handle, call};
-
-type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
+use crate::driver::{self, BuildCallback, Code, Handle, call};
 
 /// The arguments that a build and a compilation share.
 #[derive(Clone, Copy)]
 struct Request {
     count: cl_uint,
     devices: *const cl_device_id,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 }
 
@@ -55,7 +53,7 @@ impl Request {
             data,
         } = self;
         let options = twin.order.options.as_deref().map_or(null(), CStr::as_ptr);
-        let note: Notify = notify.and(Some(note));
+        let note: BuildCallback = notify.and(Some(note));
         NOTIFIED.set(false);
         // SAFETY: the twin is alive, and the rest is the caller's promise.
         unsafe {
@@ -91,7 +89,7 @@ pub unsafe fn build(
     count: cl_uint,
     devices: *const cl_device_id,
     options: *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     note_compiler_settings();
@@ -165,7 +163,7 @@ pub unsafe fn compile(
     _: cl_uint,
     _: *const cl_program,
     _: *mut *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     note_compiler_settings();
@@ -199,7 +197,7 @@ pub unsafe fn link(
     options: *const c_char,
     count: cl_uint,
     inputs: *const cl_program,
-    notify: Notify,
+    notify: BuildCallback,
     data: *mut c_void,
 ) -> Hooked {
     note_compiler_settings();

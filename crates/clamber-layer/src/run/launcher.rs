@@ -1,7 +1,6 @@
 //! The way to the `clamber run` process. No descriptor outlives the call that opens it, so the
 //! program cannot close one or inherit one.
 
-use std::fs::OpenOptions;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
@@ -9,6 +8,8 @@ use std::sync::LazyLock;
 
 use clamber_build::service::{Event, Reply, Settings};
 use clamber_build::{Job, Target, wire};
+
+use crate::outbox;
 
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
@@ -39,11 +40,10 @@ pub fn count(event: Event) {
     }
 }
 
-fn send(event: Event) -> Option<()> {
-    let line = serde_json::to_string(&event).ok()? + "\n";
-    let path = SETTINGS.as_ref()?.events();
-    let mut file = OpenOptions::new().append(true).open(path).ok()?;
-    file.write_all(line.as_bytes()).ok()
+fn send(event: Event) {
+    if let Some(settings) = &*SETTINGS {
+        outbox::append(&settings.events(), [event]);
+    }
 }
 
 /// Writes without raising SIGPIPE, which would end the program if the launcher had gone.

@@ -10,32 +10,9 @@ use super::kernels;
 use super::objects::{Hold, Outcome};
 use super::twin::Twin;
 use crate::call::{Call, Hooked};
-use crate::driver::{self, About, Code, Handle, Plain, call};
-
-/// Where a `clGet*Info` function puts its answer: the room, the place, and a place for the size.
-#[derive(Clone, Copy)]
-struct Out(usize, *mut c_void, *mut usize);
+use crate::driver::{self, About, Code, Handle, Out, Plain, call};
 
 impl Out {
-    /// # Safety
-    /// These must be the arguments of the current call.
-    unsafe fn give<T: Plain>(self, answer: &[T]) -> Result<(), Code> {
-        let (Self(room, out, size_out), size) = (self, size_of_val(answer));
-        if !out.is_null() && room < size {
-            return Err(Code(CL_INVALID_VALUE));
-        }
-        // SAFETY: each pointer is null or has room.
-        unsafe {
-            if !out.is_null() {
-                out.copy_from(answer.as_ptr().cast(), size);
-            }
-            if !size_out.is_null() {
-                size_out.write(size);
-            }
-        }
-        Ok(())
-    }
-
     /// Gives what the driver answered in a worker.
     ///
     /// # Safety

@@ -51,34 +51,10 @@ fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {
         let kernel = unsafe { create!(clCreateKernel(program.0, name.as_ptr())) }.ok()?;
         let kernel = Owned::new(kernel, Class::Kernel);
         let about = About::Kernel(kernel.handle());
-        let answer = |index, name| {
-            let mut size = 0;
-            // SAFETY: the kernel is alive, and the second call has the room that the first asked for.
-            unsafe {
-                call!(clGetKernelArgInfo(
-                    kernel.raw(),
-                    index,
-                    name,
-                    0,
-                    null_mut(),
-                    &mut size
-                ))?;
-                let mut answer = vec![0_u8; size];
-                let out = answer.as_mut_ptr().cast();
-                call!(clGetKernelArgInfo(
-                    kernel.raw(),
-                    index,
-                    name,
-                    size,
-                    out,
-                    null_mut()
-                ))
-                .map(|()| answer)
-            }
-        };
         let answers = |index| {
+            let about = About::Parameter(kernel.handle(), index);
             let name = |query| CL_KERNEL_ARG_ADDRESS_QUALIFIER + query as cl_uint;
-            std::array::from_fn(|query| answer(index, name(query)).map_err(|code| code.0))
+            std::array::from_fn(|query| about.try_list(name(query)).map_err(|code| code.0))
         };
         Some(KernelFacts {
             symbol: symbol.to_owned(),

@@ -1,5 +1,6 @@
 //! What can be wrong with a build, or with the kernel that is asked of it.
 
+use clamber_build::Diagnostic;
 use clamber_instrument::Source;
 use clamber_report::{Finding, Location};
 use opencl_sys::*;
@@ -9,36 +10,15 @@ use super::fault;
 /// How many of a program's kernels are listed.
 const MAX_NAMES: usize = 12;
 
-/// An error in a build log.
-struct Logged<'a> {
-    file: &'a str,
-    line: u32,
-    column: u32,
-    message: &'a str,
-}
-
-/// Reads clang's `file:1:2: error: message` and PoCL's `error: file:1:2: message`.
-fn parse(entry: &str) -> Option<Logged<'_>> {
-    let (place, message) = match entry.split_once("error: ")? {
-        ("" | "fatal ", rest) => rest.split_once(": ")?,
-        (place, message) => (
-            place.trim_end_matches("fatal ").strip_suffix(": ")?,
-            message,
-        ),
-    };
-    let mut parts = place.split(" <Spelling=").next()?.rsplitn(3, ':');
-    Some(Logged {
-        column: parts.next()?.parse().ok()?,
-        line: parts.next()?.parse().ok()?,
-        file: parts.next()?,
-        message,
-    })
+fn errors(log: &str) -> impl Iterator<Item = Diagnostic<'_>> {
+    let diagnostics = log.lines().filter_map(Diagnostic::parse);
+    diagnostics.filter(|it| it.severity.ends_with("error"))
 }
 
 /// The first error in a log, without its place.
 pub fn first_error(log: &str) -> Option<String> {
     let mut entries = log.lines().map(str::trim).filter(|it| !it.is_empty());
-    let placed = log.lines().find_map(parse).map(|error| error.message);
+    let placed = errors(log).next().map(|error| error.message);
     let any = entries
         .clone()
         .find(|it| it.to_lowercase().contains("error"));
@@ -46,7 +26,7 @@ pub fn first_error(log: &str) -> Option<String> {
 }
 
 /// Drivers call the source by a name of their own, and copy headers to places of their own.
-fn locate(error: &Logged, unit: &Source) -> Option<Location> {
+fn locate(error: &Diagnostic, unit: &Source) -> Option<Location> {
     let is_meant = |name: &str| error.file == name || error.file.ends_with(&format!("/{name}"));
     let (file, text) = if let Some(header) = unit.headers.iter().find(|it| is_meant(&it.0)) {
         header.clone()
@@ -59,13 +39,11 @@ fn locate(error: &Logged, unit: &Source) -> Option<Location> {
     } else {
         (unit.name.clone(), unit.text.clone())
     };
-    let source = text.lines().nth(error.line.checked_sub(1)? as usize)?;
-    let before = source.char_indices();
-    let before = before.take_while(|(byte, _)| byte + 1 < error.column as usize);
+    let source = text.lines().nth(error.line.checked_sub(1)?)?;
     Some(Location {
         file,
-        line: error.line,
-        column: before.count() as u32 + 1,
+        line: error.line as u32,
+        column: error.characters_before(source) as u32 + 1,
         length: 1,
         source: source.to_owned(),
         label: error.message.to_owned(),
@@ -81,7 +59,7 @@ pub fn build(log: &str, units: &[Source]) -> Option<Finding> {
         "mend this error; CL_PROGRAM_BUILD_LOG has the compiler's whole log"
     };
     let mut finding = fault(error, help);
-    let mut errors = log.lines().filter_map(parse);
+    let mut errors = errors(log);
     let first = errors.next().zip(units.first());
     (finding.locations).extend(first.and_then(|(error, unit)| locate(&error, unit)));
     Some(match errors.count() {

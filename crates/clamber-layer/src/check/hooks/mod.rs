@@ -21,18 +21,9 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use crate::call::{Call, Hooked, entries};
-use crate::check::objects::{EVENTS, KERNELS, MEMORY, PROGRAMS, QUEUES, Queue, Registry};
+use crate::check::objects::{EVENTS, KERNELS, MEMORY, PROGRAMS, QUEUES, Queue};
 use crate::check::verdict;
-use crate::driver::Handle;
-
-fn retain<T>(call: &Call, registry: &Registry<T>, handle: *mut std::ffi::c_void) -> Hooked {
-    call.forward().ok().map(|_| registry.retain(Handle(handle)))
-}
-
-fn release<T>(registry: &Registry<T>, handle: *mut std::ffi::c_void) -> Hooked {
-    registry.release(Handle(handle));
-    Some(())
-}
+use crate::registry::{release, retain};
 
 fn create_queue(call: &Call) -> Hooked {
     Queue::adopt(call.forward().ok()?).map(drop)

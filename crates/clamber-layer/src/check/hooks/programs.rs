@@ -1,6 +1,6 @@
 //! The making, building and linking of programs.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use clamber_report::Finding;
@@ -9,9 +9,7 @@ use opencl_sys::*;
 use crate::call::{Call, Hooked};
 use crate::check::explain;
 use crate::check::objects::{Build, Device, PROGRAMS, Program};
-use crate::driver::{self, About, Class, Handle, Owned};
-
-type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
+use crate::driver::{self, About, BuildCallback, Class, Handle, Owned};
 
 pub unsafe fn with_source(
     call: &Call,
@@ -21,20 +19,9 @@ pub unsafe fn with_source(
     lengths: *const usize,
 ) -> Hooked {
     let program = call.forward().ok()?;
-    let mut text = Vec::new();
-    // SAFETY: the driver took these as strings, each with a length or else a closing zero.
-    unsafe {
-        let lengths = driver::array(lengths, count);
-        for (index, &string) in driver::array(strings, count).iter().enumerate() {
-            text.extend(match lengths.get(index) {
-                None | Some(0) => CStr::from_ptr(string).to_bytes(),
-                Some(&length) => std::slice::from_raw_parts(string.cast(), length),
-            });
-        }
-    }
-    // A length may count the closing zero, or more. Drivers stop at the first.
-    let text = text.split(|&byte| byte == 0).next()?;
-    Program::adopt(program, Some(String::from_utf8_lossy(text).into_owned())).map(drop)
+    // SAFETY: the driver has just accepted these.
+    let text = unsafe { driver::source(count, strings, lengths) };
+    Program::adopt(program, Some(text)).map(drop)
 }
 
 pub unsafe fn with_binary(
@@ -128,7 +115,7 @@ pub unsafe fn build(
     count: cl_uint,
     devices: *const cl_device_id,
     options: *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     _: *mut c_void,
 ) -> Hooked {
     let program = Program::of(program)?;
@@ -153,7 +140,7 @@ pub unsafe fn compile(
     header_count: cl_uint,
     headers: *const cl_program,
     names: *mut *const c_char,
-    notify: Notify,
+    notify: BuildCallback,
     _: *mut c_void,
 ) -> Hooked {
     let program = Program::of(program)?;
@@ -193,7 +180,7 @@ pub unsafe fn link(
     options: *const c_char,
     input_count: cl_uint,
     inputs: *const cl_program,
-    _: Notify,
+    _: BuildCallback,
     _: *mut c_void,
 ) -> Hooked {
     // SAFETY: these are the call's arguments.

@@ -21,6 +21,7 @@ use crate::check::launcher;
 use crate::check::objects::Queue;
 use crate::check::ordering::{self, Ticket};
 use crate::driver::{self, Code, Owned};
+use crate::threads;
 
 /// A launch waits while its queue has this many in flight.
 const WINDOW: usize = 64;
@@ -193,8 +194,7 @@ pub fn track(flight: Flight) {
     static WATCHER: Once = Once::new();
     WATCHER.call_once(|| {
         // Without this thread, results still come at each wait and at exit.
-        let thread = std::thread::Builder::new().name("clamber-check".into());
-        let _ = thread.spawn(watch);
+        let _ = threads::spawn("clamber-check", watch);
     });
     FLIGHTS.lock().push(Arc::new(flight));
     TOOK_OFF.notify_one();

@@ -12,9 +12,10 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::{Grid, flight};
-use crate::check::objects::{Context, Device, Memo};
+use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
 use crate::driver::{self, About, Class, Code, Owned, call, create};
+use crate::registry::Memo;
 
 /// Names a directory that gets each rewritten source and its build log.
 const DUMP: &str = "CLAMBER_CHECK_DUMP";

@@ -8,7 +8,6 @@ mod written;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use crate::registry::{Memo, Registry};
 pub use kernel::{Argument, Kernel};
 pub use memory::{Mapping, Memory};
 pub use program::{Build, Program};
@@ -16,6 +15,7 @@ pub use queue::{Context, Device, Queue};
 pub use written::distrust_written_maps;
 
 use crate::check::ordering::Stamp;
+use crate::registry::Registry;
 
 pub static QUEUES: Registry<Queue> = Registry::new();
 pub static MEMORY: Registry<Memory> = Registry::new();

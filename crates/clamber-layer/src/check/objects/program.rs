@@ -9,10 +9,11 @@ use clamber_report::{Check, Kind, Message};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::{Context, Device, Memo, PROGRAMS};
+use super::{Context, Device, PROGRAMS};
 use crate::check::launch::{self, Level, Rewritten};
 use crate::check::launcher;
 use crate::driver::{About, Handle};
+use crate::registry::Memo;
 use crate::source_name;
 
 type Reading = Result<Arc<clamber_instrument::Program>, String>;

@@ -6,10 +6,11 @@ use std::sync::{Arc, Weak};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::{Memo, QUEUES, next};
+use super::{QUEUES, next};
 use crate::check::launch::{Shadows, Station};
 use crate::check::ordering;
 use crate::driver::{About, Class, Code, Handle, Owned};
+use crate::registry::Memo;
 
 /// A device and its limits.
 pub struct Device {
