@@ -43,7 +43,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Outco
                 text: &unit.text,
                 findings: Vec::new(),
             };
-            linter.visit(0, analysis.calls.body(&tree, 0), false);
+            linter.visit(0, analysis.body(0), false);
             linter.common_writes(settings.strict);
             findings.extend(
                 linter
@@ -74,7 +74,7 @@ impl Linter<'_> {
     }
 
     fn name(&self, region: usize) -> &str {
-        &self.analysis.tree.variables[self.analysis.regions[region].variable].name
+        &self.analysis.variable(region).name
     }
 
     /// Whether a statement singles out one work-item, as `if (id == 0)` does.
@@ -114,7 +114,7 @@ impl Linter<'_> {
         }
         let callee = analysis.calls.callee(instance, node);
         if let Some(callee) = callee.filter(|&it| !analysis.calls.instances[it].is_shared) {
-            self.visit(callee, analysis.calls.body(analysis.tree, callee), is_led);
+            self.visit(callee, analysis.body(callee), is_led);
         }
         is_led |= self.elects(instance, node);
         for child in &node.children {
@@ -130,7 +130,7 @@ impl Linter<'_> {
         let mut asks_id = |it: &Node| Builtin::called_by(it) == Some(Builtin::Identity);
         let mut instances = 0..analysis.calls.instances.len();
         // A kernel that never asks who it is may be meant for a single work-item.
-        if !instances.any(|it| analysis.calls.body(analysis.tree, it).any(&mut asks_id)) {
+        if !instances.any(|it| analysis.body(it).any(&mut asks_id)) {
             return;
         }
         let code = |access: &Access| &self.text.code[access.shown.span.clone()];
@@ -147,8 +147,7 @@ impl Linter<'_> {
             let stores = access.mode == Mode::Write;
             let updates = access.mode == Mode::Update || (stores && earlier.any(is_twin));
             if updates || (strict && stores) {
-                let variable =
-                    &analysis.tree.variables[analysis.regions[access.regions[0]].variable];
+                let variable = analysis.variable(access.regions[0]);
                 let element = variable.ty.pointee().unwrap_or(&variable.ty).layout();
                 let help = match updates {
                     true => headers::for_update(&element, access.space(&analysis.regions)),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Builtin;
 use crate::Error;
 use crate::source::Span;
-use crate::syntax::{Kind, Node, Tree};
+use crate::syntax::{Function, Kind, Node, Tree};
 
 /// The most nodes that a kernel may have once every call is expanded.
 const MAX_NODES: usize = 8_000_000;
@@ -165,12 +165,13 @@ impl Calls {
         self.synchronises(instance) && node.any(&mut |it| self.is_collective(instance, it))
     }
 
+    pub fn function<'a>(&self, tree: &'a Tree, instance: usize) -> &'a Function {
+        &tree.functions[self.instances[instance].function]
+    }
+
     pub fn body<'a>(&self, tree: &'a Tree, instance: usize) -> &'a Node {
-        let function = &tree.functions[self.instances[instance].function];
-        function
-            .body
-            .as_ref()
-            .expect("instances are of definitions")
+        let body = self.function(tree, instance).body.as_ref();
+        body.expect("instances are of definitions")
     }
 }
 

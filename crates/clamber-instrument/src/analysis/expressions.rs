@@ -2,17 +2,13 @@
 
 use super::graph::Role;
 use super::pointers::{Cell, UNKNOWN};
-use super::trace::{Access, Fence, Walker};
-use super::{Atomic, Builtin, Place};
+use super::trace::{Access, Walker};
+use super::{Atomic, Place};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
 /// Begins the names of the functions in `clamber/base_.h` that stand in for an atomic load.
 const LOOK: &str = "clamber_look_";
-
-/// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, as clang's header has them.
-const LOCAL_FENCE: i128 = 1;
-const GLOBAL_FENCE: i128 = 2;
 
 /// A value that is known exactly.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +23,7 @@ pub(super) enum Exact {
 
 impl<'a> Walker<'a, '_> {
     pub fn name_arguments(&mut self) {
-        let kernel = &self.tree.functions[self.calls.instances[0].function];
+        let kernel = self.calls.function(self.tree, 0);
         for (index, &parameter) in kernel.parameters.iter().enumerate() {
             if self.tree.variables[parameter].is_fixed() {
                 self.exact.insert((0, parameter), Exact::Argument(index));
@@ -40,7 +36,13 @@ impl<'a> Walker<'a, '_> {
         self.bind(self.frame.instance, variable, initializer, data);
     }
 
-    fn bind(&mut self, instance: usize, variable: usize, value: Option<&Node>, data: Vec<usize>) {
+    pub fn bind(
+        &mut self,
+        instance: usize,
+        variable: usize,
+        value: Option<&Node>,
+        data: Vec<usize>,
+    ) {
         if self.tree.variables[variable].is_fixed()
             && let Some(exact) = value.and_then(|value| self.exactly(value))
         {
@@ -49,7 +51,7 @@ impl<'a> Walker<'a, '_> {
         self.store(self.pointers.cell(self.tree, instance, variable), data);
     }
 
-    fn exactly(&self, node: &Node) -> Option<Exact> {
+    pub fn exactly(&self, node: &Node) -> Option<Exact> {
         let operand = |index: usize| self.exactly(&node.children[index]);
         let element_bytes = || node.ty.pointee().map(|to| to.bytes);
         match &node.kind {
@@ -72,7 +74,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn is_own(&self, pointer: &Node, index: &Node) -> bool {
+    pub fn is_own(&self, pointer: &Node, index: &Node) -> bool {
         self.exactly(index) == Some(Exact::GlobalId)
             && matches!(self.exactly(pointer), Some(Exact::Argument(_)))
     }
@@ -154,7 +156,7 @@ impl<'a> Walker<'a, '_> {
         data
     }
 
-    fn use_place(&mut self, lvalue: &'a Node, mode: Mode, stored: Vec<usize>) -> Vec<usize> {
+    pub fn use_place(&mut self, lvalue: &'a Node, mode: Mode, stored: Vec<usize>) -> Vec<usize> {
         let mut data = self.address(lvalue);
         let place = Place::of(lvalue);
         let mut access = if let Kind::Variable(variable) = place.root.kind {
@@ -209,7 +211,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// An access to the element that `pointer` points to.
-    fn through(
+    pub fn through(
         &mut self,
         pointer: &'a Node,
         shown: &'a Node,
@@ -236,7 +238,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn targets(&self, pointer: &Node) -> Vec<usize> {
+    pub fn targets(&self, pointer: &Node) -> Vec<usize> {
         let targets = self
             .pointers
             .targets
@@ -292,8 +294,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Returns the fact of what the access finds.
-    fn record(&mut self, mut access: Access<'a>) -> usize {
-        let function = &self.tree.functions[self.calls.instances[access.instance].function];
+    pub fn record(&mut self, mut access: Access<'a>) -> usize {
+        let function = self.calls.function(self.tree, access.instance);
         if access.is_volatile && access.mode == Mode::Read && function.name.starts_with(LOOK) {
             (access.mode, access.atomic) = (Mode::AtomicRead, Some(Atomic::Look));
         }
@@ -301,173 +303,5 @@ impl<'a> Walker<'a, '_> {
         self.trace.graph.facts[fact].access = Some(self.trace.accesses.len());
         self.trace.accesses.push(access);
         fact
-    }
-
-    fn call(&mut self, call: &'a Node) -> Vec<usize> {
-        let outputs = if let Kind::Asm(outputs) = call.kind {
-            outputs
-        } else {
-            0
-        };
-        let arguments: Vec<_> = call.children[outputs..]
-            .iter()
-            .map(|it| self.value(it))
-            .collect();
-        let mut data = arguments.concat();
-        let instance = self.frame.instance;
-        if self.calls.is_collective(instance, call) {
-            self.mark(call);
-        }
-        if let Some(callee) = self.calls.callee(instance, call) {
-            if self.calls.instances[callee].is_shared {
-                if self.walked.insert(callee) {
-                    self.function(callee, 0);
-                }
-            } else {
-                let function = &self.tree.functions[self.calls.instances[callee].function];
-                let outer = self.control;
-                if self.calls.synchronises(callee) {
-                    // The checks let a group into such a function only as a whole.
-                    self.control = self.trace.graph.add(Role::Common, Vec::new(), vec![outer]);
-                }
-                let given = call.children.iter().zip(arguments);
-                for (&parameter, (value, data)) in function.parameters.iter().zip(given) {
-                    self.bind(callee, parameter, Some(value), data);
-                }
-                self.function(callee, self.control);
-                self.control = outer;
-                data.clear();
-            }
-            data.push(self.cell(Cell::Result(callee)));
-            return data;
-        }
-        let role = match Builtin::called_by(call).unwrap_or(Builtin::Foreign) {
-            Builtin::Plain => return data,
-            Builtin::Identity | Builtin::Collective => Role::Identity,
-            Builtin::GridSize => Role::GridSize,
-            Builtin::Foreign => Role::Opaque,
-            other => return self.effect(call, other, &arguments),
-        };
-        let result = vec![self.trace.graph.add(role, data, Vec::new())];
-        if role == Role::Opaque {
-            self.foreign(call, outputs, &result);
-        }
-        result
-    }
-
-    fn foreign(&mut self, call: &'a Node, outputs: usize, result: &[usize]) {
-        for output in &call.children[..outputs] {
-            self.use_place(output, Mode::Write, result.to_vec());
-        }
-        let inputs = call.children[outputs..].iter();
-        let mut regions: Vec<_> = inputs.flat_map(|input| self.targets(input)).collect();
-        if !regions.is_empty() {
-            let what = match call.kind {
-                Kind::Asm(_) => "the accesses of inline assembly",
-                _ => "the accesses of a function without source",
-            };
-            self.trace
-                .blind_spots
-                .push((self.frame.instance, call, what));
-        }
-        regions.retain(|&region| region != UNKNOWN);
-        regions
-            .iter()
-            .for_each(|&region| self.store(Cell::Region(region), result.to_vec()));
-        self.trace.opaque_regions.extend(regions);
-    }
-
-    /// A builtin that uses memory or orders it.
-    fn effect(&mut self, call: &'a Node, builtin: Builtin, data: &[Vec<usize>]) -> Vec<usize> {
-        let (given, all) = (&call.children, data.concat());
-        let last = given.len().saturating_sub(1);
-        let access = match builtin {
-            Builtin::Barrier | Builtin::Fence | Builtin::SubGroupBarrier => {
-                self.trace.syncs_sub_groups |= builtin == Builtin::SubGroupBarrier;
-                self.fence(call, given[0].constant(), builtin == Builtin::Barrier);
-                return all;
-            }
-            Builtin::Image(writes) => {
-                if let Some(Exact::Argument(index)) = self.exactly(given[0].bare()) {
-                    self.trace
-                        .image_uses
-                        .push((index, writes, self.frame.instance, call));
-                }
-                return all;
-            }
-            Builtin::Atomic(atomic) => self.atomic(call, atomic, data),
-            Builtin::Vector { mode, stride, .. } => {
-                let address = data[last - 1..].concat();
-                let access = self.through(&given[last], call, mode, address, &all);
-                let is_own = self.is_own(&given[last], &given[last - 1]);
-                Access {
-                    own_element: is_own.then_some(stride * access.granule),
-                    ..access
-                }
-            }
-            Builtin::Indirect(mode) => {
-                self.through(&given[last], call, mode, data[last].clone(), &all)
-            }
-            Builtin::AsyncCopy => {
-                let source = self.through(&given[1], call, Mode::Read, all.clone(), &[]);
-                let found = self.record(source);
-                let target = self.through(&given[0], call, Mode::Write, all, &[found]);
-                self.record(target);
-                return Vec::new();
-            }
-            _ => return all,
-        };
-        let reads = access.mode != Mode::Write;
-        let found = self.record(access);
-        if reads { vec![found] } else { all }
-    }
-
-    fn atomic(&mut self, call: &'a Node, atomic: Atomic, data: &[Vec<usize>]) -> Access<'a> {
-        let Kind::Builtin(name) = &call.kind else {
-            unreachable!("an atomic is a builtin")
-        };
-        // OpenCL C 2.0's atomics order memory themselves, unless they are relaxed.
-        let is_ordered = ["fetch", "store", "exchange", "flag"]
-            .iter()
-            .any(|it| name.contains(it));
-        if is_ordered {
-            self.fence(call, None, false);
-        }
-        let stored = data[1..].concat();
-        let mut access = self.through(
-            &call.children[0],
-            call,
-            atomic.mode(name),
-            data[0].clone(),
-            &stored,
-        );
-        access.atomic = Some(atomic);
-        if atomic == Atomic::CompareSwap {
-            access.expected.clone_from(&data[1]);
-            if let Some(expected) = call.children.get(1).filter(|it| it.ty.pointee().is_some()) {
-                let update = self.through(expected, call, Mode::Update, Vec::new(), &[access.fact]);
-                access.expected.push(self.record(update));
-            }
-        }
-        // Whether the swap succeeds depends on what was expected.
-        self.trace.graph.facts[access.fact]
-            .data
-            .extend(&access.expected);
-        access
-    }
-
-    fn fence(&mut self, call: &'a Node, flags: Option<i128>, is_barrier: bool) {
-        let covers = |flag| flags.is_none_or(|flags| flags & flag != 0);
-        self.trace.fences.push(Fence {
-            instance: self.frame.instance,
-            call,
-            time: self.trace.graph.add(Role::Plain, Vec::new(), Vec::new()),
-            is_barrier,
-            covers_local: covers(LOCAL_FENCE),
-            covers_global: covers(GLOBAL_FENCE),
-        });
-        if is_barrier && flags.is_some() && covers(LOCAL_FENCE) {
-            self.interval = self.intervals.begin();
-        }
     }
 }

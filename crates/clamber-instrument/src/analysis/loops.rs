@@ -200,10 +200,8 @@ impl Judge<'_> {
                 })
         };
         let has_ticket = |facts: &BTreeSet<usize>| {
-            let is_ticket = |access: &Access| {
-                access.atomic == Some(Atomic::Advance) && access.fact < self.looping.period.start
-            };
-            self.reads(facts).any(|read| is_ticket(&accesses[read]))
+            self.reads(facts)
+                .any(|read| self.is_ticket(&accesses[read]))
         };
         let addresses: Vec<_> = polls.iter().map(|poll| poll.address).collect();
         let inputs = graph.slice(&self.looping.exits, &graph.always(), false);
@@ -230,18 +228,16 @@ impl Judge<'_> {
         }
     }
 
+    /// Whether it draws a number before the loop.
+    fn is_ticket(&self, access: &Access) -> bool {
+        access.atomic == Some(Atomic::Advance) && access.fact < self.looping.period.start
+    }
+
     /// Whether an address comes from a number that was drawn on arrival, as in a chained scan. Such
     /// a number may have passed through local memory.
     fn follows_ticket(&self, addresses: &[usize]) -> bool {
-        let is_ticket = |access: &&Access| {
-            access.atomic == Some(Atomic::Advance) && access.fact < self.looping.period.start
-        };
-        let tickets = self
-            .trace
-            .accesses
-            .iter()
-            .filter(is_ticket)
-            .map(|it| it.fact);
+        let accesses = self.trace.accesses.iter();
+        let tickets = accesses.filter(|it| self.is_ticket(it)).map(|it| it.fact);
         let reached = self.trace.graph.reached_from(tickets.collect(), &[]);
         addresses.iter().any(|&address| reached[address])
     }

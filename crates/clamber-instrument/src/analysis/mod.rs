@@ -6,6 +6,7 @@
 mod builtins;
 mod calls;
 mod counted;
+mod effects;
 mod expressions;
 mod graph;
 mod idioms;
@@ -26,7 +27,7 @@ pub(crate) use place::Place;
 pub(crate) use pointers::Region;
 pub(crate) use trace::{Access, Fence};
 
-use crate::syntax::{Node, Tree};
+use crate::syntax::{Function, Node, Tree, Variable};
 use crate::{Error, Space};
 use graph::Role;
 
@@ -123,31 +124,44 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    pub fn function(&self, instance: usize) -> &'a Function {
+        self.calls.function(self.tree, instance)
+    }
+
+    pub fn body(&self, instance: usize) -> &'a Node {
+        self.calls.body(self.tree, instance)
+    }
+
+    /// The variable that a region is, or the kernel's parameter that points to it.
+    pub fn variable(&self, region: usize) -> &'a Variable {
+        &self.tree.variables[self.regions[region].variable]
+    }
+
     /// The access made through an lvalue, or through a builtin's pointer argument.
     pub fn access(&self, instance: usize, node: &Node) -> Option<usize> {
         self.access_at.get(&(instance, node.id)).copied()
     }
 
+    /// Whether the decision that governs `node` is among the `marked` facts.
+    fn is_governed(&self, instance: usize, node: &Node, marked: &[bool]) -> bool {
+        let control = self.controls.get(&(instance, node.id));
+        control.is_some_and(|&fact| marked[fact])
+    }
+
     /// Whether only part of a group might run a jump, a collective call, or the inside of a
     /// branch or loop.
     pub fn splits(&self, instance: usize, node: &Node) -> bool {
-        self.controls
-            .get(&(instance, node.id))
-            .is_some_and(|&fact| self.varying[fact])
+        self.is_governed(instance, node, &self.varying)
     }
 
     /// Like [`Self::splits`], but only where work-item ids are the cause.
     pub fn splits_by_identity(&self, instance: usize, node: &Node) -> bool {
-        self.controls
-            .get(&(instance, node.id))
-            .is_some_and(|&fact| self.by_identity[fact])
+        self.is_governed(instance, node, &self.by_identity)
     }
 
     /// Like [`Self::splits`], but only where `clamber_stopped` is a cause.
     pub fn splits_by_stop_flag(&self, instance: usize, node: &Node) -> bool {
-        self.controls
-            .get(&(instance, node.id))
-            .is_some_and(|&fact| self.by_stop_flag[fact])
+        self.is_governed(instance, node, &self.by_stop_flag)
     }
 
     /// Whether all work-items make this access, and at one address.

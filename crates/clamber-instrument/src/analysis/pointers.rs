@@ -140,7 +140,7 @@ impl Solver<'_> {
                 self.fill_from_outside(self.pointers.cell(tree, 0, index));
             }
         }
-        let kernel = &tree.functions[calls.instances[0].function];
+        let kernel = calls.function(tree, 0);
         for (argument, &parameter) in kernel.parameters.iter().enumerate() {
             let ty = &tree.variables[parameter].ty;
             let cell = self.pointers.cell(tree, 0, parameter);
@@ -328,7 +328,7 @@ impl Solver<'_> {
                 _ => targets,
             };
         };
-        let function = &self.tree.functions[self.calls.instances[callee].function];
+        let function = self.calls.function(self.tree, callee);
         for (&parameter, targets) in function.parameters.iter().zip(&arguments) {
             self.store(self.pointers.cell(self.tree, callee, parameter), targets);
         }

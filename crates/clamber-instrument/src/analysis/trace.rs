@@ -1,5 +1,5 @@
 //! One walk through a kernel in the order of the program, noting what happens and what it depends
-//! on. This file follows the statements, and `expressions.rs` what is in them.
+//! on. This file follows the statements, and `expressions.rs` and `effects.rs` what is in them.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;

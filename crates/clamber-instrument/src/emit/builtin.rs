@@ -1,6 +1,6 @@
 //! Calls to the builtins that use memory or order it.
 
-use super::access::{Use, address};
+use super::guard::{Use, address};
 use super::{Body, CORE};
 use crate::analysis::Builtin;
 use crate::model::Role;

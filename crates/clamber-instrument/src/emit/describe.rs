@@ -13,7 +13,7 @@ const GROUP_SIZE: &str = "size";
 impl Writer<'_> {
     pub fn finish(mut self, site_bits: u32) -> Model {
         let analysis = self.analysis;
-        let kernel = &analysis.tree.functions[analysis.calls.instances[0].function];
+        let kernel = analysis.function(0);
         for &(instance, node, what) in analysis
             .blind_spots
             .iter()

@@ -139,14 +139,10 @@ impl<'a> Body<'a, '_> {
 
     fn mind_goto(&mut self, goto: &Node, label: usize) {
         let (from, to) = (goto.span.start, self.label_at(label));
-        let crosses = self
-            .analysis
-            .calls
-            .body(self.analysis.tree, self.instance)
-            .any(&mut |it| {
-                (from.min(to)..from.max(to)).contains(&it.span.start)
-                    && self.analysis.calls.is_collective(self.instance, it)
-            });
+        let crosses = self.analysis.body(self.instance).any(&mut |it| {
+            (from.min(to)..from.max(to)).contains(&it.span.start)
+                && self.analysis.calls.is_collective(self.instance, it)
+        });
         if crosses {
             self.writer
                 .note_gap(self.instance, goto, "barriers in a loop made with goto");
@@ -258,10 +254,7 @@ impl<'a> Body<'a, '_> {
         let call = first(self.instance, node);
         let (mut instance, mut inner) = (self.instance, call);
         while let Some(callee) = self.analysis.calls.callee(instance, inner) {
-            (instance, inner) = (
-                callee,
-                first(callee, self.analysis.calls.body(self.analysis.tree, callee)),
-            );
+            (instance, inner) = (callee, first(callee, self.analysis.body(callee)));
         }
         let site = self.site(call, "collective", Role::Control);
         self.writer.sites[site].follows_stop_flag |=

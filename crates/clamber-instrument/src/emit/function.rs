@@ -79,8 +79,8 @@ impl<'a> Writer<'a> {
     /// The inside of an instance's braces.
     pub fn body(&mut self, instance: usize) -> String {
         let analysis = self.analysis;
-        let function = &analysis.tree.functions[analysis.calls.instances[instance].function];
-        let node = analysis.calls.body(analysis.tree, instance);
+        let function = analysis.function(instance);
+        let node = analysis.body(instance);
         let return_type = self.return_type(function);
         let mut body = Body {
             unit: self.unit_of(instance),
@@ -178,7 +178,7 @@ impl<'a> Writer<'a> {
 
 impl<'a> Body<'a, '_> {
     pub fn returns_value(&self) -> bool {
-        let body = self.analysis.calls.body(self.analysis.tree, self.instance);
+        let body = self.analysis.body(self.instance);
         body.any(&mut |it| {
             it.kind == Kind::Return && it.children.iter().any(|value| value.ty.bytes > 0)
         })
@@ -191,9 +191,8 @@ impl<'a> Body<'a, '_> {
             return self.spliced(call);
         };
         let name = self.writer.copy(callee);
-        let functions = &self.analysis.tree.functions;
-        let declared = &functions[*declaration];
-        if functions[self.analysis.calls.instances[callee].function].unit != declared.unit {
+        let declared = &self.analysis.tree.functions[*declaration];
+        if self.analysis.function(callee).unit != declared.unit {
             let head = self.writer.head(declared, &name);
             let _ = writeln!(self.writer.texts[declared.unit], "{head};");
         }

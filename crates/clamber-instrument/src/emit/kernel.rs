@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::access::address;
+use super::guard::address;
 use super::{CORE, Writer};
 use crate::{Space, layout};
 
@@ -22,7 +22,7 @@ impl Writer<'_> {
     }
 
     pub fn write_kernel(&mut self) {
-        let kernel = &self.analysis.tree.functions[self.analysis.calls.instances[0].function];
+        let kernel = self.analysis.function(0);
         let body = self.body(0);
         let code = &self.units[kernel.unit].text.code;
         let parameters = self.parameter_span(kernel);
@@ -31,8 +31,7 @@ impl Writer<'_> {
             _ => format!("{}, ", &code[parameters.clone()]),
         };
         let before = &code[kernel.span.start..parameters.start];
-        let after =
-            &code[parameters.end..self.analysis.calls.body(self.analysis.tree, 0).span.start];
+        let after = &code[parameters.end..self.analysis.body(0).span.start];
         let (pragma, macros) = (self.contraction(kernel), self.entry_and_exit());
         let _ = write!(
             self.texts[kernel.unit],
@@ -177,17 +176,13 @@ impl Writer<'_> {
         let mut syncs = self.analysis.syncs_sub_groups;
         for instance in 0..self.analysis.calls.instances.len() {
             let code = &self.unit_of(instance).text.code;
-            syncs |= self
-                .analysis
-                .calls
-                .body(self.analysis.tree, instance)
-                .any(&mut |it| {
-                    matches!(it.kind, crate::syntax::Kind::Asm(_)) && {
-                        // PTX's `membar` is only a fence.
-                        let text = code[it.span.clone()].replace("membar.", "");
-                        ["bar.", "barrier"].iter().any(|word| text.contains(word))
-                    }
-                });
+            syncs |= self.analysis.body(instance).any(&mut |it| {
+                matches!(it.kind, crate::syntax::Kind::Asm(_)) && {
+                    // PTX's `membar` is only a fence.
+                    let text = code[it.span.clone()].replace("membar.", "");
+                    ["bar.", "barrier"].iter().any(|word| text.contains(word))
+                }
+            });
         }
         !syncs
     }
@@ -208,7 +203,7 @@ impl Writer<'_> {
         }
         let functions = &self.analysis.tree.functions;
         let (code, mut done) = (&self.units[unit].text.code, 0);
-        let kernel = &functions[self.analysis.calls.instances[0].function];
+        let kernel = self.analysis.function(0);
         for function in functions
             .iter()
             .filter(|it| it.unit == unit && !it.span.is_empty())

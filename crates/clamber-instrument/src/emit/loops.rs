@@ -110,7 +110,7 @@ impl<'a> Body<'a, '_> {
     /// What to run at a label, for the loops that `goto` makes with it.
     pub fn arrival_at(&mut self, label: usize) -> String {
         let mut jumps = Vec::new();
-        let body = self.analysis.calls.body(self.analysis.tree, self.instance);
+        let body = self.analysis.body(self.instance);
         body.each(&mut |node| jumps.extend((node.kind == Kind::Goto(label)).then_some(node)));
         let mut arrival = String::new();
         for jump in jumps {

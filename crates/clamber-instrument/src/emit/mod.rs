@@ -8,9 +8,11 @@ mod builtin;
 mod describe;
 mod divergence;
 mod function;
+mod guard;
 mod kernel;
 mod loops;
 mod statement;
+mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -136,8 +138,7 @@ pub(crate) fn rewrite(analysis: &Analysis, units: &[Unit], checks: Checks) -> Re
 
 impl<'a> Writer<'a> {
     fn unit_of(&self, instance: usize) -> &'a Unit {
-        let function = self.analysis.calls.instances[instance].function;
-        &self.units[self.analysis.tree.functions[function].unit]
+        &self.units[self.analysis.function(instance).unit]
     }
 
     fn locate(&self, instance: usize, span: &Span) -> Location {

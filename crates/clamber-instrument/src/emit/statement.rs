@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::Body;
-use super::access::{address, is_bare};
+use super::access::is_bare;
+use super::guard::address;
 use crate::Space;
 use crate::syntax::{Kind, Node};
 
@@ -108,14 +109,11 @@ impl<'a> Body<'a, '_> {
 
     pub fn label_at(&self, label: usize) -> usize {
         let mut at = 0;
-        self.analysis
-            .calls
-            .body(self.analysis.tree, self.instance)
-            .each(&mut |node| {
-                if node.kind == Kind::Label(label) {
-                    at = node.span.start;
-                }
-            });
+        self.analysis.body(self.instance).each(&mut |node| {
+            if node.kind == Kind::Label(label) {
+                at = node.span.start;
+            }
+        });
         at
     }
 

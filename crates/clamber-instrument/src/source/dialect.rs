@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use clamber_build::{directive, tokens, without_comments};
+use clamber_build::{directive, is_name, tokens, without_comments};
 
 use super::Options;
 use crate::store::cached;
@@ -205,8 +205,7 @@ fn probe_source<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 /// A number means the same to every compiler. Any other macro stays in the text under its name.
 fn portable(name: &str, value: &str) -> String {
-    let is_word = |token: &str| token.starts_with(|c: char| c.is_alphabetic() || c == '_');
-    let is_number = !value.contains(['.', '"']) && !tokens(value).any(is_word);
+    let is_number = !value.contains(['.', '"']) && !tokens(value).any(is_name);
     if is_number && !name.starts_with("CLK_") {
         value
     } else {

@@ -1,0 +1,91 @@
+//! A plan as the kernel gets it: macros, and arguments after the user's own.
+
+use std::fmt::Write;
+
+use super::Planner;
+use crate::model::Region;
+use crate::{Hidden, Space, layout};
+
+/// The largest group that NVIDIA and AMD can launch whatever registers a kernel takes.
+const USUAL_GROUP: u64 = 256;
+
+impl Planner<'_> {
+    /// The macros that describe the launch, and the hidden arguments that they declare.
+    pub fn arguments(&self, has_large_sinks: bool) -> (String, Vec<Hidden>) {
+        let mut macros = String::new();
+        let mut define = |name: &str, value: &dyn std::fmt::Display| {
+            let _ = writeln!(macros, "#define _CK_{name} {value}");
+        };
+        let (mut declared, mut hidden) = (Vec::new(), Vec::new());
+        let mut pointer = |ty: &str, name: &str, argument: Option<Hidden>| {
+            let Some(argument) = argument else {
+                return format!("(({ty} *)0)");
+            };
+            declared.push(format!("{ty} *{name}"));
+            hidden.push(argument);
+            name.to_owned()
+        };
+        pointer("__global uint", "_ck_record", Some(Hidden::Record));
+        let shadow = (self.far > 0).then_some(Hidden::Shadow(8 * self.far));
+        define("FAR", &pointer("__global ulong", "_ck_far", shadow));
+        let pool = match self.spills {
+            true => format!("(_ck_far + _ck_given.word[{}])", layout::POOL_WORD),
+            false => {
+                let shadow = (self.near > 0).then_some(Hidden::Local(8 * self.near));
+                pointer("__local ulong", "_ck_near", shadow)
+            }
+        };
+        define("POOL", &pool);
+        for (index, region, _) in self.regions() {
+            define(&format!("R{index}"), &self.options[index]);
+            if let (Space::Global, Some(argument)) = (region.space, region.argument) {
+                let is_mapped = self.options[index] & layout::MAPPED != 0;
+                let (name, map) = (format!("_ck_written{index}"), Hidden::Written(argument));
+                let map = pointer("__global uchar", &name, is_mapped.then_some(map));
+                define(&format!("MAP{index}"), &map);
+            }
+        }
+        define(
+            "HIDDEN",
+            &format!("{}, const _ck_numbers _ck_given", declared.join(", ")),
+        );
+        hidden.push(Hidden::Value(
+            self.words.iter().flat_map(|it| it.to_le_bytes()).collect(),
+        ));
+
+        let sinks = if has_large_sinks {
+            "_ck_far"
+        } else {
+            "(_ck_record + _CK_SINKS_AT / 4)"
+        };
+        define("SINKS", &format!("((__global uchar *){sinks})"));
+        define("SPILLS", &u8::from(self.spills));
+        define("LOCAL_SHADOW", &u8::from(self.near > 0));
+        let is_shadowed = |(index, region, _): (usize, &Region, _)| {
+            region.space == Space::Global && self.options[index] & layout::SHADOWED != 0
+        };
+        define("GLOBAL_SHADOW", &u8::from(self.regions().any(is_shadowed)));
+        define("HAS_OFFSET", &u8::from(self.launch.offset != [0; 3]));
+        define("DIMENSIONS", &self.launch.dimensions);
+        // The checks take registers, which a large group lacks unless the compiler knows of it.
+        let large = self
+            .launch
+            .local
+            .filter(|_| self.group_size() > Some(USUAL_GROUP));
+        let shape =
+            large.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
+        define("GROUP_SHAPE", &shape.unwrap_or_default());
+        let sides = self
+            .launch
+            .local
+            .filter(|_| self.kernel.model.indexes_local_arrays);
+        for dimension in 0..3 {
+            let mask = sides.map(|sides| (sides[dimension].next_power_of_two() - 1).to_string());
+            define(
+                &format!("LOCAL_MASK{dimension}"),
+                &mask.unwrap_or("~(size_t)0".into()),
+            );
+        }
+        (macros, hidden)
+    }
+}
