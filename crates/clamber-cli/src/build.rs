@@ -1,7 +1,7 @@
 //! `clamber build`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use clamber_report::counted;
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
-use crate::{findings, terminal, values};
+use crate::{sources, terminal, values};
 
 const AFTER_HELP: &str = "\
 Prints each file's errors and warnings. Exits 1 if any file does not build.
@@ -55,23 +55,10 @@ pub struct Arguments {
 /// A file's position, and its warnings or why it failed.
 type Outcome = (usize, Result<String, String>);
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = findings::read(path)?;
-    if let Some(at) = bytes.iter().position(|&byte| byte == 0) {
-        let line = bytes[..at].split(|&byte| byte == b'\n').count();
-        let cause = "a NUL byte; is the file UTF-16, or not text?";
-        return Err(Failure::Input(format!(
-            "{}:{line}: {cause}",
-            path.display()
-        )));
-    }
-    Ok(bytes)
-}
-
 pub fn run(arguments: &Arguments) -> Result<u8> {
     Cache::configured_limit().map_err(Failure::Input)?;
     check_options(arguments.options.as_slice()).map_err(Failure::Input)?;
-    let texts = arguments.files.iter().map(|path| read(path));
+    let texts = arguments.files.iter().map(|path| sources::read(path));
     let texts = texts.collect::<Result<Vec<_>>>()?;
     let start = Instant::now();
     let device = arguments.device.open()?;
@@ -129,10 +116,9 @@ impl Arguments {
         mut show: impl FnMut(Outcome),
     ) -> u64 {
         let sources = self.files.iter().zip(texts).map(|(path, text)| {
-            let beside = path.parent().filter(|parent| *parent != Path::new(""));
             let source = Source::new(String::from_utf8_lossy(text))
                 .name(path.to_string_lossy())
-                .include_dir(beside.unwrap_or(Path::new(".")));
+                .include_dir(sources::beside(path));
             self.options.iter().fold(source, Source::option)
         });
         let pool = BuildPool::new(device).workers(self.limits().count);

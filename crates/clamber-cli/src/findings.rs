@@ -37,8 +37,11 @@ impl Options {
     pub fn collector(&self) -> Result<Collector> {
         let mut suppressions = Suppressions::default();
         for path in &self.suppressions {
+            let name = path.to_string_lossy();
+            let text =
+                fs::read(path).map_err(|error| Failure::Input(format!("{name}: {error}")))?;
             suppressions
-                .read(&path.to_string_lossy(), &read(path)?)
+                .read(&name, &text)
                 .map_err(|error| Failure::Input(error.to_string()))?;
         }
         Ok(Collector::new(suppressions))
@@ -69,11 +72,6 @@ impl Options {
         let failed = report.count(Severity::Error) > 0 && self.error_exitcode != 0;
         failed.then_some(self.error_exitcode)
     }
-}
-
-/// Reads a file that the user named.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|error| Failure::Input(format!("{}: {error}", path.display())))
 }
 
 type Format = fn(&Report) -> String;

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use clamber_build::check_options;
 use clamber_instrument::{Clang, Source};
 use clamber_report::{Message, Settings, counted};
 use clamber_runtime::internal::HEADERS;
 
 use crate::failure::{Failure, Result};
 use crate::output::Output;
-use crate::{findings, terminal};
+use crate::{findings, sources, terminal};
 
 const AFTER_HELP: &str = "\
 Needs clang, and no OpenCL driver. Most races and bad accesses show only in a run: see `clamber check`.
@@ -43,21 +44,15 @@ pub struct Arguments {
 
 impl Arguments {
     fn source(&self, path: &Path) -> Result<Source> {
-        let bytes = findings::read(path)?;
+        let bytes = sources::read(path)?;
         let text = String::from_utf8_lossy(&bytes);
-        let name = path.to_string_lossy().into_owned();
-        if text.contains('\0') {
-            return Err(Failure::Input(format!("{name}: this is not UTF-8 text")));
-        }
-        let beside = path.parent().filter(|parent| *parent != Path::new(""));
-        let beside = beside.unwrap_or(Path::new(".")).to_string_lossy();
         let mut options = Vec::new();
         options.extend(self.defines.iter().map(|define| option("-D", define)));
         options.extend(self.includes.iter().map(|include| option("-I", include)));
         options.extend(self.options.clone());
-        options.push(option("-I", &beside));
+        options.push(option("-I", &sources::beside(path).to_string_lossy()));
         Ok(Source {
-            name,
+            name: path.to_string_lossy().into_owned(),
             text: text.trim_start_matches('\u{feff}').to_owned(),
             options: options.join(" "),
             headers: (HEADERS.iter())
@@ -73,6 +68,7 @@ fn option(flag: &str, value: &str) -> String {
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
+    check_options(arguments.options.as_slice()).map_err(Failure::Input)?;
     let files = arguments.files.iter().map(PathBuf::as_path);
     let sources = files.clone().map(|path| arguments.source(path));
     let sources = sources.collect::<Result<Vec<_>>>()?;

@@ -19,6 +19,7 @@ mod output;
 mod profile;
 #[cfg(target_os = "linux")]
 mod run;
+mod sources;
 mod terminal;
 mod values;
 

@@ -1,10 +1,8 @@
 //! `clamber profile`: runs a command with the layer in it, and says where its time went.
 
-use std::ffi::OsString;
 use std::io::{self, BufWriter};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clamber_profile::journal::{self, Reader};
@@ -12,11 +10,21 @@ use clamber_profile::{Analysis, Trace};
 use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Program, Tool};
 use crate::output::{Output, check_distinct};
 use crate::{findings, terminal};
 
+const AFTER_HELP: &str = "\
+The command runs unchanged, on its own device. The summary and the advice go to standard error.
+
+Exit status: 125 if the command cannot be started or watched, and otherwise the command's own.
+
+Examples:
+  clamber profile -- python search.py
+  clamber profile --report report.json --trace trace.json -- ./app input.dat";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Arguments {
     /// Write the figures and the advice to FILE as JSON
     #[arg(long, value_name = "FILE")]
@@ -26,17 +34,15 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
 
-    /// The program to run, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    program: Program,
 }
 
 impl Arguments {
     /// The report and the trace, opened before the run so that a bad name does not waste it.
     fn outputs(&self) -> Result<(Option<Output>, Option<Output>)> {
         check_distinct([("--report", &self.report), ("--trace", &self.trace)])?;
-        // As after `--trace app.py`, where the file's own name was forgotten.
-        let inputs = Vec::from_iter(self.command.iter().map(Path::new));
+        let inputs = Vec::from_iter(self.program.inputs());
         let open = |path: &Option<PathBuf>| {
             let output = path
                 .as_deref()
@@ -52,9 +58,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let (report_file, trace_file) = arguments.outputs()?;
     let mut trace_file = trace_file.map(|output| BufWriter::with_capacity(1 << 16, Bytes(output)));
 
-    let program = &arguments.command[0];
-    let mut command = Command::new(program);
-    command.args(&arguments.command[1..]);
+    let program = &arguments.program;
+    let mut command = program.command();
+
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the profiler: {error}"));
     let attachment = Attachment::new(Tool("profile"), &mut command).map_err(cannot_prepare)?;
     launcher::python::install("CLAMBER_PROFILE_LAYER", &attachment, &mut command)
@@ -69,21 +75,17 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let mut analysis = Analysis::new(cores as u64, trace);
 
-    let name = program.display();
     let started = Instant::now();
-    let mut child = Child::spawn(command)
-        .map_err(|error| Failure::Launch(format!("cannot run `{name}`: {error}")))?;
+    let mut child = program.start(command)?;
     let (ending, ended) = watch(&mut child, &mut journals, &mut analysis)
-        .map_err(|error| Failure::Launch(format!("cannot watch `{name}`: {error}")))?;
+        .map_err(|error| program.cannot("watch", error))?;
     let (outcome, trace) = analysis.finish(ended - started);
 
     // First, since writing to standard error can block.
     let traced = trace.map_or(Ok(()), Trace::finish);
     let traced = trace_file.map_or(Ok(()), |file| commit(file, traced));
     let reported = report_file.map_or(Ok(()), |file| findings::write(file, &outcome.to_json()));
-    if let Ending::Signal(_) = ending {
-        terminal::note(format!("`{name}` {ending}"));
-    }
+    program.note_signal(ending);
     let was_attached = outcome.profile.processes > 0;
     if was_attached {
         terminal::text(&format!(

@@ -1,12 +1,11 @@
 //! The options of `clamber check`.
 
-use std::ffi::OsString;
-
 use clamber_report::{Check, Settings};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
 use crate::failure::{Failure, Result};
 use crate::findings;
+use crate::launcher::Program;
 
 const AFTER_HELP: &str = "\
 The command runs unchanged, on its own device. Findings go to standard error.
@@ -61,9 +60,8 @@ pub struct Arguments {
     #[arg(default_value_t = Settings::default().loop_timeout, allow_negative_numbers = true)]
     loop_timeout: f64,
 
-    /// The program to run, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub program: Program,
 }
 
 fn check_parser() -> impl TypedValueParser<Value = Check> {

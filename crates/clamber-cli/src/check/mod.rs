@@ -3,9 +3,8 @@
 mod arguments;
 
 use std::io;
-use std::path::Path;
-use std::process::Command;
 
+use clamber_build::Cache;
 use clamber_instrument::Clang;
 use clamber_report::{Check, Collector, Message, Settings, counted};
 
@@ -18,19 +17,19 @@ pub use arguments::Arguments;
 const NEVER_ATTACHED: &str = "no process of the command loaded the checker";
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
+    Cache::configured_limit().map_err(Failure::Input)?;
     launcher::keep_statuses();
     let settings = arguments.settings()?;
     let mut collector = arguments.findings.collector()?;
-    let program = &arguments.command[0];
-    let reports = arguments.findings.report_files([Path::new(program)])?;
+    let program = &arguments.program;
+    let reports = arguments.findings.report_files(program.inputs())?;
     let clang = Clang::find().map_err(|error| Failure::Launch(error.to_string()))?;
 
-    let mut command = Command::new(program);
+    let mut command = program.command();
     let json = serde_json::to_string(&settings).expect("settings have only strings as keys");
     command
-        .args(&arguments.command[1..])
         .env(Settings::VARIABLE, json)
-        .env("CLAMBER_CLANG", clang.path())
+        .env(Clang::VARIABLE, clang.path())
         // PyOpenCL's cache would hand over binaries, which cannot be checked.
         .env("PYOPENCL_NO_CACHE", "1");
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
@@ -41,11 +40,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let mut inbox = Inbox::create(&messages).map_err(cannot_prepare)?;
     command.env(Message::DESTINATION, messages);
 
-    let name = program.display();
-    let mut child = Child::spawn(command)
-        .map_err(|error| Failure::Launch(format!("cannot run `{name}`: {error}")))?;
+    let mut child = program.start(command)?;
     let ending = watch(&mut child, &mut inbox, &mut collector, &reports)
-        .map_err(|error| Failure::Launch(format!("cannot watch `{name}`: {error}")))?;
+        .map_err(|error| program.cannot("watch", error))?;
 
     if !collector.attached() {
         collector.add_gap(NEVER_ATTACHED);
@@ -53,9 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let report = collector.report();
     // First, since writing to standard error can block.
     let saved = reports.save(&report);
-    if let Ending::Signal(_) = ending {
-        terminal::note(format!("`{name}` {ending}"));
-    }
+    program.note_signal(ending);
     note_skipped_checks(&settings);
     let launches = counted(report.launches_checked, "launch", "launches");
     findings::summarize(&collector, &report, &launches);

@@ -1,9 +1,9 @@
 //! Runs a command so that signals reach it as if it ran alone, while this process outlives it.
 
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
-use std::{fmt, io};
 
 use nix::libc::SI_KERNEL;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -109,18 +109,6 @@ impl Ending {
         match self {
             Self::Exit(status) => status,
             Self::Signal(signal) => 128 + signal as u8,
-        }
-    }
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Exit(status) => write!(formatter, "exited with status {status}"),
-            Self::Signal(number) => match Signal::try_from(number) {
-                Ok(signal) => write!(formatter, "was ended by {signal}"),
-                Err(_) => write!(formatter, "was ended by signal {number}"),
-            },
         }
     }
 }

@@ -5,10 +5,12 @@ mod child;
 mod inbox;
 mod interrupts;
 mod loader;
+mod program;
 pub mod python;
 mod substitute;
 
-pub use attachment::{Attachment, Tool, prepend};
+pub use attachment::{Attachment, Tool};
 pub use child::{Child, Ending, Event, keep_statuses};
 pub use inbox::Inbox;
 pub use interrupts::Interrupts;
+pub use program::Program;

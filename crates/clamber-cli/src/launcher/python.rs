@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{fs, io};
 
-use super::{Attachment, prepend};
+use super::attachment::{Attachment, prepend};
 
 const HOOK: &str = include_str!("python/sitecustomize.py");
 

@@ -2,12 +2,10 @@
 
 mod server;
 
-use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::num::NonZeroUsize;
 use std::os::unix::net::UnixListener;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +14,7 @@ use clamber_build::{Cache, Limits, Workers};
 use clamber_report::counted;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Program, Tool};
 use crate::{terminal, values};
 
 const AFTER_HELP: &str = "\
@@ -46,9 +44,8 @@ pub struct Arguments {
     #[arg(long)]
     stats: bool,
 
-    /// The program to run, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    program: Program,
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
@@ -63,9 +60,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         memory: u64::MAX,
     };
 
-    let program = &arguments.command[0];
-    let mut command = Command::new(program);
-    command.args(&arguments.command[1..]);
+    let program = &arguments.program;
+    let mut command = program.command();
+
     let attachment = Attachment::new(Tool("run"), &mut command).map_err(cannot_prepare)?;
     let settings = Settings {
         directory: attachment.directory().to_owned(),
@@ -79,19 +76,15 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let listener = settings.with_socket(|path| UnixListener::bind(path));
     let listener = listener.map_err(cannot_prepare)?;
 
-    let name = program.display();
-    let mut child = Child::spawn(command)
-        .map_err(|error| Failure::Launch(format!("cannot run `{name}`: {error}")))?;
+    let mut child = program.start(command)?;
     // Only now, so that its threads too leave signals to `child`.
     let workers = Arc::new(Workers::new(limits));
     let server = server::start(listener, workers.clone()).map_err(cannot_prepare)?;
     let mut tally = Tally::default();
     let ending = watch(&mut child, &mut inbox, &mut tally)
-        .map_err(|error| Failure::Launch(format!("cannot watch `{name}`: {error}")))?;
+        .map_err(|error| program.cannot("watch", error))?;
 
-    if let Ending::Signal(_) = ending {
-        terminal::note(format!("`{name}` {ending}"));
-    }
+    program.note_signal(ending);
     if arguments.stats {
         terminal::text(&tally.summary(workers.started()));
         if let Some(reason) = server.refusal() {

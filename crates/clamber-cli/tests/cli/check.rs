@@ -145,10 +145,13 @@ fn bad_options_exit_2_before_the_command_runs() {
         ("--sarif . ", "cannot write to ."),
         ("--report out --sarif ./out ", "both name out"),
         ("--suppressions good.txt --report good.txt ", "input files"),
+        ("--report app.sh ", "input files"),
     ] {
         desk.check(options).assert_failed(2, cause);
     }
     desk.run_with(&[], "check").assert_failed(2, "COMMAND");
+    desk.run_with(&[("CLAMBER_CACHE_SIZE", "lots")], "check sh app.sh")
+        .assert_failed(2, "is `lots`");
 }
 
 #[test]

@@ -140,7 +140,8 @@ fn bad_input_is_named() {
         ("--strict", "FILE"),
         ("absent.cl", "absent.cl: "),
         (".", "directory"),
-        ("binary.cl", "binary.cl: this is not UTF-8 text"),
+        ("binary.cl", "binary.cl:1: a NUL byte"),
+        ("clean.cl --options -D", "without a macro"),
         (
             "--report binary.cl clean.cl",
             "binary.cl is a name for kernels",

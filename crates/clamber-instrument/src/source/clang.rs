@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use crate::Error;
 
 const VERSIONS: RangeInclusive<u32> = 14..=19;
-const VARIABLE: &str = "CLAMBER_CLANG";
+
 const HOW_TO_INSTALL: &str = "Install it, or set CLAMBER_CLANG to its path:\n  \
     Debian, Ubuntu: sudo apt install clang\n  \
     Fedora:         sudo dnf install clang19\n  \
@@ -22,14 +22,18 @@ pub struct Clang {
 }
 
 impl Clang {
+    /// The environment variable that names one.
+    pub const VARIABLE: &str = "CLAMBER_CLANG";
+
     /// The one that `CLAMBER_CLANG` names, of any version from 14, or else `clang` or `clang-NN`.
     pub fn find() -> Result<Self, Error> {
-        if let Some(path) = std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
+        if let Some(path) = std::env::var_os(Self::VARIABLE).filter(|path| !path.is_empty()) {
             let path = PathBuf::from(path);
             return Self::at(&path, *VERSIONS.start()..=u32::MAX).ok_or_else(|| {
                 Error::NoClang(format!(
-                    "{VARIABLE} is `{}`, which is not a working clang of version 14 or later. \
+                    "{} is `{}`, which is not a working clang of version 14 or later. \
                      {HOW_TO_INSTALL}",
+                    Self::VARIABLE,
                     path.display()
                 ))
             });
@@ -61,8 +65,15 @@ impl Clang {
         let output = output.ok()?;
         let version = output.split_once("clang version ")?.1.lines().next()?;
         let major = version.split('.').next()?.parse().ok()?;
+        // The checked program may change its directory. A bare name is looked up in `PATH`.
+        let is_bare = path.parent() == Some(Path::new(""));
+        let path = if is_bare {
+            path.to_owned()
+        } else {
+            std::path::absolute(path).ok()?
+        };
         versions.contains(&major).then(|| Self {
-            path: path.to_owned(),
+            path,
             version: version.to_owned(),
         })
     }

@@ -85,6 +85,15 @@ fn the_users_search_paths_are_kept() {
 }
 
 #[test]
+fn a_relative_path_to_clang_outlasts_a_change_of_directory() {
+    let desk = Desk::with_script("send attached; cd /; \"$CLAMBER_CLANG\" --version");
+    let clang = clamber_instrument::Clang::find().unwrap();
+    std::os::unix::fs::symlink(clang.path(), desk.path("my-clang")).unwrap();
+    desk.run_with(&[("CLAMBER_CLANG", "./my-clang")], "check sh app.sh")
+        .assert_ended(0, &[]);
+}
+
+#[test]
 fn any_cache_and_temporary_directory_will_do() {
     let desk = Desk::with_deaf_loader(RPATH);
     desk.write("a file", "");

@@ -1,0 +1,52 @@
+//! The command that the user gave, and what is said of it.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+use nix::sys::signal::Signal;
+
+use super::{Child, Ending};
+use crate::failure::{Failure, Result};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Program {
+    /// The program to run, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Program {
+    /// Each word may name a file that the program needs, which no report must replace.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.command.iter().map(Path::new)
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command
+    }
+
+    /// Starts [`Program::command`], once the tool has added to it.
+    pub fn start(&self, command: Command) -> Result<Child> {
+        Child::spawn(command).map_err(|error| self.cannot("run", error))
+    }
+
+    pub fn cannot(&self, verb: &str, error: io::Error) -> Failure {
+        let name = self.command[0].display();
+        Failure::Launch(format!("cannot {verb} `{name}`: {error}"))
+    }
+
+    /// A shell would have told of a signal, had the program been its own child.
+    pub fn note_signal(&self, ending: Ending) {
+        if let Ending::Signal(number) = ending {
+            let name = self.command[0].display();
+            let signal = Signal::try_from(number);
+            let signal = signal.map_or_else(|_| format!("signal {number}"), |it| it.to_string());
+            terminal::note(format!("`{name}` was ended by {signal}"));
+        }
+    }
+}
