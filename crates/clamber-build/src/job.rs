@@ -121,7 +121,7 @@ impl Driver<'_> {
         };
         let compiled = Compiled {
             status,
-            log: program.exact_log(self.device)?,
+            log: program.log(self.device)?,
             ..Compiled::default()
         };
         Ok((program, compiled))

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use crate::api::{call, create, handle, list, query, text, value};
-use crate::quirks::{for_one_load, without_noise};
+use crate::quirks::for_one_load;
 use crate::{Code, Context, DeviceId, Error, Result, Signature};
 
 handle! {
@@ -91,14 +91,8 @@ impl Program {
         }
     }
 
-    /// The compiler's messages from the last build.
-    pub fn log(&self, device: DeviceId) -> Result<String> {
-        let log = self.exact_log(device)?;
-        Ok(without_noise(String::from_utf8_lossy(&log).trim()))
-    }
-
-    /// The log as the driver gives it, without the final NUL.
-    pub fn exact_log(&self, device: DeviceId) -> Result<Vec<u8>> {
+    /// The compiler's messages from the last build, without the final NUL.
+    pub fn log(&self, device: DeviceId) -> Result<Vec<u8>> {
         // SAFETY: the handles are live, and any bits make a `u8`.
         let mut log = unsafe {
             list::<u8>(query!(clGetProgramBuildInfo(

@@ -58,7 +58,8 @@ impl Host {
         let text = format!("{NO_WARNINGS}\n{text}");
         let mut program = Program::from_source(&self.context, &text).unwrap();
         if program.build(self.device, options).is_err() {
-            panic!("{text}\n{}", program.log(self.device).unwrap());
+            let log = program.log(self.device).unwrap();
+            panic!("{text}\n{}", String::from_utf8_lossy(&log));
         }
         program.kernel(name).unwrap()
     }
