@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use clamber_driver::NO_WARNINGS;
 
-use crate::text::{directive, included_name, line_directive, without_comments};
+use crate::text::{directive, included_name, line_directive, lines, without_comments};
 
 /// A piece of source, with the name that messages give it.
 #[derive(Clone, Debug)]
@@ -99,7 +99,7 @@ impl<'a> Expanded<'a> {
         let name = Rc::<str>::from(name);
         let (mut file, mut next) = (name.clone(), 1);
         self.number_next_line(&file, next);
-        for ((text, code), number) in text.lines().zip(code.lines()).zip(1..) {
+        for ((text, code), number) in lines(text).zip(lines(&code)).zip(1..) {
             let line = Line {
                 file: file.clone(),
                 number: next,

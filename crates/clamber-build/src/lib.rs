@@ -27,5 +27,7 @@ pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
 pub use options::check_options;
 pub use task::Finished;
-pub use text::{directive, included_name, is_name, line_directive, tokens, without_comments};
+pub use text::{
+    directive, included_name, is_name, line_directive, lines, tokens, without_comments,
+};
 pub use workers::{Fault, Limits, Target, Workers};

@@ -1,6 +1,12 @@
 //! The little that Clamber reads of OpenCL C itself: comments, words, `#include` and `#line`.
 //! Whatever depends on meaning is asked of the device's compiler.
 
+/// The lines of a source. Unlike [`str::lines`], clang takes a lone carriage return to end one.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ended = text.split_terminator('\n');
+    ended.flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
 /// Joins each line that ends with a backslash to the next, as the compiler does before all else.
 /// clang allows blanks after the backslash, and takes a lone carriage return to end a line.
 fn spliced(text: &str) -> String {
@@ -26,7 +32,13 @@ pub(crate) fn logical_lines(text: &str) -> Option<String> {
 /// Replaces each comment with spaces, keeping every line and column in place.
 pub fn without_comments(text: &str) -> String {
     replace_comments(text, |comment, code| {
-        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        let blank = |byte| {
+            if matches!(byte, b'\n' | b'\r') {
+                char::from(byte)
+            } else {
+                ' '
+            }
+        };
         code.extend(comment.bytes().map(blank));
     })
 }
@@ -38,7 +50,7 @@ fn replace_comments(text: &str, replace: impl Fn(&str, &mut String)) -> String {
         code.push_str(&rest[..start]);
         rest = &rest[start..];
         let (length, is_comment) = if rest.starts_with("//") {
-            (rest.find('\n').unwrap_or(rest.len()), true)
+            (rest.find(['\n', '\r']).unwrap_or(rest.len()), true)
         } else if let Some(inside) = rest.strip_prefix("/*") {
             (inside.find("*/").map_or(rest.len(), |end| end + 4), true)
         } else if rest.starts_with('/') {
@@ -61,7 +73,7 @@ fn replace_comments(text: &str, replace: impl Fn(&str, &mut String)) -> String {
 fn literal_length(text: &[u8]) -> usize {
     let mut escaped = false;
     for (position, &byte) in text.iter().enumerate().skip(1) {
-        if byte == b'\n' || (byte == text[0] && !escaped) {
+        if matches!(byte, b'\n' | b'\r') || (byte == text[0] && !escaped) {
             return position + 1;
         }
         escaped = byte == b'\\' && !escaped;
@@ -126,6 +138,22 @@ mod tests {
             without_comments(text),
             "a      \n   b / c     \n\"/* \\\" //\" '\"'        "
         );
+    }
+
+    #[test]
+    fn any_line_end_ends_a_line_and_its_comment() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = ["a // b", "", "c /* d", "*/ e", ""].join(end);
+            assert_eq!(
+                Vec::from_iter(lines(&text)),
+                ["a // b", "", "c /* d", "*/ e"]
+            );
+            let code = without_comments(&text);
+            assert_eq!(
+                Vec::from_iter(lines(&code)),
+                ["a     ", "", "c     ", "   e"]
+            );
+        }
     }
 
     #[test]

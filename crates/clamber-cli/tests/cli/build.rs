@@ -70,6 +70,15 @@ fn files_are_built_once_and_a_bad_one_fails_alone() {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let desk = Desk::new();
+    let text = format!("// Stops.\n#include <clamber/stop.h>\n{}", kernel("oops"));
+    desk.write("a.cl", text.replace('\n', "\r"));
+    desk.build("a.cl")
+        .assert_ended(1, &["a.cl:4:12: error", "4 |     *out = oops;\n"]);
+}
+
+#[test]
 fn a_changed_header_is_built_again() {
     let desk = Desk::new();
     fs::create_dir(desk.path("my kernels")).unwrap();

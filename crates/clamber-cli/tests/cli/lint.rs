@@ -28,7 +28,7 @@ fn an_error_exits_66_unless_it_is_suppressed() {
     let desk = Desk::new();
     desk.write("clean.cl", format!("\u{feff}{CLEAN}"));
     desk.write("lock.cl", LOCK.replace('\n', "\r\n"));
-    desk.write("known.txt", "spin-lock file=lock.cl line=2");
+    desk.write("known.txt", "# Known.\rspin-lock file=lock.cl line=2\r");
     lint(&desk, "clean.cl").assert_failed(0, "no findings; 1 file checked");
 
     let outcome = lint(&desk, "clean.cl lock.cl --report r.json --sarif r.sarif");

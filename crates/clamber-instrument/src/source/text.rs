@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use clamber_build::{line_directive, tokens, without_comments};
+use clamber_build::{line_directive, lines, tokens, without_comments};
 use clamber_report::Location;
 use similar::{Algorithm, DiffTag};
 
@@ -91,7 +91,7 @@ impl Text {
 
     fn remember(&mut self, name: &str, contents: &str) {
         let (mut file, mut number) = (self.file(name), 1);
-        for line in contents.trim_start_matches('\u{feff}').lines() {
+        for line in lines(contents.trim_start_matches('\u{feff}')) {
             if let Some((next, name)) = line_directive(line) {
                 (file, number) = (name.map_or(file, |name| self.file(&name)), next);
             } else {
