@@ -2,9 +2,11 @@
 
 use std::process::Command;
 
+const BENCH: &str = env!("CARGO_BIN_EXE_clamber-bench");
+
 /// The exit code, and the lines after the one that names the device.
 fn bench(arguments: &[&str]) -> (Option<i32>, Vec<String>) {
-    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
+    let output = Command::new(BENCH)
         .args(["--quick", "--repeats", "2"])
         .args(arguments)
         .output()
@@ -53,25 +55,25 @@ fn a_sweep_goes_on_past_a_failure_and_exits_1() {
     assert!(lines[3].ends_with("lookback.patience=9"));
 }
 
-#[test]
-fn the_checker_workloads_give_right_results() {
-    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
-        .args(["checker", "--quick", "--no-check"])
+/// The output of one of the other benchmarks, which fail on a wrong result.
+fn other(command: &str) -> String {
+    let output = Command::new(BENCH)
+        .args(command.split(' '))
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    let text = String::from_utf8(output.stdout).unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn the_checker_workloads_give_right_results() {
+    let text = other("checker --quick --no-check");
     assert_eq!(text.matches(" ms").count(), 4, "{text}");
 }
 
 #[test]
 fn kernels_built_by_the_pool_give_right_results() {
-    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
-        .args(["builds", "pool", "--jobs", "1", "--scale", "0.1"])
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let text = String::from_utf8(output.stdout).unwrap();
+    let text = other("builds pool --jobs 1 --scale 0.1");
     assert_eq!(text.matches(" ms").count(), 2, "{text}");
 }
 
@@ -79,29 +81,19 @@ fn kernels_built_by_the_pool_give_right_results() {
 fn the_profilers_workloads_give_right_results() {
     for pattern in 0..5 {
         let job = format!(r#"{{"rounds":10,"pattern":{pattern},"launches":3}}"#);
-        let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
-            .args(["profile", "--job", &job])
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
+        let text = other(&format!("profile --job {job}"));
+        assert!(text.contains("seconds"), "{text}");
     }
 }
 
 #[test]
 fn fitness_and_generations_give_right_results() {
-    let output = Command::new(env!("CARGO_BIN_EXE_clamber-bench"))
-        .args([
-            "evolve",
-            "--rows",
-            "700",
-            "--trees",
-            "300",
-            "--repeats",
-            "2",
-        ])
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let text = String::from_utf8(output.stdout).unwrap();
+    let text = other("evolve --rows 700 --trees 300 --repeats 2");
     assert_eq!(text.matches("700 rows").count(), 3, "{text}");
+}
+
+#[test]
+fn every_kind_of_graph_file_is_loaded_rightly() {
+    let text = other("load --edges 50000 --repeats 1");
+    assert_eq!(text.matches(" ms").count(), 5, "{text}");
 }
