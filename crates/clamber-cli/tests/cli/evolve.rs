@@ -87,6 +87,21 @@ fn the_seed_and_the_generations_decide_the_result() {
     assert!(first["front"].as_array().unwrap().contains(&first["best"]));
 }
 
+/// Later releases may add fields, and no more.
+#[test]
+fn the_json_has_the_fields_of_version_1() {
+    let result = Desk::with_table(60).evolve("--generations 1");
+    assert_eq!(result["version"], 1);
+    let top = "best front target symbols rows loss seed device generations trees seconds stopped";
+    let entry = "formula size train_r2 validation_r2 test_r2 r2 \
+                 train_loss validation_loss test_loss loss";
+    for (object, fields) in [(&result, top), (&result["best"], entry)] {
+        for field in fields.split(' ') {
+            assert!(!object[field].is_null(), "no {field} in {object}");
+        }
+    }
+}
+
 #[test]
 fn a_resumed_search_equals_one_that_never_stopped() {
     let desk = Desk::with_table(60);
