@@ -2,6 +2,7 @@
 
 mod corpus;
 mod demo;
+mod drivers;
 mod lint;
 mod python;
 mod setup;
@@ -20,7 +21,8 @@ Usage: cargo xtask TASK
 
 Tasks:
   demo                            Run clamber on bundled samples and a racy kernel, and check its answers
-  test [ARGS...]                  Run the tests; ARGS go to `cargo test`
+  test [--driver NAME] [ARGS...]  Run the tests; ARGS go to `cargo test`. NAME is pocl-7, intel, nvidia,
+                                  or the path of a vendors folder, an .icd file or a driver's library
   lint                            Run rustfmt, clippy, ruff and mypy
   bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS
   corpus [PART...] [--every N]    Check PyOpenCL's, CLBlast's and darktable's kernels; slow";

@@ -8,6 +8,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::shell::{root, run, succeeds, target_directory};
 
+/// A kernel that every driver builds and in which the checker finds nothing.
+pub const SOUND_KERNEL: &str = "examples/03_data_race_fixed.cl";
+
 struct Requirement {
     what: &'static str,
     /// Of names that `|` separates, the first that apt knows is taken.
@@ -21,6 +24,12 @@ const OPENCL: Requirement = Requirement {
     debian_packages: &["ocl-icd-libopencl1", "pocl-opencl-icd"],
     elsewhere: "Install your GPU vendor's OpenCL driver, or the ICD loader and PoCL for the CPU \
                 (`ocl-icd` and `pocl` on Fedora, Arch and conda-forge)",
+};
+
+const POCL: Requirement = Requirement {
+    what: "the CPU driver PoCL",
+    elsewhere: "Install it and the ICD loader (`pocl` and `ocl-icd` on Fedora, Arch and conda-forge)",
+    ..OPENCL
 };
 
 const PYTHON: Requirement = Requirement {
@@ -56,11 +65,43 @@ pub fn ensure_opencl(clamber: &Path) -> Result<()> {
     OPENCL.ensure(&mut probe)
 }
 
+/// Makes sure that the system has PoCL, which a few tests need whatever driver the others run on.
+pub fn ensure_pocl(clamber: &Path) -> Result<()> {
+    let mut probe = Command::new(clamber);
+    probe.args(["build", "--device", "Portable Computing Language"]);
+    probe.env_remove("OCL_ICD_VENDORS");
+    POCL.ensure(probe.arg(root().join(SOUND_KERNEL)))
+}
+
+/// Makes sure that `prefix` is an environment with `package` from conda-forge.
+pub fn ensure_conda_package(prefix: &Path, package: &str) -> Result<()> {
+    let stamp = prefix.join("installed.txt");
+    // Files in an environment name its absolute path, so a moved one is of no use.
+    let wanted = format!("{}\n{package}\n", prefix.display());
+    if fs::read_to_string(&stamp).is_ok_and(|found| found == wanted) {
+        return Ok(());
+    }
+    if !succeeds(Command::new("micromamba").arg("--version")) {
+        bail!(
+            "installing {package} from conda-forge needs `micromamba` on the PATH. \
+             Install that, or install the driver yourself and give its path"
+        );
+    }
+    if prefix.exists() {
+        fs::remove_dir_all(prefix)?;
+    }
+    run(Command::new("micromamba")
+        .args(["create", "--quiet", "--yes", "--channel", "conda-forge"])
+        .args([package, "--prefix"])
+        .arg(prefix))?;
+    Ok(fs::write(stamp, wanted)?)
+}
+
 /// Makes sure that `clamber` finds a clang that it can use.
 pub fn ensure_clang(clamber: &Path) -> Result<()> {
     let mut probe = Command::new(clamber);
     probe.arg("lint");
-    CLANG.ensure(probe.arg(root().join("examples/03_data_race_fixed.cl")))
+    CLANG.ensure(probe.arg(root().join(SOUND_KERNEL)))
 }
 
 pub fn ensure_host_compilers() -> Result<()> {

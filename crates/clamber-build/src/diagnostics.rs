@@ -132,8 +132,17 @@ pub(crate) fn render(log: &str, source: &Expanded) -> String {
         {
             entries.next_if(|entry| entry.contains('^'));
         }
+        while entries.next_if(|entry| has_gutter(entry)).is_some() {}
     }
     report.trim_end().to_owned()
+}
+
+/// Whether this is a line of an excerpt as clang prints it since version 17.
+fn has_gutter(entry: &str) -> bool {
+    let gutter = entry
+        .split_once(" |")
+        .map(|(gutter, _)| gutter.trim_start());
+    gutter.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn excerpt(diagnostic: &Diagnostic, line: &Line) -> String {
@@ -196,6 +205,14 @@ mod tests {
         assert_eq!(rendered(|_| "error: mine.cl:2:9: no y".into()), EXPECTED);
         assert_eq!(
             rendered(|_| "error: mine.cl:2:9 <Spelling=h:1:1>: no y".into()),
+            EXPECTED
+        );
+    }
+
+    #[test]
+    fn a_numbered_excerpt_is_not_shown_twice() {
+        assert_eq!(
+            rendered(|_| format!("{EXPECTED}\n      |         z")),
             EXPECTED
         );
     }

@@ -120,13 +120,30 @@ pub fn hide_kernel(symbol: &str) -> String {
     )
 }
 
+/// What Intel's CPU runtime writes into a log as it goes.
+const INTELS_PROGRESS: [&str; 8] = [
+    "Compilation started",
+    "Compilation done",
+    "Compilation failed",
+    "Linking started",
+    "Linking done",
+    "Device build started",
+    "Device build done",
+    "Done.",
+];
+
 /// NVIDIA warns of every kernel that it overrides a `noinline` which its own compiler added.
 /// PoCL 3.1 follows a link error with its optimiser's remarks on earlier kernels, in one line.
+/// Intel's CPU runtime reports its progress, its options and what its optimiser did.
 pub fn without_noise(log: &str) -> String {
     let is_noise = |line: &str| {
         let has = |start, part| line.starts_with(start) && line.contains(part);
         has("(): Warning: Function ", "overriding noinline attribute")
             || has("<unknown>:0:0: ", " instructions in function")
+            || INTELS_PROGRESS.contains(&line.trim_end())
+            || line.starts_with("Options used by backend compiler:")
+            || line.starts_with("remark: ")
+            || has("Kernel \"", " vectorized")
     };
     let lines = log.split_inclusive('\n');
     lines.filter(|line| !is_noise(line)).collect()
@@ -137,12 +154,17 @@ pub fn locks_its_compiler(platform: &str) -> bool {
     Vendor::of(platform) != Vendor::Other
 }
 
-/// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file.
+/// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file, and
+/// Intel's CPU runtime the number of the program in its process.
 pub fn with_source_named(log: &str, name: &str) -> String {
+    let is_number = |text: &str| text.parse::<u64>().is_ok();
+    let is_source = |file: &str, place: &str| {
+        let is_place =
+            || (place.trim_end().strip_suffix(':')).is_some_and(|it| it.split(':').all(is_number));
+        file == UNNAMED_SOURCES[0] || file.contains("/tempfile_") || is_number(file) && is_place()
+    };
     let rename = |word: &str| match word.split_once(':') {
-        Some((file, place)) if file == UNNAMED_SOURCES[0] || file.contains("/tempfile_") => {
-            format!("{name}:{place}")
-        }
+        Some((file, place)) if is_source(file, place) => format!("{name}:{place}"),
         _ => word.to_owned(),
     };
     log.split_inclusive([' ', '\n']).map(rename).collect()
@@ -221,6 +243,26 @@ mod tests {
         let remarks = "<unknown>:0:0: Stores SLP vectorized with cost -3 and with tree size 2\
                        <unknown>:0:0: 9 instructions in function";
         assert_eq!(without_noise(&[errors, remarks].concat()), errors);
+    }
+
+    #[test]
+    fn intels_logs_keep_only_their_messages() {
+        let warning = |file| {
+            format!(
+                "In file included from {file}:1:\n{file}:2:31: warning: unused\n    2 | a = b ? 1:2;\n"
+            )
+        };
+        let log = format!(
+            "Compilation started\n{}Compilation done\nLinking started\nLinking done\n\
+             Device build started\nOptions used by backend compiler: \nDevice build done\n\
+             remark: <unknown>:0:0: Kernel was 16-way vectorized\n\
+             Kernel \"k\" was not vectorized\nKernel \"j\" was successfully vectorized (16)\nDone.",
+            warning("12")
+        );
+        assert_eq!(
+            with_source_named(&without_noise(&log), "a.cl"),
+            warning("a.cl")
+        );
     }
 
     #[test]

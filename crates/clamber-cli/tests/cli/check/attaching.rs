@@ -67,7 +67,10 @@ fn a_pyopencl_wheel_keeps_its_own_loader() {
     desk.write("app.py", script);
     desk.write("wrapper.sh", "\"$PYTHON\" app.py");
     let python = python();
-    let environment = [("LD_LIBRARY_PATH", "cuda/lib64"), ("PYTHON", &python)];
+    // The driver under test may need what is there.
+    let inherited = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
+    let libraries = format!("cuda/lib64:{inherited}");
+    let environment = [("LD_LIBRARY_PATH", &*libraries), ("PYTHON", &python)];
     let outcome = desk.run_with(&environment, "check -- sh wrapper.sh");
     outcome.assert_ended(0, &["no findings"]);
     assert!(outcome.stdout.contains("/libOpenCL-"));
