@@ -8,6 +8,8 @@ mod compiler;
 mod crew;
 mod diagnostics;
 mod expand;
+#[cfg(test)]
+mod fuzz;
 mod job;
 mod merge;
 mod options;

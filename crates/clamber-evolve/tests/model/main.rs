@@ -2,6 +2,7 @@
 
 mod cases;
 mod exports;
+mod fuzz;
 mod notation;
 mod stored;
 

@@ -1,4 +1,4 @@
-use clamber_evolve::{Data, EvolveError, Loss, Part, Search, Settings};
+use clamber_evolve::{Data, EvolveError, Loss, Model, Part, Search, Settings};
 
 use crate::DEVICE;
 use crate::search::{noisy, run};
@@ -37,6 +37,21 @@ fn version_1_opens_whole() {
     let search = run(search, 2);
     assert_eq!(search.progress().generations, 5);
     assert!(search.model().best().all.r2.unwrap() > 0.999);
+}
+
+#[test]
+fn fuzzed_checkpoints_are_refused_or_go_on() {
+    clamber_fuzz::fuzz_text(&[STORED], 1500, |text| {
+        let mut search = Search::resume(&DEVICE, &stored_data(), text).map_err(|it| it.to_string())?;
+        // A large population is valid, and only slow.
+        if search.checkpoint().contains("\"population\":32,") {
+            search = run(search, 2);
+        }
+        let model = search.model();
+        assert_eq!(Model::from_json(&model.to_json()).unwrap(), model);
+        Search::resume(&DEVICE, &stored_data(), &search.checkpoint()).unwrap();
+        Ok(format!("{:?}", search.progress().formula))
+    });
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub fn npy<T: npyz::Serialize>(dtype: &str, order: Order, shape: &[u64], values:
     bytes
 }
 
-fn raw_npy(dtype: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn raw_npy(dtype: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header =
         format!("{{'descr': {dtype}, 'fortran_order': {fortran_order}, 'shape': {shape}}}\n");
     [

@@ -1,9 +1,6 @@
-use proptest::prelude::*;
-use proptest::sample::Index;
+use crate::{arrays, gzip, pcd, ply, read_once};
 
-use crate::{arrays, gzip, pcd, ply, read_once, seeded};
-
-fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
+pub fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
     let properties = [
         ("float", "x"),
         ("float", "y"),
@@ -72,31 +69,4 @@ fn a_line_without_end_is_refused() {
             .unwrap_err()
             .contains("line 1: the line is longer")
     );
-}
-
-proptest! {
-    #![proptest_config(seeded(3000))]
-
-    #[test]
-    fn changed_bytes_give_an_error_or_whole_points(
-        file: Index,
-        changes in prop::collection::vec(
-            (any::<Index>(), prop_oneof![any::<u8>(), prop::sample::select(&b"09 \t\r\n,;\"#"[..])]),
-            1..4,
-        ),
-    ) {
-        let mut files = binary_files();
-        files.push(("a.ply", ply::mesh("ascii", &[("float", "x"), ("float", "y")], &[[1, 2, 3]])));
-        files.push(("a.pcd", pcd::cloud(3, "ascii")));
-        files.push(("a.csv", b"Title\n# note\n\"x\";y\n1,5;2\n;\n3;\"4\"\n".to_vec()));
-        files.push(("a.pts", b"2\n1 2 3\n4 5 6\n".to_vec()));
-        let (name, mut bytes) = files.swap_remove(file.index(files.len()));
-        for (position, byte) in changes {
-            *position.get_mut(&mut bytes) = byte;
-        }
-        if let Ok(points) = read_once(name, &bytes, None) {
-            let values = points.rows() * points.dimensions;
-            prop_assert_eq!(points.coordinates.into_f64().len(), values);
-        }
-    }
 }

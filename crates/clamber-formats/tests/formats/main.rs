@@ -3,6 +3,7 @@
 mod arrays;
 mod damage;
 mod datasets;
+mod fuzz;
 mod graphs;
 mod pcd;
 mod ply;

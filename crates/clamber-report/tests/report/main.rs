@@ -2,6 +2,7 @@
 
 mod collecting;
 mod formats;
+mod fuzz;
 mod suppressing;
 mod text;
 

@@ -1,12 +1,10 @@
 use clamber_formats::GraphOptions;
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
 
 use super::load;
-use crate::{gzip, seeded};
+use crate::gzip;
 
 /// Each says how long it is, and ends in one digit.
-const WITH_HEADERS: [(&str, &str); 4] = [
+pub const WITH_HEADERS: [(&str, &str); 4] = [
     (
         "a.mtx",
         "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 .5\n2 3 1",
@@ -19,7 +17,7 @@ const WITH_HEADERS: [(&str, &str); 4] = [
     ("a.col", "c x\np edge 3 3\nn 1 4\ne 1 2\ne 2 3\ne 3 1"),
 ];
 
-const LISTS: [(&str, &str); 4] = [
+pub const LISTS: [(&str, &str); 4] = [
     (
         "a.txt",
         "# Nodes: 3 Edges: 3\n# from to\n1 2\n2 -3 {}\n18446744073709551615 1\n",
@@ -47,37 +45,4 @@ fn a_line_without_end_is_refused() {
     let file = [gzip(b"1 2\n"), gzip(&vec![b'1'; 1 << 20]).repeat(200)].concat();
     let message = load("a.gz", &file, &GraphOptions::default()).unwrap_err();
     assert!(message.contains("line 2: the line is longer"), "{message}");
-}
-
-proptest! {
-    #![proptest_config(seeded(8000))]
-
-    #[test]
-    fn changed_bytes_give_an_error_or_a_whole_graph(
-        (name, text) in select([WITH_HEADERS, LISTS].concat()),
-        changes in prop::collection::vec(
-            (any::<Index>(), prop_oneof![any::<u8>(), select(&b"019 \t\r\n,;\"#-"[..])], 0..3u8),
-            1..6,
-        ),
-        header: Option<bool>,
-    ) {
-        let mut bytes = text.as_bytes().to_vec();
-        for (position, byte, how) in changes {
-            let at = position.index(bytes.len());
-            match how {
-                0 => bytes[at] = byte,
-                1 => bytes.insert(at, byte),
-                _ => drop(bytes.remove(at)),
-            }
-        }
-        let options = GraphOptions {
-            header: header.filter(|_| LISTS.contains(&(name, text))),
-            ..GraphOptions::default()
-        };
-        if let Ok(graph) = load(name, &bytes, &options) {
-            for &end in graph.edges.iter().flatten() {
-                prop_assert_eq!(graph.vertices.find(&graph.vertices.name(end)), Some(end));
-            }
-        }
-    }
 }

@@ -3,6 +3,7 @@ mod damage;
 mod declared;
 mod edge_lists;
 mod exports;
+mod fuzz;
 mod generated;
 
 use clamber_formats::{GraphFile, GraphOptions};
