@@ -1,16 +1,17 @@
 """The job of 01_resident_records, done with five kinds of waste.
 
 Run it with `clamber profile -- python examples/05_wasteful_records.py`. It needs
-PyOpenCL, and takes `gpu`, `cpu` or part of a device's name from CLAMBER_DEVICE.
+PyOpenCL.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
+
+from device import choose_device
 
 RECORDS = 100_000
 READINGS = 73
@@ -22,17 +23,6 @@ SOURCE = f"""
 typedef struct {{ uint id; float weight; float readings[READINGS]; }} Record;
 #line 1 "01_resident_records.cl"
 {Path(__file__).with_name("01_resident_records.cl").read_text()}"""
-
-
-def choose_device() -> Any:
-    wanted = os.environ.get("CLAMBER_DEVICE", "").lower()
-    devices = [it for platform in cl.get_platforms() for it in platform.get_devices()]
-    devices.sort(key=lambda device: not device.type & cl.device_type.GPU)
-    for device in devices:
-        kind = "gpu" if device.type & cl.device_type.GPU else "cpu"
-        if wanted == kind or wanted in device.name.lower():
-            return device
-    raise SystemExit(f"no OpenCL device matches {wanted!r}")
 
 
 def sample_records() -> Any:

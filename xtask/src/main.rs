@@ -20,7 +20,7 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
 Tasks:
-  demo                            Run clamber on bundled samples and a racy kernel, and check its answers
+  demo [--debug]                  Show five common problems and Clamber's answers, and check each
   test [--driver NAME] [ARGS...]  Run the tests; ARGS go to `cargo test`. NAME is pocl-7, intel, nvidia,
                                   or the path of a vendors folder, an .icd file or a driver's library
   lint                            Run rustfmt, clippy, ruff and mypy
@@ -41,7 +41,8 @@ fn main() -> ExitCode {
 
 fn dispatch(task: &str, arguments: Vec<OsString>) -> Result<()> {
     match (task, arguments.len()) {
-        ("demo", 0) => demo::run(),
+        ("demo", 0) => demo::run("release"),
+        ("demo", 1) if arguments[0] == "--debug" => demo::run("debug"),
         ("test", _) => test::run(&arguments),
         ("lint", 0) => lint::run(),
         ("corpus", _) => corpus::run(&arguments),

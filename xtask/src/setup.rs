@@ -52,6 +52,12 @@ const HOST_COMPILERS: Requirement = Requirement {
                 development files",
 };
 
+const SHELLS: Requirement = Requirement {
+    what: "the shells whose completions are tested",
+    debian_packages: &["bsdutils", "fish", "zsh"],
+    elsewhere: "Install fish, zsh and util-linux's `script`",
+};
+
 const CLBLAST_TESTS: Requirement = Requirement {
     what: "CLBlast's test programs",
     debian_packages: &["clblast-tests"],
@@ -112,6 +118,11 @@ pub fn ensure_host_compilers() -> Result<()> {
     let script = "cc probe.c -o probe -lOpenCL && c++ -include CL/opencl.hpp -E probe.c -o probe";
     let mut probe = Command::new("sh");
     HOST_COMPILERS.ensure(probe.current_dir(directory).args(["-c", script]))
+}
+
+pub fn ensure_shells() -> Result<()> {
+    let script = "command -v fish && command -v zsh && command -v script";
+    SHELLS.ensure(Command::new("sh").args(["-c", script]))
 }
 
 pub fn ensure_clblast_tests() -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -35,30 +35,12 @@ pub fn cargo() -> Command {
 
 /// Shows a command and runs it.
 pub fn run(command: &mut Command) -> Result<()> {
-    run_expecting(command, 0)
-}
-
-/// Like [`run`], for a command that should exit with the status `code`.
-pub fn run_expecting(command: &mut Command, code: i32) -> Result<()> {
     let shown = announce(command);
     let status = command
         .status()
         .with_context(|| format!("cannot start `{shown}`"))?;
-    ensure!(status.code() == Some(code), "`{shown}` ended with {status}");
+    ensure!(status.success(), "`{shown}` ended with {status}");
     Ok(())
-}
-
-/// Shows a command, runs it, and returns its standard output.
-pub fn capture(command: &mut Command) -> Result<String> {
-    let shown = announce(command);
-    let output = command.stderr(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot start `{shown}`"))?;
-    ensure!(
-        output.status.success(),
-        "`{shown}` failed with {}",
-        output.status
-    );
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Whether a command exists and succeeds. Shows nothing.

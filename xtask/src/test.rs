@@ -23,6 +23,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     setup::ensure_pocl(&clamber)?;
     setup::ensure_clang(&clamber)?;
     setup::ensure_host_compilers()?;
+    setup::ensure_shells()?;
     if std::env::var_os("CLAMBER_TEST_PYTHON").is_none() {
         python::environment("test-venv", &["mako", "numpy", "pyopencl", "sympy"])?;
     }

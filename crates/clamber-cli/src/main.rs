@@ -5,6 +5,7 @@ mod build;
 mod cache;
 #[cfg(target_os = "linux")]
 mod check;
+mod completions;
 mod devices;
 mod evolve;
 mod failure;
@@ -25,7 +26,7 @@ mod values;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// A toolkit for people who write OpenCL
 #[derive(Parser)]
@@ -59,6 +60,8 @@ enum Command {
     Profile(profile::Arguments),
     /// Find the faults in OpenCL C files that show without running them
     Lint(lint::Arguments),
+    /// Print a script that makes a shell complete these commands and their options
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +81,9 @@ fn main() -> ExitCode {
         #[cfg(target_os = "linux")]
         Command::Profile(arguments) => profile::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
+        Command::Completions(arguments) => {
+            completions::run(&arguments, Command::command()).map(|()| 0)
+        }
     };
     outcome.map_or_else(failure::Failure::report, ExitCode::from)
 }

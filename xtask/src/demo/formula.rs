@@ -1,44 +1,30 @@
 //! The demo's search for a formula.
 
 use std::f64::consts::TAU;
-use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{self, root, target_directory};
-
-const SAMPLE: &str = "samples/pendulum.csv";
+use super::stage::Stage;
 
 /// Lengths and gravities far outside the sample's, where only the true law holds.
 const UNSEEN: [(f64, f64); 3] = [(67.0, 9.81), (0.02, 274.0), (30.0, 0.28)];
 
-pub fn recover(clamber: &Path) -> Result<()> {
-    let directory = target_directory()?.join("tmp");
-    fs::create_dir_all(&directory)?;
-    let (model, unseen) = (
-        directory.join("pendulum.json"),
-        directory.join("unseen.csv"),
-    );
-    let mut evolve = Command::new(clamber);
-    evolve.current_dir(root());
-    evolve.args(["evolve", SAMPLE, "--target", "Period (s)", "-o"]);
-    shell::run(evolve.arg(&model))?;
+pub fn recover(stage: &Stage) -> Result<()> {
+    // A limit of time would make the answer depend on how busy the machine is.
+    let evolve = "clamber evolve samples/pendulum.csv --target 'Period (s)' --generations 200";
+    let formula = stage.capture(&format!("{evolve} --export sympy -o model.json"))?;
+    stage.show(formula.lines());
 
     // Without the mass, which a formula has no business reading.
     let rows = UNSEEN.map(|(length, gravity)| format!("{gravity},{length}\n"));
-    fs::write(
-        &unseen,
-        format!("Gravity (m/s²),Length (m)\n{}", rows.concat()),
+    stage.write(
+        "unseen.csv",
+        &format!("Gravity (m/s²),Length (m)\n{}", rows.concat()),
     )?;
-    let csv = shell::capture(Command::new(clamber).arg("predict").args([model, unseen]))?;
+    let csv = stage.capture("clamber predict model.json unseen.csv")?;
+    stage.show(csv.lines());
     check(&csv).context("the formula is wrong")?;
-    println!(
-        "\nThat is the law of the pendulum, 2π √(length / gravity): it holds far outside the sample too.\n\
-         Try your own table: {} evolve trials.csv --target yield",
-        clamber.display()
-    );
+    stage.confirm("far outside the sample too, it agrees with 2π √(length / gravity)");
     Ok(())
 }
 

@@ -1,37 +1,37 @@
-//! The demo's search of a graph.
-
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+//! The demo's searches of a graph.
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{self, root};
+use super::findings;
+use super::stage::Stage;
 
 const SAMPLE: &str = "samples/ferries.csv";
 const SOURCE: &str = "Mainland";
 const GOAL: &str = "Far Skerry";
 
-pub fn search(clamber: &Path) -> Result<()> {
-    let bfs = |more: &[&str]| {
-        let mut command = Command::new(clamber);
-        command.current_dir(root());
-        shell::capture(command.args(["bfs", SAMPLE, "--from", SOURCE]).args(more))
-    };
-    let sample = fs::read_to_string(root().join(SAMPLE))?;
-    let edges = rows(&sample)?;
-    let all = bfs(&[])?;
-    let tree = rows(&all)?;
+pub fn search(stage: &Stage) -> Result<()> {
+    let example = "python examples/10_frontier_search.py";
+    findings::faulty(stage, example, &["host-mismatch", "data-race"])?;
+    let mended = findings::sound(stage, &format!("{example} --fixed"))?;
+
+    let bfs = format!("clamber bfs {SAMPLE} --from {SOURCE}");
+    let path = stage.capture(&format!("{bfs} --to '{GOAL}'"))?;
+    stage.show(path.lines());
+    stage.capture(&format!("{bfs} -o distances.csv"))?;
+
+    let (sample, all) = (stage.read(SAMPLE)?, stage.read("distances.csv")?);
+    let (edges, tree) = (rows(&sample)?, rows(&all)?);
     check_tree(&edges, SOURCE, &tree).context("the distances are wrong")?;
-    let path = bfs(&["--to", GOAL])?;
-    print!("{path}");
     check_path(&edges, &tree, GOAL, &rows(&path)?).context("the path is wrong")?;
-    println!(
-        "\nThat is a route with the fewest crossings, and the distances to all {} places are right.\n\
-         Try your own graph: {} bfs edges.txt --from 1",
-        tree.len(),
-        clamber.display()
+    let crossings = distance(&tree, GOAL).context("the goal was not reached")?;
+    ensure!(
+        mended.ends_with(&format!(": {crossings}\n")),
+        "the kernel with the stop flag should count {crossings} crossings"
     );
+    stage.confirm(format_args!(
+        "no ferry is a short cut to any of {} places, and both searches count {crossings} crossings",
+        tree.len()
+    ));
     Ok(())
 }
 

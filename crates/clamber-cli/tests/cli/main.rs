@@ -5,6 +5,8 @@ mod bfs;
 mod build;
 #[cfg(target_os = "linux")]
 mod check;
+#[cfg(target_os = "linux")]
+mod completions;
 mod devices;
 mod errors;
 mod evolve;

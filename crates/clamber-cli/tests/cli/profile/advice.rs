@@ -146,6 +146,10 @@ fn the_wasteful_example_earns_every_kind() {
     let script = include_str!("../../../../../examples/05_wasteful_records.py");
     let kernels = include_str!("../../../../../examples/01_resident_records.cl");
     desk.write("wasteful.py", script);
+    desk.write(
+        "device.py",
+        include_str!("../../../../../examples/device.py"),
+    );
     // A source that no cache has seen takes long enough to build for the threads to meet.
     let salt = format!("constant long salt = {};", fastrand::u32(..));
     desk.write("01_resident_records.cl", kernels.to_owned() + &salt);
