@@ -32,4 +32,4 @@ pub use task::Finished;
 pub use text::{
     directive, included_name, is_name, line_directive, lines, tokens, without_comments,
 };
-pub use workers::{Fault, Limits, Target, Workers};
+pub use workers::{Fault, Limits, Target, Workers, use_worker_executable};

@@ -48,6 +48,7 @@ macro_rules! entry_points {
         impl Api {
             fn load() -> Result<Self, libloading::Error> {
                 crate::note_compiler_settings();
+                crate::fork::watch();
                 // SAFETY: this is the system's OpenCL loader, each symbol is given the type that
                 // the Khronos headers give it, and the library lives as long as the pointers.
                 unsafe {
@@ -109,6 +110,9 @@ entry_points! {
 /// Loads OpenCL on first use. It is never unloaded, because drivers leave threads running.
 pub(crate) fn api() -> Result<&'static Api> {
     static API: OnceLock<Result<Api>> = OnceLock::new();
+    if crate::fork::has_inherited_driver() {
+        return Err(Error::Forked);
+    }
     API.get_or_init(|| Api::load().map_err(|cause| Error::NoLoader(cause.to_string())))
         .as_ref()
         .map_err(Error::clone)

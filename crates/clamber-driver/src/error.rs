@@ -23,6 +23,9 @@ pub enum Error {
     /// No installed driver offers a device.
     #[error("no OpenCL device was found.\n{HOW_TO_INSTALL}")]
     NoDevice,
+    /// The process is a fork of one that had loaded OpenCL.
+    #[error("OpenCL cannot be used in a fork of a process that had used it; start a new program")]
+    Forked,
     /// A call returned an error code.
     #[error("{function} failed with {code}")]
     Call {

@@ -7,6 +7,7 @@ mod context;
 mod device;
 mod environment;
 mod error;
+mod fork;
 mod memory;
 mod program;
 mod queue;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use clamber_runtime::{Device, Result};
+use clamber_runtime::{Buffer, Device, Result};
 
 use super::error::{MAX_ARCS, MAX_VERTICES, within_limit};
 use super::lists::{Arcs, Lists};
@@ -70,6 +70,14 @@ impl Graph {
     }
 }
 
+fn check_size(vertices: usize, edges: usize, is_directed: bool) -> Result<(), GraphError> {
+    within_limit("vertices", vertices, MAX_VERTICES)?;
+    match is_directed {
+        true => within_limit("directed edges", edges, MAX_ARCS),
+        false => within_limit("undirected edges", edges, MAX_ARCS / 2),
+    }
+}
+
 impl Engine {
     /// See [`Graph::directed`] and [`Graph::undirected`].
     pub fn graph(
@@ -78,11 +86,7 @@ impl Engine {
         edges: &[[u32; 2]],
         is_directed: bool,
     ) -> Result<Graph, GraphError> {
-        within_limit("vertices", vertices, MAX_VERTICES)?;
-        match is_directed {
-            true => within_limit("directed edges", edges.len(), MAX_ARCS)?,
-            false => within_limit("undirected edges", edges.len(), MAX_ARCS / 2)?,
-        }
+        check_size(vertices, edges.len(), is_directed)?;
         let is_bad = |&[tail, head]: &[u32; 2]| tail.max(head) as usize >= vertices;
         if let Some(index) = edges.iter().position(is_bad) {
             return Err(GraphError::BadEdge {
@@ -92,7 +96,38 @@ impl Engine {
             });
         }
         let edges = self.device.upload(edges.as_flattened())?;
-        let lists = |arcs| Lists::new(self, vertices, &edges, arcs);
+        self.checked_graph(vertices, &edges, is_directed)
+    }
+
+    /// As [`Self::graph`], from pairs of ends that are on the device already.
+    pub fn graph_from_buffer(
+        &self,
+        vertices: usize,
+        edges: &Buffer<u32>,
+        is_directed: bool,
+    ) -> Result<Graph, GraphError> {
+        check_size(vertices, edges.len() / 2, is_directed)?;
+        if let Some((at, highest)) = self.argmax(edges)?
+            && highest as usize >= vertices
+        {
+            let mut edge = [0; 2];
+            edges.read(at / 2 * 2, &mut edge)?;
+            return Err(GraphError::BadEdge {
+                index: at / 2,
+                edge,
+                vertices,
+            });
+        }
+        self.checked_graph(vertices, edges, is_directed)
+    }
+
+    fn checked_graph(
+        &self,
+        vertices: usize,
+        edges: &Buffer<u32>,
+        is_directed: bool,
+    ) -> Result<Graph, GraphError> {
+        let lists = |arcs| Lists::new(self, vertices, edges, arcs);
         let (out_lists, reversed) = match is_directed {
             true => (lists(Arcs::Forward)?, Some(lists(Arcs::Backward)?)),
             false => (lists(Arcs::Both)?, None),

@@ -278,6 +278,16 @@ impl<T: Coordinate> KnnIndex<T> {
     }
 }
 
+impl Engine {
+    /// An index's copy of its points, if it keeps them in their own order.
+    pub fn kept_points<T: Coordinate>(index: &KnnIndex<T>) -> Option<&Buffer<T>> {
+        match &index.structure {
+            Structure::BruteForce(brute) => Some(&brute.points),
+            _ => None,
+        }
+    }
+}
+
 impl<T: Coordinate> Neighbors<T> {
     fn with_room(neighbors: usize) -> Result<Self, KnnError> {
         let mut empty = Self {

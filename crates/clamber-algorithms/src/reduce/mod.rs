@@ -58,6 +58,23 @@ impl Engine {
         result.get(0)
     }
 
+    /// The sum of integers in 64 bits, as NumPy takes it. A negative one wraps.
+    pub fn wide_sum<T: Number + Ord>(&self, values: &Buffer<T>) -> Result<u64> {
+        if values.is_empty() {
+            return Ok(0);
+        }
+        let chunks = self.stream_chunks(values.len());
+        let mut totals = self.scratch::<u64>(chunks.count)?;
+        let recipe = self.stream_recipe::<T>(self.tuning.stream_group);
+        let kernels = recipe.file(cl!("reduce/wide_sum.cl")).build()?;
+        let kernel = kernels.get("wide_sum_chunks")?;
+        let launch = kernel.groups(chunks.count).arg(values);
+        let launch = launch.arg(values.len() as u64).arg(chunks.len);
+        // SAFETY: reads stop at the length, and each group writes its own element.
+        unsafe { launch.arg(&mut totals).run()? };
+        self.sum(&totals)
+    }
+
     pub(crate) fn sum_recipe<T: Number>(&self) -> Recipe<'_> {
         self.stream_recipe::<T>(self.tuning.stream_group)
             .file(cl!("reduce/sum.cl"))

@@ -31,28 +31,49 @@ impl Engine {
     }
 
     fn scan<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+        let mut sums = self.scratch(values.len())?;
+        self.scan_into(values, &mut sums, inclusive)?;
+        Ok(sums)
+    }
+
+    /// Scans into a buffer of the caller's, which must be as long as `values`.
+    pub fn scan_into<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        sums: &mut Buffer<T>,
+        inclusive: bool,
+    ) -> Result<()> {
+        assert_eq!(values.len(), sums.len());
         if values.is_empty() {
-            self.null()
+            Ok(())
         } else if self.tuning.tiled {
-            self.scan_tiles(values, inclusive)
+            self.scan_tiles(values, sums, inclusive)
         } else {
-            self.scan_chunks(values, inclusive)
+            self.scan_chunks(values, sums, inclusive)
         }
     }
 
-    fn scan_chunks<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+    fn scan_chunks<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        sums: &mut Buffer<T>,
+        inclusive: bool,
+    ) -> Result<()> {
         let (chunks, totals) = self.sum_chunks(values)?;
-        let mut sums = self.scratch(values.len())?;
         let recipe = self.sum_recipe::<T>().file(cl!("scan/serial.cl"));
         let kernel = recipe.build()?.get("scan_chunks")?;
         let launch = kernel.groups(chunks.count).arg(values);
         let launch = launch.arg(values.len() as u64).arg(chunks.len).arg(&totals);
         // SAFETY: each group reads earlier chunks' totals, and writes its chunk up to the length.
-        unsafe { launch.arg(u32::from(inclusive)).arg(&mut sums).run()? };
-        Ok(sums)
+        unsafe { launch.arg(u32::from(inclusive)).arg(sums).run() }
     }
 
-    fn scan_tiles<T: Number>(&self, values: &Buffer<T>, inclusive: bool) -> Result<Buffer<T>> {
+    fn scan_tiles<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        sums: &mut Buffer<T>,
+        inclusive: bool,
+    ) -> Result<()> {
         let tuning = &self.tuning;
         let rows = tuning.scan_rows * 4 / size_of::<T>();
         let kernel = self
@@ -68,11 +89,9 @@ impl Engine {
         // Four levels, each with a 64th of the slots below it and one spare.
         let slots = tiles + tiles / 63 + 4;
         let mut board = self.device.zeros::<u32>(slots * size_of::<T>() / 2)?;
-        let mut sums = self.scratch(values.len())?;
         let launch = kernel.groups(tiles).arg(values).arg(values.len() as u64);
         let launch = launch.arg(&mut board).arg(u32::from(inclusive));
         // SAFETY: the last tile stops at the length, and the board has a slot for every node.
-        unsafe { launch.arg(&mut sums).run()? };
-        Ok(sums)
+        unsafe { launch.arg(sums).run() }
     }
 }

@@ -17,6 +17,8 @@ mod target;
 mod process;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -32,6 +34,13 @@ const TICK: Duration = Duration::from_millis(50);
 
 /// The host memory to allow for each worker. One that builds small programs uses 200 to 250 MB.
 const USUAL_MEMORY: u64 = 512 << 20;
+
+static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names a program of this release for workers to run, where Clamber is in a shared library.
+pub fn use_worker_executable(path: PathBuf) {
+    EXECUTABLE.get_or_init(|| path);
+}
 
 /// What workers may use.
 #[derive(Clone, Copy, Debug)]

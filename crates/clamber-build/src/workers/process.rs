@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::scratch::Scratch;
 use super::serve::{self, Reply, Setup};
-use super::{Fault, Limits, TICK, Target};
+use super::{EXECUTABLE, Fault, Limits, TICK, Target};
 use crate::{Compiled, Job, wire};
 
 /// What a worker may use to load its driver.
@@ -60,7 +61,7 @@ fn resident(process: &Child) -> u64 {
 impl Worker {
     /// Returns once the worker has a context on the target's device.
     pub fn start(target: &Target, limits: &Limits, cancelled: &AtomicBool) -> Result<Self, Fault> {
-        if !serve::is_in_executable() {
+        if EXECUTABLE.get().is_none() && !serve::is_in_executable() {
             let cause = "Clamber is in a shared library, not in the executable";
             return Err(Fault::Unavailable(cause.into()));
         }
@@ -89,7 +90,8 @@ impl Worker {
         socket.set_read_timeout(Some(TICK))?;
         socket.set_write_timeout(Some(TICK))?;
         // This path still works after the executable has been replaced or deleted.
-        let mut command = Command::new("/proc/self/exe");
+        let own = Path::new("/proc/self/exe");
+        let mut command = Command::new(EXECUTABLE.get().map_or(own, PathBuf::as_path));
         command
             .arg0(serve::NAME.to_string_lossy().as_ref())
             .env_clear()

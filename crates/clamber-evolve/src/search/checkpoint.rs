@@ -40,7 +40,7 @@ fn fingerprint(data: &Data) -> String {
     hasher.finalize().to_string()
 }
 
-fn members(front: &Front) -> Vec<Member> {
+pub(super) fn members(front: &Front) -> Vec<Member> {
     Vec::from_iter(front.members.iter().map(|ranked| ranked.member.clone()))
 }
 

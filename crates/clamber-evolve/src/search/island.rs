@@ -75,6 +75,14 @@ impl Island {
         }
     }
 
+    /// Moves it among the islands of another group, where it makes other random choices.
+    pub fn renumber(&mut self, first: usize, is_new: bool, problem: &Problem) {
+        self.number += first * ISLANDS_PER_CAPITAL;
+        if is_new {
+            self.era = Era::new(self.number, 0, problem);
+        }
+    }
+
     pub fn has_bred(&self, generation: u64) -> bool {
         self.brood.generation == Some(generation)
     }

@@ -20,7 +20,7 @@ const SLOT_MULTIPLE: usize = 128;
 
 #[derive(Debug)]
 pub(super) struct BruteForce<T: Coordinate> {
-    points: Buffer<T>,
+    pub points: Buffer<T>,
     stride: u32,
     frame: Frame<T>,
     staged: Staged,

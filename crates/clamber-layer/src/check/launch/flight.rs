@@ -272,6 +272,12 @@ pub fn drain_at_exit() {
     unsafe { libc::atexit(at_exit) };
 }
 
+/// Lets a test runner have all of one test's findings before the next test starts.
+#[unsafe(no_mangle)]
+pub extern "C" fn clamber_await_launches() {
+    drain();
+}
+
 /// Waits for the launches that can still end, and sends their results.
 pub fn drain() {
     if OWNER.load(Ordering::Relaxed) != std::process::id() {

@@ -1,0 +1,54 @@
+//! The checker's messages, gathered for a test or for a whole run of tests.
+
+use clamber_report::{Collector, Severity, Style, Suppressions, counted};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use crate::error::{Failure, Result};
+
+#[pyclass(module = "clamber._native")]
+pub struct Findings(Collector);
+
+#[pymethods]
+impl Findings {
+    /// Takes the name and the contents of each suppression file.
+    #[new]
+    fn new(suppressions: Vec<(String, PyBackedBytes)>) -> Result<Self> {
+        let mut all = Suppressions::default();
+        for (name, contents) in &suppressions {
+            all.read(name, contents).map_err(Failure::value)?;
+        }
+        Ok(Self(Collector::new(all)))
+    }
+
+    #[getter]
+    fn is_attached(&self) -> bool {
+        self.0.attached()
+    }
+
+    /// Takes in a message from each line, and returns the text of each error that is new.
+    fn add(&mut self, lines: &str) -> Vec<String> {
+        let mut errors = Vec::new();
+        for line in lines.lines() {
+            let Ok(message) = serde_json::from_str(line) else {
+                self.0.add_gap("a message from the program was damaged, and is lost");
+                continue;
+            };
+            let error = self.0.add(message).filter(|it| it.severity == Severity::Error);
+            errors.extend(error.map(|it| it.to_text(Style::Plain)));
+        }
+        errors
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let findings = self.0.report().findings;
+        let warnings = findings.iter().filter(|it| it.severity != Severity::Error);
+        warnings.map(|it| it.to_text(Style::Plain)).collect()
+    }
+
+    fn summary(&self) -> String {
+        let report = self.0.report();
+        let launches = counted(report.launches_checked, "launch", "launches");
+        report.summary(&launches, Style::Plain).trim_end().into()
+    }
+}

@@ -1,0 +1,77 @@
+//! A graph, and searches of it that Ctrl-C can stop.
+
+use clamber_algorithms::{Bfs, Engine, GraphError, UNREACHED};
+use pyo3::prelude::*;
+
+use crate::buffer::{Buffer, Dtype};
+use crate::error::Result;
+use crate::signals::Signals;
+
+#[pyclass(frozen, module = "clamber._native")]
+pub struct Graph(clamber_algorithms::Graph);
+
+impl Graph {
+    fn interruptibly<T>(
+        &self,
+        sources: &[u32],
+        depth: u32,
+        run: impl FnOnce(Bfs) -> std::result::Result<T, GraphError>,
+    ) -> Result<T> {
+        let (mut signals, mut raised) = (Signals::new(), Ok(()));
+        let outcome = run(self.0.bfs(sources).max_depth(depth).cancel_if(|| {
+            raised = signals.check();
+            raised.is_err()
+        }));
+        raised?;
+        Ok(outcome?)
+    }
+}
+
+#[pymethods]
+impl Graph {
+    #[new]
+    fn new(py: Python, vertices: usize, edges: &Buffer, directed: bool) -> Result<Self> {
+        let edges = u32::typed(edges)?;
+        let build = || Engine::new(edges.device()).graph_from_buffer(vertices, edges, directed);
+        Ok(Self(py.detach(build)?))
+    }
+
+    #[getter]
+    fn edge_count(&self) -> usize {
+        self.0.edge_count()
+    }
+
+    /// The distances, the parents, and a path to the nearest of `goals`.
+    fn search(
+        &self,
+        py: Python,
+        sources: Vec<u32>,
+        goals: Vec<u32>,
+        depth: u32,
+    ) -> Result<(Buffer, Buffer, Option<Vec<u32>>)> {
+        py.detach(|| {
+            let tree = self.interruptibly(&sources, depth, |search| search.run())?;
+            let nearest = match goals[..] {
+                [] | [_] => goals.first(),
+                _ => {
+                    let distances = tree.distances().to_vec()?;
+                    let distance = |goal: u32| *distances.get(goal as usize).unwrap_or(&UNREACHED);
+                    goals.iter().min_by_key(|&&goal| distance(goal))
+                }
+            };
+            let path = nearest.map(|&goal| tree.path_to(goal)).transpose()?;
+            let [distances, parents] = [tree.distances(), tree.parents()].map(|it| it.try_clone());
+            Ok((u32::erase(distances?), u32::erase(parents?), path.flatten()))
+        })
+    }
+
+    fn shortest_path(
+        &self,
+        py: Python,
+        sources: Vec<u32>,
+        goals: Vec<u32>,
+        depth: u32,
+    ) -> Result<Option<Vec<u32>>> {
+        py.detach(|| self.interruptibly(&sources, depth, |search| search.shortest_path(&goals)))
+    }
+}

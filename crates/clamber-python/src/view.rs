@@ -1,0 +1,154 @@
+//! Copies between strided views of buffers, with a change of type.
+
+use clamber_algorithms::{Engine, Recipe, cl};
+use clamber_runtime::vector::Long8;
+use clamber_runtime::{Device, Element, Launch};
+use pyo3::prelude::*;
+
+use crate::buffer::{Buffer, Typed, each};
+use crate::error::{Failure, Result};
+
+const MAX_AXES: usize = 8;
+
+/// A buffer, then an offset, a shape and strides, all in elements.
+type View<B> = (B, i64, Vec<i64>, Vec<i64>);
+
+/// Where a view's elements are.
+struct Layout {
+    offset: i64,
+    /// Along each axis of the [`Plan`].
+    steps: Vec<i64>,
+}
+
+/// A copy's axes from the fastest, with those merged that both views pass through evenly.
+struct Plan {
+    lengths: Vec<i64>,
+    to: Layout,
+    from: Layout,
+    ceiling: Option<u64>,
+}
+
+impl Layout {
+    fn is_within(&self, lengths: &[i64], buffer: usize) -> bool {
+        let (mut low, mut high) = (i128::from(self.offset), i128::from(self.offset));
+        for (&length, &step) in lengths.iter().zip(&self.steps) {
+            let reach = i128::from(length - 1) * i128::from(step);
+            *if reach < 0 { &mut low } else { &mut high } += reach;
+        }
+        low >= 0 && high < buffer as i128
+    }
+}
+
+impl Plan {
+    fn new(shape: &[i64], to: (i64, &[i64]), from: (i64, &[i64])) -> Self {
+        let mut axes = Vec::<[i64; 3]>::new();
+        for ((&length, &to), &from) in shape.iter().zip(to.1).zip(from.1).rev() {
+            match axes.last_mut() {
+                _ if length == 1 => {}
+                Some(last) if [to, from] == [last[1], last[2]].map(|step| step * last[0]) => {
+                    last[0] *= length;
+                }
+                _ => axes.push([length, to, from]),
+            }
+        }
+        if axes.is_empty() {
+            axes.push([1; 3]);
+        }
+        let column = |at: usize| Vec::from_iter(axes.iter().map(|axis| axis[at]));
+        let layout = |offset, at| Layout {
+            offset,
+            steps: column(at),
+        };
+        Self {
+            lengths: column(0),
+            to: layout(to.0, 1),
+            from: layout(from.0, 2),
+            ceiling: None,
+        }
+    }
+
+    fn run(&self, to: &mut Buffer, from: &Buffer) -> Result<()> {
+        let count = self.lengths.iter().product::<i64>() as usize;
+        if count == 0 {
+            return Ok(());
+        }
+        if self.lengths.len() > MAX_AXES {
+            return Err(Failure::value(format!(
+                "a strided PyOpenCL array can have at most {MAX_AXES} axes"
+            )));
+        }
+        let fits = |it: &Layout, buffer: &Buffer| it.is_within(&self.lengths, buffer.__len__());
+        if !fits(&self.to, to) || !fits(&self.from, from) {
+            return Err(Failure::value("an array reaches outside its buffer"));
+        }
+        let engine = Engine::new(each!(&to.0, it => it.device()));
+        let is_dense = self.to.steps == [1] && self.from.steps == [1];
+        let recipe = recipe(&engine, each!(&to.0, it => c_name(it)), is_dense)
+            .define("FROM", each!(&from.0, it => c_name(it)))
+            .define("RANK", self.lengths.len())
+            .flag("HAS_CEILING", self.ceiling.is_some());
+        let kernel = recipe.file(cl!("view.cl")).build()?.get("assign")?;
+        let launch = kernel.items(count.div_ceil(items(&engine)));
+        let launch = place(each!(&from.0, it => launch.arg(it)), &self.from);
+        let launch = place(each!(&mut to.0, it => launch.arg(it)), &self.to);
+        let launch = launch.arg(vector(&self.lengths)).arg(count as u64);
+        // SAFETY: both views are within their buffers, and work-items past the count do nothing.
+        Ok(unsafe { launch.arg(self.ceiling.unwrap_or(0)).run()? })
+    }
+}
+
+fn place<'a>(launch: Launch<'a>, layout: &Layout) -> Launch<'a> {
+    launch.arg(layout.offset).arg(vector(&layout.steps))
+}
+
+fn vector(values: &[i64]) -> Long8 {
+    Long8::new(std::array::from_fn(|at| values.get(at).copied().unwrap_or(0)))
+}
+
+fn c_name<T: Element>(_: &Typed<T>) -> String {
+    T::type_name().to_string()
+}
+
+/// The elements of one work-item. A CPU's compiler vectorises across work-items instead.
+fn items(engine: &Engine) -> usize {
+    if engine.tuning.tiled { 4 } else { 1 }
+}
+
+fn recipe(engine: &Engine, to: String, is_dense: bool) -> Recipe<'_> {
+    (engine.recipe(engine.tuning.map_group))
+        .define("TO", to)
+        .define("ITEMS", items(engine))
+        .flag("IS_DENSE", is_dense)
+}
+
+/// Sets each element of `target` to that of `source`, or to `ceiling` if that is lower.
+#[pyfunction]
+#[pyo3(signature = (target, source, ceiling = None))]
+pub fn assign(
+    py: Python,
+    mut target: View<PyRefMut<Buffer>>,
+    source: View<PyRef<Buffer>>,
+    ceiling: Option<u64>,
+) -> Result<()> {
+    if target.2 != source.2 {
+        return Err(Failure::value("two views differ in shape"));
+    }
+    let plan = Plan {
+        ceiling,
+        ..Plan::new(&target.2, (target.1, &target.3), (source.1, &source.3))
+    };
+    let (to, from) = (&mut *target.0, &*source.0);
+    py.detach(|| plan.run(to, from))
+}
+
+/// The numbers from 0 up to `length`.
+pub fn counting<T: Element>(device: &Device, length: usize) -> Result<Typed<T>> {
+    let engine = Engine::new(device);
+    let mut numbers = engine.scratch::<T>(length)?;
+    let recipe = recipe(&engine, c_name(&numbers), true).file(cl!("view.cl"));
+    let kernel = recipe.build()?.get("count_up")?;
+    let launch = kernel.items(length.div_ceil(items(&engine)));
+    // SAFETY: work-items write their own elements, up to the length.
+    unsafe { launch.arg(&mut numbers).arg(length as u64).run()? };
+    Ok(numbers)
+}

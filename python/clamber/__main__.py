@@ -1,0 +1,5 @@
+"""`python -m clamber`."""
+
+from ._command import main
+
+main()

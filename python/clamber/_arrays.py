@@ -1,0 +1,94 @@
+"""The arrays that users pass: their kinds and their dtypes."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ._devices import Device, Selector, open_device
+
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    class DeviceArray(Protocol):
+        """A `pyopencl.array.Array`, for type checkers that may not have PyOpenCL."""
+
+        @property
+        def base_data(self) -> Any: ...
+
+        @property
+        def queue(self) -> Any: ...
+
+
+# A NumPy or a PyOpenCL array that has passed `checked`.
+Array: TypeAlias = Any
+DType: TypeAlias = "np.dtype[Any]"
+
+
+def is_on_device(array: object) -> bool:
+    module = sys.modules.get("pyopencl.array")
+    return module is not None and isinstance(array, module.Array)
+
+
+def checked(value: object, name: str) -> Array:
+    """The argument called `name` as an array of real numbers."""
+    array: Array = value
+    if is_on_device(array):
+        _check_device_array(array, name)
+    elif isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise TypeError(f"{name} has masked elements; use its filled() or compressed()")
+    else:
+        array = np.asarray(value)
+    if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
+        return array
+    if array.dtype == object and array.ndim == 0:
+        raise TypeError(
+            f"{name} must be a NumPy array, a pyopencl.array.Array or a list, "
+            f"not a {type(value).__name__}"
+        )
+    raise TypeError(
+        f"{name} has dtype {array.dtype}; it must hold booleans, integers or "
+        "floats of up to 64 bits"
+    )
+
+
+def _check_device_array(array: Array, name: str) -> None:
+    dtype = array.dtype
+    if dtype == np.float16 or not dtype.isnative:
+        raise TypeError(f"{name} has dtype {dtype}, which kernels cannot compute with")
+    buffer_class = sys.modules["pyopencl"].MemoryObjectHolder
+    if array.size and not isinstance(array.base_data, buffer_class):
+        raise TypeError(f"{name} is in shared virtual memory; it must be in a Buffer")
+    if any(step % dtype.itemsize for step in (array.offset, *array.strides)):
+        raise ValueError(f"{name} has an offset or a stride that splits an element")
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {number}")
+    return number
+
+
+def device_for(array: Array, selector: Selector) -> Device:
+    """Where to work on an array."""
+    if selector is None and is_on_device(array):
+        if array.queue is None:
+            raise ValueError(
+                "the PyOpenCL array has no queue; use its with_queue(queue), "
+                "or pass device=queue"
+            )
+        selector = array.queue
+    return open_device(selector)
+
+
+def computing_dtype(dtype: DType) -> DType:
+    """The narrowest of the primitives' types that holds every value of `dtype`."""
+    kind = "u" if dtype.kind == "b" else dtype.kind
+    return np.dtype(f"{kind}{max(dtype.itemsize, 4)}")

@@ -1,0 +1,113 @@
+"""Puts the running process under `clamber check`, and reads what it finds there."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+from . import _command, _forks
+from ._errors import Error
+
+_MESSAGES = "CLAMBER_CHECK_MESSAGES"
+_LAYER = "CLAMBER_CHECK_LAYER"
+_REPORT_ENVIRONMENT = (
+    "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); "
+    "sys.stdin.read()"
+)
+
+
+def _start_launcher() -> tuple[subprocess.Popen[bytes], dict[str, str]]:
+    """A `clamber check` that waits for its input to close, and what it would set."""
+    idle = [sys.executable, "-I", "-S", "-c", _REPORT_ENVIRONMENT]
+    with tempfile.TemporaryFile() as complaints:
+        launcher = subprocess.Popen(
+            [_command.PATH, "check", "--", *idle],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            start_new_session=True,
+        )
+        assert launcher.stdout is not None
+        if line := launcher.stdout.readline():
+            return launcher, json.loads(line)
+        launcher.communicate()
+        complaints.seek(0)
+        raise Error(complaints.read().decode(errors="replace").strip())
+
+
+def _run_startup_hook(directory: str) -> None:
+    """Does what `clamber check` has a new Python process do."""
+    path = os.path.join(directory, "sitecustomize.py")
+    spec = importlib.util.spec_from_file_location("_clamber_hook", path)
+    assert spec is not None and spec.loader is not None
+    hook = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(hook)
+    watcher = hook.ImportWatcher()
+    sys.meta_path.insert(0, watcher)
+    for name in ("pyopencl", "pyopencl.array"):
+        if name in sys.modules:
+            watcher.imported(None, sys.modules[name])
+            # It has read PYOPENCL_NO_CACHE already.
+            vars(sys.modules["pyopencl"])["_PYOPENCL_NO_CACHE"] = True
+
+
+class Checker:
+    """The checker in this process and in those that it starts.
+
+    Their messages come to a file of their own, so that those of a neighbouring process
+    cannot be taken for theirs, and are passed on to the launcher's.
+    """
+
+    def __init__(self) -> None:
+        if _forks.has_driver():
+            raise Error(
+                "this process has used OpenCL already, so the checker cannot attach; "
+                "start pytest in a new process"
+            )
+        self._before = dict(os.environ)
+        self._launcher = None
+        if _MESSAGES not in os.environ:
+            self._launcher, environment = _start_launcher()
+            self._enter(environment)
+        self._layer = ctypes.CDLL(os.environ[_LAYER])
+        self._onward = os.environ[_MESSAGES]
+        # Beside the launcher's file, where it is removed even if this process is killed.
+        descriptor, path = tempfile.mkstemp(dir=os.path.dirname(self._onward))
+        self._inbox = os.fdopen(descriptor, "rb")
+        self._unfinished = b""
+        os.environ[_MESSAGES] = path
+
+    def _enter(self, environment: dict[str, str]) -> None:
+        libraries = environment.get("LD_LIBRARY_PATH")
+        if libraries and libraries != os.environ.get("LD_LIBRARY_PATH"):
+            # A stand-in for a loader that ignores layers. The search path is read only
+            # at start-up, but a library that is already loaded is found by its name.
+            ctypes.CDLL(os.path.join(libraries.split(":")[0], "libOpenCL.so.1"))
+        os.environ.update(environment)
+        _run_startup_hook(environment["PYTHONPATH"].split(":")[0])
+
+    def take(self) -> bytes:
+        """Waits for the launches so far, and returns the new messages, one a line."""
+        self._layer.clamber_await_launches()
+        text = self._unfinished + self._inbox.read()
+        end = text.rfind(b"\n") + 1
+        lines, self._unfinished = text[:end], text[end:]
+        if lines:
+            with open(self._onward, "ab", buffering=0) as onward:
+                onward.write(lines)
+        return lines
+
+    def close(self) -> None:
+        self.take()
+        self._inbox.close()
+        os.environ[_MESSAGES] = self._onward
+        if self._launcher is not None:
+            self._launcher.terminate()
+            self._launcher.communicate()
+            os.environ.clear()
+            os.environ.update(self._before)

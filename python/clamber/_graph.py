@@ -1,0 +1,191 @@
+"""Breadth-first search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _forks, _native
+from ._arrays import checked, device_for, is_on_device, whole_number
+from ._devices import Device, Selector, open_device
+from ._transfer import Transfer, View, dense
+
+if TYPE_CHECKING:
+    from ._arrays import DeviceArray
+
+Vertices: TypeAlias = "int | np.integer[Any] | Sequence[int] | NDArray[np.integer[Any]]"
+
+_MOST_VERTICES = 2**31 - 1
+# What an end becomes that is negative, or too large for 32 bits.
+_NO_VERTEX = 2**32 - 1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BfsResult:
+    """What a breadth-first search found."""
+
+    __module__ = "clamber"
+
+    distances: Any
+    """For each vertex, the fewest edges from a source, or -1. An int32 array."""
+    parents: Any
+    """For each vertex, the one before it on a shortest path, or -1. An int32 array."""
+    path: list[int] | None
+    """A shortest path from a source to the goal, with both ends, if there is one."""
+
+
+def _square(matrix: Any) -> Any:
+    """A matrix in one of the formats that are read directly."""
+    from scipy import sparse
+
+    if is_on_device(matrix):
+        raise TypeError("a graph in a PyOpenCL array needs clamber.Graph.from_edges")
+    if not sparse.issparse(matrix):
+        matrix = checked(matrix, "matrix") != 0
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"matrix has shape {matrix.shape}, but must be square; "
+            "a list of edges needs clamber.Graph.from_edges"
+        )
+    is_readable = getattr(matrix, "format", None) in ("coo", "csr", "csc")
+    return matrix if is_readable else sparse.csr_array(matrix)
+
+
+def _vertex_count(vertices: int) -> int:
+    count = whole_number(vertices, "vertices", least=0)
+    if count > _MOST_VERTICES:
+        raise ValueError(f"{count} vertices are more than the limit of {_MOST_VERTICES}")
+    return count
+
+
+class Graph:
+    """A graph that stays on a device for any number of searches.
+
+    `matrix` is a square SciPy sparse matrix in which, as in `scipy.sparse.csgraph`, each
+    stored entry `[u, v]` is an edge from `u` to `v`, even a stored zero. In a dense
+    matrix the edges are the entries other than zero. Weights are ignored.
+    """
+
+    __module__ = "clamber"
+
+    vertices: int
+    """The number of vertices, which are numbered from 0."""
+
+    def __init__(
+        self, matrix: Any, *, directed: bool = True, device: Selector = None
+    ) -> None:
+        matrix = _square(matrix)
+        self.vertices = _vertex_count(matrix.shape[0])
+        self._device: Device = open_device(device)
+        self._model: Any = np.empty(0)
+        transfer = Transfer(self._device, self._model)
+        count = matrix.nnz
+        edges = transfer.scratch(2 * count, np.uint32)
+        if matrix.format == "coo":
+            ends = [transfer.view(matrix.row), transfer.view(matrix.col)]
+        else:
+            lines = transfer.load(matrix.indptr, np.uint64).line_numbers(count)
+            ends = [dense(lines, (count,)), transfer.view(matrix.indices[:count])]
+        for side, end in enumerate(ends[::-1] if matrix.format == "csc" else ends):
+            _native.assign(View(edges, side, (count,), (2,)), end, _NO_VERTEX)
+        self._graph = _native.Graph(self.vertices, edges, bool(directed))
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: DeviceArray | ArrayLike,
+        vertices: int,
+        *,
+        directed: bool = True,
+        device: Selector = None,
+    ) -> Graph:
+        """A graph with an edge for each row `[u, v]` of an integer array.
+
+        If that is a PyOpenCL array, so are the `distances` and `parents` of searches.
+        """
+        array = checked(edges, "edges")
+        if array.shape[1:] != (2,):
+            raise ValueError(f"edges has shape {array.shape}, but must be (count, 2)")
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"edges has dtype {array.dtype}, but must hold integers")
+        self = cls.__new__(cls)
+        self.vertices = _vertex_count(vertices)
+        self._device = device_for(array, device)
+        with Transfer(self._device, array) as transfer:
+            self._model = transfer.result((0,), np.int32)
+            pairs = transfer.converted(transfer.view(array), np.uint32, _NO_VERTEX)
+            self._graph = _native.Graph(self.vertices, pairs, bool(directed))
+        return self
+
+    def __repr__(self) -> str:
+        size = f"{self.vertices} vertices and {self._graph.edge_count} edges"
+        return f"<Graph of {size} on {self._device.native.name}>"
+
+    def _listed(self, vertices: Vertices, name: str) -> list[int]:
+        array = np.ravel(vertices)
+        if array.size and array.dtype.kind not in "iu":
+            raise TypeError(f"{name} must be a vertex's number or several: {vertices!r}")
+        outside = array[(array < 0) | (array >= self.vertices)]
+        if outside.size:
+            raise ValueError(
+                f"the {name} is vertex {outside[0]}, but the graph has "
+                f"{self.vertices} vertices, numbered from 0"
+            )
+        return list(array.tolist())
+
+    def _depth(self, max_depth: int | None) -> int:
+        if max_depth is None:
+            return self.vertices
+        return min(whole_number(max_depth, "max_depth", least=0), self.vertices)
+
+    def bfs(
+        self,
+        source: Vertices,
+        goal: Vertices | None = None,
+        *,
+        max_depth: int | None = None,
+    ) -> BfsResult:
+        """Searches from one vertex, or from several at once.
+
+        The distances and parents cover every vertex within `max_depth` edges, with or
+        without a goal. The path leads to the nearest goal. Where several parents would
+        do, the choice may differ between runs.
+        """
+        sources = self._listed(source, "source")
+        goals = [] if goal is None else self._listed(goal, "goal")
+        depth = self._depth(max_depth)
+        with Transfer(self._device, self._model) as transfer:
+            levels, links, path = self._graph.search(sources, goals, depth)
+            # The mark of an unreached vertex has every bit set, and so becomes -1.
+            distances, parents = (transfer.output(it, np.int32) for it in (levels, links))
+        return BfsResult(distances=distances, parents=parents, path=path)
+
+    def shortest_path(
+        self, source: Vertices, goal: Vertices, *, max_depth: int | None = None
+    ) -> list[int] | None:
+        """The `path` of `bfs` alone. This stops at the goal, and works from both ends."""
+        sources, goals = self._listed(source, "source"), self._listed(goal, "goal")
+        _forks.guard()
+        return self._graph.shortest_path(sources, goals, self._depth(max_depth))
+
+
+def bfs(
+    matrix: Any,
+    source: Vertices,
+    goal: Vertices | None = None,
+    *,
+    directed: bool = True,
+    max_depth: int | None = None,
+    device: Selector = None,
+) -> BfsResult:
+    """Searches the graph of a SciPy sparse matrix breadth first.
+
+    This is `Graph(matrix).bfs(source, goal)`. Making the `Graph` takes far longer than
+    searching it, so keep one for a second search.
+    """
+    graph = Graph(matrix, directed=directed, device=device)
+    return graph.bfs(source, goal, max_depth=max_depth)

@@ -1,0 +1,89 @@
+"""`pytest --clamber-check`: gives each finding to the test that caused it."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from . import _forks, _native
+from ._checker import Checker
+
+_DEAF = (
+    "OpenCL was used, but its loader did not load the checker, so nothing was checked; "
+    "`clamber check -- pytest` says why"
+)
+
+
+class CheckedTests:
+    def __init__(self, suppression_files: list[str]) -> None:
+        self.suppressions = [(it, Path(it).read_bytes()) for it in suppression_files]
+        self.all = _native.Findings(self.suppressions)
+        self.checker = Checker()
+        # The current test's, or between tests those that no test is to blame for.
+        self.current = self.between = _native.Findings(self.suppressions)
+        self.unblamed: list[str] = []
+        # What an xdist worker hands to its controller at the end.
+        self.messages: list[str] = []
+
+    def _new_errors(self) -> list[str]:
+        lines = self.checker.take().decode(errors="replace")
+        self.messages.append(lines)
+        self.all.add(lines)
+        return self.current.add(lines)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self) -> Generator[None, object, object]:
+        self.unblamed += self._new_errors()
+        self.current = _native.Findings(self.suppressions)
+        try:
+            return (yield)
+        finally:
+            self.current = self.between
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        # What a fixture's kernels did is left for the test's own verdict.
+        if call.when == "setup" and report.passed:
+            return report
+        errors = self._new_errors()
+        if call.when == "call" and not self.all.is_attached and _forks.has_driver():
+            errors.append(_DEAF)
+        if errors and report.failed:
+            report.sections.append(("clamber check", "\n".join(errors)))
+        elif errors:
+            failure = pytest.CallInfo.from_call(
+                lambda: pytest.fail("\n".join(errors), pytrace=False), call.when
+            )
+            # With this, `xfail` treats a finding as it does any other failure.
+            call.excinfo = failure.excinfo
+            assert call.excinfo is not None
+            report.outcome = "failed"
+            report.longrepr = call.excinfo.getrepr(style="value")
+        return report
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        messages, unblamed = getattr(node, "workeroutput", {}).get("clamber", ("", []))
+        self.all.add(messages)
+        self.unblamed += [text for text in unblamed if text not in self.unblamed]
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.unblamed += self._new_errors()
+        output = getattr(session.config, "workeroutput", None)
+        if output is not None:
+            output["clamber"] = "".join(self.messages), self.unblamed
+        elif self.unblamed and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.section("clamber check")
+        if self.unblamed:
+            terminalreporter.line("Outside any test:", red=True)
+        for text in [*self.unblamed, *self.all.warnings(), self.all.summary()]:
+            terminalreporter.line(text)

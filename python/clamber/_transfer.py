@@ -1,0 +1,164 @@
+"""Moves values between users' arrays and the dense buffers that algorithms work on.
+
+A NumPy array is uploaded or downloaded once. A PyOpenCL array is used as it is or, if
+it is strided or of another dtype, copied by a kernel.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _forks, _native
+from ._arrays import Array, DType, is_on_device
+from ._devices import Device
+
+
+class View(NamedTuple):
+    """Elements of a buffer. The offset and the strides count elements."""
+
+    buffer: _native.Buffer
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def dense(buffer: _native.Buffer, shape: tuple[int, ...]) -> View:
+    """The start of a buffer, in C order."""
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return View(buffer, 0, shape, strides)
+
+
+def _stored_dtype(dtype: DType) -> DType:
+    """What an array's elements are to a kernel."""
+    if dtype.kind == "b":
+        return np.dtype(np.uint8)
+    return np.dtype(np.float32) if dtype.char == "e" else dtype.newbyteorder("=")
+
+
+def _code(dtype: DTypeLike) -> str:
+    """A dtype as the native module names it, such as `f4`."""
+    return np.dtype(dtype).str[1:]
+
+
+def _bytes(array: Array) -> Any:
+    return array.reshape(-1).view(np.uint8)
+
+
+def is_direct(array: Array, dtype: DTypeLike) -> bool:
+    """Whether an algorithm on `dtype` can use the array's own memory."""
+    is_dense = is_on_device(array) and array.offset == 0 and array.flags.c_contiguous
+    return bool(is_dense and array.dtype == dtype)
+
+
+class Transfer:
+    """The arrays of one call, whose results are of the same kind as `model`.
+
+    As a context manager, it orders the call with the other work on a PyOpenCL array.
+    """
+
+    def __init__(self, device: Device, model: Array) -> None:
+        _forks.guard()
+        self.native, self.queue = device
+        self.model = model
+        self.cl: Any = sys.modules["pyopencl"] if is_on_device(model) else None
+        self.written: list[Array] = []
+        if self.cl and (self.queue is None or self.queue.context != model.context):
+            raise ValueError(
+                "the PyOpenCL array is in another context than the device that is to "
+                "work on it; pass device=array.queue where the device is chosen"
+            )
+
+    def _other_queue(self) -> Any:
+        queue = self.model.queue
+        return None if queue is None or queue == self.queue else queue
+
+    def __enter__(self) -> Transfer:
+        if self.cl:
+            events = list(self.model.events)
+            if other := self._other_queue():
+                events.append(self.cl.enqueue_marker(other))
+                other.flush()
+            if events:
+                self.cl.enqueue_barrier(self.queue, wait_for=events)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.cl and (self.written or self._other_queue()):
+            done = self.cl.enqueue_marker(self.queue)
+            self.queue.flush()
+            for array in self.written:
+                array.add_event(done)
+            if other := self._other_queue():
+                self.cl.enqueue_barrier(other, wait_for=[done])
+
+    def result(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """A new array for the user."""
+        if not self.cl:
+            return np.empty(shape, dtype)
+        queue, allocator = self.model.queue or self.queue, self.model.allocator
+        array = self.cl.array.Array(queue, shape, dtype, allocator=allocator)
+        self.written.append(array)
+        return array
+
+    def scratch(self, length: int, dtype: DTypeLike) -> _native.Buffer:
+        return self.native.empty(length, _code(dtype))
+
+    def converted(
+        self, source: View, dtype: DTypeLike, ceiling: int | None = None
+    ) -> _native.Buffer:
+        """A dense copy. Integers above `ceiling`, or negative, become `ceiling`."""
+        buffer = self.scratch(math.prod(source.shape), dtype)
+        _native.assign(dense(buffer, source.shape), source, ceiling)
+        return buffer
+
+    def view(self, array: Array) -> View:
+        """An array's elements on the device, in their own dtype."""
+        dtype = _stored_dtype(array.dtype)
+        if array.size == 0:
+            return dense(self.scratch(0, dtype), array.shape)
+        if not is_on_device(array):
+            data = _bytes(np.require(array, dtype, "CA"))
+            return dense(self.native.upload(data, _code(dtype)), array.shape)
+        offset, *strides = (n // dtype.itemsize for n in (array.offset, *array.strides))
+        steps = zip(array.shape, strides, strict=True)
+        last = offset + sum((length - 1) * max(step, 0) for length, step in steps)
+        buffer = self.native.adopt_buffer(array.base_data.int_ptr, last + 1, _code(dtype))
+        return View(buffer, offset, array.shape, tuple(strides))
+
+    def load(self, array: Array, dtype: DTypeLike, own: bool = False) -> _native.Buffer:
+        """An array's elements in C order. Unless `own`, they may be in its own memory."""
+        source = self.view(array)
+        is_upload = not is_on_device(array) and source.buffer.dtype == _code(dtype)
+        if is_upload or (is_direct(array, dtype) and not own):
+            return source.buffer
+        return self.converted(source, dtype)
+
+    def store(
+        self, source: _native.Buffer | View, array: Array, ceiling: int | None = None
+    ) -> None:
+        """Fills an array, converting as `converted` does."""
+        view = source if isinstance(source, View) else dense(source, array.shape)
+        if is_on_device(array):
+            _native.assign(self.view(array), view, ceiling)
+            return
+        dtype, buffer = _stored_dtype(array.dtype), view.buffer
+        is_ready = buffer.dtype == _code(dtype) and view == dense(buffer, array.shape)
+        if not is_ready or ceiling is not None:
+            buffer = self.converted(view, dtype, ceiling)
+        if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+            buffer.read(_bytes(array))
+        else:
+            landing = np.empty(array.shape, dtype)
+            buffer.read(_bytes(landing))
+            array[...] = landing
+
+    def output(self, buffer: _native.Buffer, dtype: DTypeLike) -> Array:
+        """A buffer's elements as a new array."""
+        array = self.result((len(buffer),), dtype)
+        self.store(buffer, array)
+        return array
