@@ -21,8 +21,9 @@ Usage: cargo xtask TASK
 
 Tasks:
   demo [--debug]                  Show five common problems and Clamber's answers, and check each
-  test [--driver NAME] [ARGS...]  Run the tests; ARGS go to `cargo test`. NAME is pocl-7, intel, nvidia,
-                                  or the path of a vendors folder, an .icd file or a driver's library
+  test [--driver NAME] [ARGS...]  Run the tests. NAME is pocl-7, intel, nvidia, or the path of a vendors
+                                  folder, an .icd file or a driver's library. ARGS go to `cargo test`,
+                                  or after --python to pytest, and the other does not run
   lint                            Run rustfmt, clippy, ruff and mypy
   bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS
   corpus [PART...] [--every N]    Check PyOpenCL's, CLBlast's and darktable's kernels; slow";

@@ -1,12 +1,29 @@
 //! `cargo xtask test`: installs what the tests need and runs them.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, bail};
 
 use crate::drivers::Driver;
-use crate::shell::{self, binary, cargo};
+use crate::shell::{self, binary, cargo, root};
 use crate::{python, setup};
+
+const PYTHON_PACKAGES: [&str; 12] = [
+    "dask[distributed]",
+    "mako",
+    "maturin",
+    "mypy",
+    "numpy",
+    "pandas",
+    "pyopencl",
+    "pytest",
+    "pytest-xdist",
+    "scikit-learn",
+    "scipy",
+    "sympy",
+];
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
     let (driver, arguments) = match arguments {
@@ -16,6 +33,11 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     if (arguments.iter()).any(|word| word.as_encoded_bytes().starts_with(b"--driver")) {
         bail!("`--driver NAME` must come first, as two words");
     }
+    let (for_cargo, for_pytest) = match arguments {
+        [] => (Some(arguments), Some(arguments)),
+        [flag, rest @ ..] if flag == "--python" => (None, Some(rest)),
+        _ => (Some(arguments), None),
+    };
 
     // Building the tests also builds `clamber`, which tells whether a driver and clang work.
     shell::run(cargo().args(["test", "--workspace", "--no-run"]))?;
@@ -24,9 +46,37 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     setup::ensure_clang(&clamber)?;
     setup::ensure_host_compilers()?;
     setup::ensure_shells()?;
-    if std::env::var_os("CLAMBER_TEST_PYTHON").is_none() {
-        python::environment("test-venv", &["mako", "numpy", "pyopencl", "sympy"])?;
-    }
+    let python = match std::env::var_os("CLAMBER_TEST_PYTHON") {
+        Some(python) => python.into(),
+        None => install_package(&clamber)?,
+    };
     let driver = Driver::choose(driver, &clamber)?;
-    shell::run(driver.apply(cargo().args(["test", "--workspace"]).args(arguments)))
+    if let Some(arguments) = for_cargo {
+        shell::run(driver.apply(cargo().args(["test", "--workspace"]).args(arguments)))?;
+    }
+    if let Some(arguments) = for_pytest {
+        let mut pytest = Command::new(python);
+        pytest.current_dir(root()).args(["-m", "pytest", "--quiet"]);
+        shell::run(driver.apply(pytest.args(arguments)))?;
+    }
+    Ok(())
+}
+
+/// Returns an interpreter that has the Python package, with `clamber` as its command.
+fn install_package(clamber: &Path) -> Result<PathBuf> {
+    let programs = python::environment("test-venv", &PYTHON_PACKAGES)?.join("bin");
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let path = [programs.clone()]
+        .into_iter()
+        .chain(std::env::split_paths(&path));
+    shell::run(
+        Command::new(programs.join("pip"))
+            .args(["install", "--quiet", "--disable-pip-version-check"])
+            .args(["--no-build-isolation", "--no-deps", "--force-reinstall"])
+            .arg(root())
+            .env("PATH", std::env::join_paths(path)?)
+            .env("MATURIN_PEP517_ARGS", "--profile dev")
+            .env("CLAMBER_PREBUILT_COMMAND", clamber),
+    )?;
+    Ok(programs.join("python"))
 }

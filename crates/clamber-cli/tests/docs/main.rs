@@ -18,7 +18,7 @@
 //! | `sh` | Has a command on each line, which must succeed unless its comment says `exits N` |
 //! | `console` | Has such commands after `$`, each followed by lines like its output |
 //! | `c` | Is OpenCL C, which must build |
-//! | `python` | Must run. Those that import `clamber` belong to the Python package's tests. |
+//! | `python` | Must run |
 //! | `rust` | Is a doctest, so `clamber`'s `lib.rs` must include the page |
 //!
 //! Shown output may leave out lines, and `...` stands for the rest of a line.
@@ -38,15 +38,12 @@ use folder::Folder;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
-/// The Python package's tests run the whole of this page.
-const PYTHON_PAGE: &str = "docs/python.md";
-
 fn main() -> ExitCode {
     let mut pages = vec!["README.md".to_owned(), "examples/README.md".to_owned()];
     for entry in fs::read_dir(Path::new(ROOT).join("docs")).unwrap() {
         pages.push(format!("docs/{}", entry.unwrap().file_name().display()));
     }
-    pages.retain(|page| page.ends_with(".md") && page != PYTHON_PAGE);
+    pages.retain(|page| page.ends_with(".md"));
     pages.sort();
     let mut trials = vec![Trial::test("wrong_pages_fail", wrong_pages_fail)];
     for page in pages {
@@ -108,11 +105,6 @@ fn run_block(page: &str, block: &Block, folder: &mut Folder) -> Result<(), Faile
         (Role::Plain, "c") => {
             folder.offer("block.cl", text)?;
             folder.run("clamber build block.cl")
-        }
-        (Role::Plain, "python")
-            if text.contains("import clamber") || text.contains("from clamber") =>
-        {
-            Ok(())
         }
         (Role::Plain, "python") => {
             folder.offer("block.py", text)?;
