@@ -56,7 +56,9 @@ class _Builder:
 
     def from_source(self, index: int, text: str) -> Any:
         try:
-            return self._built(self.cl.Program(self.cl._cl._Program(self.context, text)))
+            return self._built(
+                self.cl.Program(self.cl._cl._Program(self.context, text))
+            )
         except self.cl.Error as error:
             return BuildError(index, str(error))
 
@@ -111,7 +113,9 @@ def build_all(
     """
     cl = sys.modules.get("pyopencl")
     if cl is None or not isinstance(context, cl.Context):
-        raise TypeError(f"context is a {type(context).__name__}, not a pyopencl.Context")
+        raise TypeError(
+            f"context is a {type(context).__name__}, not a pyopencl.Context"
+        )
     texts = _texts(sources)
     count = None if workers is None else whole_number(workers, "workers", least=1)
     _forks.guard()

@@ -58,7 +58,9 @@ def _square(matrix: Any) -> Any:
 def _vertex_count(vertices: int) -> int:
     count = whole_number(vertices, "vertices", least=0)
     if count > _MOST_VERTICES:
-        raise ValueError(f"{count} vertices are more than the limit of {_MOST_VERTICES}")
+        raise ValueError(
+            f"{count} vertices are more than the limit of {_MOST_VERTICES}"
+        )
     return count
 
 
@@ -128,7 +130,9 @@ class Graph:
     def _listed(self, vertices: Vertices, name: str) -> list[int]:
         array = np.ravel(vertices)
         if array.size and array.dtype.kind not in "iu":
-            raise TypeError(f"{name} must be a vertex's number or several: {vertices!r}")
+            raise TypeError(
+                f"{name} must be a vertex's number or several: {vertices!r}"
+            )
         outside = array[(array < 0) | (array >= self.vertices)]
         if outside.size:
             raise ValueError(
@@ -161,7 +165,9 @@ class Graph:
         with Transfer(self._device, self._model) as transfer:
             levels, links, path = self._graph.search(sources, goals, depth)
             # The mark of an unreached vertex has every bit set, and so becomes -1.
-            distances, parents = (transfer.output(it, np.int32) for it in (levels, links))
+            distances, parents = (
+                transfer.output(it, np.int32) for it in (levels, links)
+            )
         return BfsResult(distances=distances, parents=parents, path=path)
 
     def shortest_path(

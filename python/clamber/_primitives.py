@@ -42,7 +42,9 @@ def _total_dtype(array: Array, requested: DTypeLike | None) -> DType:
         return np.dtype(widest or computing_dtype(array.dtype))
     dtype: DType = np.dtype(requested)
     if dtype.kind not in "iuf" or dtype.itemsize not in (4, 8) or not dtype.isnative:
-        raise TypeError(f"dtype must be an integer or a float of 32 or 64 bits: {dtype}")
+        raise TypeError(
+            f"dtype must be an integer or a float of 32 or 64 bits: {dtype}"
+        )
     if not np.can_cast(array.dtype, dtype):
         raise TypeError(f"a has dtype {array.dtype}, whose values {dtype} cannot hold")
     return dtype

@@ -148,7 +148,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             operators = re.findall(r"[^\s,]+", operators)
         share: Any = self.validation_fraction
         if not (isinstance(share, numbers.Real) and 0 <= float(share) < 1):
-            raise ValueError(f"validation_fraction must be from 0 to below 1: {share!r}")
+            raise ValueError(
+                f"validation_fraction must be from 0 to below 1: {share!r}"
+            )
         if self.loss not in ("squared", "absolute"):
             raise ValueError(f'loss must be "squared" or "absolute", not {self.loss!r}')
         return Settings(
@@ -211,7 +213,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if index is None:
             return model, model.best_index
         if not -len(model) <= index < len(model):
-            raise IndexError(f"index is {index}, but the front has {len(model)} entries")
+            raise IndexError(
+                f"index is {index}, but the front has {len(model)} entries"
+            )
         return model, index % len(model)
 
     def predict(self, X: Any, index: int | None = None) -> NDArray[np.float64]:
@@ -267,7 +271,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _shared(self) -> dict[str, Any]:
         """The parameters that can be neither copied nor stored."""
         is_queue = not isinstance(self.device, (numbers.Integral, str))
-        return {"executor": self.executor} | ({"device": self.device} if is_queue else {})
+        return {"executor": self.executor} | (
+            {"device": self.device} if is_queue else {}
+        )
 
     def __sklearn_clone__(self) -> Any:
         portable = super(SymbolicRegressor, copy.copy(self)).__sklearn_clone__()

@@ -127,7 +127,9 @@ class Transfer:
         offset, *strides = (n // dtype.itemsize for n in (array.offset, *array.strides))
         steps = zip(array.shape, strides, strict=True)
         last = offset + sum((length - 1) * max(step, 0) for length, step in steps)
-        buffer = self.native.adopt_buffer(array.base_data.int_ptr, last + 1, _code(dtype))
+        buffer = self.native.adopt_buffer(
+            array.base_data.int_ptr, last + 1, _code(dtype)
+        )
         return View(buffer, offset, array.shape, tuple(strides))
 
     def load(self, array: Array, dtype: DTypeLike, own: bool = False) -> _native.Buffer:

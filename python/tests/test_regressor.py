@@ -34,7 +34,9 @@ def test_scikit_learns_check_of_column_names():
 @pytest.fixture(scope="module")
 def frame():
     values = np.random.default_rng(1).uniform(1, 3, (200, 4))
-    return pd.DataFrame(values, columns=["mass (kg)", "lambda", "__import__('os')", "E"])
+    return pd.DataFrame(
+        values, columns=["mass (kg)", "lambda", "__import__('os')", "E"]
+    )
 
 
 def law(frame):

@@ -20,7 +20,11 @@ pub type Outcome = Result<String, String>;
 ///
 /// Fails with a shortened input if `read` panics or takes too much memory. Also fails if it refuses
 /// a sample, or if the mutations all come out alike.
-pub fn fuzz<L, B: AsRef<[u8]>>(samples: &[(L, B)], cases: u64, read: impl Fn(&L, &[u8]) -> Outcome) {
+pub fn fuzz<L, B: AsRef<[u8]>>(
+    samples: &[(L, B)],
+    cases: u64,
+    read: impl Fn(&L, &[u8]) -> Outcome,
+) {
     let factor = std::env::var("CLAMBER_TEST_FUZZ").map_or(1, |it| it.parse().expect("a number"));
     let mut random = Rng::with_seed(factor);
     let texts = Vec::from_iter(samples.iter().map(|(_, bytes)| bytes.as_ref()));
@@ -39,7 +43,11 @@ pub fn fuzz<L, B: AsRef<[u8]>>(samples: &[(L, B)], cases: u64, read: impl Fn(&L,
     }
     let mut seen = HashSet::new();
     for _ in 0..cases * factor {
-        let among = if random.bool() { texts.len() } else { pool.len() };
+        let among = if random.bool() {
+            texts.len()
+        } else {
+            pool.len()
+        };
         let (sample, mut bytes) = pool[random.usize(..among)].clone();
         mutation::mutate(&mut bytes, &texts, &mut random);
         if seen.insert((sample, sort_of(attempt(sample, &bytes)))) && bytes.len() < 8 << 10 {

@@ -33,7 +33,11 @@ fn change(bytes: &mut Vec<u8>, samples: &[&[u8]], random: &mut Rng) {
     let new = match random.u8(..20) {
         0..3 => Vec::new(),
         3..6 => {
-            place.end = if random.bool() { place.start } else { place.end };
+            place.end = if random.bool() {
+                place.start
+            } else {
+                place.end
+            };
             one_of(MARKS, '~', random)
         }
         6..11 => {

@@ -66,7 +66,10 @@ struct Shared {
 
 impl Shared {
     fn compile(&self, target: &Target, job: &Job) -> std::result::Result<Compiled, Fault> {
-        let slot = self.cache.as_ref().and_then(|it| it.slot(&target.device, job));
+        let slot = self
+            .cache
+            .as_ref()
+            .and_then(|it| it.slot(&target.device, job));
         if let Some(compiled) = slot.as_ref().and_then(|slot| slot.load()) {
             return Ok(compiled);
         }

@@ -16,7 +16,9 @@ pub struct Device(pub clamber_runtime::Device);
 impl Device {
     #[staticmethod]
     fn select(py: Python, selector: &str) -> Result<Self> {
-        Ok(Self(py.detach(|| clamber_runtime::Device::select(selector))?))
+        Ok(Self(
+            py.detach(|| clamber_runtime::Device::select(selector))?,
+        ))
     }
 
     #[staticmethod]
@@ -41,7 +43,9 @@ impl Device {
     #[getter]
     fn batch_bytes(&self) -> u64 {
         let info = self.0.info();
-        (info.global_memory / 8).min(info.max_allocation).min(1 << 30)
+        (info.global_memory / 8)
+            .min(info.max_allocation)
+            .min(1 << 30)
     }
 
     /// Between the host and the device, either way.

@@ -31,10 +31,14 @@ impl Findings {
         let mut errors = Vec::new();
         for line in lines.lines() {
             let Ok(message) = serde_json::from_str(line) else {
-                self.0.add_gap("a message from the program was damaged, and is lost");
+                self.0
+                    .add_gap("a message from the program was damaged, and is lost");
                 continue;
             };
-            let error = self.0.add(message).filter(|it| it.severity == Severity::Error);
+            let error = self
+                .0
+                .add(message)
+                .filter(|it| it.severity == Severity::Error);
             errors.extend(error.map(|it| it.to_text(Style::Plain)));
         }
         errors

@@ -23,7 +23,9 @@ fn threads(_: Python) -> Result<&'static ThreadPool> {
         Some((owner, threads)) if owner == std::process::id() => Ok(threads),
         _ => {
             let threads = ThreadPoolBuilder::new().build().map_err(Failure::other)?;
-            Ok(pool.insert((std::process::id(), Box::leak(threads.into()))).1)
+            Ok(pool
+                .insert((std::process::id(), Box::leak(threads.into())))
+                .1)
         }
     }
 }
@@ -90,7 +92,9 @@ impl Model {
     ) -> Result<Bound<'py, PyArray1<f64>>> {
         let (formula, threads) = (self.formula(index)?, threads(py)?);
         let column = |at| Ok(columns.get(&at).map_or(Ok(&[][..]), |it| it.as_slice())?);
-        let columns: Vec<_> = (0..self.0.columns().len()).map(column).collect::<Result<_>>()?;
+        let columns: Vec<_> = (0..self.0.columns().len())
+            .map(column)
+            .collect::<Result<_>>()?;
         let values = py.detach(|| threads.install(|| formula.evaluate(&columns, rows)))?;
         Ok(PyArray1::from_vec(py, values))
     }

@@ -68,7 +68,10 @@ impl Settings {
         if let Some(trees) = self.population {
             settings = settings.population(trees);
         }
-        Ok(self.islands.into_iter().fold(settings, |it, count| it.islands(count)))
+        Ok(self
+            .islands
+            .into_iter()
+            .fold(settings, |it, count| it.islands(count)))
     }
 }
 

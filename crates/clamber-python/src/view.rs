@@ -102,7 +102,9 @@ fn place<'a>(launch: Launch<'a>, layout: &Layout) -> Launch<'a> {
 }
 
 fn vector(values: &[i64]) -> Long8 {
-    Long8::new(std::array::from_fn(|at| values.get(at).copied().unwrap_or(0)))
+    Long8::new(std::array::from_fn(|at| {
+        values.get(at).copied().unwrap_or(0)
+    }))
 }
 
 fn c_name<T: Element>(_: &Typed<T>) -> String {

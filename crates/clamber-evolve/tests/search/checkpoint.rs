@@ -42,7 +42,8 @@ fn version_1_opens_whole() {
 #[test]
 fn fuzzed_checkpoints_are_refused_or_go_on() {
     clamber_fuzz::fuzz_text(&[STORED], 1500, |text| {
-        let mut search = Search::resume(&DEVICE, &stored_data(), text).map_err(|it| it.to_string())?;
+        let mut search =
+            Search::resume(&DEVICE, &stored_data(), text).map_err(|it| it.to_string())?;
         // A large population is valid, and only slow.
         if search.checkpoint().contains("\"population\":32,") {
             search = run(search, 2);

@@ -8,7 +8,10 @@ use crate::{arrays, damage, pcd, ply, read_once, with_file};
 const TABLES: [(&str, &str); 8] = [
     ("a.csv", "1,2.5,3\n-4,5,6e2\n7,8,9\n"),
     ("a.txt", "1 2.5\n-4 5\n7 8\n"),
-    ("a.csv", "Title\n# note\n\"x\";y\n(m);(s)\n1,5;2\n;\n3;\"4\"\n"),
+    (
+        "a.csv",
+        "Title\n# note\n\"x\";y\n(m);(s)\n1,5;2\n;\n3;\"4\"\n",
+    ),
     ("a.csv", ",x,y,y\n0,1,2,3\n1,nan,5,6\n2,7,8,9\n"),
     ("a.tsv", "x\ty\t\n520\t2.867\t\n3\t1\t\n"),
     ("a.pts", "2\n1 2 3 9\n4 5 6 9\n1\n7 8 9 9\n"),
@@ -54,7 +57,10 @@ fn fuzzed_points() {
         let points = read_once(name, bytes, None);
         if let Some(other) = saved_otherwise(bytes).filter(|_| !name.ends_with("vecs")) {
             let other = read_once(name, &other, None);
-            assert_eq!(format!("{:?}", other.ok()), format!("{:?}", points.as_ref().ok()));
+            assert_eq!(
+                format!("{:?}", other.ok()),
+                format!("{:?}", points.as_ref().ok())
+            );
         }
         let plain = grid::<f64>(bytes, ',').or_else(|| grid(bytes, ' '));
         if let Some(rows) = plain.filter(|_| name.ends_with("csv") || name.ends_with("txt")) {
@@ -90,7 +96,11 @@ fn fuzzed_tables_of_measurements() {
             assert_eq!(column.values.len(), rows);
             assert!(column.values.iter().all(|value| value.is_finite()));
         }
-        Ok(format!("{rows} by {} {:?}", dataset.inputs.len(), dataset.notes))
+        Ok(format!(
+            "{rows} by {} {:?}",
+            dataset.inputs.len(),
+            dataset.notes
+        ))
     });
 }
 

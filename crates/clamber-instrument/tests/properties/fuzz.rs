@@ -57,6 +57,8 @@ fn fuzzed_kernels_are_refused_or_linted_at_lines_of_their_own() {
             let line = lines.split(['\n', '\r']).nth(place.line as usize - 1);
             assert!(line.unwrap().ends_with(&place.source));
         }
-        Ok(String::from_iter(outcome.findings.iter().map(|it| &it.kind.name()[..4])))
+        Ok(String::from_iter(
+            outcome.findings.iter().map(|it| &it.kind.name()[..4]),
+        ))
     });
 }

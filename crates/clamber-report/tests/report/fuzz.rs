@@ -14,7 +14,10 @@ fn fuzzed_suppressions_mean_the_same_with_any_line_end() {
         let outcome = suppressions.read("a", text.as_bytes());
         outcome.map_err(|error| error.to_string())?;
         let hidden = [race(), warning(), failed_call()].map(|it| suppressions.apply(&it));
-        Ok(format!("{hidden:?} {:?}", Vec::from_iter(suppressions.unused())))
+        Ok(format!(
+            "{hidden:?} {:?}",
+            Vec::from_iter(suppressions.unused())
+        ))
     };
     fuzz_text(&samples, 10_000, |text| {
         let text = text.replace('\r', "\n");

@@ -12,7 +12,10 @@ const OTHERS: [(&str, &str); 9] = [
     ("a.txt", "0 1 2 3 4\n1 2 3 4 0\n"),
     ("a.txt", "Ann knows Bob\nBob knows Cy\nCy likes Ann\n"),
     ("a.txt", "% bip unweighted\n% 2 2 2\n1 3\n2 4\n"),
-    ("a.csv", "Source,Target,Type\n\"a\",NA,Undirected\nb,,Undirected\na,b,Undirected\n"),
+    (
+        "a.csv",
+        "Source,Target,Type\n\"a\",NA,Undirected\nb,,Undirected\na,b,Undirected\n",
+    ),
     ("a.adjlist", "#a.py\n# GMT Mon\n# \na b c\nb c\nc\n"),
     ("a.sif", "a pp b c\nb pd d\ne\n"),
     ("a.gr", "p sp 3 2\na 1 2 5\na 2 3 -1\n"),
@@ -20,7 +23,12 @@ const OTHERS: [(&str, &str); 9] = [
 ];
 
 fn summary(graph: &GraphFile) -> String {
-    format!("{} {:?} {:?}", graph.directed, graph.notes, named_edges(graph))
+    format!(
+        "{} {:?} {:?}",
+        graph.directed,
+        graph.notes,
+        named_edges(graph)
+    )
 }
 
 #[test]
@@ -31,7 +39,10 @@ fn fuzzed_graphs() {
     let (header, numeric_ids, columns) = (Some(true), true, Some("2,0".parse().unwrap()));
     for options in [
         GraphOptions { header, ..usual() },
-        GraphOptions { numeric_ids, ..usual() },
+        GraphOptions {
+            numeric_ids,
+            ..usual()
+        },
         GraphOptions { columns, ..usual() },
     ] {
         files.push((("a.csv", options), "1,2,3\n2,3.0,1\n03,1,2\n"));
