@@ -119,9 +119,25 @@ class Graph:
         self._device = device_for(array, device)
         with Transfer(self._device, array) as transfer:
             self._model = transfer.result((0,), np.int32)
-            pairs = transfer.converted(transfer.view(array), np.uint32, _NO_VERTEX)
-            self._graph = _native.Graph(self.vertices, pairs, bool(directed))
+            ends = transfer.view(array)
+            pairs = transfer.converted(ends, np.uint32, _NO_VERTEX)
+            try:
+                self._graph = _native.Graph(self.vertices, pairs, bool(directed))
+            except ValueError as error:
+                raise self._stray_edge(ends) or error from None
         return self
+
+    def _stray_edge(self, ends: View) -> ValueError | None:
+        """Names an edge as the user gave it, before it was cut to 32 bits."""
+        edges = np.empty(ends.shape, ends.buffer.dtype)
+        Transfer(self._device, edges).store(ends, edges)
+        strays = np.flatnonzero(((edges < 0) | (edges >= self.vertices)).any(axis=1))
+        if strays.size == 0:
+            return None
+        return ValueError(
+            f"edge {strays[0]} is {edges[strays[0]].tolist()}, but the graph has "
+            f"{self.vertices} vertices, numbered from 0"
+        )
 
     def __repr__(self) -> str:
         size = f"{self.vertices} vertices and {self._graph.edge_count} edges"

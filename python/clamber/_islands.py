@@ -35,7 +35,8 @@ class Job(NamedTuple):
 
     def start(self, group: int = 0, checkpoint: str | None = None) -> _native.Search:
         device = open_device(self.device).native
-        return _native.Search(device, self.table, self.settings, group, checkpoint)
+        table = self.table.aligned()
+        return _native.Search(device, table, self.settings, group, checkpoint)
 
 
 class Group(NamedTuple):

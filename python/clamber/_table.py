@@ -17,6 +17,12 @@ class Table(NamedTuple):
     columns: Floats
     weights: Floats | None
 
+    def aligned(self) -> Table:
+        """An executor may deliver arrays at any place in its messages."""
+        weights = None if self.weights is None else np.require(self.weights, None, "CA")
+        columns = np.require(self.columns, None, "CA")
+        return self._replace(columns=columns, weights=weights)
+
     def is_trivial(self) -> bool:
         """Whether a constant is all that could be learnt from it."""
         is_constant = self.columns.min(axis=1) == self.columns.max(axis=1)

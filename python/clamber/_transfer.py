@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +16,9 @@ from numpy.typing import DTypeLike
 from . import _forks, _native
 from ._arrays import Array, DType, is_on_device
 from ._devices import Device
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class View(NamedTuple):
@@ -77,7 +80,7 @@ class Transfer:
         queue = self.model.queue
         return None if queue is None or queue == self.queue else queue
 
-    def __enter__(self) -> Transfer:
+    def __enter__(self) -> Self:
         if self.cl:
             events = list(self.model.events)
             if other := self._other_queue():

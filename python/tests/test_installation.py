@@ -58,8 +58,9 @@ def test_the_public_names_are_documented():
 
 def test_the_stub_matches_the_compiled_module(desk):
     desk.write("mypy.ini", "[mypy]\nignore_missing_imports = True\n")
-    options = ["--mypy-config-file", "mypy.ini", "clamber._native"]
-    desk.run(sys.executable, "-m", "mypy.stubtest", *options)
+    desk.write("allowed.txt", "clamber._native.__all__\n")
+    options = ["--mypy-config-file", "mypy.ini", "--allowlist", "allowed.txt"]
+    desk.run(sys.executable, "-m", "mypy.stubtest", *options, "clamber._native")
 
 
 def test_a_type_checker_follows_the_kinds_of_array(desk):

@@ -77,7 +77,7 @@ def test_a_clean_run_counts_its_launches(desk):
     desk.write("test_suite.py", SUITE)
     desk.write("pytest.ini", "[pytest]\naddopts = --clamber-check\n")
     printed, _ = pytest_in(desk, "-k", "clean", status=0)
-    assert re.search(r"\d+ launch.*no findings", printed), printed
+    assert "no findings; 1 launch checked" in printed
 
 
 def test_suppressions(desk):

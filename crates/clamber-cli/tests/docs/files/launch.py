@@ -31,5 +31,6 @@ program = cl.Program(ctx, Path(sys.argv[1]).read_text()).build()
 names = globals() | {kernel.function_name: kernel for kernel in program.all_kernels()}
 for step in sys.argv[2:]:
     is_file = step.endswith(".py")
-    exec(compile(Path(step).read_text(), step, "exec") if is_file else step, names)
+    code = compile(Path(step).read_text(), step, "exec") if is_file else step
+    exec(code, names)  # noqa: S102
 queue.finish()
