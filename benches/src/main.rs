@@ -11,6 +11,7 @@ mod knn;
 mod load;
 mod outcome;
 mod profile;
+mod python;
 mod rerun;
 mod session;
 mod sweep;
@@ -73,6 +74,7 @@ enum Other {
     Evolve(evolve::Arguments),
     Load(load::Arguments),
     Profile(profile::Arguments),
+    Python(python::Arguments),
 }
 
 fn main() -> Result<ExitCode> {
@@ -83,6 +85,7 @@ fn main() -> Result<ExitCode> {
         Some(Other::Evolve(arguments)) => evolve::run(&arguments)?,
         Some(Other::Load(arguments)) => load::run(&arguments)?,
         Some(Other::Profile(arguments)) => profile::run(arguments)?,
+        Some(Other::Python(arguments)) => python::run(&arguments)?,
         None => return time_workloads(arguments),
     }
     Ok(ExitCode::SUCCESS)

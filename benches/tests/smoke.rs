@@ -57,10 +57,11 @@ fn a_sweep_goes_on_past_a_failure_and_exits_1() {
 
 /// The output of one of the other benchmarks, which fail on a wrong result.
 fn other(command: &str) -> String {
-    let output = Command::new(BENCH)
-        .args(command.split(' '))
-        .output()
-        .unwrap();
+    other_with(&Vec::from_iter(command.split(' ')))
+}
+
+fn other_with(arguments: &[&str]) -> String {
+    let output = Command::new(BENCH).args(arguments).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -96,4 +97,12 @@ fn fitness_and_generations_give_right_results() {
 fn every_kind_of_graph_file_is_loaded_rightly() {
     let text = other("load --edges 50000 --repeats 1");
     assert_eq!(text.matches(" ms").count(), 5, "{text}");
+}
+
+#[test]
+fn python_and_rust_give_the_same_results() {
+    let installed = concat!(env!("CARGO_TARGET_TMPDIR"), "/../test-venv/bin/python");
+    let python = std::env::var("CLAMBER_TEST_PYTHON").unwrap_or(installed.into());
+    let text = other_with(&["python", "--shrink=10", "--repeats=1", "--python", &python]);
+    assert_eq!(text.matches(" ms").count(), 15, "{text}");
 }
