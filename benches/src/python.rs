@@ -219,7 +219,11 @@ impl Trial {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let device = crate::open_device(arguments.device.as_deref())?;
-    let usual = if device.info().kind == DeviceKind::Cpu { 3 } else { 0 };
+    let usual = if device.info().kind == DeviceKind::Cpu {
+        3
+    } else {
+        0
+    };
     let trial = Trial {
         repeats: arguments.repeats.get(),
         shrink: arguments.shrink.unwrap_or(usual),
