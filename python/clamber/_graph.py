@@ -179,12 +179,9 @@ class Graph:
         goals = [] if goal is None else self._listed(goal, "goal")
         depth = self._depth(max_depth)
         with Transfer(self._device, self._model) as transfer:
-            levels, links, path = self._graph.search(sources, goals, depth)
-            # The mark of an unreached vertex has every bit set, and so becomes -1.
-            distances, parents = (
-                transfer.output(it, np.int32) for it in (levels, links)
-            )
-        return BfsResult(distances=distances, parents=parents, path=path)
+            tree = self._graph.search(sources, depth)
+            distances, parents = (transfer.output(it, np.int32) for it in tree.marks())
+        return BfsResult(distances=distances, parents=parents, path=tree.path(goals))
 
     def shortest_path(
         self, source: Vertices, goal: Vertices, *, max_depth: int | None = None

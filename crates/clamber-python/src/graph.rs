@@ -1,6 +1,6 @@
 //! A graph, and searches of it that Ctrl-C can stop.
 
-use clamber_algorithms::{Bfs, Engine, GraphError, UNREACHED};
+use clamber_algorithms::{Bfs, BfsTree, Engine, GraphError, UNREACHED};
 use pyo3::prelude::*;
 
 use crate::buffer::{Buffer, Dtype};
@@ -41,28 +41,9 @@ impl Graph {
         self.0.edge_count()
     }
 
-    /// The distances, the parents, and a path to the nearest of `goals`.
-    fn search(
-        &self,
-        py: Python,
-        sources: Vec<u32>,
-        goals: Vec<u32>,
-        depth: u32,
-    ) -> Result<(Buffer, Buffer, Option<Vec<u32>>)> {
-        py.detach(|| {
-            let tree = self.interruptibly(&sources, depth, |search| search.run())?;
-            let nearest = match goals[..] {
-                [] | [_] => goals.first(),
-                _ => {
-                    let distances = tree.distances().to_vec()?;
-                    let distance = |goal: u32| *distances.get(goal as usize).unwrap_or(&UNREACHED);
-                    goals.iter().min_by_key(|&&goal| distance(goal))
-                }
-            };
-            let path = nearest.map(|&goal| tree.path_to(goal)).transpose()?;
-            let [distances, parents] = [tree.distances(), tree.parents()].map(|it| it.try_clone());
-            Ok((u32::erase(distances?), u32::erase(parents?), path.flatten()))
-        })
+    fn search(&self, py: Python, sources: Vec<u32>, depth: u32) -> Result<Tree> {
+        py.detach(|| self.interruptibly(&sources, depth, |search| search.run()))
+            .map(Tree)
     }
 
     fn shortest_path(
@@ -73,5 +54,37 @@ impl Graph {
         depth: u32,
     ) -> Result<Option<Vec<u32>>> {
         py.detach(|| self.interruptibly(&sources, depth, |search| search.shortest_path(&goals)))
+    }
+}
+
+#[pyclass(frozen, module = "clamber._native")]
+pub struct Tree(BfsTree);
+
+#[pymethods]
+impl Tree {
+    /// The distances and the parents, in memory that the next search reuses once this tree is gone.
+    /// They are signed, so that an unreached vertex has -1.
+    fn marks(&self) -> Result<(Buffer, Buffer)> {
+        let [distances, parents] = [self.0.distances(), self.0.parents()].map(|marks| {
+            // SAFETY: the buffer is live, and the caller only reads it, on its own queue.
+            unsafe { marks.device().adopt_buffer(marks.raw_handle(), marks.len()) }
+        });
+        Ok((i32::erase(distances?), i32::erase(parents?)))
+    }
+
+    /// A path to the nearest of `goals`.
+    fn path(&self, py: Python, goals: Vec<u32>) -> Result<Option<Vec<u32>>> {
+        py.detach(|| {
+            let nearest = match goals[..] {
+                [] | [_] => goals.first(),
+                _ => {
+                    let distances = self.0.distances().to_vec()?;
+                    let distance = |goal: u32| *distances.get(goal as usize).unwrap_or(&UNREACHED);
+                    goals.iter().min_by_key(|&&goal| distance(goal))
+                }
+            };
+            let path = nearest.map(|&goal| self.0.path_to(goal)).transpose()?;
+            Ok(path.flatten())
+        })
     }
 }

@@ -27,7 +27,7 @@ mod _native {
         builds::{Builds, Outcome, dismiss_workers},
         device::{Device, loader_of, use_loader},
         findings::Findings,
-        graph::Graph,
+        graph::{Graph, Tree},
         knn::Knn,
         model::Model,
         search::{Search, constant_model},
