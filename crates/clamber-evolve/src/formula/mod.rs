@@ -22,7 +22,10 @@ const BLOCK: usize = 512;
 
 /// A step of a formula in postfix order. Stored as `2.5`, `{"column": 0}` or `"add"`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(
+    untagged,
+    expecting = "a step of a formula must be a number, a column or a known operator"
+)]
 pub(crate) enum Node {
     Constant(f64),
     Variable { column: u32 },

@@ -94,7 +94,11 @@ fn damage_is_named() {
         ("/columns/0", json!("age"), "two columns"),
         ("/front/1/nodes/2/column", json!(3), "reads column 3"),
         ("/front/1/nodes/3", json!("add"), "one expression"),
-        ("/front/1/nodes/3", json!("cube"), "at line 1"),
+        (
+            "/front/1/nodes/3",
+            json!("cube"),
+            "known operator at line 1",
+        ),
         ("/front/1/nodes", json!(long), "the limit is 1000"),
         ("/front/0/nodes", json!(long[..20]), "ascend"),
         ("/front/0/train", json!({}), "missing field `loss`"),
