@@ -93,7 +93,8 @@ impl Plan {
         let launch = place(each!(&mut to.0, it => launch.arg(it)), &self.to);
         let launch = launch.arg(vector(&self.lengths)).arg(count as u64);
         // SAFETY: both views are within their buffers, and work-items past the count do nothing.
-        Ok(unsafe { launch.arg(self.ceiling.unwrap_or(0)).run()? })
+        unsafe { launch.arg(self.ceiling.unwrap_or(0)).run()? };
+        Ok(())
     }
 }
 
