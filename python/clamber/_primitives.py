@@ -74,7 +74,7 @@ def sum(
 
 
 @overload
-def scan(  # type: ignore[overload-overlap]
+def scan(
     a: OnDevice,
     *,
     exclusive: bool = False,
@@ -116,7 +116,7 @@ def scan(
 
 
 @overload
-def sort(  # type: ignore[overload-overlap]
+def sort(
     a: OnDevice, *, in_place: bool = False, device: Selector = None
 ) -> OnDevice: ...
 @overload
@@ -151,7 +151,7 @@ def sort(a: object, *, in_place: bool = False, device: Selector = None) -> Array
 
 
 @overload
-def argsort(a: OnDevice, *, device: Selector = None) -> OnDevice: ...  # type: ignore[overload-overlap]
+def argsort(a: OnDevice, *, device: Selector = None) -> OnDevice: ...
 @overload
 def argsort(a: ArrayLike, *, device: Selector = None) -> NDArray[np.int64]: ...
 def argsort(a: object, *, device: Selector = None) -> Array:
@@ -163,7 +163,7 @@ def argsort(a: object, *, device: Selector = None) -> Array:
 
 
 @overload
-def top_k(  # type: ignore[overload-overlap]
+def top_k(
     a: OnDevice, k: int, *, largest: bool = True, device: Selector = None
 ) -> tuple[OnDevice, OnDevice]: ...
 @overload

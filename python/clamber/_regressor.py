@@ -179,7 +179,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         After Ctrl-C the estimator has the best so far, unless it ran on an executor.
         """
         # The columns are about to change, so a failed fit must not leave an old model.
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         limits, settings = self._limits(), self._settings()
         table = self._table(X, y, sample_weight)
         job = Job(table, settings, self.device)
@@ -225,7 +225,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         model, index = self._entry(index)
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
-        used = {at: np.require(inputs[:, at], None, "CA") for at in model.reads(index)}
+        used = {
+            at: np.require(inputs[:, at], None, ["C", "A"]) for at in model.reads(index)
+        }
         return model.predict(index, used, len(inputs))
 
     @property
@@ -285,4 +287,5 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle lacks the parameters that later releases add.
         parameters = inspect.signature(SymbolicRegressor).parameters
-        vars(self).update({name: it.default for name, it in parameters.items()} | state)
+        defaults = {name: it.default for name, it in parameters.items()}
+        self.__dict__.update(defaults | state)

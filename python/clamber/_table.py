@@ -19,8 +19,10 @@ class Table(NamedTuple):
 
     def aligned(self) -> Table:
         """An executor may deliver arrays at any place in its messages."""
-        weights = None if self.weights is None else np.require(self.weights, None, "CA")
-        columns = np.require(self.columns, None, "CA")
+        weights = (
+            None if self.weights is None else np.require(self.weights, None, ["C", "A"])
+        )
+        columns = np.require(self.columns, None, ["C", "A"])
         return self._replace(columns=columns, weights=weights)
 
     def is_trivial(self) -> bool:

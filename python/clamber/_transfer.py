@@ -125,7 +125,7 @@ class Transfer:
         if array.size == 0:
             return dense(self.scratch(0, dtype), array.shape)
         if not is_on_device(array):
-            data = _bytes(np.require(array, dtype, "CA"))
+            data = _bytes(np.require(array, dtype, ["C", "A"]))
             return dense(self.native.upload(data, _code(dtype)), array.shape)
         offset, *strides = (n // dtype.itemsize for n in (array.offset, *array.strides))
         steps = zip(array.shape, strides, strict=True)

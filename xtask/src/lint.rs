@@ -7,9 +7,9 @@ use anyhow::Result;
 use crate::python;
 use crate::shell::{self, cargo, root};
 
-/// The linters are pinned so that a new rule cannot fail an unchanged tree. NumPy is here for its
-/// type annotations.
-const PYTHON_PACKAGES: [&str; 3] = ["ruff==0.17.8", "mypy==2.5.0", "numpy"];
+/// The linters are pinned so that a new rule cannot fail an unchanged tree. The rest are here for
+/// their type annotations.
+const PYTHON_PACKAGES: [&str; 5] = ["ruff==0.17.8", "mypy==2.5.0", "numpy", "pyopencl", "pytest"];
 
 pub fn run() -> Result<()> {
     shell::run(cargo().args(["fmt", "--all", "--check"]))?;
