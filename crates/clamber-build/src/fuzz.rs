@@ -61,7 +61,9 @@ fn fuzzed_sources() {
         assert_eq!(expanded.text.matches('\n').count(), expanded.origins.len());
         let shown = diagnostics::render(&LOGS.concat(), &expanded);
         let is_cached = search.fingerprint(text.as_bytes()).is_some();
-        let outline = Outline::of(&unit).ok_or(format!("{is_cached} {}", shown.len()))?;
+        let Some(outline) = Outline::of(&unit) else {
+            return Ok(format!("{is_cached} {}", shown.len()));
+        };
         Expanded::new(&join(&[(&unit, &outline); 2]));
         Ok(format!("{:?}", outline.declared))
     });

@@ -64,7 +64,8 @@ impl Input {
         unread.chain(self.reader)
     }
 
-    /// The rest of the stream as UTF-8, following its byte-order mark if it has one.
+    /// The rest of the stream as UTF-8, following its byte-order mark if it has one. Without
+    /// one, the bytes pass unchanged.
     pub fn into_text(self) -> Self {
         let mut decoder = DecodeReaderBytesBuilder::new();
         Self::new(
@@ -197,6 +198,13 @@ pub(crate) fn extension(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let (_, last) = name.trim_end_matches(".gz").rsplit_once('.')?;
     Some(last.to_owned())
+}
+
+/// The lines of a text, which end in LF, CRLF or CR.
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    text.split(|byte| *byte == b'\n')
+        .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+        .flat_map(|line| line.split(|byte| *byte == b'\r'))
 }
 
 /// The whitespace-separated words of a line.

@@ -4,7 +4,7 @@
 use super::numbering::Numbering;
 use super::{GraphFile, GraphFormat, GraphOptions};
 use crate::error::{Error, Result, quoted};
-use crate::input::{Input, words};
+use crate::input::{Input, lines, words};
 use crate::table::{Record, Records, Sample, Separator, first_lines};
 
 /// The relations that Cytoscape's manual suggests.
@@ -12,9 +12,8 @@ const RELATIONS: [&[u8]; 8] = [b"pp", b"pd", b"pr", b"rc", b"cr", b"gl", b"pm", 
 
 /// Whether a file begins with the command and the time, as NetworkX heads an adjacency list.
 pub(super) fn is_from_networkx(start: &[u8]) -> bool {
-    let mut lines = start.split(|byte| *byte == b'\n');
     let is_time = |line: &[u8]| line.starts_with(b"# GMT ") && words(line).count() == 7;
-    start.starts_with(b"#") && lines.nth(1).is_some_and(is_time)
+    start.starts_with(b"#") && lines(start).nth(1).is_some_and(is_time)
 }
 
 /// Whether each of the first rows is a lone vertex or has one of SIF's usual relations.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{dimacs, matrix_market};
 use crate::error::{Error, Result};
-use crate::input::{BLOCK, Input, extension, words};
+use crate::input::{BLOCK, Input, extension, lines, words};
 
 /// The formats that graphs are read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +27,7 @@ pub enum GraphFormat {
 impl GraphFormat {
     /// The format that a file's first lines announce, if they announce one.
     pub(super) fn of_content(start: &[u8]) -> Result<Option<Self>> {
-        let mut lines = start
-            .split(|byte| matches!(byte, b'\n' | b'\r'))
+        let mut lines = lines(start)
             .map(<[u8]>::trim_ascii)
             .filter(|line| !line.is_empty());
         let first = lines.clone().next().unwrap_or_default();

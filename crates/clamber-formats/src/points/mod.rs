@@ -137,9 +137,9 @@ impl PointFile {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
             let mut input = Input::open(path)?;
-            let format = match input.peek(8)? {
+            let format = match input.peek(16)? {
                 [] => return Err(Error::new("the file is empty")),
-                start => Format::detect(path, start),
+                start => Format::detect(path, Input::from_bytes(start.into()).into_text().peek(8)?),
             };
             Ok(Self {
                 path: path.to_owned(),
@@ -163,8 +163,8 @@ impl PointFile {
             format,
         } = self;
         match format {
-            Format::Ply => ply::read(input, columns),
-            Format::Pcd => pcd::read(input, columns),
+            Format::Ply => ply::read(input.into_text(), columns),
+            Format::Pcd => pcd::read(input.into_text(), columns),
             Format::Npy => npy::read(input, columns),
             Format::Fvecs => fvecs::read(input, columns),
             Format::Xyz => tabular::read(input, &path, columns, 3),

@@ -51,7 +51,6 @@ struct Group {
 
 impl Header {
     fn read(input: &mut Input) -> Result<Self> {
-        text::skip_byte_order_mark(input)?;
         let mut entries = HashMap::new();
         while let Some((line, text)) = input.next_line()? {
             let mut words = words(text);

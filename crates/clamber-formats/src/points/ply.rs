@@ -84,7 +84,6 @@ pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points
 }
 
 fn read_header(input: &mut Input) -> Result<(Encoding, Vec<Element>)> {
-    text::skip_byte_order_mark(input)?;
     if input
         .next_line()?
         .is_none_or(|(_, text)| text.trim_ascii() != b"ply")

@@ -120,12 +120,3 @@ pub(super) fn expect_no_more_rows(input: &mut Input) -> Result<()> {
     }
     Ok(())
 }
-
-/// Passes over the byte-order mark that some editors put before a header.
-pub(super) fn skip_byte_order_mark(input: &mut Input) -> Result<()> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    if input.peek(MARK.len())? == MARK {
-        input.take(MARK.len())?;
-    }
-    Ok(())
-}

@@ -4,7 +4,7 @@ use super::header::Verdict;
 use super::layout::Layout;
 use crate::error::{Error, Result, quoted};
 use crate::graph::GraphFile;
-use crate::input::{parse_count, words};
+use crate::input::{lines, parse_count, words};
 
 /// What the comments at the top say of the graph, as SNAP and KONECT write them.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Claims {
 impl Claims {
     pub fn of(text: &[u8]) -> Self {
         let mut claims = Self::default();
-        let lines = (1..).zip(text.split(|byte| *byte == b'\n'));
+        let lines = (1..).zip(lines(text));
         for (number, line) in lines.take_while(|(_, line)| matches!(line, [b'#' | b'%', ..])) {
             match words(&line[1..]).take(4).collect::<Vec<_>>()[..] {
                 [b"Undirected", b"graph" | b"graph:", ..] | [b"sym", _] => {
