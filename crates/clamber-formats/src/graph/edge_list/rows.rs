@@ -90,7 +90,10 @@ impl<'a> Rows<'a> {
         if ids.iter().any(|id| id.is_empty()) {
             return self.take_incomplete(row, width);
         }
-        if (layout.header.as_ref()).is_some_and(|it| it.fields().eq(row.fields())) {
+        // Under a header of numbers, such as pandas's `0,1`, the same row is an edge.
+        if (layout.header.as_ref()).is_some_and(|it| it.fields().eq(row.fields()))
+            && !ids.iter().all(|id| whole_number(id).is_some())
+        {
             self.note(Oddity::RepeatedHeader, || {
                 format!("skipped the header where it is repeated, as on line {line}")
             });

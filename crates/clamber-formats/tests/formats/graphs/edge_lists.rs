@@ -282,3 +282,15 @@ fn among_numbers_any_spelling_finds_a_vertex_unless_two_have_its_value() {
     let found = ["1", "02", "007", "7", "3", "x"].map(|it| graph.vertices.find(it.as_bytes()));
     assert_eq!(found, [Some(0), Some(1), Some(2), None, None, None]);
 }
+
+#[test]
+fn a_row_that_equals_a_header_of_numbers_is_an_edge() {
+    let options = GraphOptions {
+        header: Some(true),
+        ..GraphOptions::default()
+    };
+    for end in ["\n", "\r"] {
+        let text = ["0,1", "0,1", "1,2", "0,1", ""].join(end);
+        assert_read_with(&options, "a.csv", &text, "0>1 1>2 0>1", "");
+    }
+}
