@@ -35,11 +35,15 @@ impl Driver {
     }
 
     pub fn apply<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        if self.0.iter().any(|(name, _)| *name == VENDORS) {
+            // It would add drivers. An empty value corrupts the heap of PyOpenCL's own loader.
+            command.env_remove("OCL_ICD_FILENAMES");
+        }
         command.envs(self.0.iter().map(|(name, value)| (name, value)))
     }
 
     fn named(name: &OsStr, clamber: &Path) -> Result<Self> {
-        let mut driver = match name.to_str() {
+        let driver = match name.to_str() {
             // It is chosen by name, so it also works with the CUDA toolkit's loader.
             Some("nvidia") => {
                 let vendors = vendors_of(b"libnvidia-opencl.so.1")?;
@@ -49,7 +53,6 @@ impl Driver {
             Some("intel") => Self::from_conda("intel", "intel-opencl-rt")?,
             _ => Self::at(name.as_ref())?,
         };
-        driver.0.push(("OCL_ICD_FILENAMES", "".into()));
         let mut probe = Command::new(clamber);
         driver.apply(probe.arg("devices"));
         let empty = drivers_directory()?.join("none");
