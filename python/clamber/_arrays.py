@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -42,6 +43,9 @@ def checked(value: object, name: str) -> Array:
         raise TypeError(f"{name} has masked elements; use its filled() or compressed()")
     else:
         array = np.asarray(value)
+        if array.dtype == object and array.ndim:
+            # As from a DataFrame whose columns differ in kind.
+            array = np.array(array.tolist())
     if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
         return array
     if array.dtype == object and array.ndim == 0:
@@ -49,9 +53,11 @@ def checked(value: object, name: str) -> Array:
             f"{name} must be a NumPy array, a pyopencl.array.Array or a list, "
             f"not a {type(value).__name__}"
         )
+    objects = array.flat if array.dtype == object else []
+    strays = (f", with {it!r:.40}" for it in objects if not isinstance(it, Real))
     raise TypeError(
-        f"{name} has dtype {array.dtype}; it must hold booleans, integers or "
-        "floats of up to 64 bits"
+        f"{name} has dtype {array.dtype}{next(strays, '')}; "
+        "it must hold booleans, integers or floats of up to 64 bits"
     )
 
 

@@ -11,7 +11,7 @@ import os
 import sys
 import threading
 import weakref
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
 
 from . import _forks, _native
 
@@ -30,6 +30,12 @@ class Device(NamedTuple):
 
     native: _native.Device
     queue: Any = None
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "an index or a graph is on a device, and cannot be pickled or copied; "
+            "make one from the arrays in each process"
+        )
 
 
 def _system_has_driver() -> bool:

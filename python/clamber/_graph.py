@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,7 +18,7 @@ from ._transfer import Transfer, View, dense
 if TYPE_CHECKING:
     from ._arrays import DeviceArray
 
-Vertices: TypeAlias = "int | np.integer[Any] | Sequence[int] | NDArray[np.integer[Any]]"
+Vertices: TypeAlias = "int | np.integer[Any] | Sequence[int] | AbstractSet[int] | NDArray[np.integer[Any]]"
 
 _MOST_VERTICES = 2**31 - 1
 # What an end becomes that is negative, or too large for 32 bits.
@@ -110,6 +111,8 @@ class Graph:
         If that is a PyOpenCL array, so are the `distances` and `parents` of searches.
         """
         array = checked(edges, "edges")
+        if array.shape == (0,) and not is_on_device(array):
+            array = np.empty((0, 2), np.uint32)
         if array.shape[1:] != (2,):
             raise ValueError(f"edges has shape {array.shape}, but must be (count, 2)")
         if array.dtype.kind not in "iu":
@@ -144,7 +147,9 @@ class Graph:
         return f"<Graph of {size} on {self._device.native.name}>"
 
     def _listed(self, vertices: Vertices, name: str) -> list[int]:
-        array = np.ravel(vertices)
+        array = np.ravel(
+            list(vertices) if isinstance(vertices, AbstractSet) else vertices
+        )
         if array.size and array.dtype.kind not in "iu":
             raise TypeError(
                 f"{name} must be a vertex's number or several: {vertices!r}"

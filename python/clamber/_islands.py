@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _native
 from ._devices import Selector, open_device
@@ -14,6 +15,8 @@ from ._table import Table
 _ROUNDS = 10
 _FEWEST_GENERATIONS = 20
 _FEWEST_SECONDS = 0.5
+# How often a task looks whether it is still wanted.
+_POLL_SECONDS = 0.1
 
 
 class Settings(NamedTuple):
@@ -49,6 +52,13 @@ class Group(NamedTuple):
     is_solved: bool = False
 
 
+class _Abandoned(threading.Event):
+    """Stops the tasks on this process's threads, which Ctrl-C does not reach."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Abandoned, ()
+
+
 def _resume(job: Job, group: Group, migrants: list[str]) -> _native.Search:
     search = job.start(group.number, group.checkpoint)
     for formulas in migrants:
@@ -57,10 +67,20 @@ def _resume(job: Job, group: Group, migrants: list[str]) -> _native.Search:
 
 
 def _advance(
-    job: Job, group: Group, migrants: list[str], generations: int, seconds: float
+    job: Job,
+    group: Group,
+    migrants: list[str],
+    generations: int,
+    seconds: float,
+    abandoned: _Abandoned,
 ) -> Group:
     search = _resume(job, group, migrants)
-    search.advance(generations, seconds)
+    deadline = time.monotonic() + seconds
+    while seconds > 0 and search.generations < generations:
+        search.advance(generations, min(seconds, _POLL_SECONDS))
+        if search.is_solved or abandoned.is_set():
+            break
+        seconds = deadline - time.monotonic()
     state = search.checkpoint(), search.emigrants()
     return Group(group.number, *state, search.generations, search.is_solved)
 
@@ -87,14 +107,15 @@ def search_on(
 
     left = seconds
     while left > 0:
-        futures = []
+        futures, abandoned = [], _Abandoned()
         try:
             for group in groups:
                 until = min(generations, group.generations + stride)
                 arguments = job, group, migrants(group), until, min(left, period)
-                futures.append(executor.submit(_advance, *arguments))
+                futures.append(executor.submit(_advance, *arguments, abandoned))
             groups = [future.result() for future in futures]
         finally:
+            abandoned.set()
             for future in futures:
                 future.cancel()
         is_done = all(group.generations >= generations for group in groups)

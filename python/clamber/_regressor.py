@@ -19,7 +19,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import whole_number
+from ._arrays import is_on_device, whole_number
 from ._devices import Selector
 from ._islands import Job, Settings, search_on
 from ._table import Floats, Table, distinct_rows
@@ -35,6 +35,10 @@ def _count(value: Any, name: str) -> int:
 
 def _optional_count(value: Any, name: str) -> int | None:
     return None if value is None else _count(value, name)
+
+
+def _on_host(array: Any) -> Any:
+    return array.get() if is_on_device(array) else array
 
 
 def _weights(sample_weight: Any, rows: int) -> Floats | None:
@@ -66,6 +70,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The most seconds to search for. The result then depends on the machine's speed.
     operators : list of str, optional
         Some of + - * / ^ sin cos exp log sqrt square tanh abs. The default is all.
+        Whatever these are, a formula may be scaled and shifted.
     loss : {"squared", "absolute"}, default="squared"
         The error whose mean is minimised.
     max_size : int, default=60
@@ -176,20 +181,23 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> SymbolicRegressor:
         """Searches for formulas over the columns of `X` that predict `y`.
 
+        `sample_weight` weights each row's error.
         After Ctrl-C the estimator has the best so far, unless it ran on an executor.
         """
         # The columns are about to change, so a failed fit must not leave an old model.
         self.__dict__.pop("model_", None)
         limits, settings = self._limits(), self._settings()
-        table = self._table(X, y, sample_weight)
+        table = self._table(*map(_on_host, (X, y, sample_weight)))
         job = Job(table, settings, self.device)
         if table.is_trivial():
             constant = table.best_constant(self.loss)
             self.model_ = _native.constant_model(table, settings, constant)
             self.n_iter_ = 0
         elif self.executor is not None:
-            if not hasattr(self.executor, "submit"):
-                raise TypeError(f"executor has no submit method: {self.executor!r}")
+            if isinstance(self.executor, type) or not hasattr(self.executor, "submit"):
+                raise TypeError(
+                    f"executor must be an object with a submit method: {self.executor!r}"
+                )
             tasks = _count(self.n_tasks, "n_tasks")
             self.model_, self.n_iter_ = search_on(self.executor, tasks, job, *limits)
         else:
@@ -224,7 +232,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Where a formula has no value, as for the root of a negative number, it is NaN.
         """
         model, index = self._entry(index)
-        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        inputs = validate_data(self, _on_host(X), dtype=np.float64, reset=False)
         used = {
             at: np.require(inputs[:, at], None, ["C", "A"]) for at in model.reads(index)
         }

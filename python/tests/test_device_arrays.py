@@ -90,10 +90,15 @@ kernel void fill(global int *a, int rounds) {
 """
 
 
-@pytest.mark.parametrize("arrangement", ["own queue", "other queue", "other's event"])
+@pytest.mark.parametrize(
+    "arrangement", ["own queue", "own, out of order", "other queue", "other's event"]
+)
 def test_a_call_is_ordered_with_the_callers_work(context, queue, arrangement):
     fill = cl.Program(context, SLOW_FILL).build().fill
     other = cl.CommandQueue(context)
+    if "out of order" in arrangement:
+        any_order = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        queue = cl.CommandQueue(context, properties=any_order)
     for _ in range(2):
         array = cl.array.zeros(queue if "own" in arrangement else other, 4096, np.int32)
         array.finish()

@@ -92,3 +92,8 @@ SQUARE = sparse.eye(3, format="csr")
 def test_refusals(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_no_edges_and_a_set_of_sources():
+    found = clamber.Graph.from_edges([], 3).bfs({0, 2})
+    assert found.distances.tolist() == [0, -1, 0]

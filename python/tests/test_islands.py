@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -70,3 +71,20 @@ def test_clones_share_the_executor_and_pickles_drop_it(on_threads):
 def test_a_workers_error_reaches_the_caller():
     with ThreadPoolExecutor(2) as executor, pytest.raises(ValueError, match="no such"):
         fit(executor, device="no such")
+
+
+def test_an_interrupted_fit_frees_its_threads():
+    started = []
+
+    class Interrupted(ThreadPoolExecutor):
+        def submit(self, *task):
+            if started:
+                raise KeyboardInterrupt
+            started.append(super().submit(*task))
+            while not started[0].running():
+                time.sleep(0.01)
+            return started[0]
+
+    with Interrupted(1) as executor, pytest.raises(KeyboardInterrupt):
+        fit(executor, generations=100_000)
+    assert started[0].result().generations < 10_000

@@ -1,6 +1,9 @@
 """Nearest neighbours, against SciPy."""
 
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
@@ -85,3 +88,18 @@ def test_the_points_are_copied():
 def test_refusals(points, queries, k, error, cause):
     with pytest.raises(error, match=cause):
         clamber.KnnIndex(points).query(queries, k)
+
+
+def test_a_frame_whose_columns_differ_in_kind():
+    frame = pd.DataFrame({"a": [1.5, 4, 9], "b": [True, False, True], "c": [3, 2, 1]})
+    wanted = KDTree(frame.to_numpy(float)).query([4, 1, 1], 3)
+    for points in [frame, frame.convert_dtypes()]:
+        assert_allclose(clamber.KnnIndex(points).query([4, 1, 1], 3), wanted)
+    with pytest.raises(TypeError, match="with <NA>"):
+        clamber.KnnIndex(frame.convert_dtypes().shift())
+
+
+def test_pickling_says_what_to_do():
+    for resident in [clamber.KnnIndex([[1.0]]), clamber.Graph([[1]])]:
+        with pytest.raises(TypeError, match="make one from the arrays"):
+            pickle.dumps(resident)

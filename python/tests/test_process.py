@@ -113,7 +113,7 @@ def test_a_fork_gets_an_error_and_can_still_predict(desk):
         rows = np.tile(X, (10_000, 1))
         wanted = model.predict(rows)
         clamber.build_all(context, ["kernel void k() {}"])
-        if os.fork() == 0:
+        if (child := os.fork()) == 0:
             assert (model.predict(rows) == wanted).all()
             for call in [
                 lambda: clamber.sum(X),
@@ -126,7 +126,8 @@ def test_a_fork_gets_an_error_and_can_still_predict(desk):
                 pytest.raises(clamber.Error, call).match("fork.*spawn")
             del index, graph
             sys.exit(7)
-        assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status == 7, status
         assert index.query(X[3]) == (0, 3)
         assert len(clamber.build_all(context, [f"kernel void k{os.getpid()}() {{}}"])) == 1
     """)

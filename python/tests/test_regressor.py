@@ -140,3 +140,10 @@ def test_refusals_leave_no_model(frame, fitted, parameters, cause):
         estimator.fit(frame, law(frame))
     with pytest.raises(NotFittedError):
         estimator.predict(frame)
+
+
+def test_pyopencl_arrays_give_what_numpys_do(rng, up):
+    X = rng.random((50, 2))
+    y, model = X[:, 0] ** 3, SymbolicRegressor(generations=3, random_state=0)
+    wanted = model.fit(X, y).predict(X)
+    assert_array_equal(model.fit(up(X), up(y)).predict(up(X)), wanted)

@@ -32,7 +32,15 @@ impl Program {
 
     /// Starts [`Program::command`], once the tool has added to it.
     pub fn start(&self, command: Command) -> Result<Child> {
-        Child::spawn(command).map_err(|error| self.cannot("run", error))
+        let name = Path::new(&self.command[0]);
+        let is_bare = name.parent() == Some(Path::new(""));
+        Child::spawn(command).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound if is_bare && name.is_file() => Failure::Launch(format!(
+                "cannot run `{0}`: it is not in PATH; write `./{0}`, or put its interpreter before it",
+                name.display()
+            )),
+            _ => self.cannot("run", error),
+        })
     }
 
     pub fn cannot(&self, verb: &str, error: io::Error) -> Failure {

@@ -161,6 +161,7 @@ fn what_keeps_the_command_from_starting_exits_125_and_keeps_the_old_report() {
     for (environment, command, cause) in [
         (&[][..], "./absent", "cannot run `./absent`: No such file"),
         (&[], "./app.sh", "Permission denied"),
+        (&[], "app.sh", "not in PATH; write `./app.sh`"),
         (&[("PATH", "."), ("CLAMBER_CLANG", "")], "/bin/sh", "clang"),
         (&[("CLAMBER_CLANG", "./absent")], "sh", "CLAMBER_CLANG"),
     ] {

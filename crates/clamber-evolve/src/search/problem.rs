@@ -160,7 +160,8 @@ fn split(data: &Data, settings: &Settings) -> Result<(Vec<Part>, Vec<usize>)> {
     }
     if rows.len() < FEWEST_TRAINING_ROWS {
         return Err(EvolveError::Data(format!(
-            "{} of the {all} rows would be for training; a search needs {FEWEST_TRAINING_ROWS} or more",
+            "{} of the {all} rows would be for training, beside those held out for validation and \
+             tests; a search needs {FEWEST_TRAINING_ROWS} or more",
             rows.len()
         )));
     }

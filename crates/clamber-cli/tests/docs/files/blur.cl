@@ -1,4 +1,4 @@
 // The build fails on line 4.
 
 
-kernel void k(global int* x) { *x = oops; }
+kernel void k(global int* x) { *x = sigma_squared; }
