@@ -72,6 +72,8 @@ fn c_gets_the_native_answers_on_two_devices() {
     let pocl = [
         ("TEST_DEVICE", "Portable"),
         ("POCL_DEVICES", "pthread basic"),
+        // Otherwise PoCL 7 gives the second device the first one's code, and prints less.
+        ("POCL_KERNEL_CACHE", "0"),
     ];
     compare_c("2", &pocl, 11);
 }
