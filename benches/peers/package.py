@@ -80,7 +80,8 @@ def main() -> None:
     os.environ["CLAMBER_DEVICE"] = device
     devices = [it for platform in cl.get_platforms() for it in platform.get_devices()]
     chosen = next(it for it in devices if it.name.strip() == device)
-    queue = cl.CommandQueue(cl.Context([chosen]))
+    context = cl.Context([chosen])
+    queue = cl.CommandQueue(context)
     # Rust's buffers come from a pool too.
     pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
 

@@ -9,7 +9,8 @@ import pyopencl.array as cla
 
 devices = [it for platform in cl.get_platforms() for it in platform.get_devices()]
 device = next(it for it in devices if os.environ["TEST_DEVICE"] in it.name)
-queue = cl.CommandQueue(cl.Context([device]))
+context = cl.Context([device])
+queue = cl.CommandQueue(context)
 assert queue.properties == 0
 
 values = cla.to_device(queue, np.arange(4096, dtype=np.float32))

@@ -81,7 +81,7 @@ impl Kernel {
 
     /// One of its parameters, if its source is known. This is slow, and meant for explanations.
     pub fn parameter(&self, index: usize) -> Option<Parameter> {
-        let device = Device::new(*self.program.devices(&[]).first()?);
+        let device = Device::new(self.program.latest_device()?);
         let rewritten = |level| self.program.rewritten(&device, &self.name, level).ok();
         let rewritten = rewritten(Level::Full).or_else(|| rewritten(Level::Bounds))?;
         rewritten.kernel.parameters.get(index).cloned()

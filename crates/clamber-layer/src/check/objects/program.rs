@@ -122,6 +122,12 @@ impl Program {
         }
     }
 
+    /// The device of its latest build. Intel's runtime answers nothing about a released program,
+    /// even while its kernels live.
+    pub fn latest_device(&self) -> Option<Handle> {
+        self.executables.lock().last().map(|(device, _)| *device)
+    }
+
     pub fn kernel_names(&self) -> Vec<String> {
         let names = About::Program(self.handle).text(CL_PROGRAM_KERNEL_NAMES);
         names.split_terminator(';').map(str::to_owned).collect()
