@@ -1,7 +1,7 @@
 void store(global int *cell, int value) {
     *cell = value;
 }
-
+#pragma clang diagnostic warning "-Wincompatible-pointer-types" // Some compilers would refuse.
 // Each work-item fills four cells with its number, and gets two things wrong.
 kernel void spread(global long *out) {
     int id = get_global_id(0);

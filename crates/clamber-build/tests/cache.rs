@@ -77,7 +77,7 @@ fn a_damaged_entry_is_rebuilt() {
     let cache = tempfile::tempdir().unwrap();
     let run = || build_and_run(&unit(SOURCE, "-DVALUE=1"), cache.path());
     run();
-    let mut entries = fs::read_dir(cache.path().join("programs-v2")).unwrap();
+    let mut entries = fs::read_dir(cache.path().join("programs-v3")).unwrap();
     let entry = entries.next().unwrap().unwrap().path();
     let whole = fs::read(&entry).unwrap();
     for length in [0, whole.len() - 1] {

@@ -23,6 +23,8 @@ pub enum Vendor {
     Nvidia,
     /// The Portable Computing Language.
     Pocl,
+    /// Intel's runtime for CPUs.
+    IntelCpu,
     /// Any other.
     Other,
 }
@@ -32,6 +34,7 @@ impl Vendor {
     pub fn of(platform: &str) -> Self {
         match platform {
             "Portable Computing Language" => Self::Pocl,
+            "Intel(R) OpenCL" => Self::IntelCpu,
             _ if platform.starts_with("NVIDIA") => Self::Nvidia,
             _ => Self::Other,
         }
@@ -51,6 +54,15 @@ impl Vendor {
     /// NVIDIA refuses to build a program that has kernels, but lets it be compiled.
     pub fn compiles_over_kernels(self) -> bool {
         self == Self::Nvidia
+    }
+
+    /// What the options of a checked kernel end with. Optimising one, Intel's CPU runtime can take
+    /// minutes, crash, or change its results.
+    pub fn checking_options(self) -> &'static str {
+        match self {
+            Self::IntelCpu => " -cl-opt-disable",
+            _ => "",
+        }
     }
 
     /// What a null pointer for a build's options amounts to. PoCL then gives argument info, which

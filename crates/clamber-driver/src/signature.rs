@@ -50,8 +50,9 @@ pub struct KernelFacts {
     pub symbol: String,
     /// `CL_KERNEL_ATTRIBUTES`.
     pub attributes: Result<Vec<u8>, i32>,
-    /// For each parameter, the five queries from `CL_KERNEL_ARG_ADDRESS_QUALIFIER` on.
-    pub arguments: Vec<[Result<Vec<u8>, i32>; 5]>,
+    /// For each parameter, and for one more than there are, the five queries from
+    /// `CL_KERNEL_ARG_ADDRESS_QUALIFIER` on and a sixth that does not exist.
+    pub arguments: Vec<[Result<Vec<u8>, i32>; 6]>,
 }
 
 impl KernelFacts {
@@ -73,7 +74,7 @@ impl KernelFacts {
         Ok(Self {
             symbol: symbol.to_owned(),
             attributes: attributes.map_err(code),
-            arguments: (0..kernel.parameter_count()?).map(argument).collect(),
+            arguments: (0..=kernel.parameter_count()?).map(argument).collect(),
         })
     }
 }

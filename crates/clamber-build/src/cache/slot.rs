@@ -12,7 +12,7 @@ use super::{Cache, SIZE_VARIABLE, key, unfinished_file};
 use crate::{Compiled, Job};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
-const PROGRAMS: &str = "programs-v2";
+const PROGRAMS: &str = "programs-v3";
 
 /// Where a build is kept, given its device, options, source and headers as they were when the slot
 /// was taken.

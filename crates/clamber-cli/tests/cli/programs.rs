@@ -38,3 +38,14 @@ impl Desk {
         self.compile(source, &format!("{command} -pthread -l:libOpenCL.so.1"));
     }
 }
+
+/// A value of `OCL_ICD_VENDORS` that has PoCL, the only driver that can be given a second device.
+pub fn vendors_with_pocl() -> String {
+    let is_pocl = clamber::Device::open()
+        .unwrap()
+        .info()
+        .platform
+        .starts_with("Portable");
+    let chosen = std::env::var("OCL_ICD_VENDORS").ok().filter(|_| is_pocl);
+    chosen.unwrap_or("/etc/OpenCL/vendors/".into())
+}

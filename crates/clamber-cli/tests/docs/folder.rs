@@ -83,6 +83,8 @@ impl Folder {
             ])
             .current_dir(self.directory.path())
             .env("PATH", path)
+            // Where PyOpenCL uses its own cache, it hides the sources from the profiler.
+            .env("PYOPENCL_NO_CACHE", "1")
             .env("NO_COLOR", "1")
             .output()?;
         let inside = format!("{}/", self.directory.path().display());

@@ -17,6 +17,10 @@ _CK_INLINE ulong _ck_clock(ulong looks) {
     uint low, high;
     __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
     return upsample(high, low) / 3;
+#elif defined(cl_intel_vec_len_hint)
+    /* Intel's CPU runtime takes no assembly, and aborts on arithmetic with this value itself. */
+    const volatile ulong cycles = __builtin_readcyclecounter();
+    return cycles / 3;
 #else
     return looks * _CK_TURNS * 8;
 #endif

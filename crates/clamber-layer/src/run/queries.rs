@@ -174,9 +174,11 @@ pub unsafe fn argument(
     size: *mut usize,
 ) -> Hooked {
     let (_, twin) = kernels::origin(kernel)?;
-    let answers = twin.facts(Handle(kernel))?.arguments.get(index as usize)?;
-    let query = name.checked_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?;
-    let answer = answers.get(query as usize)?;
+    let rows = &twin.facts(Handle(kernel))?.arguments;
+    // Every index and every query past the known ones fails as the first of them does.
+    let answers = rows.get(index as usize).or(rows.last())?;
+    let query = name.wrapping_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    let answer = answers.get(query as usize).or(answers.last())?;
     // SAFETY: these are the call's arguments.
     call.answer_status(unsafe { Out(room, value, size).repeat(answer) });
     Some(())

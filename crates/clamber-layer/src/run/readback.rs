@@ -58,7 +58,9 @@ fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {
         };
         Some(KernelFacts {
             symbol: symbol.to_owned(),
-            arguments: (0..about.value(CL_KERNEL_NUM_ARGS)?).map(answers).collect(),
+            arguments: (0..=about.value(CL_KERNEL_NUM_ARGS)?)
+                .map(answers)
+                .collect(),
             attributes: Ok(about.list(CL_KERNEL_ATTRIBUTES)),
         })
     });

@@ -5,6 +5,7 @@ import numpy as np
 from common import build, q, zeros
 
 prg = build("""
+#pragma clang diagnostic warning "-Wincompatible-pointer-types" // Intel makes it an error
 void put(global int *p, int i) { p[i] = i; }
 kernel void fill(global long *v) {
     put(v, get_global_id(0)); // FAULT

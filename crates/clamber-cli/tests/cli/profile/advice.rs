@@ -96,7 +96,8 @@ fn repeated_builds() {
 #[test]
 fn each_of_two_devices_may_have_its_own_build_and_its_own_copy() {
     let two = "POCL_DEVICES=pthread pthread";
-    let command = ["env", two, "./app", "one_build_for_each_device"];
+    let vendors = format!("OCL_ICD_VENDORS={}", crate::programs::vendors_with_pocl());
+    let command = ["env", two, &vendors, "./app", "one_build_for_each_device"];
     let (_, report) = profile(&desk(), &command, 0);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["launches_checked"], 2);
@@ -154,7 +155,15 @@ fn the_wasteful_example_earns_every_kind() {
     let salt = format!("constant long salt = {};", fastrand::u32(..));
     desk.write("01_resident_records.cl", kernels.to_owned() + &salt);
     let device = format!("CLAMBER_DEVICE={}", *DEVICE);
-    let (outcome, report) = profile(&desk, &["env", &device, &python(), "wasteful.py"], 0);
+    // Where PyOpenCL uses its own cache, it adds a random line to each source.
+    let command = [
+        "env",
+        &device,
+        "PYOPENCL_NO_CACHE=1",
+        &python(),
+        "wasteful.py",
+    ];
+    let (outcome, report) = profile(&desk, &command, 0);
     assert!(outcome.stdout.starts_with("total score: "));
     let mut kinds = vec!["tiny-work-group", "round-trip", "repeated-upload"];
     kinds.push("repeated-build");

@@ -14,6 +14,8 @@ impl Desk {
     /// A source that includes a named pipe, so that its compiler stalls until the pipe is closed.
     fn stalling(&self, pipe: &str, value: i32) -> String {
         self.make_pipe(pipe);
+        let pipe = self.path(pipe);
+        let pipe = pipe.display();
         format!("#define PIPE \"{pipe}\"\n#include PIPE\n{}", giving(value))
     }
 

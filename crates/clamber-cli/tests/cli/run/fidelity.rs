@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{HOST, RUN};
-use crate::programs::{finish, python};
+use crate::programs::{finish, python, vendors_with_pocl};
 use crate::{Desk, Outcome};
 
 /// The lines of both streams, less the statistics and the names of the driver's temporary files.
@@ -69,7 +69,9 @@ fn c_gets_the_native_answers_on_one_device() {
 
 #[test]
 fn c_gets_the_native_answers_on_two_devices() {
+    let vendors = vendors_with_pocl();
     let pocl = [
+        ("OCL_ICD_VENDORS", &*vendors),
         ("TEST_DEVICE", "Portable"),
         ("POCL_DEVICES", "pthread basic"),
         // Otherwise PoCL 7 gives the second device the first one's code, and prints less.
@@ -82,5 +84,7 @@ fn c_gets_the_native_answers_on_two_devices() {
 fn pyopencl_gets_the_native_answers() {
     let desk = Desk::new();
     desk.write("app.py", include_str!("transcript.py"));
-    compare(&desk, python().as_ref(), "app.py", &[], 4);
+    // Where PyOpenCL uses its own cache, it adds a random line to each source.
+    let variables = [("PYOPENCL_NO_CACHE", "1")];
+    compare(&desk, python().as_ref(), "app.py", &variables, 4);
 }

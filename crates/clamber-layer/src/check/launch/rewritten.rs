@@ -126,6 +126,7 @@ fn build(
     for (text, options) in units {
         // PoCL counts warnings on the program's standard error.
         let text = format!("{NO_WARNINGS}\n{text}");
+        let options = &format!("{options}{}", device.options);
         let (source, flags) = (c_string(&text)?, c_string(options)?);
         // Written first as well, in case the compiler crashes.
         dump(name, &text, options, "");

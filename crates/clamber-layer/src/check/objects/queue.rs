@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use clamber_driver::Vendor;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -21,6 +22,8 @@ pub struct Device {
     pub max_group_sides: Vec<usize>,
     /// Whether a work-group size need not divide the global size, for some programs at least.
     pub has_partial_groups: bool,
+    /// Added to the options of checked kernels.
+    pub options: &'static str,
 }
 
 impl Device {
@@ -37,8 +40,10 @@ impl Device {
         let kind: cl_device_type = device.value(CL_DEVICE_TYPE).unwrap_or(0);
         let partial_groups: Option<cl_bool> =
             device.value(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+        let name = platform.map_or(String::new(), |it| it.text(CL_PLATFORM_NAME));
         Self {
             handle,
+            options: Vendor::of(&name).checking_options(),
             facts: clamber_instrument::Device {
                 identity: identity.join("\n"),
                 extensions: device.text(CL_DEVICE_EXTENSIONS),
