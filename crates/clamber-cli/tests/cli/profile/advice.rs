@@ -132,7 +132,7 @@ fn a_round_trip_in_pyopencl_is_shown_with_its_lines() {
     let found = columns(&report["findings"], &["kind", "count"]);
     assert_eq!(found, json!([["round-trip", 4]]));
     let lines = columns(&report["findings"][0]["locations"], &["line", "label"]);
-    let expected = json!([[20, "uploaded again here"], [19, "read back here"]]);
+    let expected = json!([[21, "uploaded again here"], [20, "read back here"]]);
     assert_eq!(lines, expected);
 
     let (_, report) = profile(&desk, &[&python(), "arrays.py", "stay"], 0);
