@@ -39,7 +39,7 @@ impl Desk {
     }
 }
 
-/// A value of `OCL_ICD_VENDORS` that has PoCL, the only driver that can be given a second device.
+/// A value of `OCL_ICD_VENDORS` that has PoCL, for tests that need its second device or its patience.
 pub fn vendors_with_pocl() -> String {
     let is_pocl = clamber::Device::open()
         .unwrap()

@@ -7,15 +7,13 @@ use nix::sys::signal::{Signal, kill};
 
 use super::{HOST, RUN, giving};
 use crate::processes::{await_end, eventually, status_of, workers_of};
-use crate::programs::finish;
+use crate::programs::{finish, vendors_with_pocl};
 use crate::{Desk, Outcome};
 
 impl Desk {
     /// A source that includes a named pipe, so that its compiler stalls until the pipe is closed.
     fn stalling(&self, pipe: &str, value: i32) -> String {
         self.make_pipe(pipe);
-        let pipe = self.path(pipe);
-        let pipe = pipe.display();
         format!("#define PIPE \"{pipe}\"\n#include PIPE\n{}", giving(value))
     }
 
@@ -23,6 +21,7 @@ impl Desk {
     fn patient_builder(&self, mode: &str, sources: &[String]) -> Command {
         let mut command = self.builder(mode, sources);
         command.env("TEST_DEVICE", "Portable");
+        command.env("OCL_ICD_VENDORS", vendors_with_pocl());
         command
     }
 

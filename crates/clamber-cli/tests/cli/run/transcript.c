@@ -206,8 +206,11 @@ static void lifetimes(void) {
     describe_kernel(kernel, program);
     describe("kept alive by a kernel", program);
     SHOW(result_of(kernel, devices[0]));
-    clRetainProgram(program);
+    cl_int status;
+    SHOW(status = clRetainProgram(program));
     clReleaseKernel(kernel);
+    /* Intel's runtime refuses, and has now freed the program. */
+    if (status != CL_SUCCESS) return;
     describe("retained through its kernel", program);
     SHOW(clReleaseProgram(program));
 }
