@@ -14,6 +14,15 @@ fn transcript(outcome: &Outcome) -> Vec<String> {
     let without_files = |line: &str| {
         let words = line.split(' ');
         let words = words.map(|word| word.split_once(".cl:").map_or(word, |(_, place)| place));
+        // Intel's name for a source is the number of its build in the process.
+        let words = words.map(|word| match word.split_once(':') {
+            Some((build, place))
+                if build.parse::<u32>().is_ok() && place.matches(':').count() == 2 =>
+            {
+                place
+            }
+            _ => word,
+        });
         words.collect::<Vec<_>>().join(" ")
     };
     let lines = lines.filter(|line| !line.contains(" from the cache, "));
