@@ -163,7 +163,7 @@ pub fn without_noise(log: &str) -> String {
 
 /// NVIDIA and PoCL run one build at a time in a process, however many threads ask.
 pub fn locks_its_compiler(platform: &str) -> bool {
-    Vendor::of(platform) != Vendor::Other
+    matches!(Vendor::of(platform), Vendor::Nvidia | Vendor::Pocl)
 }
 
 /// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file, and
@@ -234,6 +234,20 @@ pub(crate) fn standard_type_name(reported: &str) -> (String, bool) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_nvidia_and_pocl_lock_their_compilers() {
+        let platforms = [
+            "NVIDIA CUDA",
+            "Portable Computing Language",
+            "Intel(R) OpenCL",
+            "rusticl",
+        ];
+        assert_eq!(
+            platforms.map(locks_its_compiler),
+            [true, true, false, false]
+        );
+    }
 
     #[test]
     fn nvidias_logs_are_understood() {
