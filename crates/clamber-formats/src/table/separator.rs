@@ -3,7 +3,7 @@
 use super::number::{could_be_grouped, is_number};
 use super::record::{Kind, Record, Records, Separator, strip_comment_mark};
 use crate::error::{Error, Result};
-use crate::input::{Input, LONGEST_RECORD, words};
+use crate::input::{Input, LONGEST_RECORD, lines, words};
 
 /// How many rows decide a table's separator and layout.
 const SAMPLED_ROWS: usize = 200;
@@ -135,7 +135,7 @@ pub(crate) fn first_lines(input: &mut Input) -> Result<&[u8]> {
         if text.len() < size || text.contains(&0) {
             break text.len();
         }
-        let lines = text.split(is_line_end).map(<[u8]>::trim_ascii);
+        let lines = lines(text).map(<[u8]>::trim_ascii);
         let mut rows = lines.filter(|line| !line.is_empty() && strip_comment_mark(line).is_none());
         if rows.nth(FEWEST_ROWS).is_some() || size >= LONGEST_RECORD {
             break text.iter().rposition(is_line_end).unwrap_or(0);
