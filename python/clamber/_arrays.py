@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import operator
 import sys
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -45,7 +47,10 @@ def checked(value: object, name: str) -> Array:
         array = np.asarray(value)
         if array.dtype == object and array.ndim:
             # As from a DataFrame whose columns differ in kind.
-            array = np.array(array.tolist())
+            value = array.tolist()
+            array = np.array(value)
+        if isinstance(value, (list, tuple)) and array.dtype == np.float64:
+            _refuse_rounded(value, array, name)
     if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
         return array
     if array.dtype == object and array.ndim == 0:
@@ -61,14 +66,26 @@ def checked(value: object, name: str) -> Array:
     )
 
 
+def _refuse_rounded(given: object, array: Array, name: str) -> None:
+    """NumPy makes floats of integers that share a list with a float."""
+    is_large = np.abs(array) >= 2**53
+    if is_large.any():
+        for number in np.array(given, object)[is_large]:
+            if isinstance(number, Integral) and int(number) != float(number):
+                raise ValueError(
+                    f"{name} holds {number} among numbers that need float64, which "
+                    "is exact only up to 2**53; round with astype(float)"
+                )
+
+
 def _check_device_array(array: Array, name: str) -> None:
     dtype = array.dtype
-    if dtype == np.float16 or not dtype.isnative:
+    if dtype.char == "e" or not dtype.isnative:
         raise TypeError(f"{name} has dtype {dtype}, which kernels cannot compute with")
     buffer_class = sys.modules["pyopencl"].MemoryObjectHolder
     if array.size and not isinstance(array.base_data, buffer_class):
         raise TypeError(f"{name} is in shared virtual memory; it must be in a Buffer")
-    if any(step % dtype.itemsize for step in (array.offset, *array.strides)):
+    if math.gcd(array.offset, *array.strides) % dtype.itemsize:
         raise ValueError(f"{name} has an offset or a stride that splits an element")
 
 
@@ -94,6 +111,7 @@ def device_for(array: Array, selector: Selector) -> Device:
     return open_device(selector)
 
 
+@functools.cache
 def computing_dtype(dtype: DType) -> DType:
     """The narrowest of the primitives' types that holds every value of `dtype`."""
     kind = "u" if dtype.kind == "b" else dtype.kind

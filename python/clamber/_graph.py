@@ -147,6 +147,8 @@ class Graph:
         return f"<Graph of {size} on {self._device.native.name}>"
 
     def _listed(self, vertices: Vertices, name: str) -> list[int]:
+        if type(vertices) is int and 0 <= vertices < self.vertices:
+            return [vertices]
         array = np.ravel(
             list(vertices) if isinstance(vertices, AbstractSet) else vertices
         )

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 OnDevice = TypeVar("OnDevice", bound="DeviceArray")
 
+_INDEX = np.dtype(np.uint64)
+
 
 def _vector(a: object) -> Array:
     array = checked(a, "a")
@@ -106,12 +108,9 @@ def scan(
     with Transfer(device_for(array, device), array) as transfer:
         values = transfer.load(array, total)
         result = transfer.result((array.size,), total)
-        if is_direct(result, total):
-            values.scan_into(transfer.load(result, total), bool(exclusive))
-        else:
-            sums = transfer.scratch(array.size, total)
-            values.scan_into(sums, bool(exclusive))
-            transfer.store(sums, result)
+        sums = transfer.target(result, total)
+        values.scan_into(sums, bool(exclusive))
+        transfer.deliver(sums, result)
         return result
 
 
@@ -181,7 +180,12 @@ def top_k(
     count = whole_number(k, "k", least=0)
     if count > array.size:
         raise ValueError(f"k is {count}, but a has only {array.size} elements")
+    dtype = computing_dtype(array.dtype)
     with Transfer(device_for(array, device), array) as transfer:
-        candidates = transfer.load(array, computing_dtype(array.dtype))
-        values, indices = candidates.top_k(count, bool(largest))
-        return transfer.output(values, array.dtype), transfer.output(indices, np.int64)
+        values = transfer.result((count,), array.dtype)
+        indices = transfer.result((count,), np.int64)
+        best, places = transfer.target(values, dtype), transfer.target(indices, _INDEX)
+        transfer.load(array, dtype).top_k_into(best, places, bool(largest))
+        transfer.deliver(best, values)
+        transfer.deliver(places, indices)
+        return values, indices

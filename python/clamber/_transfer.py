@@ -6,12 +6,13 @@ it is strided or of another dtype, copied by a kernel.
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _forks, _native
 from ._arrays import Array, DType, is_on_device
@@ -19,6 +20,8 @@ from ._devices import Device
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+AnyDType: TypeAlias = "DType | type"
 
 
 class View(NamedTuple):
@@ -32,10 +35,15 @@ class View(NamedTuple):
 
 def dense(buffer: _native.Buffer, shape: tuple[int, ...]) -> View:
     """The start of a buffer, in C order."""
-    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return View(buffer, 0, shape, strides)
+    return View(buffer, 0, shape, _dense_strides(shape))
 
 
+@functools.lru_cache
+def _dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+@functools.cache
 def _stored_dtype(dtype: DType) -> DType:
     """What an array's elements are to a kernel."""
     if dtype.kind == "b":
@@ -43,7 +51,8 @@ def _stored_dtype(dtype: DType) -> DType:
     return np.dtype(np.float32) if dtype.char == "e" else dtype.newbyteorder("=")
 
 
-def _code(dtype: DTypeLike) -> str:
+@functools.cache
+def _code(dtype: AnyDType) -> str:
     """A dtype as the native module names it, such as `f4`."""
     return np.dtype(dtype).str[1:]
 
@@ -52,10 +61,20 @@ def _bytes(array: Array) -> Any:
     return array.reshape(-1).view(np.uint8)
 
 
-def is_direct(array: Array, dtype: DTypeLike) -> bool:
+def is_direct(array: Array, dtype: AnyDType) -> bool:
     """Whether an algorithm on `dtype` can use the array's own memory."""
     is_dense = is_on_device(array) and array.offset == 0 and array.flags.c_contiguous
     return bool(is_dense and array.dtype == dtype)
+
+
+def _patterns(queue: Any) -> Callable[[tuple[int, ...], AnyDType], Array]:
+    """Makes arrays without memory for `empty_like`, which is far quicker than `Array`."""
+    # Kept on the queue, so that they do not hold its context for longer than it does.
+    if not hasattr(queue, "_clamber_patterns"):
+        array = sys.modules["pyopencl.array"].Array
+        make = functools.partial(array, queue.context, data=object())
+        queue._clamber_patterns = functools.lru_cache(make)
+    return queue._clamber_patterns  # type: ignore[no-any-return]
 
 
 class Transfer:
@@ -70,54 +89,62 @@ class Transfer:
         self.model = model
         self.cl: Any = sys.modules["pyopencl"] if is_on_device(model) else None
         self.written: list[Array] = []
-        if self.cl and (self.queue is None or self.queue.context != model.context):
-            raise ValueError(
-                "the PyOpenCL array is in another context than the device that is to "
-                "work on it; pass device=array.queue where the device is chosen"
-            )
-
-    def _other_queue(self) -> Any:
-        queue = self.model.queue
-        return None if queue is None or queue == self.queue else queue
+        self.in_place: list[_native.Buffer] = []
+        # The array's queue, if the work is on another.
+        self.other: Any = None
+        if self.cl and (self.queue is None or model.queue is not self.queue):
+            if self.queue is None or self.queue.context != model.context:
+                raise ValueError(
+                    "the PyOpenCL array is in another context than the device that is "
+                    "to work on it; pass device=array.queue where the device is chosen"
+                )
+            if model.queue is not None and model.queue != self.queue:
+                self.other = model.queue
 
     def __enter__(self) -> Self:
         if self.cl:
-            events = list(self.model.events)
-            if other := self._other_queue():
-                events.append(self.cl.enqueue_marker(other))
-                other.flush()
+            # A complete event has status 0.
+            events = [it for it in self.model.events if it.command_execution_status]
+            if self.other:
+                events.append(self.cl.enqueue_marker(self.other))
+                self.other.flush()
             if events:
                 self.cl.enqueue_barrier(self.queue, wait_for=events)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self.cl and (self.written or self._other_queue()):
+        if self.cl and (self.written or self.other):
             done = self.cl.enqueue_marker(self.queue)
             self.queue.flush()
             for array in self.written:
                 array.add_event(done)
-            if other := self._other_queue():
-                self.cl.enqueue_barrier(other, wait_for=[done])
+            if self.other:
+                self.cl.enqueue_barrier(self.other, wait_for=[done])
 
-    def result(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    def result(self, shape: tuple[int, ...], dtype: AnyDType) -> Array:
         """A new array for the user."""
         if not self.cl:
             return np.empty(shape, dtype)
         queue, allocator = self.model.queue or self.queue, self.model.allocator
-        array = self.cl.array.Array(queue, shape, dtype, allocator=allocator)
+        pattern = _patterns(queue)(shape, dtype)
+        array = self.cl.array.empty_like(pattern, queue, allocator)
         self.written.append(array)
         return array
 
-    def scratch(self, length: int, dtype: DTypeLike) -> _native.Buffer:
+    def scratch(self, length: int, dtype: AnyDType) -> _native.Buffer:
         return self.native.empty(length, _code(dtype))
 
     def converted(
-        self, source: View, dtype: DTypeLike, ceiling: int | None = None
+        self, source: View, dtype: AnyDType, ceiling: int | None = None
     ) -> _native.Buffer:
         """A dense copy. Integers above `ceiling`, or negative, become `ceiling`."""
         buffer = self.scratch(math.prod(source.shape), dtype)
         _native.assign(dense(buffer, source.shape), source, ceiling)
         return buffer
+
+    def _adopt(self, array: Array, length: int, dtype: AnyDType) -> _native.Buffer:
+        memory = array.base_data.int_ptr if length else 0
+        return self.native.adopt_buffer(memory, length, _code(dtype))
 
     def view(self, array: Array) -> View:
         """An array's elements on the device, in their own dtype."""
@@ -130,16 +157,15 @@ class Transfer:
         offset, *strides = (n // dtype.itemsize for n in (array.offset, *array.strides))
         steps = zip(array.shape, strides, strict=True)
         last = offset + sum((length - 1) * max(step, 0) for length, step in steps)
-        buffer = self.native.adopt_buffer(
-            array.base_data.int_ptr, last + 1, _code(dtype)
-        )
+        buffer = self._adopt(array, last + 1, dtype)
         return View(buffer, offset, array.shape, tuple(strides))
 
-    def load(self, array: Array, dtype: DTypeLike, own: bool = False) -> _native.Buffer:
+    def load(self, array: Array, dtype: AnyDType, own: bool = False) -> _native.Buffer:
         """An array's elements in C order. Unless `own`, they may be in its own memory."""
+        if not own and is_direct(array, dtype):
+            return self._adopt(array, array.size, dtype)
         source = self.view(array)
-        is_upload = not is_on_device(array) and source.buffer.dtype == _code(dtype)
-        if is_upload or (is_direct(array, dtype) and not own):
+        if not is_on_device(array) and source.buffer.dtype == _code(dtype):
             return source.buffer
         return self.converted(source, dtype)
 
@@ -162,8 +188,27 @@ class Transfer:
             buffer.read(_bytes(landing))
             array[...] = landing
 
-    def output(self, buffer: _native.Buffer, dtype: DTypeLike) -> Array:
+    def target(self, result: Array, dtype: DType) -> _native.Buffer:
+        """Where an algorithm on `dtype` writes a `result`. Pass it to `deliver` after.
+
+        Types of one size must agree in their bits, as those of indices do.
+        """
+        if self.cl and result.dtype.itemsize == dtype.itemsize:
+            buffer = self._adopt(result, result.size, dtype)
+            self.in_place.append(buffer)
+            return buffer
+        return self.scratch(result.size, dtype)
+
+    def deliver(self, buffer: _native.Buffer, result: Array) -> None:
+        """As `store`, but quicker, for the whole of an array from `result`."""
+        if not self.cl:
+            self.store(buffer, result)
+        elif buffer not in self.in_place:
+            own = self._adopt(result, result.size, _stored_dtype(result.dtype))
+            _native.assign(dense(own, result.shape), dense(buffer, result.shape))
+
+    def output(self, buffer: _native.Buffer, dtype: AnyDType) -> Array:
         """A buffer's elements as a new array."""
         array = self.result((len(buffer),), dtype)
-        self.store(buffer, array)
+        self.deliver(buffer, array)
         return array

@@ -25,6 +25,7 @@ def test_primitives_on_whole_arrays_and_on_views(rng, up, queue, dtype):
             (clamber.scan(a), np.cumsum(wanted)),
             (clamber.sort(a), wanted[order]),
             (clamber.argsort(a), order),
+            (clamber.top_k(a, k, largest=False)[0], wanted[order[:k]]),
             (clamber.top_k(a, k, largest=False)[1], order[:k]),
         ]:
             assert result.queue == queue
@@ -123,6 +124,12 @@ def test_results_outlive_their_inputs_and_use_their_allocator(rng, queue):
     assert pool.active_blocks == 5
     for n, result in enumerate(results):
         assert_array_equal(result.get(), np.cumsum(host + n))
+
+
+def test_results_of_one_shape_share_nothing(up):
+    first, second = clamber.scan(up(np.arange(9))), clamber.scan(up(np.ones(9, "i8")))
+    assert first.events is not second.events
+    assert (first.get()[-1], second.get()[-1]) == (36, 9)
 
 
 def test_an_index_outlives_its_queue(context):

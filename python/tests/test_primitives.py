@@ -111,6 +111,8 @@ def test_a_chosen_dtype():
         (lambda: clamber.sum([1j]), TypeError, "complex128"),
         (lambda: clamber.sort(["a"]), TypeError, "<U1"),
         (lambda: clamber.sum([2**70]), TypeError, "object"),
+        (lambda: clamber.sort([0.5, 2**53 + 1]), ValueError, "9007199254740993"),
+        (lambda: clamber.sum(np.array([[-1, 2**63 + 1]], object)), ValueError, "exact"),
         (lambda: clamber.sum(None), TypeError, "NoneType"),
         (lambda: clamber.sum(np.ma.masked_less([1, 2], 2)), TypeError, "masked"),
         (lambda: clamber.sum([1.5], dtype="i8"), TypeError, "cannot hold"),

@@ -189,14 +189,17 @@ impl Buffer {
         })
     }
 
-    fn top_k(&self, py: Python, k: usize, largest: bool) -> Result<(Self, Self)> {
+    fn top_k_into(
+        &self,
+        py: Python,
+        values: &mut Self,
+        indices: &mut Self,
+        largest: bool,
+    ) -> Result<()> {
         py.detach(|| {
             each_number!(&self.0, it => {
-                let top = match largest {
-                    true => engine(it).top_k(it, k)?,
-                    false => engine(it).bottom_k(it, k)?,
-                };
-                Ok((Dtype::erase(top.values), Dtype::erase(top.indices)))
+                let top = (Dtype::typed_mut(values)?, u64::typed_mut(indices)?);
+                Ok(engine(it).select_into(it, !largest, top)?)
             })
         })
     }

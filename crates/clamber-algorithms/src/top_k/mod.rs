@@ -32,6 +32,10 @@ const BUCKETS: usize = 1024;
 const SHORT_LIST: usize = 16 << 10;
 /// Samples tried before sorting everything. One misleads about once in a million times.
 const ATTEMPTS: u64 = 3;
+const WHAT_K_IS: &str = "k, the number of elements to select";
+
+/// Where the winners' values and indices go.
+type Places<'a, T> = (&'a mut Buffer<T>, &'a mut Buffer<u64>);
 
 impl Engine {
     /// See [`top_k`].
@@ -45,10 +49,23 @@ impl Engine {
     }
 
     fn select<T: Number>(&self, values: &Buffer<T>, k: usize, smallest: bool) -> Result<TopK<T>> {
-        let len = values.len();
-        internal::at_most("k, the number of elements to select", k, len)?;
+        internal::at_most(WHAT_K_IS, k, values.len())?;
+        let mut top = self.blank_top(k)?;
+        self.select_into(values, smallest, (&mut top.values, &mut top.indices))?;
+        Ok(top)
+    }
+
+    /// Selects as many elements as the shorter buffer of `top` has room for.
+    pub fn select_into<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        smallest: bool,
+        mut top: Places<T>,
+    ) -> Result<()> {
+        let (len, k) = (values.len(), top.0.len().min(top.1.len()));
+        internal::at_most(WHAT_K_IS, k, len)?;
         if k == 0 {
-            return self.blank_top(0);
+            return Ok(());
         }
         let kernels = self
             .stream_recipe::<T>(self.tuning.stream_group)
@@ -65,12 +82,12 @@ impl Engine {
         };
         if len >= 16 * BUCKETS && k <= len / 4 {
             for seed in 0..ATTEMPTS {
-                if let Some(top) = selection.by_sample(seed << 48)? {
-                    return Ok(top);
+                if selection.by_sample(seed << 48, &mut top)? {
+                    return Ok(());
                 }
             }
         }
-        selection.by_sorting(&self.null()?, len)
+        selection.by_sorting(&self.null()?, len, &mut top)
     }
 
     fn blank_top<T: Number>(&self, k: usize) -> Result<TopK<T>> {
@@ -90,8 +107,8 @@ struct Selection<'a, T: Number> {
 }
 
 impl<T: Number> Selection<'_, T> {
-    /// The answer, unless the sample set the bar too high or far too low.
-    fn by_sample(&self, seed: u64) -> Result<Option<TopK<T>>> {
+    /// Returns false if the sample set the bar too high or far too low.
+    fn by_sample(&self, seed: u64, top: &mut Places<T>) -> Result<bool> {
         let (engine, len, k) = (self.engine, self.values.len(), self.k);
         // Few enough draws that most buckets miss the top k.
         let draws = (len / (16 * k.max(BUCKETS))).clamp(1, engine.tuning.top_draws);
@@ -101,7 +118,7 @@ impl<T: Number> Selection<'_, T> {
         let per_winner = len.div_ceil(BUCKETS * draws);
         let capacity = (nth + nth / 2 + 24) * per_winner;
         if capacity > i32::MAX as usize {
-            return Ok(None);
+            return Ok(false);
         }
 
         let mut winners = engine.scratch::<u64>(2 * BUCKETS)?;
@@ -109,7 +126,9 @@ impl<T: Number> Selection<'_, T> {
         let launch = sample.groups(BUCKETS).arg(self.values).arg(len as u64);
         // SAFETY: draws fall within the length, and each group writes one entry.
         unsafe { launch.arg(draws as u32).arg(seed).arg(&mut winners).run()? };
-        let bars = self.by_counting(&winners, &engine.null()?, nth + 1)?;
+        let mut bars = engine.blank_top(nth + 1)?;
+        let places = &mut (&mut bars.values, &mut bars.indices);
+        self.by_counting(&winners, &engine.null()?, nth + 1, places)?;
 
         let chunks = engine.stream_chunks(len);
         let mut found = engine.device.zeros::<u32>(1)?;
@@ -123,32 +142,37 @@ impl<T: Number> Selection<'_, T> {
         unsafe { launch.arg(&mut found).arg(&mut kept).run()? };
 
         // A short list is ordered before its length is read, so that the device never waits.
-        let early = match engine.tuning.tiled && nth * per_winner <= SHORT_LIST {
-            true => Some(self.by_counting(&kept, &found, k)?),
-            false => None,
-        };
-        let found = found.get(0)? as usize;
-        match early {
-            _ if found < k || found > capacity => Ok(None),
-            Some(top) => Ok(Some(top)),
-            None => self.by_sorting(&kept, found).map(Some),
+        let is_short = engine.tuning.tiled && nth * per_winner <= SHORT_LIST;
+        if is_short {
+            self.by_counting(&kept, &found, k, top)?;
         }
+        let found = found.get(0)? as usize;
+        let is_sound = (k..=capacity).contains(&found);
+        if is_sound && !is_short {
+            self.by_sorting(&kept, found, top)?;
+        }
+        Ok(is_sound)
     }
 
     /// The best `k` of a short list, whose length is `found` if that is not empty.
-    fn by_counting(&self, list: &Buffer<u64>, found: &Buffer<u32>, k: usize) -> Result<TopK<T>> {
-        let mut top = self.engine.blank_top(k)?;
+    fn by_counting(
+        &self,
+        list: &Buffer<u64>,
+        found: &Buffer<u32>,
+        k: usize,
+        top: &mut Places<T>,
+    ) -> Result<()> {
         let place = self.kernels.get("top_place")?;
         let launch = place.groups(BUCKETS).arg(self.values).arg(list);
         let launch = launch.arg(list.len() as u32 / 2).arg(found).arg(k as u32);
         // SAFETY: the entries read were written by a sample or a sieve, so they name elements, and
         // only the first `k` places are written.
-        unsafe { launch.arg(&mut top.values).arg(&mut top.indices).run()? };
-        Ok(top)
+        unsafe { launch.arg(&mut *top.0).arg(&mut *top.1).run()? };
+        Ok(())
     }
 
     /// The best of a list's first `len` entries; of all elements if the list is empty.
-    fn by_sorting(&self, list: &Buffer<u64>, len: usize) -> Result<TopK<T>> {
+    fn by_sorting(&self, list: &Buffer<u64>, len: usize, top: &mut Places<T>) -> Result<()> {
         let engine = self.engine;
         let mut order = engine.scratch::<u64>(len)?;
         let indices = self.kernels.get("top_indices")?;
@@ -168,12 +192,11 @@ impl<T: Number> Selection<'_, T> {
         unsafe { launch.arg(len as u64).arg(&mut keys).run()? };
         engine.sort_pairs(&mut keys, &mut order)?;
 
-        let mut top = engine.blank_top(self.k)?;
         let take = self.kernels.get("top_take")?;
         let launch = take.items(self.k).arg(self.values).arg(&order);
-        let launch = launch.arg(self.k as u64).arg(&mut top.values);
-        // SAFETY: k is at most `len`, and sizes both outputs.
-        unsafe { launch.arg(&mut top.indices).run()? };
-        Ok(top)
+        let launch = launch.arg(self.k as u64).arg(&mut *top.0);
+        // SAFETY: k is at most `len`, and both outputs have room for it.
+        unsafe { launch.arg(&mut *top.1).run()? };
+        Ok(())
     }
 }
