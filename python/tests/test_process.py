@@ -102,10 +102,10 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
 
 def test_a_fork_gets_an_error_and_can_still_predict(desk):
     desk.python("""
-        import os, sys
+        import ctypes, os, sys
         import numpy as np, pytest
         import clamber
-        from opened import context
+        from opened import context, queue
 
         X = np.random.default_rng(0).random((50, 2))
         index, graph = clamber.KnnIndex(X), clamber.Graph(np.eye(2))
@@ -125,6 +125,8 @@ def test_a_fork_gets_an_error_and_can_still_predict(desk):
             ]:
                 pytest.raises(clamber.Error, call).match("fork.*spawn")
             del index, graph
+            # NVIDIA's driver crashes if PyOpenCL releases what it inherited.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object((context, queue)))
             sys.exit(7)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status == 7, status
