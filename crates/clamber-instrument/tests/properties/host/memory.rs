@@ -12,7 +12,6 @@ use super::{Value, host};
 
 type Raw = *mut c_void;
 type CreateSubBuffer = unsafe extern "system" fn(Raw, u64, u32, *const [usize; 2], *mut i32) -> Raw;
-type Release = unsafe extern "system" fn(Raw) -> i32;
 
 const CL_BUFFER_CREATE_TYPE_REGION: u32 = 0x1220;
 
@@ -36,21 +35,19 @@ fn share(memory: &Memory) -> Memory {
 }
 
 /// `clamber-driver` has no use for these, so the loader is asked directly.
+///
+/// The first reference is never given up: NVIDIA's driver can crash when it frees sub-buffers that overlap.
 fn sub_buffer(parent: &Memory, bytes: &Range<usize>) -> Memory {
     static LOADER: OnceLock<Library> = OnceLock::new();
-    // SAFETY: this is the system's loader, and the symbols have the types of the Khronos headers.
-    // The new buffer's first reference is given up only once `Memory` has its own.
+    // SAFETY: this is the system's loader, and the symbol has the type of the Khronos headers.
     unsafe {
         let loader = LOADER.get_or_init(|| Library::new("libOpenCL.so.1").unwrap());
         let create = loader.get::<CreateSubBuffer>(b"clCreateSubBuffer").unwrap();
-        let release = loader.get::<Release>(b"clReleaseMemObject").unwrap();
         let (region, mut code) = ([bytes.start, bytes.len()], 0);
         let kind = CL_BUFFER_CREATE_TYPE_REGION;
         let raw = create(parent.raw(), 0, kind, &region, &mut code);
         assert_eq!(code, 0, "clCreateSubBuffer");
-        let memory = Memory::retain(raw).unwrap();
-        release(raw);
-        memory
+        Memory::retain(raw).unwrap()
     }
 }
 

@@ -140,8 +140,6 @@ impl Trial {
             Value::Local(ARRAY_BYTES),
         ];
         let findings = self.checked.run(&values, &script.grid);
-        // Of two sub-buffers that start together, NVIDIA's driver crashes if the larger goes first.
-        values.into_iter().rev().for_each(drop);
         (findings, arena.read(), sums.read_words())
     }
 }
