@@ -132,12 +132,14 @@ impl Access {
     }
 }
 
+/// NVIDIA aligns a local argument only to its type, so `room` has the widest that is accessed.
 const HEAD: &str = "\
 uint add_lanes(uint3 v) { return v.x + v.y + v.z; }
 #define ID(d) (get_global_id(d) - get_global_offset(d))
 #define FLAGS(f) ((f & 1 ? CLK_LOCAL_MEM_FENCE : 0) | (f & 2 ? CLK_GLOBAL_MEM_FENCE : 0))
 kernel void run(global const int4 *steps, global const uint *fences, global uint *sums,
-                global uint *first, global uint *second, local uint *given) {
+                global uint *first, global uint *second, local ulong *room) {
+  local uint *const given = (local uint *)room;
   local uint declared[WORDS] __attribute__((aligned(8)));
   uint own[WORDS] __attribute__((aligned(8))), sum = 0;
   const size_t me = ID(0) + get_global_size(0) * (ID(1) + get_global_size(1) * ID(2));
