@@ -82,7 +82,8 @@ pub struct Settings {
     /// How many to check after that.
     pub launch_count: Option<u64>,
     /// Seconds that a work-item may stay in a loop whose end cannot be foreseen. 0 is for ever.
-    pub loop_timeout: f64,
+    /// With none, a loop is stopped only if it is proved endless or only waits.
+    pub loop_timeout: Option<f64>,
 }
 
 impl Default for Settings {
@@ -96,7 +97,7 @@ impl Default for Settings {
             excluded_kernels: Vec::new(),
             launch_skip: 0,
             launch_count: None,
-            loop_timeout: 40.0,
+            loop_timeout: None,
         }
     }
 }

@@ -55,10 +55,11 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     launch_count: Option<u64>,
 
-    /// Stop a loop that has not ended after about this long; 0 never does
+    /// Stop and locate any loop that has not ended after about this long; 0 never does
+    /// [default: stop only loops that are proved endless or that only wait]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
-    #[arg(default_value_t = Settings::default().loop_timeout, allow_negative_numbers = true)]
-    loop_timeout: f64,
+    #[arg(allow_negative_numbers = true)]
+    loop_timeout: Option<f64>,
 
     #[command(flatten)]
     pub program: Program,

@@ -66,7 +66,8 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         gaps: Vec::new(),
     };
     let id_bits = planner.number_work_items();
-    planner.words[layout::TIMEOUT_WORD as usize] = (kernel.settings.loop_timeout * 1e9) as u64;
+    let timeout = kernel.settings.loop_timeout.unwrap_or(40.0);
+    planner.words[layout::TIMEOUT_WORD as usize] = (timeout * 1e9) as u64;
     planner.shadow_local_memory();
     let mut roots = Vec::from_iter(planner.describe_buffers().into_values());
     // Should the room run out, the small buffers have had their turn.

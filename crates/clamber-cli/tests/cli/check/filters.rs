@@ -22,7 +22,7 @@ fn options_become_the_layers_settings() {
         excluded_kernels: vec!["ab".to_owned()],
         launch_skip: 2,
         launch_count: Some(3),
-        loop_timeout: 0.5,
+        loop_timeout: Some(0.5),
     };
     assert_eq!(settings(&outcome.stdout), expected);
     outcome.assert_ended(0, &["checks turned off: races, barriers, hangs,"]);

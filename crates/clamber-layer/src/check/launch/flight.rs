@@ -39,7 +39,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(100);
 const FETCH_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How much longer than the loop timeout an exiting process waits for one launch.
-const EXIT_PATIENCE: Duration = Duration::from_secs(20);
+const EXIT_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What a launch holds until it has ended.
 pub struct Payload {
@@ -284,8 +284,9 @@ pub fn drain() {
         return;
     }
     guard(|| {
-        let timeout = Duration::try_from_secs_f64(launcher::settings().loop_timeout);
-        let mut patience = timeout.unwrap_or_default().saturating_add(EXIT_PATIENCE);
+        let timeout = launcher::settings().loop_timeout.unwrap_or(0.0);
+        let timeout = Duration::try_from_secs_f64(timeout).unwrap_or_default();
+        let mut patience = timeout.saturating_add(EXIT_PATIENCE);
         for flight in in_flight() {
             if MAY_WAIT.get() && !flight.is_gated() {
                 poll(flight.last_event(), patience);
