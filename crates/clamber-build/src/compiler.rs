@@ -10,7 +10,7 @@ use clamber_driver::{
 use clamber_report::Message;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{Cache, Inputs, Search, Slot, key};
+use crate::cache::{Cache, Inputs, Search, Slot, include_dir, key};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::job::{ARGUMENT_INFO, Driver};
@@ -204,8 +204,8 @@ impl Compiler<'_> {
         }
         check_options(&unit.options).map_err(Error::Rejected)?;
         let source = Expanded::new(unit);
-        let cache = self.cache.filter(|_| source.reads_files);
-        let embedded = cache.and_then(|cache| cache.include_dir(unit.headers).ok());
+        let unpack = || include_dir(self.cache, unit.headers, |_| Ok(())).ok();
+        let embedded = source.reads_files.then(unpack).flatten();
         let search_path = SearchPath::new(unit.include_dirs.iter().chain(&embedded));
         let paths = search_path.options.iter().map(String::as_str);
         let options: Vec<_> = paths.chain(unit.driver_options()).collect();

@@ -18,10 +18,13 @@ mod search_path;
 pub mod service;
 mod task;
 mod text;
+pub mod trust;
 pub mod wire;
 mod workers;
 
-pub use cache::{Cache, SHELVES, Shelf, Slot, Usage, hash_of_headers, key as cache_key};
+pub use cache::{
+    Cache, SHELVES, Shelf, Slot, Usage, hash_of_headers, include_dir, key as cache_key,
+};
 pub use compiler::{Built, Compiler, Error};
 pub use crew::{Crew, Site};
 pub use diagnostics::Diagnostic;

@@ -44,7 +44,9 @@ impl SearchPath {
 #[cfg(unix)]
 fn link_to(directory: &Path) -> io::Result<TempPath> {
     let target = directory.canonicalize()?;
-    let link = tempfile::Builder::new().make(|path| std::os::unix::fs::symlink(&target, path))?;
+    let make = |path: &Path| std::os::unix::fs::symlink(&target, path);
+    let link =
+        crate::trust::in_temporary_directory(|it| tempfile::Builder::new().make_in(it, make))?;
     Ok(link.into_temp_path())
 }
 

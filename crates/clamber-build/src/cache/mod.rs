@@ -3,21 +3,27 @@
 //!
 //! The cache is a directory of shelves, each named for the format of its entries. An entry is a
 //! file, named by its key, that starts with a BLAKE3 checksum of the rest.
+//!
+//! Entries are code, so each use of a directory or a file first asks whether it is [trusted](trust).
 
 mod headers;
+mod include;
 mod slot;
 mod upkeep;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::{Duration, SystemTime};
 
+use clamber_report::harmless;
 use tempfile::NamedTempFile;
 
-use crate::Header;
+use crate::trust::{self, Missing};
 pub(crate) use headers::Search;
 pub use headers::hash_of_headers;
+pub use include::include_dir;
 pub(crate) use slot::Inputs;
 pub use slot::Slot;
 pub use upkeep::{SHELVES, Shelf, Usage};
@@ -87,7 +93,7 @@ impl Cache {
         }
     }
 
-    /// The directory that holds it all.
+    /// The directory that holds it all. To use what is in it, ask for a [`directory`](Self::directory).
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -101,12 +107,41 @@ impl Cache {
         self.limit == 0
     }
 
+    /// A directory in the cache that no other user can change. It is created if it is missing.
+    pub fn directory(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
+        self.trusted(name, Missing::Create)
+    }
+
+    fn trusted(&self, name: impl AsRef<Path>, missing: Missing) -> io::Result<PathBuf> {
+        let directory = self.root.join(name);
+        trust::check_directory(&self.root, missing)
+            .and_then(|()| trust::check_directory(&directory, missing))
+            .inspect_err(Self::explain)
+            .map(|()| directory)
+    }
+
+    /// Says, once in a process, that the cache is not trusted. Only its user can put that right.
+    fn explain(error: &io::Error) {
+        static EXPLAINED: Once = Once::new();
+        if trust::is_refusal(error) {
+            EXPLAINED.call_once(|| {
+                let note = format!(
+                    "note: Clamber is not using its cache, because {error}; \
+                     set {} to a directory that only you can change\n",
+                    Self::VARIABLE
+                );
+                let _ = io::stderr().write_all(harmless(&note).as_bytes());
+            });
+        }
+    }
+
     /// What was put on `shelf` under `key`, if it is there and whole.
     pub fn get(&self, shelf: &str, key: &str) -> Option<Vec<u8>> {
         if self.is_off() {
             return None;
         }
-        let mut file = File::open(self.root.join(shelf).join(key)).ok()?;
+        let path = self.trusted(shelf, Missing::Fail).ok()?.join(key);
+        let mut file = trust::open(File::options().read(true), &path).ok()?;
         let (mut checksum, mut body) = ([0; blake3::OUT_LEN], Vec::new());
         file.read_exact(&mut checksum).ok()?;
         file.read_to_end(&mut body).ok()?;
@@ -127,7 +162,7 @@ impl Cache {
         if self.is_off() {
             return Err(io::ErrorKind::QuotaExceeded.into());
         }
-        let bytes = write_atomically(&self.root.join(shelf).join(key), || {
+        let bytes = write_atomically(&self.directory(shelf)?.join(key), || {
             let body = body()?;
             // An entry that would push out most others is not worth it.
             if body.len() as u64 > self.limit / 2 {
@@ -136,20 +171,6 @@ impl Cache {
             Ok([blake3::hash(&body).as_bytes(), &body[..]].concat())
         })?;
         self.account(bytes as u64)
-    }
-
-    /// Puts `headers` on disk, in a directory named for their contents, and restores any that
-    /// differ. Its path may be kept elsewhere, so neither clearing nor trimming removes it.
-    pub fn include_dir(&self, headers: &[Header]) -> io::Result<PathBuf> {
-        let version = key(headers.iter().flat_map(|header| [header.name, header.text]));
-        let directory = self.root.join("include").join(version);
-        for header in headers {
-            let path = directory.join(header.name);
-            if !fs::read(&path).is_ok_and(|stored| stored == header.text.as_bytes()) {
-                write_atomically(&path, || Ok(header.text.into()))?;
-            }
-        }
-        Ok(directory)
     }
 }
 
@@ -167,6 +188,5 @@ fn write_atomically(
 }
 
 fn unfinished_file(directory: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(directory)?;
     NamedTempFile::with_prefix_in(upkeep::UNFINISHED, directory)
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::headers::{Fingerprint, Search};
 use super::{Cache, SIZE_VARIABLE, key, unfinished_file};
-use crate::{Compiled, Job};
+use crate::{Compiled, Job, trust};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
 const PROGRAMS: &str = "programs-v3";
@@ -72,13 +72,14 @@ impl Cache {
         })
     }
 
-    /// Why builds cannot be kept now, if they cannot.
+    /// Why builds cannot be kept now, if they cannot. A cache that is not trusted says so itself.
     pub fn obstacle(&self) -> Option<String> {
         if self.is_off() {
             return Some(format!("{SIZE_VARIABLE} is 0"));
         }
-        let trial = unfinished_file(&self.root.join(PROGRAMS));
-        let error = trial.and_then(|mut file| file.write_all(b"\0")).err()?;
+        let trial = self.directory(PROGRAMS).and_then(|it| unfinished_file(&it));
+        let error = trial.and_then(|mut file| file.write_all(b"\0")).err();
+        let error = error.filter(|error| !trust::is_refusal(error))?;
         Some(format!("cannot write to {}: {error}", self.root.display()))
     }
 

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::Cache;
+use crate::trust::{self, Missing};
 
 /// A directory of entries in one format.
 #[derive(Clone, Copy, Debug)]
@@ -90,13 +91,16 @@ impl Cache {
         for file in &files {
             unless_gone(fs::remove_file(&file.path))?;
         }
-        unless_gone(fs::remove_file(self.root.join(TALLY)))?;
+        if let Some(root) = self.if_trusted("")? {
+            unless_gone(fs::remove_file(root.join(TALLY)))?;
+        }
         Ok(total(&files))
     }
 
     pub(super) fn account(&self, bytes: u64) -> io::Result<()> {
         let path = self.root.join(TALLY);
-        let mut tally = File::options().create(true).append(true).open(&path)?;
+        let open = || trust::open(File::options().create(true).append(true), &path);
+        let mut tally = open().or_else(|_| fs::remove_file(&path).and_then(|()| open()))?;
         tally.write_all(&vec![b'.'; bytes.div_ceil(BLOCK) as usize])?;
         let slack = self.limit / 8;
         if tally.metadata()?.len() * BLOCK >= slack && fs::remove_file(path).is_ok() {
@@ -119,12 +123,24 @@ impl Cache {
         Ok(())
     }
 
+    /// A directory that is not trusted counts as empty, so that nothing is removed through it.
+    fn if_trusted(&self, name: &str) -> io::Result<Option<PathBuf>> {
+        match self.trusted(name, Missing::Fail) {
+            Err(error) if trust::is_refusal(&error) => Ok(None),
+            directory => unless_gone(directory),
+        }
+    }
+
     fn files(&self, shelves: &[Shelf]) -> io::Result<Vec<Stored>> {
         let mut files = Vec::new();
-        for directory in unless_gone(fs::read_dir(&self.root))?.into_iter().flatten() {
+        let Some(root) = self.if_trusted("")? else {
+            return Ok(files);
+        };
+        for directory in unless_gone(fs::read_dir(root))?.into_iter().flatten() {
             let directory = directory?.path();
             let name = directory.file_name().unwrap_or_default().to_string_lossy();
-            if !directory.is_dir() || !shelves.iter().any(|it| name.starts_with(it.prefix)) {
+            let is_shelf = shelves.iter().any(|it| name.starts_with(it.prefix));
+            if !is_shelf || !directory.is_dir() || self.if_trusted(&name)?.is_none() {
                 continue;
             }
             for file in unless_gone(fs::read_dir(&directory))?.into_iter().flatten() {
@@ -159,13 +175,13 @@ mod tests {
     }
 
     fn age(path: PathBuf) -> io::Result<()> {
-        let file = File::options().create(true).append(true).open(path)?;
+        let file = trust::open(File::options().create(true).append(true), &path)?;
         file.set_modified(SystemTime::now() - 2 * ABANDONED)
     }
 
     #[test]
     fn the_size_stays_within_the_limit() -> io::Result<()> {
-        let directory = tempfile::tempdir()?;
+        let directory = trust::scratch("test-")?;
         let cache = Cache::at(directory.path()).limited_to(400_000);
         for number in 0..300 {
             put(&cache, number, number * 7919 % 30_000)?;
@@ -178,7 +194,7 @@ mod tests {
 
     #[test]
     fn entries_in_use_outlast_idle_and_abandoned_ones() -> io::Result<()> {
-        let directory = tempfile::tempdir()?;
+        let directory = trust::scratch("test-")?;
         let cache = Cache::at(directory.path());
         let shelf = directory.path().join(SHELF);
         let names = [key(["0"]), key(["1"]), format!("{UNFINISHED}x")];
@@ -195,7 +211,7 @@ mod tests {
 
     #[test]
     fn clearing_spares_other_files() -> io::Result<()> {
-        let directory = tempfile::tempdir()?;
+        let directory = trust::scratch("test-")?;
         let cache = Cache::at(directory.path());
         put(&cache, 0, 10)?;
         let others = ["notes.txt", "programs-v9/notes.txt", &key([""])];

@@ -3,15 +3,16 @@
 //! It is emptied after each job. So workers do not queue for the lock on a shared cache, and
 //! NVIDIA's machine code, which its API does not give out, is easy to find.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
 use memchr::memmem;
 use tempfile::TempDir;
+
+use crate::trust;
 
 const VARIABLE: &str = "CLAMBER_WORKER_DIR";
 const NVIDIA: &str = "nvidia";
@@ -22,11 +23,7 @@ pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
-        tempfile::Builder::new()
-            .prefix("clamber-worker-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(path::absolute(env::temp_dir())?)
-            .map(Self)
+        trust::scratch("clamber-worker-").map(Self)
     }
 
     /// A file without a name, for what the worker prints.

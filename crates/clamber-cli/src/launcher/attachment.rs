@@ -6,11 +6,11 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use clamber_build::Cache;
+use clamber_build::{Cache, trust};
 use nix::unistd::{AccessFlags, access};
 use tempfile::{NamedTempFile, TempDir};
 
@@ -39,14 +39,19 @@ pub struct Attachment {
 impl Attachment {
     pub fn new(tool: Tool, command: &mut Command) -> io::Result<Self> {
         let directory = private_directory()?;
-        let layer = unpack_to_cache(tool).or_else(|_| unpack(tool, directory.path()))?;
+        let cached = unpack_to_cache(tool);
+        let is_cache_refused = cached.as_ref().is_err_and(trust::is_refusal);
+        let layer = cached.or_else(|_| unpack(tool, directory.path()))?;
         let others = env::var_os("OPENCL_LAYERS").unwrap_or_default();
         command.env("OPENCL_LAYERS", stack(&layer, &others)?);
 
-        // A relative path would name another cache wherever the command goes.
-        if env::var_os(Cache::VARIABLE).is_some_and(|root| !root.is_empty())
+        if is_cache_refused {
+            // The user has been told why, and need not hear it from each of the command's processes.
+            command.env(Cache::VARIABLE, directory.path().join("cache"));
+        } else if env::var_os(Cache::VARIABLE).is_some_and(|root| !root.is_empty())
             && let Some(cache) = Cache::from_environment()
         {
+            // A relative path would name another cache wherever the command goes.
             command.env(Cache::VARIABLE, cache.root());
         }
 
@@ -120,24 +125,20 @@ fn contains_any(path: &Path, bytes: &[u8]) -> bool {
 
 /// Search paths cannot quote their separators, so a `TMPDIR` that has one is passed over.
 fn private_directory() -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    builder
-        .prefix("clamber-")
-        .permissions(Permissions::from_mode(0o700));
-    match path::absolute(env::temp_dir()) {
-        Ok(parent) if !contains_any(&parent, b":; $") => builder.tempdir_in(parent),
-        _ => Err(io::ErrorKind::InvalidInput.into()),
-    }
-    .or_else(|_| builder.tempdir_in("/tmp"))
+    trust::in_temporary_directory(|parent| {
+        if contains_any(parent, b":; $") {
+            return Err(io::Error::other("its path cannot be put in a search path"));
+        }
+        trust::scratch_in(parent, "clamber-")
+    })
 }
 
 fn unpack_to_cache(tool: Tool) -> io::Result<PathBuf> {
     let cache = Cache::from_environment().ok_or(io::ErrorKind::NotFound)?;
-    let directory = path::absolute(cache.root().join("layers"))?;
-    if contains_any(&directory, b":$") {
+    if contains_any(cache.root(), b":$") {
         return Err(io::ErrorKind::InvalidInput.into());
     }
-    fs::create_dir_all(&directory)?;
+    let directory = cache.directory("layers")?;
     let layer = unpack(tool, &directory)?;
     File::open(&layer)?.set_modified(SystemTime::now())?;
     for file in fs::read_dir(&directory)?.flatten() {
@@ -153,7 +154,7 @@ fn unpack_to_cache(tool: Tool) -> io::Result<PathBuf> {
 fn unpack(Tool(name): Tool, directory: &Path) -> io::Result<PathBuf> {
     let hash = blake3::hash(LAYER).to_hex();
     let path = directory.join(format!("libclamber_{name}-{}.so", &hash[..16]));
-    if !fs::read(&path).is_ok_and(|stored| stored == LAYER) {
+    if !trust::holds(&path, LAYER) {
         let mut file = NamedTempFile::new_in(directory)?;
         file.write_all(LAYER)?;
         (file.as_file()).set_permissions(Permissions::from_mode(0o755))?;

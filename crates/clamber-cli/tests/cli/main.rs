@@ -23,6 +23,8 @@ mod profile;
 mod programs;
 #[cfg(target_os = "linux")]
 mod run;
+#[cfg(target_os = "linux")]
+mod trust;
 
 use std::fs;
 use std::path::PathBuf;
@@ -49,7 +51,7 @@ struct Outcome {
 
 impl Desk {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(clamber_build::trust::scratch("desk-").unwrap())
     }
 
     fn path(&self, name: &str) -> PathBuf {
