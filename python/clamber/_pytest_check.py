@@ -15,15 +15,20 @@ _DEAF = (
     "OpenCL was used, but its loader did not load the checker, so nothing was checked; "
     "`clamber check -- pytest` says why"
 )
+_GAPS = (
+    "a gap fails the run; accept it with --clamber-allow-unchecked, or with "
+    "`unchecked kernel=PATTERN` in a suppression file"
+)
 
 
 class CheckedTests:
-    def __init__(self, suppression_files: list[str]) -> None:
-        self.suppressions = [(it, Path(it).read_bytes()) for it in suppression_files]
-        self.all = _native.Findings(self.suppressions)
+    def __init__(self, suppression_files: list[str], allow_unchecked: bool) -> None:
+        suppressions = [(it, Path(it).read_bytes()) for it in suppression_files]
+        self.new_findings = lambda: _native.Findings(suppressions, allow_unchecked)
+        self.all = self.new_findings()
         self.checker = Checker()
         # The current test's, or between tests those that no test is to blame for.
-        self.current = self.between = _native.Findings(self.suppressions)
+        self.current = self.between = self.new_findings()
         self.unblamed: list[str] = []
         # What an xdist worker hands to its controller at the end.
         self.messages: list[str] = []
@@ -37,7 +42,7 @@ class CheckedTests:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self) -> Generator[None, object, object]:
         self.unblamed += self._new_errors()
-        self.current = _native.Findings(self.suppressions)
+        self.current = self.new_findings()
         try:
             return (yield)
         finally:
@@ -78,8 +83,12 @@ class CheckedTests:
         output = getattr(session.config, "workeroutput", None)
         if output is not None:
             output["clamber"] = "".join(self.messages), self.unblamed
-        elif self.unblamed and session.exitstatus == pytest.ExitCode.OK:
+        elif session.exitstatus != pytest.ExitCode.OK:
+            self.all.fail(f"pytest exited with status {int(session.exitstatus)}")
+        elif self.unblamed:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif self.all.gap_status:
+            session.exitstatus = self.all.gap_status
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         terminalreporter.section("clamber check")
@@ -87,3 +96,5 @@ class CheckedTests:
             terminalreporter.line("Outside any test:", red=True)
         for text in [*self.unblamed, *self.all.warnings(), self.all.summary()]:
             terminalreporter.line(text)
+        if self.all.gap_status:
+            terminalreporter.line(_GAPS, red=True)

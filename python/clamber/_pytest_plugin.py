@@ -17,7 +17,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="leave out the findings that FILE lists; may be repeated",
+        help="leave out the findings and gaps that FILE lists; may be repeated",
+    )
+    group.addoption(
+        "--clamber-allow-unchecked",
+        action="store_true",
+        help="do not exit 67 if something went unchecked",
     )
 
 
@@ -31,7 +36,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     from ._pytest_check import CheckedTests
 
     try:
-        plugin = CheckedTests(options.clamber_suppressions)
+        plugin = CheckedTests(
+            options.clamber_suppressions, options.clamber_allow_unchecked
+        )
     except (Error, OSError, ValueError) as error:
         raise pytest.UsageError(f"--clamber-check: {error}") from None
     early_config.add_cleanup(plugin.checker.close)

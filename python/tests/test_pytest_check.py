@@ -89,6 +89,26 @@ def test_suppressions(desk):
     pytest_in(desk, *options, status=0)
 
 
+def test_a_gap_exits_67_unless_it_is_accepted(desk):
+    desk.write(
+        "test_suite.py",
+        SUITE
+        + """
+    def test_gap():
+        source = "int down(int n) { return n > 9 ? down(n - 1) : 0; }"
+        source += "kernel void deep(global int *a) { a[get_global_id(0)] = down(3); }"
+        launch("deep", cl.Program(context, source).build())
+        """,
+    )
+    desk.write("known.txt", "unchecked kernel=deep")
+    options = ["--clamber-check", "-k", "gap"]
+    for workers in ("0", "2"):
+        printed, _ = pytest_in(desk, *options, "-n", workers, status=67)
+        assert "unchecked: `deep` (1 launch)" in printed
+    pytest_in(desk, *options, "--clamber-allow-unchecked", status=0)
+    pytest_in(desk, *options, "--clamber-suppressions", "known.txt", status=0)
+
+
 def test_a_finding_outside_any_test_fails_the_run(desk):
     desk.write("test_suite.py", SUITE + "\n    launch('race')\n")
     printed, failed = pytest_in(desk, "--clamber-check", "-k", "clean", status=1)

@@ -19,9 +19,13 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
 
-    /// Leave out the findings that FILE lists; may be repeated
+    /// Leave out the findings, and accept the gaps, that FILE lists; may be repeated
     #[arg(long, value_name = "FILE")]
     suppressions: Vec<PathBuf>,
+
+    /// Do not exit 67 if something went unchecked
+    #[arg(long)]
+    allow_unchecked: bool,
 
     /// Also report established idioms, such as a fenced lock
     #[arg(long)]
@@ -36,6 +40,9 @@ impl Options {
     /// An empty collector, with the suppression files read.
     pub fn collector(&self) -> Result<Collector> {
         let mut suppressions = Suppressions::default();
+        if self.allow_unchecked {
+            suppressions.accept_all_gaps();
+        }
         for path in &self.suppressions {
             let name = path.to_string_lossy();
             let text =
@@ -67,10 +74,15 @@ impl Options {
         Ok(reports)
     }
 
-    /// The exit status that the findings call for, if they do.
-    pub fn status(&self, report: &Report) -> Option<u8> {
-        let failed = report.count(Severity::Error) > 0 && self.error_exitcode != 0;
-        failed.then_some(self.error_exitcode)
+    /// The exit status, where it would be `otherwise` with no error and no gap.
+    pub fn status(&self, report: &Report, otherwise: u8) -> u8 {
+        if report.count(Severity::Error) > 0 && self.error_exitcode != 0 {
+            self.error_exitcode
+        } else if otherwise == 0 && report.has_open_gaps() {
+            Report::GAP_STATUS
+        } else {
+            otherwise
+        }
     }
 }
 
@@ -121,8 +133,14 @@ pub fn write(mut output: Output, text: &str) -> Result<()> {
 
 /// `checked` says what was looked at, as in "3 launches".
 pub fn summarize(collector: &Collector, report: &Report, checked: &str) {
-    for origin in collector.suppressions().unused() {
+    for origin in collector.unused_suppressions() {
         terminal::note(format!("the suppression at {origin} matched nothing"));
+    }
+    if report.has_open_gaps() && report.count(Severity::Error) == 0 && report.failure.is_none() {
+        terminal::note(
+            "a gap fails the check; accept it with `--allow-unchecked`, or with \
+             `unchecked kernel=PATTERN` in a suppression file",
+        );
     }
     terminal::text(&report.summary(checked, terminal::style(&io::stderr())));
 }

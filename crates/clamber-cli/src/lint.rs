@@ -15,6 +15,8 @@ use crate::{findings, sources, terminal};
 const AFTER_HELP: &str = "\
 Needs clang, and no OpenCL driver. Most races and bad accesses show only in a run: see `clamber check`.
 
+Exit status: 66 if any finding is an error, and otherwise 67 if a kernel could not be analysed.
+
 Examples:
   clamber lint kernels/*.cl
   clamber lint blur.cl -D RADIUS=4 -I include --sarif lint.sarif";
@@ -88,14 +90,19 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
                 for finding in outcome.findings {
                     collector.add(Message::Finding(finding));
                 }
-                for gap in outcome.gaps {
-                    collector.add_gap(format!("{}: {gap}", source.name));
+                for (kernel, gap) in outcome.gaps {
+                    collector.add_kernel_gap(&kernel, format!("{}: {gap}", source.name));
                 }
             }
             Err(error) => collector.add_gap(format!("{}: {error}", source.name)),
         }
     }
 
+    let unparsed = sources.len() as u64 - checked;
+    if unparsed > 0 {
+        let files = counted(unparsed, "file", "files");
+        collector.fail(format!("{files} could not be parsed"));
+    }
     let report = collector.report();
     if !reports.use_stdout() {
         let style = terminal::style(&io::stdout());
@@ -104,9 +111,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     }
     findings::summarize(&collector, &report, &counted(checked, "file", "files"));
     reports.save(&report)?;
-    if checked < sources.len() as u64 {
-        let failed = counted(sources.len() as u64 - checked, "file", "files");
-        return Err(Failure::Input(format!("{failed} could not be parsed")));
+    if let Some(failure) = report.failure {
+        return Err(Failure::Input(failure));
     }
-    Ok(arguments.findings.status(&report).unwrap_or(0))
+    Ok(arguments.findings.status(&report, 0))
 }

@@ -28,7 +28,7 @@ mod syntax;
 mod warnings;
 
 pub use interface::*;
-pub use lint::lint;
+pub use lint::{Linted, lint};
 pub use plan::Plan;
 pub use program::{Kernel, Program};
 pub use source::Clang;

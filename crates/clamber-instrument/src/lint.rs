@@ -9,10 +9,18 @@ use crate::model::Mode;
 use crate::program::contained;
 use crate::source::{self, Clang, Dialect, Text};
 use crate::syntax::{self, Kind, Node, Tree};
-use crate::{Error, Outcome, Source, Space, sections, warnings};
+use crate::{Error, Source, Space, sections, warnings};
+
+/// What [`lint`] made of a source.
+pub struct Linted {
+    /// What is wrong with it.
+    pub findings: Vec<Finding>,
+    /// The name of each kernel that could not be analysed, and why.
+    pub gaps: Vec<(String, String)>,
+}
 
 /// Reads a source as a typical device would, and returns what is wrong with it.
-pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Outcome, Error> {
+pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linted, Error> {
     contained(|| {
         let unit = source::preprocess(clang, source, |options, _| Ok(Dialect::typical(options)))?;
         let mut tree = Tree::default();
@@ -34,7 +42,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Outco
             let analysis = match Analysis::of(&tree, index) {
                 Ok(analysis) => analysis,
                 Err(reason) => {
-                    gaps.push(format!("kernel `{}`: {reason}", kernel.name));
+                    gaps.push((kernel.name.to_string(), reason.to_string()));
                     continue;
                 }
             };
@@ -52,11 +60,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Outco
                     .map(|it| it.in_kernel(&kernel.name)),
             );
         }
-        Ok(Outcome {
-            findings,
-            gaps,
-            touched: Vec::new(),
-        })
+        Ok(Linted { findings, gaps })
     })
 }
 

@@ -1,6 +1,6 @@
 //! The checker's messages, gathered for a test or for a whole run of tests.
 
-use clamber_report::{Collector, Severity, Style, Suppressions, counted};
+use clamber_report::{Collector, Report, Severity, Style, Suppressions, counted};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -11,10 +11,13 @@ pub struct Findings(Collector);
 
 #[pymethods]
 impl Findings {
-    /// Takes the name and the contents of each suppression file.
+    /// Takes the name and the contents of each suppression file, and whether to accept all gaps.
     #[new]
-    fn new(suppressions: Vec<(String, PyBackedBytes)>) -> Result<Self> {
+    fn new(suppressions: Vec<(String, PyBackedBytes)>, allow_unchecked: bool) -> Result<Self> {
         let mut all = Suppressions::default();
+        if allow_unchecked {
+            all.accept_all_gaps();
+        }
         for (name, contents) in &suppressions {
             all.read(name, contents).map_err(Failure::value)?;
         }
@@ -24,6 +27,20 @@ impl Findings {
     #[getter]
     fn is_attached(&self) -> bool {
         self.0.attached()
+    }
+
+    /// The exit status that the gaps call for.
+    #[getter]
+    fn gap_status(&self) -> u8 {
+        match self.0.report().has_open_gaps() {
+            true => Report::GAP_STATUS,
+            false => 0,
+        }
+    }
+
+    /// Records how the tests failed.
+    fn fail(&mut self, failure: &str) {
+        self.0.fail(failure);
     }
 
     /// Takes in a message from each line, and returns the text of each error that is new.

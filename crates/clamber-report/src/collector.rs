@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::{Finding, Kind, Location, Message, Report, Severity, Suppressions, Unchecked};
+use wildmatch::WildMatch;
+
+use crate::{Filter, Finding, Kind, Location, Message, Report, Severity, Suppressions, Unchecked};
 
 const UNFINISHED: &str =
     "the program ended before the launch's results were read, so its faults are unknown";
@@ -43,10 +45,22 @@ pub struct Collector {
     /// Each cause's index in `findings`, or `None` if it is suppressed.
     causes: HashMap<Cause, Option<usize>>,
     launches_checked: u64,
-    /// Launches started less launches checked, by kernel. Threads may send the two in either order.
+    /// Launches started less launches ended, by kernel. Threads may send the two in either order.
     running: BTreeMap<String, i64>,
-    /// Launches by kernel and reason.
-    unchecked: BTreeMap<(String, String), u64>,
+    /// By kernel and reason.
+    gaps: BTreeMap<(String, String), Gap>,
+    /// Whether any launch has been passed over for coming too early.
+    has_skipped: bool,
+    /// Whether any launch has come that the filters did not pass over for its name or earliness.
+    has_chosen: bool,
+    failure: Option<String>,
+}
+
+#[derive(Default)]
+struct Gap {
+    launches: u64,
+    /// Whether the user's own filters made it.
+    is_deliberate: bool,
 }
 
 impl Collector {
@@ -64,16 +78,39 @@ impl Collector {
         match message {
             Message::Attached => {}
             Message::Finding(finding) => return self.add_finding(finding),
-            Message::Started { kernel } => *self.running.entry(kernel).or_default() += 1,
+            Message::Started { kernel } => {
+                self.has_chosen = true;
+                *self.running.entry(kernel).or_default() += 1;
+            }
             Message::Checked { kernel } => {
                 self.launches_checked += 1;
                 *self.running.entry(kernel).or_default() -= 1;
             }
+            Message::Failed { kernel, reason } => {
+                self.gap(&kernel, reason).launches += 1;
+                *self.running.entry(kernel).or_default() -= 1;
+            }
+            Message::Omitted { kernel, filter } => {
+                self.has_skipped |= filter == Filter::Skipped;
+                self.has_chosen |= filter == Filter::PastCount;
+                let gap = self.gap(&kernel, filter.reason());
+                gap.launches += 1;
+                gap.is_deliberate = true;
+            }
+            Message::Unchecked { kernel, reason } if kernel == Unchecked::ANY_KERNEL => {
+                self.add_gap(reason);
+            }
             Message::Unchecked { kernel, reason } => {
-                *self.unchecked.entry((kernel, reason)).or_default() += 1;
+                self.has_chosen = true;
+                self.gap(&kernel, reason).launches += 1;
             }
         }
         None
+    }
+
+    fn gap(&mut self, kernel: &str, reason: impl Into<String>) -> &mut Gap {
+        let key = (kernel.to_owned(), reason.into());
+        self.gaps.entry(key).or_default()
     }
 
     fn add_finding(&mut self, finding: Finding) -> Option<&Finding> {
@@ -94,8 +131,34 @@ impl Collector {
 
     /// Records that something went unchecked which cannot be put down to one kernel.
     pub fn add_gap(&mut self, reason: impl Into<String>) {
-        let key = (Unchecked::ANY_KERNEL.to_owned(), reason.into());
-        self.unchecked.entry(key).or_default();
+        self.gap(Unchecked::ANY_KERNEL, reason);
+    }
+
+    /// Records that something went unchecked in a kernel, apart from any launch.
+    pub fn add_kernel_gap(&mut self, kernel: &str, reason: impl Into<String>) {
+        self.gap(kernel, reason);
+    }
+
+    /// At the end of a run, records a gap for each filter that asked for launches and got none.
+    pub fn add_idle_filters(&mut self, kernel_patterns: &[String]) {
+        for pattern in kernel_patterns {
+            let matcher = WildMatch::new(pattern);
+            let unchecked = self.gaps.iter().filter(|(_, gap)| gap.launches > 0);
+            let mut launched = self.running.keys().chain(unchecked.map(|(key, _)| &key.0));
+            if !launched.any(|kernel| matcher.matches(kernel)) {
+                self.add_gap(format!(
+                    "`--kernel {pattern}` matches no kernel that was launched"
+                ));
+            }
+        }
+        if self.has_skipped && !self.has_chosen {
+            self.add_gap("`--launch-skip` passed over every launch");
+        }
+    }
+
+    /// Records how the program failed, as in "`app` was ended by SIGSEGV".
+    pub fn fail(&mut self, failure: impl Into<String>) {
+        self.failure = Some(failure.into());
     }
 
     /// Whether any process has been heard from.
@@ -108,31 +171,39 @@ impl Collector {
         self.running.values().any(|&launches| launches > 0)
     }
 
-    /// The suppressions, which know by now whether they were used.
-    pub fn suppressions(&self) -> &Suppressions {
-        &self.suppressions
+    /// The file and line of each suppression that has matched nothing.
+    pub fn unused_suppressions(&self) -> Vec<&str> {
+        let gaps = self.unchecked();
+        let kernels = Vec::from_iter(gaps.iter().map(|gap| gap.kernel.as_str()));
+        self.suppressions.unused(&kernels).collect()
+    }
+
+    fn unchecked(&self) -> Vec<Unchecked> {
+        let entry = |kernel: &str, reason: &str, launches, is_deliberate| Unchecked {
+            kernel: kernel.to_owned(),
+            reason: reason.to_owned(),
+            launches,
+            accepted: is_deliberate || self.suppressions.accepts_gap(kernel),
+        };
+        let unfinished = (self.running.iter())
+            .filter(|(_, launches)| **launches > 0)
+            .map(|(kernel, launches)| entry(kernel, UNFINISHED, launches.unsigned_abs(), false));
+        let declared = (self.gaps.iter())
+            .map(|((kernel, reason), gap)| entry(kernel, reason, gap.launches, gap.is_deliberate));
+        unfinished.chain(declared).collect()
     }
 
     /// The report, were the run to end now.
     pub fn report(&self) -> Report {
-        let entry = |kernel: &str, reason: &str, launches| Unchecked {
-            kernel: kernel.to_owned(),
-            reason: reason.to_owned(),
-            launches,
-        };
-        let unfinished = (self.running.iter())
-            .filter(|(_, launches)| **launches > 0)
-            .map(|(kernel, launches)| entry(kernel, UNFINISHED, launches.unsigned_abs()));
-        let declared = (self.unchecked.iter())
-            .map(|((kernel, reason), &launches)| entry(kernel, reason, launches));
         let mut findings = self.findings.clone();
         findings.sort_by_key(|finding| Reverse(finding.severity));
         Report {
             version: Report::VERSION,
             launches_checked: self.launches_checked,
-            unchecked: unfinished.chain(declared).collect(),
+            unchecked: self.unchecked(),
             findings,
             suppressed: (self.causes.len() - self.findings.len()) as u64,
+            failure: self.failure.clone(),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod collector;
+mod filter;
 mod finding;
 mod message;
 mod report;
@@ -13,6 +14,7 @@ mod suppressions;
 mod text;
 
 pub use collector::Collector;
+pub use filter::Filter;
 pub use finding::{Finding, Kind, Location, Severity};
 pub use message::Message;
 pub use report::{Report, Unchecked};

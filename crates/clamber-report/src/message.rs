@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
+use crate::{Filter, Finding};
 
 /// One report from a checked process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,20 @@ pub enum Message {
     Checked {
         /// The kernel's name.
         kernel: String,
+    },
+    /// Such a launch ended, and its findings cannot be read.
+    Failed {
+        /// The kernel's name.
+        kernel: String,
+        /// Why not.
+        reason: String,
+    },
+    /// A launch ran without checks because the user's options leave it out.
+    Omitted {
+        /// The kernel's name.
+        kernel: String,
+        /// Which of the options does.
+        filter: Filter,
     },
     /// A launch ran without some checks, or without any.
     Unchecked {

@@ -17,6 +17,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// How many more findings there would be without suppression files.
     pub suppressed: u64,
+    /// How the program failed, if it did. Whatever it had yet to do was never looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 /// Launches of one kernel that were not fully checked, for one reason.
@@ -28,6 +31,9 @@ pub struct Unchecked {
     pub reason: String,
     /// How many launches. 0 where the gap is not one of known launches.
     pub launches: u64,
+    /// Whether the user asked for this or allowed it, so that it does not fail the check.
+    #[serde(default)]
+    pub accepted: bool,
 }
 
 impl Unchecked {
@@ -38,6 +44,14 @@ impl Unchecked {
 impl Report {
     /// The version that this release writes.
     pub const VERSION: u32 = 1;
+
+    /// The exit status of a run whose only fault is a gap.
+    pub const GAP_STATUS: u8 = 67;
+
+    /// Whether something that was asked for went unchecked, and the user has not accepted that.
+    pub fn has_open_gaps(&self) -> bool {
+        self.unchecked.iter().any(|gap| !gap.accepted)
+    }
 
     /// How many findings have this severity.
     pub fn count(&self, severity: Severity) -> usize {

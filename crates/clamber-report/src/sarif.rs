@@ -28,8 +28,15 @@ impl Report {
         let results: Vec<_> = (self.findings.iter())
             .map(|finding| result(finding, base))
             .collect();
-        let gaps: Vec<_> = self.unchecked.iter().map(notification).collect();
-        let failed = (self.unchecked.iter()).any(|gap| gap.kernel == Unchecked::ANY_KERNEL);
+        let failure =
+            (self.failure.iter()).map(|it| json!({"level": "error", "message": message(it)}));
+        let gaps: Vec<_> = self
+            .unchecked
+            .iter()
+            .map(notification)
+            .chain(failure)
+            .collect();
+        let failed = self.has_open_gaps() || self.failure.is_some();
         pretty_json(&json!({
             "$schema": SCHEMA,
             "version": "2.1.0",
@@ -145,7 +152,7 @@ fn notification(gap: &Unchecked) -> Value {
         kernel => format!("unchecked: `{kernel}`: {}", gap.reason),
     };
     json!({
-        "level": "warning",
+        "level": if gap.accepted { "note" } else { "error" },
         "message": message(&text),
         "properties": {"kernel": gap.kernel, "launches": gap.launches},
     })

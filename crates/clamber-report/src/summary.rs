@@ -16,7 +16,7 @@ impl Report {
         lines.extend(gaps(&self.unchecked));
 
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-        let mut totals = if self.findings.is_empty() {
+        let mut totals = if self.findings.is_empty() && self.failure.is_none() {
             "no findings".to_owned()
         } else {
             let errors = counted(errors as u64, "error", "errors");
@@ -30,8 +30,11 @@ impl Report {
         if !self.unchecked.is_empty() {
             totals += ", with the gaps above";
         }
+        if let Some(failure) = &self.failure {
+            totals += &format!(", but {}, so the check is incomplete", one_line(failure));
+        }
         let level = match (errors, lines.len()) {
-            (0, 0) => Level::NOTE,
+            (0, 0) if self.failure.is_none() => Level::NOTE,
             (0, _) => Level::WARNING,
             _ => Level::ERROR,
         };
@@ -61,19 +64,24 @@ fn brief(finding: &Finding) -> Group<'static> {
 fn gaps(unchecked: &[Unchecked]) -> impl Iterator<Item = Group<'static>> {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for gap in unchecked {
-        let kernels = by_reason.entry(&gap.reason).or_default();
-        if gap.kernel != Unchecked::ANY_KERNEL {
+        let kernels = by_reason.entry((!gap.accepted, &gap.reason)).or_default();
+        if gap.launches > 0 {
             let launches = counted(gap.launches, "launch", "launches");
             kernels.push(format!("`{}` ({launches})", gap.kernel));
+        } else if gap.kernel != Unchecked::ANY_KERNEL {
+            kernels.push(format!("`{}`", gap.kernel));
         }
     }
-    by_reason.into_iter().map(|(reason, kernels)| {
+    by_reason.into_iter().map(|((is_open, reason), kernels)| {
         let text = if kernels.is_empty() {
             reason.clone()
         } else {
             format!("{}: {reason}", kernels.join(", "))
         };
-        let level = Level::WARNING.with_name("unchecked");
+        let level = match is_open {
+            true => Level::WARNING.with_name("unchecked"),
+            false => Level::NOTE.with_name("unchecked, accepted"),
+        };
         Group::with_title(level.secondary_title(crate::harmless(text.trim_end())))
     })
 }

@@ -1,9 +1,10 @@
-//! Suppression files: findings that the user has judged and does not want to see again.
+//! Suppression files: findings and gaps that the user has judged and does not want to see again.
 //!
 //! ```text
 //! version 1
 //! # Every work-item stores the same flag.
 //! data-race kernel=scan_* file=scan.cl line=40-45 source="done[0] = 1"
+//! unchecked kernel=vendor_*
 //! ```
 //!
 //! The format is public. A file that one release reads must mean the same to all later ones.
@@ -17,10 +18,14 @@ use crate::{Finding, Kind, Location, harmless};
 
 const VERSION: u32 = 1;
 
+/// Starts an entry that accepts gaps. No wildcard stands for it, so `*` means findings only.
+const UNCHECKED: &str = "unchecked";
+
 /// The entries of any number of files.
 #[derive(Default)]
 pub struct Suppressions {
     entries: Vec<Entry>,
+    accepts_all_gaps: bool,
 }
 
 /// What is wrong with a suppression file, and where.
@@ -45,6 +50,7 @@ struct Entry {
     /// The file and line that it is on.
     origin: String,
     used: bool,
+    is_for_gaps: bool,
     kinds: Vec<Kind>,
     kernel: Option<WildMatch>,
     file: Option<WildMatch>,
@@ -83,9 +89,21 @@ impl Suppressions {
         suppressed
     }
 
-    /// The file and line of each entry that has matched nothing.
-    pub fn unused(&self) -> impl Iterator<Item = &str> {
-        let unused = self.entries.iter().filter(|entry| !entry.used);
+    /// Accepts every gap, whatever the entries say.
+    pub fn accept_all_gaps(&mut self) {
+        self.accepts_all_gaps = true;
+    }
+
+    /// Whether the gaps of `kernel` are accepted.
+    pub fn accepts_gap(&self, kernel: &str) -> bool {
+        self.accepts_all_gaps || self.entries.iter().any(|entry| entry.accepts_gap(kernel))
+    }
+
+    /// The file and line of each entry that has matched no finding, and none of these kernels.
+    pub fn unused<'a>(&'a self, kernels_with_gaps: &[&str]) -> impl Iterator<Item = &'a str> {
+        let unused = self.entries.iter().filter(|entry| {
+            !entry.used && !kernels_with_gaps.iter().any(|it| entry.accepts_gap(it))
+        });
         unused.map(|entry| entry.origin.as_str())
     }
 }
@@ -101,12 +119,19 @@ fn parse_line(text: &str) -> Result<Option<Entry>, String> {
     if first.eq_ignore_ascii_case("version") {
         return check_version(&rest.join(" ")).map(|()| None);
     }
-    let mut entry = Entry {
-        kinds: parse_kinds(first)?,
-        ..Entry::default()
-    };
+    let mut entry = Entry::default();
+    if first.eq_ignore_ascii_case(UNCHECKED) {
+        entry.is_for_gaps = true;
+    } else {
+        entry.kinds = parse_kinds(first)?;
+    }
     for word in rest {
         entry.add_condition(word)?;
+    }
+    if entry.is_for_gaps && entry.names_a_place() {
+        return Err(format!(
+            "a gap has no place, so `{UNCHECKED}` takes only `kernel=`"
+        ));
     }
     Ok(Some(entry))
 }
@@ -128,7 +153,7 @@ fn parse_kinds(word: &str) -> Result<Vec<Kind>, String> {
     if kinds.is_empty() {
         let known = Kind::FAULTS.map(Kind::name).join(", ");
         return Err(format!(
-            "`{word}` is not a kind of finding; an entry starts with * or one of {known}"
+            "`{word}` is not a kind of finding; an entry starts with * or one of {known}, or with {UNCHECKED}"
         ));
     }
     Ok(kinds)
@@ -182,12 +207,19 @@ impl Entry {
         Ok(())
     }
 
+    fn names_a_place(&self) -> bool {
+        self.file.is_some() || self.lines.is_some() || self.source.is_some()
+    }
+
+    fn accepts_gap(&self, kernel: &str) -> bool {
+        self.is_for_gaps && self.kernel.as_ref().is_none_or(|it| it.matches(kernel))
+    }
+
     fn matches(&self, finding: &Finding) -> bool {
-        let names_a_place = self.file.is_some() || self.lines.is_some() || self.source.is_some();
         let kernel = finding.kernel.as_deref();
         self.kinds.contains(&finding.kind)
             && (self.kernel.as_ref()).is_none_or(|it| kernel.is_some_and(|name| it.matches(name)))
-            && (!names_a_place || finding.locations.iter().any(|place| self.covers(place)))
+            && (!self.names_a_place() || finding.locations.iter().any(|place| self.covers(place)))
     }
 
     fn covers(&self, place: &Location) -> bool {

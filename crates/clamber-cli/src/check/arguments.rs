@@ -11,7 +11,7 @@ const AFTER_HELP: &str = "\
 The command runs unchanged, on its own device. Findings go to standard error.
 
 Exit status: 66 if any finding is an error, 125 if the command cannot be started or watched,
-and otherwise the command's own.
+67 if it succeeded but something went unchecked, and otherwise the command's own.
 
 Examples:
   clamber check -- python search.py

@@ -47,10 +47,13 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     if !collector.attached() {
         collector.add_gap(NEVER_ATTACHED);
     }
+    collector.add_idle_filters(&settings.kernels);
+    if let Some(failure) = program.failure(ending) {
+        collector.fail(failure);
+    }
     let report = collector.report();
     // First, since writing to standard error can block.
     let saved = reports.save(&report);
-    program.note_signal(ending);
     note_skipped_checks(&settings);
     let launches = counted(report.launches_checked, "launch", "launches");
     findings::summarize(&collector, &report, &launches);
@@ -62,10 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         let advice = attachment.advice();
         return Err(Failure::Launch(format!("nothing was checked. {advice}")));
     }
-    Ok(arguments
-        .findings
-        .status(&report)
-        .unwrap_or(ending.status()))
+    Ok(arguments.findings.status(&report, ending.status()))
 }
 
 /// Shows findings as they come, until the command ends. Processes that it leaves behind are not

@@ -48,13 +48,23 @@ impl Program {
         Failure::Launch(format!("cannot {verb} `{name}`: {error}"))
     }
 
+    /// How the program failed, if it did.
+    pub fn failure(&self, ending: Ending) -> Option<String> {
+        let how = match ending {
+            Ending::Exit(0) => return None,
+            Ending::Exit(status) => format!("exited with status {status}"),
+            Ending::Signal(number) => match Signal::try_from(number) {
+                Ok(signal) => format!("was ended by {signal}"),
+                Err(_) => format!("was ended by signal {number}"),
+            },
+        };
+        Some(format!("`{}` {how}", self.command[0].display()))
+    }
+
     /// A shell would have told of a signal, had the program been its own child.
     pub fn note_signal(&self, ending: Ending) {
-        if let Ending::Signal(number) = ending {
-            let name = self.command[0].display();
-            let signal = Signal::try_from(number);
-            let signal = signal.map_or_else(|_| format!("signal {number}"), |it| it.to_string());
-            terminal::note(format!("`{name}` was ended by {signal}"));
+        if let (Ending::Signal(_), Some(failure)) = (ending, self.failure(ending)) {
+            terminal::note(failure);
         }
     }
 }

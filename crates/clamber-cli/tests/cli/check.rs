@@ -49,7 +49,7 @@ impl Desk {
 }
 
 #[test]
-fn an_error_exits_66_and_otherwise_the_status_is_the_commands() {
+fn an_error_exits_66_a_gap_67_and_otherwise_the_status_is_the_commands() {
     for (options, script, status) in [
         ("", "send attached", 0),
         ("", "send attached; exit 7", 7),
@@ -59,6 +59,13 @@ fn an_error_exits_66_and_otherwise_the_status_is_the_commands() {
         ("--error-exitcode 9 ", "send error", 9),
         ("--error-exitcode 0 ", "send error; exit 7", 7),
         ("", "send attached; kill -s KILL $$", 137),
+        ("", "send started", 67),
+        ("", "send started error", 66),
+        ("", "send started; exit 7", 7),
+        ("--error-exitcode 0 ", "send started error", 67),
+        ("--allow-unchecked ", "send started", 0),
+        ("--allow-unchecked ", "send started error", 66),
+        ("--allow-unchecked ", "true", 125),
     ] {
         let outcome = Desk::with_script(script).check(options);
         assert_eq!(outcome.status, Some(status), "{options}{script}");
@@ -111,7 +118,7 @@ fn findings_survive_a_crash_and_the_lost_launch_is_named() {
 fn a_message_that_was_cut_short_is_not_passed_over() {
     let desk = Desk::with_script("send attached; head -c 40 error | send -");
     desk.check("")
-        .assert_ended(0, &["unchecked: a message", "with the gaps above"]);
+        .assert_ended(67, &["unchecked: a message", "with the gaps above"]);
 }
 
 #[test]
@@ -124,6 +131,40 @@ fn suppressions_clear_the_status_and_are_accounted_for() {
     outcome.assert_ended(0, &["a.txt:2 matched nothing", "no findings, 1 suppressed"]);
     assert!(!outcome.stderr.contains("race on"));
     assert_eq!(desk.read_json("out.json")["findings"], json!([]));
+}
+
+#[test]
+fn a_gap_fails_the_sarif_run_until_a_suppression_accepts_it() {
+    let desk = Desk::with_script("send started");
+    for (entry, status, shown) in [
+        ("* kernel=spread", 67, "unchecked: `spread`"),
+        ("unchecked kernel=spr*", 0, "unchecked, accepted: `spread`"),
+    ] {
+        desk.write("known.txt", entry);
+        desk.check("--suppressions known.txt --report out.json --sarif out.sarif ")
+            .assert_ended(status, &[shown]);
+        let gap = &desk.read_json("out.json")["unchecked"][0];
+        assert_eq!(gap["accepted"], status == 0);
+        let invocation = &desk.read_json("out.sarif")["runs"][0]["invocations"][0];
+        assert_eq!(invocation["executionSuccessful"], status == 0);
+    }
+}
+
+#[test]
+fn a_program_that_fails_is_never_said_to_have_no_findings() {
+    for (script, status, failure) in [
+        ("ulimit -c 0; kill -s SEGV $$", 139, "was ended by SIGSEGV"),
+        ("exit 3", 3, "exited with status 3"),
+    ] {
+        let desk = Desk::with_script(&format!("send started checked; {script}"));
+        let outcome = desk.check("--report out.json --sarif out.sarif ");
+        outcome.assert_ended(status, &[failure, "the check is incomplete"]);
+        assert!(!outcome.stderr.contains("no findings"));
+        let report = desk.read_json("out.json");
+        assert_eq!(report["failure"], format!("`sh` {failure}"));
+        let invocation = &desk.read_json("out.sarif")["runs"][0]["invocations"][0];
+        assert_eq!(invocation["executionSuccessful"], false);
+    }
 }
 
 #[test]

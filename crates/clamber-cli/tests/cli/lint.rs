@@ -153,3 +153,15 @@ fn bad_input_is_named() {
     desk.run_with(&[("CLAMBER_CLANG", "./absent")], "lint clean.cl")
         .assert_failed(3, "CLAMBER_CLANG");
 }
+
+#[test]
+fn a_kernel_that_cannot_be_analysed_exits_67_unless_it_is_accepted() {
+    let desk = Desk::new();
+    let source = "int down(int n) { return n ? down(n - 1) : 0; }
+                  kernel void deep(global int *v) { v[get_global_id(0)] = down(3); }";
+    desk.write("deep.cl", source);
+    desk.write("known.txt", "unchecked kernel=deep");
+    lint(&desk, "deep.cl").assert_failed(67, "unchecked: `deep`: deep.cl: ");
+    lint(&desk, "deep.cl --allow-unchecked").assert_ended(0, &[]);
+    lint(&desk, "deep.cl --suppressions known.txt").assert_ended(0, &[]);
+}

@@ -168,6 +168,7 @@ impl<'a> Analysis<'a> {
             unchecked: self.gaps(profile.processes > 0),
             findings: self.advice(&profile),
             suppressed: 0,
+            failure: None,
         };
         (Outcome { report, profile }, self.run.trace)
     }
@@ -214,6 +215,7 @@ impl<'a> Analysis<'a> {
             kernel: Unchecked::ANY_KERNEL.to_owned(),
             reason,
             launches: 0,
+            accepted: false,
         };
         let unattached = (!was_attached).then(|| NEVER_ATTACHED.to_owned());
         let others = self.gaps.iter().cloned().chain(unattached);

@@ -51,3 +51,12 @@ fn a_launch_that_never_ends_is_unchecked() {
     let gaps: Vec<_> = gaps.map(|gap| (&*gap.kernel, gap.launches)).collect();
     assert_eq!(gaps, [("hung", 2)]);
 }
+
+#[test]
+fn a_launch_that_fails_is_one_gap_and_no_longer_running() {
+    let (kernel, reason) = ("blur".to_owned(), "the device failed".to_owned());
+    let report = collect([started("blur"), Message::Failed { kernel, reason }]);
+    let reasons = Vec::from_iter(report.unchecked.iter().map(|gap| &gap.reason));
+    assert_eq!(reasons, ["the device failed"]);
+    assert_eq!(report.launches_checked, 0);
+}

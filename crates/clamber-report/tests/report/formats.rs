@@ -38,7 +38,8 @@ fn a_version_1_suppression_file_still_means_the_same() {
     suppressions.read("v1", SUPPRESSIONS_V1).unwrap();
     let suppressed = report.findings.iter().map(|it| suppressions.apply(it));
     assert_eq!(suppressed.collect::<Vec<_>>(), [true, false, true]);
-    assert_eq!(suppressions.unused().collect::<Vec<_>>(), ["v1:8"]);
+    assert_eq!(suppressions.unused(&[]).collect::<Vec<_>>(), ["v1:8"]);
+    assert!(report.has_open_gaps() && !suppressions.accepts_gap("blur"));
 }
 
 #[test]

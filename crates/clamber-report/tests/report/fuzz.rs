@@ -7,7 +7,7 @@ use crate::{collect, failed_call, race, warning};
 fn fuzzed_suppressions_mean_the_same_with_any_line_end() {
     let samples = [
         include_str!("stored/suppressions-v1.txt"),
-        "# why\n*-race file=./app/*.cl line=12\ncompiler-* source='fill(*, n)'\n",
+        "# why\n*-race file=./app/*.cl line=12\ncompiler-* source='fill(*, n)'\nunchecked kernel=b*\n",
     ];
     let effect = |text: &str| {
         let mut suppressions = Suppressions::default();
@@ -16,7 +16,7 @@ fn fuzzed_suppressions_mean_the_same_with_any_line_end() {
         let hidden = [race(), warning(), failed_call()].map(|it| suppressions.apply(&it));
         Ok(format!(
             "{hidden:?} {:?}",
-            Vec::from_iter(suppressions.unused())
+            Vec::from_iter(suppressions.unused(&["blur"]))
         ))
     };
     fuzz_text(&samples, 10_000, |text| {

@@ -1,6 +1,6 @@
 use clamber_report::{Collector, Message, Suppressions};
 
-use crate::{race, warning};
+use crate::{race, started, unchecked, warning};
 
 fn read(contents: impl AsRef<[u8]>) -> Result<Suppressions, String> {
     let mut suppressions = Suppressions::default();
@@ -58,6 +58,7 @@ fn errors_name_the_file_the_line_and_the_cause() {
         ("* line=9-3", "`9-3` is not a line"),
         ("* line=99999999999", "is not a line"),
         ("* source=\"x", "a quote is not closed"),
+        ("unchecked file=a.cl", "takes only `kernel=`"),
         ("version 2", "version 2 needs a newer clamber"),
         ("version", "expected `version 1`"),
         ("*\0 \0", "not UTF-8"),
@@ -77,6 +78,30 @@ fn suppressed_findings_are_counted_and_idle_entries_named() {
     assert!(collector.add(Message::Finding(warning())).is_some());
     let report = collector.report();
     assert_eq!((report.suppressed, report.findings), (1, vec![warning()]));
-    let unused: Vec<_> = collector.suppressions().unused().collect();
-    assert_eq!(unused, ["known.txt:2"]);
+    assert_eq!(collector.unused_suppressions(), ["known.txt:2"]);
+}
+
+#[test]
+fn only_an_unchecked_entry_accepts_a_gap() {
+    for (entry, accepted) in [
+        ("*", [false; 3]),
+        ("un* kernel=blur", [false; 3]),
+        ("unchecked kernel=other", [false; 3]),
+        ("unchecked kernel=hung", [true, false, false]),
+        ("Unchecked kernel=bl?r", [false, false, true]),
+        ("unchecked kernel=*", [true; 3]),
+        ("unchecked", [true; 3]),
+    ] {
+        let mut collector = Collector::new(read(entry).unwrap());
+        collector.add(started("hung"));
+        collector.add_gap("a process was lost");
+        collector.add(unchecked("blur", "it is a binary"));
+        let report = collector.report();
+        let found = Vec::from_iter(report.unchecked.iter().map(|gap| gap.accepted));
+        assert_eq!(found, accepted, "{entry}");
+        assert_eq!(report.has_open_gaps(), accepted.contains(&false));
+        let is_used = collector.unused_suppressions().is_empty();
+        assert_eq!(is_used, accepted.contains(&true), "{entry}");
+    }
+    assert!(!read("unchecked").unwrap().apply(&race()));
 }

@@ -25,7 +25,8 @@ fn options_become_the_layers_settings() {
         loop_timeout: Some(0.5),
     };
     assert_eq!(settings(&outcome.stdout), expected);
-    outcome.assert_ended(0, &["checks turned off: races, barriers, hangs,"]);
+    outcome.assert_ended(67, &["`--kernel a*` matches no kernel"]);
+    outcome.assert_ended(67, &["checks turned off: races, barriers, hangs,"]);
 }
 
 #[test]
@@ -42,7 +43,11 @@ fn filters_choose_launches_and_the_rest_are_listed() {
         ("--exclude-kernel racy ", 0, 2),
         ("--launch-count 1 ", 0, 1),
         ("--launch-skip 1 --launch-count 1 ", 66, 1),
-        ("--kernel racy --launch-skip 2 ", 0, 0),
+        ("--kernel racy --launch-skip 2 ", 67, 0),
+        ("--kernel absent ", 67, 0),
+        ("--kernel clean,absent ", 67, 2),
+        ("--kernel absent --allow-unchecked ", 0, 0),
+        ("--kernel clean,racy --launch-count 1 ", 0, 1),
         ("--skip-checks races ", 0, 4),
     ] {
         desk.run_with(&[], &format!("check --report out.json {options}./app"))

@@ -158,15 +158,16 @@ impl Flight {
 
     fn results(&self, payload: &Payload, failure: Option<Code>) -> Vec<Message> {
         let Rewritten { name, kernel, .. } = &*payload.rewritten;
+        let failed = |reason| {
+            let kernel = name.to_string();
+            vec![Message::Failed { kernel, reason }]
+        };
         if let Some(code) = failure {
             let reason = format!("its launch ended with {code}, so its faults are unknown");
-            return vec![launcher::unchecked(name, reason)];
+            return failed(reason);
         }
         let Some(outcome) = guard(|| kernel.decode(&payload.plan, payload.record.bytes())) else {
-            return vec![launcher::unchecked(
-                name,
-                clamber_instrument::Error::Bug.to_string(),
-            )];
+            return failed(clamber_instrument::Error::Bug.to_string());
         };
         let races = (self.ticket).resolve(payload.reach.actual(&outcome.touched, payload.measures));
         let findings = outcome.findings.into_iter().chain(races);

@@ -9,7 +9,7 @@ mod submit;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clamber_report::{Check, Finding, Message, Settings};
+use clamber_report::{Check, Filter, Finding, Message, Settings};
 pub use flight::{drain, settle, without_waiting};
 pub use grid::Grid;
 use opencl_sys::*;
@@ -33,22 +33,22 @@ struct Request<'a> {
 }
 
 /// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted kernels.
-fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<&'static str> {
+fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<Filter> {
     let matches =
         |patterns: &[String]| patterns.iter().any(|it| WildMatch::new(it).matches(kernel));
     if matches(&settings.excluded_kernels) {
-        return Some("it is one of the excluded kernels");
+        return Some(Filter::Excluded);
     }
     if !settings.kernels.is_empty() && !matches(&settings.kernels) {
-        return Some("it is not one of the chosen kernels");
+        return Some(Filter::NotChosen);
     }
     match seen
         .fetch_add(1, Ordering::Relaxed)
         .checked_sub(settings.launch_skip)
     {
-        None => Some("it is one of the launches to skip"),
+        None => Some(Filter::Skipped),
         Some(index) if settings.launch_count.is_some_and(|count| index >= count) => {
-            Some("the launch count had been reached")
+            Some(Filter::PastCount)
         }
         Some(_) => None,
     }
@@ -87,8 +87,9 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
         "the launch is not valid".to_owned()
     } else if !request.is_valid() {
         "its sizes or arguments are not valid, though the driver took them".to_owned()
-    } else if let Some(reason) = filtered(launcher::settings(), &kernel.name, &SEEN) {
-        reason.to_owned()
+    } else if let Some(filter) = filtered(launcher::settings(), &kernel.name, &SEEN) {
+        let kernel = kernel.name.to_string();
+        return request.run_native(Message::Omitted { kernel, filter });
     } else if setup.has_exec_info {
         "it was given memory through clSetKernelExecInfo".to_owned()
     } else {
@@ -97,7 +98,7 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
             Err(reason) => reason,
         }
     };
-    request.run_native(reason)
+    request.run_native(launcher::unchecked(&kernel.name, reason))
 }
 
 impl Request<'_> {
@@ -175,13 +176,13 @@ impl Request<'_> {
         writable.for_each(|buffer| buffer.assume_written());
     }
 
-    fn run_native(&self, reason: String) -> Hooked {
+    fn run_native(&self, why: Message) -> Hooked {
         let name = &*self.kernel.name;
         let explain = |code| Some(self.explain(code)?.in_kernel(name));
         self.command.run(self.call, &[], explain)?;
         if !self.grid.is_empty() {
             self.lose_track_of_writes();
-            launcher::send([launcher::unchecked(name, reason)]);
+            launcher::send([why]);
         }
         Some(())
     }
