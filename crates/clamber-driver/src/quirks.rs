@@ -56,6 +56,11 @@ impl Vendor {
         self == Self::Nvidia
     }
 
+    /// NVIDIA reports 256 as every kernel's largest group, yet runs as many as the device allows.
+    pub fn understates_kernel_limit(self) -> bool {
+        self == Self::Nvidia
+    }
+
     /// What the options of a checked kernel end with. Optimising one, Intel's CPU runtime can take
     /// minutes, crash, or change its results.
     pub fn checking_options(self) -> &'static str {
@@ -104,7 +109,7 @@ impl Quirks {
         };
         Self {
             nvidia_arch: nvidia.then(arch).flatten(),
-            misreports_kernel_limits: nvidia,
+            misreports_kernel_limits: vendor.understates_kernel_limit(),
             binaries_are_costly: pocl,
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,

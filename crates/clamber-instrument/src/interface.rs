@@ -186,6 +186,9 @@ pub struct Launch {
     pub global: [u64; 3],
     /// Ones past `dimensions`, or `None` if the driver chooses.
     pub local: Option<[u64; 3]>,
+    /// Whether the checked kernel requires that local size, so that the compiler keeps its
+    /// registers within what such a group has.
+    pub requires_local: bool,
     /// Whether to measure [`Outcome::touched`], at some cost.
     pub measure_extents: bool,
 }

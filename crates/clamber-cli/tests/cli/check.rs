@@ -2,6 +2,8 @@
 
 mod attaching;
 mod filters;
+mod groups;
+mod images;
 mod signals;
 
 use std::fs;

@@ -6,9 +6,6 @@ use super::Planner;
 use crate::model::Region;
 use crate::{Hidden, Space, layout};
 
-/// The largest group that NVIDIA and AMD can launch whatever registers a kernel takes.
-const USUAL_GROUP: u64 = 256;
-
 impl Planner<'_> {
     /// The macros that describe the launch, and the hidden arguments that they declare.
     pub fn arguments(&self, has_large_sinks: bool) -> (String, Vec<Hidden>) {
@@ -67,13 +64,9 @@ impl Planner<'_> {
         define("GLOBAL_SHADOW", &u8::from(self.regions().any(is_shadowed)));
         define("HAS_OFFSET", &u8::from(self.launch.offset != [0; 3]));
         define("DIMENSIONS", &self.launch.dimensions);
-        // The checks take registers, which a large group lacks unless the compiler knows of it.
-        let large = self
-            .launch
-            .local
-            .filter(|_| self.group_size() > Some(USUAL_GROUP));
-        let shape =
-            large.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
+        let required = self.launch.local.filter(|_| self.launch.requires_local);
+        let shape = required
+            .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
         define("GROUP_SHAPE", &shape.unwrap_or_default());
         let sides = self
             .launch

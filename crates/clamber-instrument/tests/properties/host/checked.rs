@@ -43,6 +43,7 @@ fn describe(values: &[Value], grid: &Grid) -> Launch {
         offset: long(grid.offset),
         global: long(grid.size),
         local: Some(long(grid.group)),
+        requires_local: grid.group.iter().product::<usize>() > 256,
         measure_extents: false,
     }
 }

@@ -124,6 +124,10 @@ impl Binding {
             binding.arguments.push(bound);
             binding.written_maps.push(map);
         }
+        if launcher::settings().checks_memory() && parameters.iter().any(is_accessed_image) {
+            let gap = "its accesses to image pixels are not checked";
+            binding.gaps.push(gap.into());
+        }
         Ok(binding)
     }
 
@@ -158,6 +162,12 @@ impl Binding {
             }
         }
     }
+}
+
+/// Whether a parameter is an image whose pixels the kernel may read or write.
+fn is_accessed_image(parameter: &Parameter) -> bool {
+    let is_accessed = parameter.read.is_some() || parameter.written.is_some();
+    parameter.space.is_none() && is_accessed
 }
 
 /// Where a launch's part of an allocation starts: at its root, or at the lowest of several roots

@@ -18,19 +18,23 @@ pub struct Grid<'a> {
     pub is_task: bool,
 }
 
-/// What a device and a kernel allow.
+/// What a device and a kernel say that they allow. Drivers run more than that, so these can only
+/// explain a failure.
 pub struct Limits<'a> {
     pub max_group: u64,
     pub max_sides: &'a [usize],
     /// The kernel's `reqd_work_group_size`.
     pub required: Option<[usize; 3]>,
-    pub partial_groups: bool,
-    /// Some drivers run larger groups than this, so it can only explain a failure.
     pub kernel_max_group: Option<usize>,
 }
 
 fn shape(sizes: &[usize]) -> String {
     Vec::from_iter(sizes.iter().map(usize::to_string)).join(" x ")
+}
+
+fn product(sizes: &[usize]) -> u64 {
+    let sizes = sizes.iter();
+    sizes.fold(1, |all, &side| all.saturating_mul(side as u64))
 }
 
 /// Three sizes, of which those that are missing are `rest`.
@@ -51,6 +55,17 @@ impl Grid<'_> {
 
     pub fn is_empty(&self) -> bool {
         self.global.is_none_or(|global| global.contains(&0))
+    }
+
+    /// The number of work-items in a group, unless the driver chooses it.
+    pub fn group_items(&self) -> Option<u64> {
+        self.local.map(product)
+    }
+
+    /// Whether some driver might run it, for a kernel that requires this local size.
+    pub fn is_plausible(&self, required: Option<[usize; 3]>) -> bool {
+        let has_group = |items| (1..=u32::MAX.into()).contains(&items);
+        self.malformed(required).is_none() && self.group_items().is_none_or(has_group)
     }
 
     /// Enqueues a kernel of the layer's over it.
@@ -84,20 +99,20 @@ impl Grid<'_> {
         Ok(Owned::new(Handle(event), Class::Event))
     }
 
-    /// Why a driver may refuse it.
-    pub fn fault(&self, limits: &Limits) -> Option<Finding> {
+    /// A fault that no driver accepts, whatever its limits.
+    fn malformed(&self, required: Option<[usize; 3]>) -> Option<Finding> {
         if !(1..=3).contains(&self.dimensions) {
             let what = format!("the launch has {} dimensions", self.dimensions);
             return Some(fault(what, "pass 1, 2 or 3 as `work_dim`"));
         }
-        let Some(global) = self.global.filter(|_| !self.is_empty()) else {
+        if self.is_empty() {
             let what = format!(
                 "the global size is {}",
                 self.global.map_or("null".into(), shape)
             );
             return Some(fault(what, "skip the launch when there is no work"));
-        };
-        if let Some(required) = limits.required
+        }
+        if let Some(required) = required
             && let Some(local) = self.local
             && padded(self.local, 1) != padded(Some(&required), 1)
         {
@@ -107,26 +122,31 @@ impl Grid<'_> {
                 format!("launch it with {required}, or change its `reqd_work_group_size`"),
             ));
         }
+        None
+    }
+
+    /// Why the driver may have refused it.
+    pub fn fault(&self, limits: &Limits) -> Option<Finding> {
+        if let Some(finding) = self.malformed(limits.required) {
+            return Some(finding);
+        }
         match (self.local, limits.required) {
-            (Some(local), _) => group_fault(global, local, limits),
+            (Some(local), _) => group_fault(self.global?, local, limits),
             // Whether the driver may choose the required size depends on its version.
-            (None, Some(required)) if limits.kernel_max_group.is_some() => Some(fault(
+            (None, Some(required)) => Some(fault(
                 format!(
                     "no local size is given, but the kernel requires {}",
                     shape(&required)
                 ),
                 "pass the kernel's `reqd_work_group_size` as the local size",
             )),
-            (None, _) => None,
+            (None, None) => None,
         }
     }
 }
 
 fn group_fault(global: &[usize], local: &[usize], limits: &Limits) -> Option<Finding> {
-    let sides = shape(local);
-    let items = local
-        .iter()
-        .fold(1u64, |all, &side| all.saturating_mul(side as u64));
+    let (sides, items) = (shape(local), product(local));
     let too_many = |limit: u64, whose: &str| {
         (items > limit).then(|| {
             fault(
@@ -151,7 +171,7 @@ fn group_fault(global: &[usize], local: &[usize], limits: &Limits) -> Option<Fin
         let pairs = global.iter().zip(local);
         let rounded =
             Vec::from_iter(pairs.map(|(all, side)| all.div_ceil(*side).saturating_mul(*side)));
-        (rounded != global && !limits.partial_groups).then(|| {
+        (rounded != global).then(|| {
             fault(
                 format!(
                     "the global size {} is not a multiple of the local size {sides}",
@@ -165,6 +185,12 @@ fn group_fault(global: &[usize], local: &[usize], limits: &Limits) -> Option<Fin
             )
         })
     };
+    // ROCm lets a required size exceed the device's limit.
+    if limits.required.is_some()
+        && let Some(finding) = indivisible()
+    {
+        return Some(finding);
+    }
     too_many(limits.max_group, "the device")
         .or(too_long)
         .or_else(indivisible)
@@ -179,7 +205,6 @@ mod tests {
         max_group: 1024,
         max_sides: &[1024, 1024, 64],
         required: None,
-        partial_groups: false,
         kernel_max_group: Some(512),
     };
 
@@ -224,13 +249,19 @@ mod tests {
     }
 
     #[test]
-    fn what_the_device_allows_is_no_fault() {
+    fn a_required_size_is_blamed_only_if_nothing_else_is_wrong() {
         let limits = Limits {
-            partial_groups: true,
-            required: Some([32, 1, 1]),
+            max_group: 256,
+            required: Some([512, 1, 1]),
             ..LIMITS
         };
-        assert_eq!(why(&[100], &[32], &limits), None);
-        assert!(why(&[128], &[64], &limits).is_some());
+        for (global, local, expected) in [
+            (600, 512, "600 is not a multiple"),
+            (512, 64, "the kernel requires 512"),
+            (512, 512, "the device allows 256"),
+        ] {
+            let message = why(&[global], &[local], &limits).unwrap().message;
+            assert!(message.contains(expected), "{message}");
+        }
     }
 }

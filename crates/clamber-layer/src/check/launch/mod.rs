@@ -102,18 +102,11 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
 }
 
 impl Request<'_> {
-    fn limits(&self) -> grid::Limits<'_> {
-        let device = &self.command.queue.device;
-        let required = About::Group(self.kernel.handle, device.handle)
-            .list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-            .try_into();
-        grid::Limits {
-            max_group: device.max_group,
-            max_sides: &device.max_group_sides,
-            required: required.ok().filter(|sides| *sides != [0; 3]),
-            partial_groups: device.has_partial_groups,
-            kernel_max_group: None,
-        }
+    /// The kernel's `reqd_work_group_size`.
+    fn required_group(&self) -> Option<[usize; 3]> {
+        let group = About::Group(self.kernel.handle, self.command.queue.device.handle);
+        let sides = group.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).try_into();
+        sides.ok().filter(|sides| *sides != [0; 3])
     }
 
     fn unset(&self) -> Option<usize> {
@@ -124,10 +117,13 @@ impl Request<'_> {
         self.kernel.program.context.handle() == self.command.queue.context.handle()
     }
 
-    /// False if the driver should refuse it, or it has no work-items. Such a launch goes to the
-    /// original kernel, so that the program gets the answer that it would have got.
+    /// False if any driver should refuse it, or it has no work-items. Such a launch goes to the
+    /// original kernel, so that the program gets the answer that it would have got. So does one
+    /// beyond this driver's limits, once the driver has refused the checked kernel.
     fn is_valid(&self) -> bool {
-        self.is_in_context() && self.unset().is_none() && self.grid.fault(&self.limits()).is_none()
+        self.is_in_context()
+            && self.unset().is_none()
+            && self.grid.is_plausible(self.required_group())
     }
 
     /// A fault that some drivers answer with a crash, so that it must be reported beforehand.
@@ -204,9 +200,10 @@ impl Request<'_> {
             CL_INVALID_EVENT_WAIT_LIST | CL_INVALID_CONTEXT => None,
             _ => {
                 let limits = grid::Limits {
-                    partial_groups: false,
+                    max_group: device.max_group,
+                    max_sides: &device.max_group_sides,
+                    required: self.required_group(),
                     kernel_max_group: group.value(CL_KERNEL_WORK_GROUP_SIZE),
-                    ..self.limits()
                 };
                 self.grid.fault(&limits).or_else(|| {
                     let (used, limit) = (

@@ -59,6 +59,8 @@ pub struct Variant {
     pub kernel: Mutex<Owned>,
     /// What it needs beside its arguments.
     pub local_memory: u64,
+    /// The largest group that the driver says it can have.
+    pub max_group: u64,
 }
 
 impl Rewritten {
@@ -90,6 +92,7 @@ impl Rewritten {
             let group = About::Group(kernel.handle(), device.handle);
             Ok(Arc::new(Variant {
                 local_memory: group.value(CL_KERNEL_LOCAL_MEM_SIZE).unwrap_or(0),
+                max_group: group.value(CL_KERNEL_WORK_GROUP_SIZE).unwrap_or(usize::MAX) as u64,
                 kernel: Mutex::new(kernel),
             }))
         })
@@ -126,7 +129,7 @@ fn build(
     for (text, options) in units {
         // PoCL counts warnings on the program's standard error.
         let text = format!("{NO_WARNINGS}\n{text}");
-        let options = &format!("{options}{}", device.options);
+        let options = &format!("{options}{}", device.vendor.checking_options());
         let (source, flags) = (c_string(&text)?, c_string(options)?);
         // Written first as well, in case the compiler crashes.
         dump(name, &text, options, "");

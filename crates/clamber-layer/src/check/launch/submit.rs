@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use clamber_instrument::{Error, Hidden, Launch, Plan, RECORD_BYTES};
 use clamber_report::{Check, Message};
+use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
 
 use super::arguments::{Binding, mismatches};
 use super::flight::{self, Flight, Payload};
@@ -14,10 +15,13 @@ use super::{Level, Request, started};
 use crate::call::guard;
 use crate::check::launcher;
 use crate::check::objects::Argument;
-use crate::driver::{self, Class, Code, Owned, call};
+use crate::driver::{self, About, Class, Code, Owned, call};
 
 /// NVIDIA counts a few bytes of its own in a kernel's local memory, which the limit leaves out.
 const LOCAL_SLACK: u64 = 16;
+
+/// The largest group that NVIDIA and AMD can launch whatever registers a kernel takes.
+const USUAL_GROUP: u64 = 256;
 
 /// A kernel that the driver has accepted.
 struct Submitted {
@@ -47,16 +51,27 @@ impl Request<'_> {
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
         let mut binding = Binding::new(&rewritten, self.arguments, queue, tracks_writes)?;
         let measures = is_full && launcher::wants(Check::Commands) && queue.has_rivals();
-        let launch = Launch {
+        let launch = |requires_local| Launch {
             arguments: binding.arguments.clone(),
             dimensions: grid.dimensions as usize,
             offset: padded(grid.offset, 0),
             global: padded(grid.global, 1),
             local: grid.local.map(|local| padded(Some(local), 1)),
+            requires_local,
             measure_extents: measures,
         };
-        let plan = guard(|| rewritten.kernel.plan(launch)).ok_or_else(|| Error::Bug.to_string())?;
-        let variant = rewritten.variant(&plan, &queue.context, device)?;
+        let prepare = |requires_local| -> Result<_, String> {
+            let plan = guard(|| rewritten.kernel.plan(launch(requires_local)));
+            let plan = plan.ok_or_else(|| Error::Bug.to_string())?;
+            Ok((rewritten.variant(&plan, &queue.context, device)?, plan))
+        };
+        // The checks take registers, which a group may lack unless the compiler knows its size.
+        let items = grid.group_items().unwrap_or(0);
+        let is_large = items > USUAL_GROUP && self.group_is_allowed(items);
+        let (mut variant, mut plan) = prepare(is_large)?;
+        if !is_large && items > variant.max_group && self.group_is_allowed(items) {
+            (variant, plan) = prepare(true)?;
+        }
         self.check_local_memory(&variant, &plan, &binding)?;
 
         flight::make_room(queue, !shadow_sizes(&plan).is_empty())?;
@@ -111,6 +126,16 @@ impl Request<'_> {
             launcher::send(findings.into_iter().map(Message::Finding));
         }
         Ok(())
+    }
+
+    /// Whether the program's kernel may have so large a group, or requires it. Only then may the
+    /// checked kernel require it: ROCm takes a required size that it would otherwise refuse.
+    fn group_is_allowed(&self, items: u64) -> bool {
+        let device = &self.command.queue.device;
+        let group = About::Group(self.kernel.handle, device.handle);
+        let own: Option<usize> = group.value(CL_KERNEL_WORK_GROUP_SIZE);
+        let own = own.filter(|_| !device.vendor.understates_kernel_limit());
+        items <= own.map_or(device.max_group, |own| own as u64) || self.required_group().is_some()
     }
 
     /// PoCL aborts the process when a launch has too much, so this cannot be left to the driver.

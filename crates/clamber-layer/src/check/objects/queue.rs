@@ -20,30 +20,24 @@ pub struct Device {
     pub is_cpu: bool,
     pub max_group: u64,
     pub max_group_sides: Vec<usize>,
-    /// Whether a work-group size need not divide the global size, for some programs at least.
-    pub has_partial_groups: bool,
-    /// Added to the options of checked kernels.
-    pub options: &'static str,
+    pub vendor: Vendor,
 }
 
 impl Device {
     pub fn new(handle: Handle) -> Self {
         let device = About::Device(handle);
         let platform = device.value(CL_DEVICE_PLATFORM).map(About::Platform);
-        let version = device.text(CL_DEVICE_VERSION);
         let identity = [
             platform.map_or(String::new(), |it| it.text(CL_PLATFORM_VERSION)),
             device.text(CL_DEVICE_NAME),
-            version.clone(),
+            device.text(CL_DEVICE_VERSION),
             device.text(CL_DRIVER_VERSION),
         ];
         let kind: cl_device_type = device.value(CL_DEVICE_TYPE).unwrap_or(0);
-        let partial_groups: Option<cl_bool> =
-            device.value(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
         let name = platform.map_or(String::new(), |it| it.text(CL_PLATFORM_NAME));
         Self {
             handle,
-            options: Vendor::of(&name).checking_options(),
+            vendor: Vendor::of(&name),
             facts: clamber_instrument::Device {
                 identity: identity.join("\n"),
                 extensions: device.text(CL_DEVICE_EXTENSIONS),
@@ -57,7 +51,6 @@ impl Device {
                 .value(CL_DEVICE_MAX_WORK_GROUP_SIZE)
                 .unwrap_or(usize::MAX) as u64,
             max_group_sides: device.list(CL_DEVICE_MAX_WORK_ITEM_SIZES),
-            has_partial_groups: partial_groups == Some(CL_TRUE) || version.starts_with("OpenCL 2"),
         }
     }
 }
