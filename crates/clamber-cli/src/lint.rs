@@ -60,6 +60,7 @@ impl Arguments {
             headers: (HEADERS.iter())
                 .map(|header| (header.name.into(), header.text.into()))
                 .collect(),
+            preprocessed: None,
         })
     }
 }

@@ -29,7 +29,7 @@ impl From<std::io::Error> for Error {
 }
 
 /// One translation unit, as it was given to `clBuildProgram` or `clCompileProgram`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Source {
     /// What findings call it.
     pub name: String,
@@ -39,6 +39,17 @@ pub struct Source {
     pub options: String,
     /// The name and text of each header that was passed as a program.
     pub headers: Vec<(String, String)>,
+    /// What it came to when it was built, if that was in another process. No file is then read.
+    pub preprocessed: Option<Preprocessed>,
+}
+
+/// A [`Source`] with its macros expanded and its headers as they were.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Preprocessed(pub(crate) crate::source::Unit);
+
+impl Preprocessed {
+    /// Changes whenever the serialised form or its meaning may.
+    pub const FORMAT: &str = env!("SOURCE_DIGEST");
 }
 
 /// The device that a program is checked on.

@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::source::{self, Clang, Dialect, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
-use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Probe, Source};
+use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
 use crate::{explain, layout, plan, sections, warnings};
 
 const SHELF: &str = "checked-v1";
@@ -96,6 +96,11 @@ impl Program {
             .get_or_init(parse)
             .as_ref()
             .map_err(Error::clone)
+    }
+
+    /// Each unit as it was read, for [`Source::preprocessed`].
+    pub fn preprocessed(&self) -> impl Iterator<Item = Preprocessed> {
+        self.units.iter().cloned().map(Preprocessed)
     }
 
     /// What the compiler finds dangerous, and jumps that leave a lock taken.

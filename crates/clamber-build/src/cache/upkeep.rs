@@ -22,7 +22,7 @@ pub struct Shelf {
 }
 
 /// The only directories that upkeep touches, since the cache may share its root with other files.
-pub const SHELVES: [Shelf; 3] = [
+pub const SHELVES: [Shelf; 4] = [
     Shelf {
         prefix: "programs-v",
         contents: "built programs",
@@ -34,6 +34,10 @@ pub const SHELVES: [Shelf; 3] = [
     Shelf {
         prefix: "dialects-v",
         contents: "drivers' macros",
+    },
+    Shelf {
+        prefix: "sources-v",
+        contents: "sources of checked programs' binaries",
     },
 ];
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use clamber_build::{directive, is_name, tokens, without_comments};
+use serde::{Deserialize, Serialize};
 
 use super::Options;
 use crate::store::cached;
@@ -34,7 +35,7 @@ const VENDOR_CODE: [&str; 4] = ["__asm", "__builtin_ia32_", "__builtin_amdgcn_",
 
 const SCALARS: &str = "char uchar short ushort int uint long ulong half float double";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Dialect {
     macros: BTreeMap<String, String>,
     pub address_bits: u32,

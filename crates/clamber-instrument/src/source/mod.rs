@@ -7,6 +7,8 @@ mod text;
 
 use std::fs;
 
+use serde::{Deserialize, Serialize};
+
 pub use clang::Clang;
 pub(crate) use dialect::Dialect;
 pub(crate) use options::Options;
@@ -15,7 +17,7 @@ pub(crate) use text::{Span, Text};
 use crate::{Error, Source};
 
 /// One translation unit, preprocessed.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Unit {
     pub text: Text,
     pub options: Options,
@@ -28,6 +30,9 @@ pub(crate) fn preprocess(
     source: &Source,
     dialect: impl Fn(&Options, &[String]) -> Result<Dialect, Error>,
 ) -> Result<Unit, Error> {
+    if let Some(earlier) = &source.preprocessed {
+        return Ok(earlier.0.clone());
+    }
     let options = Options::parse(&source.options)?;
     let headers = tempfile::tempdir()?;
     for (name, text) in &source.headers {

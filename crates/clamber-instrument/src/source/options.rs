@@ -1,8 +1,10 @@
 //! A program's build options, sorted by who needs them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Error;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Options {
     /// Macros and include directories, which are spent once the source is preprocessed.
     pub preprocessor: Vec<String>,

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use clamber_build::{line_directive, lines, tokens, without_comments};
 use clamber_report::Location;
+use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
 use crate::Source;
@@ -20,7 +21,7 @@ const MAX_ALIGNED_TOKENS: usize = 1000;
 /// What clang calls the source.
 const MAIN: &str = "<stdin>";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Text {
     /// With empty lines in place of the preprocessor's line markers.
     pub code: String,
@@ -30,7 +31,7 @@ pub(crate) struct Text {
     written: HashMap<(usize, usize), Vec<String>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Line {
     start: usize,
     file: usize,

@@ -40,6 +40,7 @@ impl Build {
             text: text.to_owned(),
             options,
             headers,
+            preprocessed: None,
         }]))
     }
 
