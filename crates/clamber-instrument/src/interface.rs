@@ -50,6 +50,11 @@ pub struct Preprocessed(pub(crate) crate::source::Unit);
 impl Preprocessed {
     /// Changes whenever the serialised form or its meaning may.
     pub const FORMAT: &str = env!("SOURCE_DIGEST");
+
+    /// Whether its code has this name in it.
+    pub fn mentions(&self, name: &str) -> bool {
+        clamber_build::tokens(&self.0.text.code).any(|token| token == name)
+    }
 }
 
 /// The device that a program is checked on.

@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 
 use clamber_build::{tokens, without_comments};
 
+/// How the names of kernel files end.
+pub const ENDINGS: [&str; 2] = [".cl", ".ocl"];
+
 const MAX_DEPTH: usize = 4;
 const MAX_ENTRIES: usize = 4000;
 const SKIPPED: [&str; 4] = ["node_modules", "site-packages", "target", "__pycache__"];
@@ -23,7 +26,7 @@ fn kernel_files(root: &Path) -> Vec<PathBuf> {
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.ends_with(".cl") || name.ends_with(".ocl") {
+            if ENDINGS.iter().any(|ending| name.ends_with(ending)) {
                 files.push(entry.path());
             } else if depth < MAX_DEPTH
                 && entry.file_type().is_ok_and(|kind| kind.is_dir())
@@ -47,20 +50,27 @@ fn holds(path: &Path, text: &str) -> bool {
         && fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).trim_end() == text.trim_end())
 }
 
-/// The file with this text, near the working directory or the executable.
+/// The working directory, and the kernel files near it or the executable.
+static FILES: LazyLock<(PathBuf, Vec<PathBuf>)> = LazyLock::new(|| {
+    let working = std::env::current_dir().unwrap_or_default();
+    let mut files = kernel_files(&working);
+    // An interpreter's script is as likely to have kernels beside it as an executable is.
+    let script = std::env::args_os().nth(1).map(|it| working.join(it));
+    let programs = std::env::current_exe().into_iter().chain(script);
+    for program in programs.filter(|it| it.is_file()) {
+        let directory = program.parent().filter(|it| *it != working);
+        files.extend(directory.into_iter().flat_map(kernel_files));
+    }
+    (working, files)
+});
+
+/// The kernel files near the working directory or the executable.
+pub fn nearby_files() -> &'static [PathBuf] {
+    &FILES.1
+}
+
+/// The nearby file with this text.
 pub fn file_with(text: &str) -> Option<String> {
-    static FILES: LazyLock<(PathBuf, Vec<PathBuf>)> = LazyLock::new(|| {
-        let working = std::env::current_dir().unwrap_or_default();
-        let mut files = kernel_files(&working);
-        // An interpreter's script is as likely to have kernels beside it as an executable is.
-        let script = std::env::args_os().nth(1).map(|it| working.join(it));
-        let programs = std::env::current_exe().into_iter().chain(script);
-        for program in programs.filter(|it| it.is_file()) {
-            let directory = program.parent().filter(|it| *it != working);
-            files.extend(directory.into_iter().flat_map(kernel_files));
-        }
-        (working, files)
-    });
     let (working, files) = &*FILES;
     let path = files.iter().find(|path| holds(path, text))?;
     let path = path.strip_prefix(working).unwrap_or(path);

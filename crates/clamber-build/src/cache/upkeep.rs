@@ -37,7 +37,7 @@ pub const SHELVES: [Shelf; 4] = [
     },
     Shelf {
         prefix: "sources-v",
-        contents: "sources of checked programs' binaries",
+        contents: "sources of programs' binaries",
     },
 ];
 

@@ -1,6 +1,7 @@
 //! `clamber check` as a launcher. Where the layer does not matter, a shell script plays its part.
 
 mod attaching;
+mod binaries;
 mod filters;
 mod groups;
 mod images;

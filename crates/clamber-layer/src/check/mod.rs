@@ -3,8 +3,10 @@
 //! The program's objects stay the driver's own and answer all of its queries. `hooks` sees each
 //! call and keeps a record of those objects in `objects`. `launch` runs a rewritten kernel in
 //! place of each of the program's, `ordering` finds commands that race, and `explain` says why a
-//! call failed. Whatever they find goes to the `launcher` at once.
+//! call failed. `binaries` finds the source of a program that was loaded as a binary. Whatever
+//! they find goes to the `launcher` at once.
 
+mod binaries;
 mod command;
 mod explain;
 mod hooks;

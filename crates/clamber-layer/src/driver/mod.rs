@@ -4,6 +4,7 @@ mod about;
 mod arguments;
 mod commands;
 mod handle;
+pub mod programs;
 
 use std::sync::OnceLock;
 

@@ -1,13 +1,12 @@
 //! Reads from a program that the driver has built what a worker would have sent.
 
 use std::ffi::CString;
-use std::ptr::null_mut;
 
 use clamber_build::Compiled;
 use clamber_driver::KernelFacts;
 use opencl_sys::*;
 
-use crate::driver::{About, Class, Handle, Owned, call, create};
+use crate::driver::{About, Class, Handle, Owned, create, programs};
 
 /// What the driver printed cannot be had, so a build with a warning gives `None`.
 pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
@@ -15,32 +14,10 @@ pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
     (!log.contains("warning")).then_some(())?;
     Some(Compiled {
         log: log.into_bytes(),
-        binary: binary(program, device)?,
+        binary: programs::binary(program, device)?,
         kernels: kernel_facts(program)?,
         ..Compiled::default()
     })
-}
-
-pub fn binary(program: Handle, device: Handle) -> Option<Vec<u8>> {
-    let about = About::Program(program);
-    let devices: Vec<Handle> = about.list(CL_PROGRAM_DEVICES);
-    let sizes: Vec<usize> = about.list(CL_PROGRAM_BINARY_SIZES);
-    let mut binaries = Vec::from_iter(sizes.into_iter().map(|size| vec![0_u8; size]));
-    let mut pointers = Vec::from_iter(binaries.iter_mut().map(Vec::as_mut_ptr));
-    let (size, out) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
-    // SAFETY: the program is alive, and each pointer has the room that the driver asked for.
-    unsafe {
-        call!(clGetProgramInfo(
-            program.0,
-            CL_PROGRAM_BINARIES,
-            size,
-            out,
-            null_mut()
-        ))
-    }
-    .ok()?;
-    let index = devices.iter().position(|&it| it == device)?;
-    binaries.into_iter().nth(index).filter(|it| !it.is_empty())
 }
 
 fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {

@@ -10,8 +10,7 @@ use clamber_driver::{KernelFacts, for_one_load};
 use opencl_sys::*;
 
 use super::order::Order;
-use super::readback;
-use crate::driver::{self, About, Class, Handle, Owned, create};
+use crate::driver::{self, About, Class, Handle, Owned, create, programs};
 
 pub struct Twin {
     program: Owned,
@@ -74,7 +73,7 @@ impl Twin {
     /// Empty for a device that it was not built for.
     pub fn binary(&self, device: Handle) -> Vec<u8> {
         let binary = self.order.position(device).and_then(|index| {
-            (self.binaries[index].clone()).or_else(|| readback::binary(self.handle(), device))
+            (self.binaries[index].clone()).or_else(|| programs::binary(self.handle(), device))
         });
         binary.unwrap_or_default()
     }

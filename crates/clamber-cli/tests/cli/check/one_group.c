@@ -5,7 +5,7 @@
 static const char *kernel_text =
     "kernel void mirror(global int *v) {\n"
     "    local int t[1024];\n"
-    "    t[get_local_id(0)] = v[get_local_id(0)];\n"
+    "    t[get_local_id(0)] = 2 * get_local_id(0);\n"
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
     "    v[0] = t[get_local_size(0) - 1 - get_local_id(0)] + get_local_id(0);\n"
     "}\n";

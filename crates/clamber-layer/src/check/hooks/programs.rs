@@ -78,6 +78,7 @@ fn forward_build(
     options: String,
     headers: Vec<(String, String)>,
 ) -> Hooked {
+    program.options.lock().clone_from(&options);
     let Some(text) = &program.text else {
         return call.forward().ok().map(drop);
     };
@@ -102,7 +103,13 @@ fn read(program: &Program, devices: &[Handle]) {
         let about = About::Build(program.handle, device);
         let is_library =
             about.value(CL_PROGRAM_BINARY_TYPE) == Some(CL_PROGRAM_BINARY_TYPE_LIBRARY);
-        if !is_library && about.value(CL_PROGRAM_BUILD_STATUS) != Some(CL_BUILD_ERROR) {
+        let is_ready = match about.value(CL_PROGRAM_BUILD_STATUS) {
+            Some(CL_BUILD_ERROR) => false,
+            // The search for a binary's source needs its kernels' names.
+            Some(CL_BUILD_IN_PROGRESS) => program.text.is_some(),
+            _ => true,
+        };
+        if is_ready && !is_library {
             // A failure is remembered, and reported with each launch that it leaves unchecked.
             let _ = program.read(&Device::new(device));
         }
@@ -209,7 +216,7 @@ pub unsafe fn link(
     Some(())
 }
 
-/// Remembers which source a binary came from, in case the program loads it again.
+/// Remembers which source a binary came from, in case it is loaded again.
 pub unsafe fn info(
     call: &Call,
     program: cl_program,
@@ -229,8 +236,8 @@ pub unsafe fn info(
         if !binary.is_null() && length > 0 {
             // SAFETY: the driver has just written a binary of this length there.
             let binary = unsafe { std::slice::from_raw_parts(binary, length) };
-            let build = program.executable(device).ok()?.build.clone();
-            build.remember_binary(binary);
+            // A source that is unknown or cannot be read leaves its gap when the binary is used.
+            let _ = program.remember_binary(&Device::new(device), binary);
         }
     }
     Some(())

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::{Grid, flight};
 use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
-use crate::driver::{self, About, Class, Code, Owned, call, create};
+use crate::driver::{self, About, Class, Code, Owned, call, create, programs};
 use crate::registry::Memo;
 
 /// Names a directory that gets each rewritten source and its build log.
@@ -121,75 +121,32 @@ fn build(
     units: &[(String, String)],
     name: &str,
 ) -> Result<Owned, String> {
-    let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
-    let (context, on) = (context.handle().0, &device.handle.0);
-    let log =
-        |program: &Owned| About::Build(program.handle(), device.handle).text(CL_PROGRAM_BUILD_LOG);
-    let mut programs = Vec::new();
+    let (context, options_end) = (context.handle(), device.vendor.checking_options());
+    let device = device.handle;
+    let mut objects = Vec::new();
     for (text, options) in units {
         // PoCL counts warnings on the program's standard error.
         let text = format!("{NO_WARNINGS}\n{text}");
-        let options = &format!("{options}{}", device.vendor.checking_options());
-        let (source, flags) = (c_string(&text)?, c_string(options)?);
+        let options = &format!("{options}{options_end}");
         // Written first as well, in case the compiler crashes.
         dump(name, &text, options, "");
-        // SAFETY: the handles are alive, and the source is one C string.
-        let program = unsafe {
-            create!(clCreateProgramWithSource(
-                context,
-                1,
-                &mut source.as_ptr(),
-                null()
-            ))
+        let program = programs::with_source(context, &text).map_err(|code| code.to_string())?;
+        let built = match units.len() {
+            1 => programs::build(&program, device, options),
+            _ => programs::compile(&program, device, options),
         };
-        let program = Owned::new(program.map_err(|code| code.to_string())?, Class::Program);
-        let (it, flags) = (program.raw(), flags.as_ptr());
-        // SAFETY: the handles are alive, and the options are a C string.
-        let built = unsafe {
-            match units.len() {
-                1 => call!(clBuildProgram(it, 1, on, flags, None, null_mut())),
-                _ => call!(clCompileProgram(
-                    it,
-                    1,
-                    on,
-                    flags,
-                    0,
-                    null(),
-                    null_mut(),
-                    None,
-                    null_mut()
-                )),
-            }
-        };
-        let log = log(&program);
+        let log = About::Build(program.handle(), device).text(CL_PROGRAM_BUILD_LOG);
         dump(name, &text, options, &log);
         built.map_err(|code| explain::first_error(&log).unwrap_or_else(|| code.to_string()))?;
-        programs.push(program);
+        objects.push(program);
     }
-    if programs.len() != 1 {
-        let handles = Vec::from_iter(programs.iter().map(Owned::handle));
-        let (count, inputs) = driver::counted(&handles);
-        // SAFETY: the handles are alive.
-        let linked = unsafe {
-            create!(clLinkProgram(
-                context,
-                1,
-                on,
-                null(),
-                count,
-                inputs,
-                None,
-                null_mut()
-            ))
-        };
-        programs = vec![Owned::new(
-            linked.map_err(|code| code.to_string())?,
-            Class::Program,
-        )];
-    }
-    let name = c_string(name)?;
+    let program = match objects.len() {
+        1 => objects.remove(0),
+        _ => programs::link(context, device, &objects).map_err(|code| code.to_string())?,
+    };
+    let name = CString::new(name).map_err(|error| error.to_string())?;
     // SAFETY: the program is alive, and the name is a C string.
-    let kernel = unsafe { create!(clCreateKernel(programs[0].raw(), name.as_ptr())) };
+    let kernel = unsafe { create!(clCreateKernel(program.raw(), name.as_ptr())) };
     Ok(Owned::new(
         kernel.map_err(|code| code.to_string())?,
         Class::Kernel,

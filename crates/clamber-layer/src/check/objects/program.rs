@@ -1,28 +1,28 @@
 //! Programs, and the sources that each was made from.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use clamber_instrument::{Clang, Source};
+use clamber_instrument::{Clang, Program as Parsed, Source};
 use clamber_report::{Check, Kind, Message};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::{Context, Device, PROGRAMS};
 use crate::check::launch::{self, Level, Rewritten};
-use crate::check::launcher;
+use crate::check::{binaries, launcher};
 use crate::driver::{About, Handle};
 use crate::registry::Memo;
 use crate::source_name;
 
-type Reading = Result<Arc<clamber_instrument::Program>, String>;
+type Reading = Result<Arc<Parsed>, String>;
 type Rewriting = Result<Arc<Rewritten>, String>;
 
 /// The sources behind a build, or why they are not known. It belongs to no context.
 pub struct Build {
     /// Those that are in no known file have no name yet.
     pub units: Result<Vec<Source>, String>,
+    /// A binary of unknown origin, and the outcome of the search for its source.
+    unknown: Option<(Vec<u8>, OnceLock<Option<Arc<Build>>>)>,
     readings: Memo<String, Reading>,
 }
 
@@ -30,7 +30,20 @@ impl Build {
     pub fn new(units: Result<Vec<Source>, String>) -> Arc<Self> {
         Arc::new(Self {
             units,
+            unknown: None,
             readings: Memo::default(),
+        })
+    }
+
+    pub fn of_binary(binary: &[u8]) -> Arc<Self> {
+        let reason = "its program was loaded as a binary whose source was not found; if the \
+                      program has a kernel cache, empty it once and let it fill under the checker";
+        binaries::recall(binary).unwrap_or_else(|| {
+            Arc::new(Self {
+                units: Err(reason.into()),
+                unknown: Some((binary.to_vec(), OnceLock::new())),
+                readings: Memo::default(),
+            })
         })
     }
 
@@ -56,30 +69,6 @@ impl Build {
     }
 }
 
-/// The binaries that this process took from programs with sources, by length and hash.
-static BINARIES: Mutex<BTreeMap<(usize, u64), Arc<Build>>> = Mutex::new(BTreeMap::new());
-
-fn fingerprint(binary: &[u8]) -> (usize, u64) {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(binary);
-    (binary.len(), hasher.finish())
-}
-
-impl Build {
-    pub fn remember_binary(self: Arc<Self>, binary: &[u8]) {
-        if self.units.is_ok() {
-            BINARIES.lock().insert(fingerprint(binary), self);
-        }
-    }
-
-    pub fn of_binary(binary: &[u8]) -> Arc<Self> {
-        let known = BINARIES.lock().get(&fingerprint(binary)).cloned();
-        let reason = "its program was loaded as a binary, so there is no source to check; \
-                      clear or turn off the program's own kernel cache";
-        known.unwrap_or_else(|| Self::new(Err(reason.into())))
-    }
-}
-
 /// A program's build for one device, with the kernels that have been rewritten from it.
 pub struct Executable {
     pub build: Arc<Build>,
@@ -91,6 +80,8 @@ pub struct Program {
     pub handle: Handle,
     /// Its source, if it was made from one.
     pub text: Option<String>,
+    /// The options of its latest build.
+    pub options: Mutex<String>,
     /// By device, with the latest last.
     executables: Mutex<Vec<(Handle, Arc<Executable>)>>,
     pub context: Arc<Context>,
@@ -102,6 +93,7 @@ impl Program {
         let program = Arc::new(Self {
             handle,
             text,
+            options: Mutex::default(),
             executables: Mutex::default(),
             context: Context::of(About::Program(handle).value(CL_PROGRAM_CONTEXT)?)?,
         });
@@ -158,18 +150,38 @@ impl Program {
         found.ok_or_else(|| "its program was made by an extension, without source".into())
     }
 
-    /// Parses its sources as a device's compiler sees them, and sends their warnings, once.
-    pub fn read(&self, device: &Device) -> Reading {
+    /// The sources behind its build for a device. Those of an unknown binary are searched for, once.
+    fn build(&self, device: &Device) -> Result<Arc<Build>, String> {
+        let build = &self.executable(device.handle)?.build;
+        let found = build.unknown.as_ref().and_then(|(binary, found)| {
+            let search = || binaries::find_source(self, device, binary);
+            found.get_or_init(search).as_ref()
+        });
+        Ok(found.unwrap_or(build).clone())
+    }
+
+    /// Parses sources as a device's compiler sees them.
+    pub fn parse(&self, device: &Device, units: &[Source]) -> Result<Parsed, String> {
         static CLANG: LazyLock<Result<Clang, String>> =
             LazyLock::new(|| Clang::find().map_err(|error| error.to_string()));
-        let build = &self.executable(device.handle)?.build;
+        let probe = |text: &str, options: &str| launch::probe(&self.context, device, text, options);
+        Parsed::read(CLANG.as_ref()?, units, &device.facts, &probe).map_err(|it| it.to_string())
+    }
+
+    /// Notes that it is the source of a binary, for this process and later ones.
+    pub fn remember_binary(&self, device: &Device, binary: &[u8]) -> Result<(), String> {
+        let build = self.build(device)?;
+        let units = build.named_units(&self.kernel_names())?;
+        binaries::remember(binary, build);
+        binaries::save(binary, units, &*self.read(device)?);
+        Ok(())
+    }
+
+    /// Parses its sources, and sends their warnings, once.
+    pub fn read(&self, device: &Device) -> Reading {
+        let build = self.build(device)?;
         build.readings.get(device.facts.identity.clone(), || {
-            let units = build.named_units(&self.kernel_names())?;
-            let probe =
-                |text: &str, options: &str| launch::probe(&self.context, device, text, options);
-            let read = clamber_instrument::Program::read;
-            let program = read(CLANG.as_ref()?, &units, &device.facts, &probe);
-            let program = program.map_err(|it| it.to_string())?;
+            let program = self.parse(device, &build.named_units(&self.kernel_names())?)?;
             let mut found = program.warnings();
             found.retain(|finding| match finding.kind {
                 Kind::SpinLock => launcher::wants(Check::Hangs),

@@ -1,0 +1,103 @@
+//! Finds the source of a binary by having the driver build candidates.
+//!
+//! Only a source that gives the binary's own code is taken. One that was edited after the binary
+//! was made would change the program's results.
+
+use std::sync::Arc;
+
+use clamber_driver::{have_same_code, name_as_written};
+use clamber_instrument::{Program as Parsed, Source};
+use opencl_sys::CL_PROGRAM_KERNEL_NAMES;
+
+use super::candidates::Candidates;
+use super::strings::{Strings, Text};
+use crate::check::objects::{Build, Device, Program};
+use crate::driver::{About, Code, Owned, programs};
+
+/// A program that has only a binary searches in vain on every run, so the search is bounded: by the
+/// texts that clang is shown, and by those that the driver builds.
+const MAX_PARSES: usize = 128;
+const MAX_BUILDS: usize = 16;
+
+struct Search<'a> {
+    program: &'a Program,
+    device: &'a Device,
+    binary: &'a [u8],
+    /// As the driver reports them, sorted.
+    kernels: Vec<String>,
+    parses: usize,
+}
+
+/// The source of the binary that `program` was made from. The program must have been built.
+pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<Arc<Build>> {
+    let mut kernels = program.kernel_names();
+    kernels.sort();
+    kernels.first()?;
+    let options = program.options.lock().clone();
+    let names = Vec::from_iter(kernels.iter().map(|it| name_as_written(it)));
+    let candidates = Candidates::new(Strings::of_process(), &names, &options);
+    let mut search = Search {
+        program,
+        device,
+        binary,
+        kernels,
+        parses: 0,
+    };
+    let mut builds = 0;
+    for (text, options) in candidates.pairs() {
+        if search.parses >= MAX_PARSES || builds >= MAX_BUILDS {
+            break;
+        }
+        let Some((units, parsed)) = search.parse(text, options) else {
+            continue;
+        };
+        builds += 1;
+        if search.gives_binary(&units[0]) {
+            let build = Build::new(Ok(super::save(binary, units, &parsed)));
+            super::remember(binary, build.clone());
+            return Some(build);
+        }
+    }
+    None
+}
+
+impl Search<'_> {
+    /// The first reading of a text that is OpenCL C with the binary's kernels. The driver sees no
+    /// other, since PoCL would count their errors on the program's standard error.
+    fn parse(&mut self, text: &Text, options: &str) -> Option<(Vec<Source>, Parsed)> {
+        let (units, parsed) = text.readings().find_map(|reading| {
+            self.parses += 1;
+            let build = Build::of_source(reading, options.into(), Vec::new());
+            let units = build.named_units(&self.kernels).ok()?;
+            let parsed = self.program.parse(self.device, &units).ok()?;
+            Some((units, parsed))
+        })?;
+        let code = parsed.preprocessed().next()?;
+        let mut names = self.kernels.iter().map(|it| name_as_written(it));
+        names.all(|it| code.mentions(it)).then_some((units, parsed))
+    }
+
+    fn gives_binary(&self, source: &Source) -> bool {
+        let (context, device) = (self.program.context.handle(), self.device.handle);
+        let make = |links: bool| -> Result<Owned, Code> {
+            let program = programs::with_source(context, &source.text)?;
+            if links {
+                programs::compile(&program, device, &source.options)?;
+                return programs::link(context, device, &[program]);
+            }
+            programs::build(&program, device, &source.options).map(|()| program)
+        };
+        let is_same = |links| make(links).is_ok_and(|program| self.is_same(&program));
+        is_same(false) || !self.device.vendor.links_as_it_builds() && is_same(true)
+    }
+
+    fn is_same(&self, built: &Owned) -> bool {
+        let names = About::Program(built.handle()).text(CL_PROGRAM_KERNEL_NAMES);
+        let mut names = Vec::from_iter(names.split_terminator(';'));
+        names.sort_unstable();
+        // The names come first because PoCL is slow to make a binary.
+        names == self.kernels
+            && programs::binary(built.handle(), self.device.handle)
+                .is_some_and(|binary| have_same_code(self.binary, &binary))
+    }
+}

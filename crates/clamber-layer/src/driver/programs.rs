@@ -1,0 +1,94 @@
+//! Programs that the layer makes for itself.
+
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+
+use opencl_sys::*;
+
+use super::{About, Class, Code, Handle, Owned, call, counted, create};
+
+fn c_string(text: &str) -> Result<CString, Code> {
+    CString::new(text).map_err(|_| Code(CL_INVALID_VALUE))
+}
+
+pub fn with_source(context: Handle, text: &str) -> Result<Owned, Code> {
+    let text = c_string(text)?;
+    // SAFETY: the context is alive, and the source is one C string.
+    let program = unsafe {
+        create!(clCreateProgramWithSource(
+            context.0,
+            1,
+            &mut text.as_ptr(),
+            null()
+        ))
+    }?;
+    Ok(Owned::new(program, Class::Program))
+}
+
+pub fn build(program: &Owned, device: Handle, options: &str) -> Result<(), Code> {
+    let options = c_string(options)?;
+    let (it, flags) = (program.raw(), options.as_ptr());
+    // SAFETY: the handles are alive, and the options are a C string.
+    unsafe { call!(clBuildProgram(it, 1, &device.0, flags, None, null_mut())) }
+}
+
+pub fn compile(program: &Owned, device: Handle, options: &str) -> Result<(), Code> {
+    let options = c_string(options)?;
+    let (it, flags) = (program.raw(), options.as_ptr());
+    // SAFETY: the handles are alive, and the options are a C string.
+    unsafe {
+        call!(clCompileProgram(
+            it,
+            1,
+            &device.0,
+            flags,
+            0,
+            null(),
+            null_mut(),
+            None,
+            null_mut()
+        ))
+    }
+}
+
+pub fn link(context: Handle, device: Handle, objects: &[Owned]) -> Result<Owned, Code> {
+    let handles = Vec::from_iter(objects.iter().map(Owned::handle));
+    let (count, inputs) = counted(&handles);
+    // SAFETY: the handles are alive.
+    let linked = unsafe {
+        create!(clLinkProgram(
+            context.0,
+            1,
+            &device.0,
+            null(),
+            count,
+            inputs,
+            None,
+            null_mut()
+        ))
+    }?;
+    Ok(Owned::new(linked, Class::Program))
+}
+
+/// A program's binary for one of its devices.
+pub fn binary(program: Handle, device: Handle) -> Option<Vec<u8>> {
+    let about = About::Program(program);
+    let devices: Vec<Handle> = about.list(CL_PROGRAM_DEVICES);
+    let sizes: Vec<usize> = about.list(CL_PROGRAM_BINARY_SIZES);
+    let mut binaries = Vec::from_iter(sizes.into_iter().map(|size| vec![0_u8; size]));
+    let mut pointers = Vec::from_iter(binaries.iter_mut().map(Vec::as_mut_ptr));
+    let (size, out) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
+    // SAFETY: the program is alive, and each pointer has the room that the driver asked for.
+    unsafe {
+        call!(clGetProgramInfo(
+            program.0,
+            CL_PROGRAM_BINARIES,
+            size,
+            out,
+            null_mut()
+        ))
+    }
+    .ok()?;
+    let index = devices.iter().position(|&it| it == device)?;
+    binaries.into_iter().nth(index).filter(|it| !it.is_empty())
+}
