@@ -2,65 +2,198 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use clamber_build::tokens;
+use clamber_build::{cache_key, tokens};
+use memchr::memmem;
 
-use super::strings::{MAX_TEXT_BYTES, Strings, Text};
+use super::strings::{MAX_TEXT_BYTES, Memory, Place, wipe};
 use crate::source_name;
 
-/// How many sources are tried with other options than the binary was given, and how many others.
+/// The first so many sources are tried with other options than the binary was given.
 const SOURCES_WITH_OTHER_OPTIONS: usize = 2;
 const MAX_OTHER_OPTIONS: usize = 8;
 
+/// So many sources are tried with the binary's options before any is with others.
+const SOURCES_TRIED_FIRST: usize = 8;
+
+/// Allocators align to this, and so do the headers before interpreters' strings.
+const ALIGNMENT: usize = 8;
+
+/// Where a text is.
+pub enum Candidate {
+    Constant(Place),
+    File(PathBuf),
+    /// Memory that can change also holds the leavings of earlier builds.
+    Variable(Place),
+}
+
 pub struct Candidates {
-    sources: Vec<Text>,
+    memory: Option<Memory>,
+    sources: Vec<Candidate>,
     /// What the binary was built with. Most programs pass the source's options again.
     options: String,
     other_options: Vec<String>,
 }
 
 impl Candidates {
-    pub fn new(strings: Strings, kernels: &[&str], options: &str) -> Self {
-        let mut sources = strings.sources;
+    pub fn find(kernels: &[&str], options: &str) -> Self {
+        let mut this = Self {
+            memory: Memory::open(),
+            sources: Vec::new(),
+            options: options.to_owned(),
+            other_options: Vec::new(),
+        };
+        let strings = this
+            .memory
+            .as_ref()
+            .map(Memory::strings)
+            .unwrap_or_default();
         let mut directories = values("-I", options);
         directories.insert(0, String::new());
-        let named = (strings.paths.iter())
+        let paths = this.lines(strings.paths);
+        let named = (paths.iter())
             .flat_map(|path| directories.iter().map(move |it| Path::new(it).join(path)));
-        sources.extend(read(named.chain(source_name::nearby_files().to_vec())));
-        let sources = ranked(sources, kernels, options);
-        let other_options = match sources.first() {
-            Some(source) => other_options(strings.options, &source.text, options),
-            None => Vec::new(),
+        let files = named.chain(source_name::nearby_files().to_vec());
+        let all = (strings
+            .constant_sources
+            .into_iter()
+            .map(Candidate::Constant))
+        .chain(files.map(Candidate::File))
+        .chain(strings.sources.into_iter().map(Candidate::Variable));
+        this.sources = this.ranked(all, kernels);
+        if let Some(source) = this.sources.first() {
+            let (text, strings) = (this.text(source), this.lines(strings.options));
+            this.other_options = other_options(strings, &text, options);
+        }
+        this
+    }
+
+    /// Each source with the options to try it with.
+    pub fn pairs(&self) -> impl Iterator<Item = (&Candidate, &str)> {
+        let as_given = self.sources.iter().map(|it| (it, self.options.as_str()));
+        let likeliest = self.sources.iter().take(SOURCES_WITH_OTHER_OPTIONS);
+        let others = (self.other_options.iter())
+            .flat_map(move |options| likeliest.clone().map(move |it| (it, options.as_str())));
+        (as_given.clone().take(SOURCES_TRIED_FIRST))
+            .chain(others)
+            .chain(as_given.skip(SOURCES_TRIED_FIRST))
+    }
+
+    /// What a candidate's source may be, with the longest first.
+    pub fn readings(&self, candidate: &Candidate) -> impl Iterator<Item = String> + use<> {
+        let address = match candidate {
+            Candidate::Constant(place) | Candidate::Variable(place) => Some(place.start),
+            Candidate::File(_) => None,
         };
-        Self {
-            sources,
-            options: options.to_owned(),
-            other_options,
+        readings(self.text(candidate), address)
+    }
+
+    fn read(&self, candidate: &Candidate, bytes: &mut Vec<u8>) {
+        let is_usable = |it: fs::Metadata| it.is_file() && it.len() <= MAX_TEXT_BYTES as u64;
+        bytes.clear();
+        match (candidate, &self.memory) {
+            (Candidate::Constant(place) | Candidate::Variable(place), Some(memory)) => {
+                memory.read(place, bytes);
+            }
+            (Candidate::File(path), _) if fs::metadata(path).is_ok_and(is_usable) => {
+                // A file that cannot be read is no candidate.
+                let _ = File::open(path).and_then(|mut file| file.read_to_end(bytes));
+            }
+            _ => {}
         }
     }
 
-    /// Each source with the options to try it with. The likeliest have all of theirs early on.
-    pub fn pairs(&self) -> impl Iterator<Item = (&Text, &str)> {
-        let count = self.sources.len().min(SOURCES_WITH_OTHER_OPTIONS);
-        let (likeliest, rest) = self.sources.split_at(count);
-        let others = (self.other_options.iter())
-            .flat_map(move |options| likeliest.iter().map(move |it| (it, options.as_str())));
-        let as_given = |it| (it, self.options.as_str());
-        let (next, last) = rest.split_at(rest.len().min(MAX_OTHER_OPTIONS));
-        (likeliest.iter().chain(next).map(as_given))
-            .chain(others)
-            .chain(last.iter().map(as_given))
+    fn text(&self, candidate: &Candidate) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.read(candidate, &mut bytes);
+        bytes
+    }
+
+    /// The strings at these places, each once.
+    fn lines(&self, places: Vec<Place>) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let texts = places
+            .into_iter()
+            .map(|it| self.text(&Candidate::Variable(it)));
+        let texts = texts.filter(|it| seen.insert(cache_key([it])));
+        texts.filter_map(|it| String::from_utf8(it).ok()).collect()
+    }
+
+    /// The candidates that could define these kernels, each text once.
+    fn ranked(&self, all: impl Iterator<Item = Candidate>, kernels: &[&str]) -> Vec<Candidate> {
+        let (macros, mut seen, mut text) = (macros(&self.options), HashSet::new(), Vec::new());
+        let rank = |candidate: Candidate| {
+            self.read(&candidate, &mut text);
+            let evidence = Evidence::of(&text, kernels, &macros)?;
+            let trust = match candidate {
+                Candidate::Constant(_) => 0,
+                Candidate::File(_) => 1,
+                Candidate::Variable(_) if has_matching_braces(&text) => 2,
+                Candidate::Variable(_) => 3,
+            };
+            let rank = (Reverse(evidence.strength), trust, Reverse(evidence));
+            seen.insert(cache_key([&text])).then_some((rank, candidate))
+        };
+        let mut ranked = Vec::from_iter(all.filter_map(rank));
+        wipe(text);
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, it)| it).collect()
     }
 }
 
-fn read(paths: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = Text> {
-    let mut seen = HashSet::new();
-    let is_usable = |facts: fs::Metadata| facts.is_file() && facts.len() <= MAX_TEXT_BYTES as u64;
-    paths
-        .filter(move |path| seen.insert(path.clone()) && fs::metadata(path).is_ok_and(is_usable))
-        .filter_map(|path| Some(Text::whole(&fs::read(path).ok()?)))
+/// How much a text looks like the source of some kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    /// One for having every kernel's name, and one for using most of the options' macros.
+    strength: usize,
+    kernels: usize,
+    macros: usize,
+}
+
+impl Evidence {
+    fn of(text: &[u8], kernels: &[&str], macros: &[String]) -> Option<Self> {
+        let named = kernels.iter().filter(|it| has_word(text, it)).count();
+        let used = macros.iter().filter(|it| has_word(text, it)).count();
+        // A kernel's name may come from a macro or a header.
+        let may_hide_names = ["##", "#include"].map(|it| memmem::find(text, it.as_bytes()));
+        (named + used > 0 || may_hide_names != [None; 2]).then_some(Self {
+            strength: usize::from(named == kernels.len()) + usize::from(2 * used > macros.len()),
+            kernels: named,
+            macros: used,
+        })
+    }
+}
+
+fn has_word(text: &[u8], word: &str) -> bool {
+    let is_letter = |at: usize| {
+        text.get(at)
+            .is_some_and(|&it| it.is_ascii_alphanumeric() || it == b'_')
+    };
+    let mut places = memmem::find_iter(text, word);
+    places.any(|at| !is_letter(at.wrapping_sub(1)) && !is_letter(at + word.len()))
+}
+
+fn has_matching_braces(text: &[u8]) -> bool {
+    let count = |brace| memchr::memchr_iter(brace, text).count();
+    count(b'{') == count(b'}')
+}
+
+/// A text, and if it lay at `address`, what is left of it without stray bytes at either end.
+fn readings(text: Vec<u8>, address: Option<usize>) -> impl Iterator<Item = String> {
+    let (mut starts, mut ends) = (vec![0], vec![text.len()]);
+    if let Some(address) = address {
+        let aligned = ALIGNMENT - address % ALIGNMENT;
+        starts.extend([aligned, aligned + ALIGNMENT]);
+        let after_brace = memchr::memrchr(b'}', &text).map(|at| at + 1);
+        ends.extend(after_brace.filter(|&end| end < text.trim_ascii_end().len()));
+    }
+    let parts = starts
+        .into_iter()
+        .flat_map(move |start| ends.clone().into_iter().map(move |end| start..end));
+    parts.filter_map(move |part| Some(String::from_utf8_lossy(text.get(part)?).into_owned()))
 }
 
 /// The values that `options` give with a flag such as `-I`.
@@ -81,36 +214,12 @@ fn macros(options: &str) -> Vec<String> {
     values("-D", options).into_iter().filter_map(name).collect()
 }
 
-/// The texts that could define these kernels, each once.
-fn ranked(mut texts: Vec<Text>, kernels: &[&str], options: &str) -> Vec<Text> {
-    let mut seen = HashSet::new();
-    texts.retain(|it| seen.insert(it.text.clone()));
-    let macros = macros(options);
-    let rank = |it: Text| {
-        let words: HashSet<_> = tokens(&it.text).collect();
-        let named = kernels.iter().filter(|name| words.contains(*name)).count();
-        let used = macros.iter().filter(|name| words.contains(name.as_str()));
-        let used = used.count();
-        // Freed memory holds parts of sources.
-        let is_part = it.text.matches('{').count() != it.text.matches('}').count();
-        // A kernel's name may come from a macro or a header.
-        let may_hide_names =
-            used > 0 || ["##", "#include"].iter().any(|sign| it.text.contains(sign));
-        (named > 0 || may_hide_names).then_some(((Reverse(named), is_part, Reverse(used)), it))
-    };
-    let mut ranked = Vec::from_iter(texts.into_iter().filter_map(rank));
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, text)| text).collect()
-}
-
 /// What a source may have been built with, if its binary was not given the same.
-fn other_options(mut strings: Vec<String>, source: &str, given: &str) -> Vec<String> {
-    let words: HashSet<_> = tokens(source).collect();
-    let mut seen = HashSet::new();
-    strings.retain(|it| seen.insert(it.clone()) && !given.contains(it.as_str()));
+fn other_options(mut strings: Vec<String>, source: &[u8], given: &str) -> Vec<String> {
+    strings.retain(|it| !given.contains(it.as_str()));
     let (defining, mut others): (Vec<_>, Vec<_>) =
         strings.into_iter().partition(|it| !macros(it).is_empty());
-    let is_used = |options: &String| macros(options).iter().any(|it| words.contains(it.as_str()));
+    let is_used = |options: &String| macros(options).iter().any(|it| has_word(source, it));
     let mut additions = Vec::from_iter(defining.into_iter().filter(is_used));
     // A list of options is as many strings.
     if additions.len() > 1 {
@@ -132,24 +241,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn whole_sources_that_name_the_kernels_come_first() {
-        let texts = [
-            "kernel void NAME() {}",
-            "kernel void summary() {}",
-            "kernel void sum() { if (1) {",
-            "kernel void sum() {}",
-            "kernel void sum() {}",
-        ];
-        let found = texts.map(|it| Text::whole(it.as_bytes())).into();
-        let found = ranked(found, &["sum"], "-D NAME=sum");
-        let found = Vec::from_iter(found.iter().map(|it| &*it.text));
-        assert_eq!(found, [texts[3], texts[2], texts[0]]);
+    fn kernels_names_and_the_options_macros_are_evidence() {
+        let of = |text: &str| Evidence::of(text.as_bytes(), &["sum"], &["T".into()]);
+        assert!(of("kernel void sum(T x)") > of("kernel void sum(int x)"));
+        assert!(of("kernel void NAME(T x)") > of("#include <a.cl>"));
+        assert!(of("#include <a.cl>").is_some());
+        assert_eq!(of("kernel void summary(Type x)"), None);
+    }
+
+    #[test]
+    fn stray_bytes_around_a_source_in_memory_are_cut_off() {
+        let source = "kernel void f() {}";
+        let text = format!("d\u{e9}{source}ab").into_bytes();
+        assert!(readings(text.clone(), Some(61)).any(|it| it == source));
+        assert_eq!(readings(text, None).count(), 1);
     }
 
     #[test]
     fn other_options_define_what_the_source_uses() {
         let strings = ["-cl-mad-enable", "-DN=4", "-DOTHER", "-D M=2", "-I ."];
-        let found = other_options(strings.map(String::from).into(), "int a[N][M];", "-I .");
+        let found = other_options(strings.map(String::from).into(), b"int a[N][M];", "-I .");
         let expected = ["-DN=4", "-DN=4 -D M=2", "-D M=2", "-cl-mad-enable"];
         assert_eq!(found[..4], expected.map(|it| format!("-I . {it}")));
         assert_eq!(found[4..], [""]);

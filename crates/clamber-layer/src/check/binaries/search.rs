@@ -10,7 +10,6 @@ use clamber_instrument::{Program as Parsed, Source};
 use opencl_sys::CL_PROGRAM_KERNEL_NAMES;
 
 use super::candidates::Candidates;
-use super::strings::{Strings, Text};
 use crate::check::objects::{Build, Device, Program};
 use crate::driver::{About, Code, Owned, programs};
 
@@ -35,7 +34,7 @@ pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<
     kernels.first()?;
     let options = program.options.lock().clone();
     let names = Vec::from_iter(kernels.iter().map(|it| name_as_written(it)));
-    let candidates = Candidates::new(Strings::of_process(), &names, &options);
+    let candidates = Candidates::find(&names, &options);
     let mut search = Search {
         program,
         device,
@@ -44,11 +43,11 @@ pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<
         parses: 0,
     };
     let mut builds = 0;
-    for (text, options) in candidates.pairs() {
+    for (candidate, options) in candidates.pairs() {
         if search.parses >= MAX_PARSES || builds >= MAX_BUILDS {
             break;
         }
-        let Some((units, parsed)) = search.parse(text, options) else {
+        let Some((units, parsed)) = search.parse(candidates.readings(candidate), options) else {
             continue;
         };
         builds += 1;
@@ -64,10 +63,14 @@ pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<
 impl Search<'_> {
     /// The first reading of a text that is OpenCL C with the binary's kernels. The driver sees no
     /// other, since PoCL would count their errors on the program's standard error.
-    fn parse(&mut self, text: &Text, options: &str) -> Option<(Vec<Source>, Parsed)> {
-        let (units, parsed) = text.readings().find_map(|reading| {
+    fn parse(
+        &mut self,
+        mut readings: impl Iterator<Item = String>,
+        options: &str,
+    ) -> Option<(Vec<Source>, Parsed)> {
+        let (units, parsed) = readings.find_map(|reading| {
             self.parses += 1;
-            let build = Build::of_source(reading, options.into(), Vec::new());
+            let build = Build::of_source(&reading, options.into(), Vec::new());
             let units = build.named_units(&self.kernels).ok()?;
             let parsed = self.program.parse(self.device, &units).ok()?;
             Some((units, parsed))

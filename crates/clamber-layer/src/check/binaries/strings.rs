@@ -2,6 +2,8 @@
 //!
 //! A program that caches binaries has its source at hand when it loads one: compiled in, or read to
 //! work out the cache's key. Or else it has the path of the source's file.
+//!
+//! Strings are known by their addresses. Copies of them would be found by the next scan, and copied again.
 
 use std::fs::{self, File};
 use std::ops::Range;
@@ -20,56 +22,25 @@ const MAX_SCANNED_BYTES: usize = 1 << 30;
 
 const WINDOW_BYTES: usize = 1 << 20;
 
-/// Allocators align to this, and so do the headers before interpreters' strings.
-const ALIGNMENT: usize = 8;
+/// How the options start that change a program's code.
+const OPTIONS: [&str; 2] = ["-D", "-cl-"];
 
-/// A run of text, which may begin or end with bytes that only look like text.
-#[derive(Clone)]
-pub struct Text {
-    pub text: String,
-    /// The offsets at which it may truly begin.
-    starts: Vec<usize>,
-}
+/// A path or a list of options is no longer.
+const MAX_LINE_BYTES: usize = 4096;
 
-impl Text {
-    pub fn whole(bytes: &[u8]) -> Self {
-        Self {
-            text: String::from_utf8_lossy(bytes).into_owned(),
-            starts: vec![0],
-        }
-    }
+/// The addresses of a run of text.
+pub type Place = Range<usize>;
 
-    fn at(address: usize, bytes: &[u8]) -> Self {
-        let mut text = Self::whole(bytes);
-        let aligned = ALIGNMENT - address % ALIGNMENT;
-        let heads = [aligned, aligned + ALIGNMENT].into_iter();
-        let heads = heads.filter_map(|length| bytes.get(..length));
-        text.starts
-            .extend(heads.map(|it| String::from_utf8_lossy(it).len()));
-        text
-    }
-
-    /// What it may be, with the longest first.
-    pub fn readings(&self) -> impl Iterator<Item = &str> {
-        let text = &self.text;
-        let last_brace = text.rfind('}').map(|at| at + 1);
-        let ends = [
-            Some(text.len()),
-            last_brace.filter(|&end| end < text.trim_end().len()),
-        ];
-        let from = move |&start: &usize| {
-            ends.into_iter()
-                .filter_map(move |end| text.get(start..end?))
-        };
-        self.starts.iter().flat_map(from)
-    }
-}
+/// This process's memory. Read so, a part that another thread unmaps gives an error and not a fault.
+pub struct Memory(File);
 
 #[derive(Clone, Default)]
 pub struct Strings {
-    pub sources: Vec<Text>,
-    pub paths: Vec<String>,
-    pub options: Vec<String>,
+    /// In memory that is a file's and cannot change.
+    pub constant_sources: Vec<Place>,
+    pub sources: Vec<Place>,
+    pub paths: Vec<Place>,
+    pub options: Vec<Place>,
 }
 
 /// A readable part of the address space.
@@ -98,30 +69,39 @@ impl<'a> Region<'a> {
     }
 }
 
-impl Strings {
-    /// Empty if the memory cannot be read.
-    pub fn of_process() -> Self {
+impl Memory {
+    pub fn open() -> Option<Self> {
+        File::open("/proc/self/mem").ok().map(Self)
+    }
+
+    /// Appends the bytes at some addresses, or zeros if they cannot be read.
+    pub fn read(&self, addresses: &Range<usize>, bytes: &mut Vec<u8>) {
+        let start = bytes.len();
+        bytes.resize(start + addresses.len(), 0);
+        let read = (self.0).read_exact_at(&mut bytes[start..], addresses.start as u64);
+        if read.is_err() {
+            bytes[start..].fill(0);
+        }
+    }
+
+    pub fn strings(&self) -> Strings {
         static CONSTANT: LazyLock<Memo<String, Strings>> = LazyLock::new(Memo::default);
-        let mut all = Self::default();
-        // Through this file, memory that another thread unmaps gives an error and not a fault.
-        let Ok(memory) = File::open("/proc/self/mem") else {
-            return all;
-        };
         let maps = fs::read("/proc/self/maps").unwrap_or_default();
         let maps = String::from_utf8_lossy(&maps);
         let executable = std::env::current_exe().unwrap_or_default();
         let mut regions = Vec::from_iter(maps.lines().filter_map(Region::parse));
         regions.sort_by_key(|it| (it.constant.is_none(), it.addresses.len()));
-        let mut budgets = [MAX_SCANNED_BYTES; 2];
+        let (mut all, mut budgets) = (Strings::default(), [MAX_SCANNED_BYTES; 2]);
         for region in regions {
             let budget = &mut budgets[usize::from(region.constant.is_some())];
             let (start, length) = (region.addresses.start, region.addresses.len().min(*budget));
             *budget -= length;
-            let scan = || Self::scan(&memory, start..start + length);
-            let found = region
-                .constant
-                .map_or_else(scan, |line| CONSTANT.get(line.into(), scan));
-            all.sources.extend(found.sources);
+            let scan = || self.scan(start..start + length);
+            let (found, sources) = match region.constant {
+                Some(line) => (CONSTANT.get(line.into(), scan), &mut all.constant_sources),
+                None => (scan(), &mut all.sources),
+            };
+            sources.extend(found.sources);
             all.paths.extend(found.paths);
             // A driver's libraries list every option that there is.
             if region.path.is_empty() || executable.as_os_str() == region.path {
@@ -131,17 +111,11 @@ impl Strings {
         all
     }
 
-    fn scan(memory: &File, addresses: Range<usize>) -> Self {
-        let (mut found, mut window) = (Self::default(), Vec::new());
+    fn scan(&self, addresses: Range<usize>) -> Strings {
+        let (mut found, mut window) = (Strings::default(), Vec::new());
         for start in addresses.clone().step_by(WINDOW_BYTES) {
             let (carried, end) = (window.len(), addresses.end.min(start + WINDOW_BYTES));
-            window.resize(carried + end - start, 0);
-            if memory
-                .read_exact_at(&mut window[carried..], start as u64)
-                .is_err()
-            {
-                window[carried..].fill(0);
-            }
+            self.read(&(start..end), &mut window);
             // A run at the end of the window may go on in the next.
             let whole = match window.iter().rposition(|&byte| !is_text(byte)) {
                 _ if end == addresses.end || window.len() > MAX_TEXT_BYTES => window.len(),
@@ -150,31 +124,48 @@ impl Strings {
             found.add(start - carried, &window[..whole]);
             window.drain(..whole);
         }
+        wipe(window);
         found
-    }
-
-    fn add(&mut self, address: usize, bytes: &[u8]) {
-        for run in runs_with(bytes, &["kernel", "KERNEL"]) {
-            let text = &bytes[run.clone()];
-            let has = |part: &str| memmem::find(text, part.as_bytes()).is_some();
-            if has("void") && has("{") || has("#include") {
-                self.sources.push(Text::at(address + run.start, text));
-            }
-        }
-        let lines = |needles| {
-            let runs = runs_with(bytes, needles).into_iter();
-            let texts = runs.filter_map(|run| str::from_utf8(&bytes[run]).ok());
-            texts.filter(|it| !it.contains('\n')).map(str::to_owned)
-        };
-        let is_path = |it: &String| ENDINGS.iter().any(|ending| it.ends_with(ending));
-        self.paths.extend(lines(&ENDINGS).filter(is_path));
-        let is_options = |it: &String| OPTIONS.iter().any(|flag| it.trim_start().starts_with(flag));
-        self.options.extend(lines(&OPTIONS).filter(is_options));
     }
 }
 
-/// How the options start that change a program's code.
-const OPTIONS: [&str; 2] = ["-D", "-cl-"];
+/// Frees a buffer, and leaves nothing of it for a scan to find.
+pub fn wipe(mut bytes: Vec<u8>) {
+    bytes.clear();
+    bytes.resize(bytes.capacity(), 0);
+    std::hint::black_box(bytes);
+}
+
+impl Strings {
+    fn add(&mut self, address: usize, bytes: &[u8]) {
+        let find = |needles: &[&str], is_wanted: fn(&[u8]) -> bool| {
+            let runs = runs_with(bytes, needles).into_iter();
+            let wanted = runs.filter(move |run| is_wanted(&bytes[run.clone()]));
+            wanted.map(move |run| address + run.start..address + run.end)
+        };
+        self.sources.extend(find(&["kernel", "KERNEL"], is_source));
+        self.paths.extend(find(&ENDINGS, is_path));
+        self.options.extend(find(&OPTIONS, is_options));
+    }
+}
+
+fn is_source(text: &[u8]) -> bool {
+    let has = |part: &str| memmem::find(text, part.as_bytes()).is_some();
+    has("void") && has("{") || has("#include")
+}
+
+fn is_line(text: &[u8]) -> bool {
+    text.len() <= MAX_LINE_BYTES && !text.contains(&b'\n')
+}
+
+fn is_path(text: &[u8]) -> bool {
+    is_line(text) && ENDINGS.iter().any(|it| text.ends_with(it.as_bytes()))
+}
+
+fn is_options(text: &[u8]) -> bool {
+    let text = text.trim_ascii_start();
+    is_line(text) && OPTIONS.iter().any(|it| text.starts_with(it.as_bytes()))
+}
 
 /// Bytes from 0xf8 are in no UTF-8, and come before Python's strings.
 fn is_text(byte: u8) -> bool {
@@ -202,16 +193,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn strings_are_found_across_windows_and_between_stray_bytes() {
+    fn strings_are_found_across_windows() {
         let source = "kernel void add(global int *v) { *v += N; }";
-        let mut bytes = vec![0; WINDOW_BYTES - 19];
-        bytes.extend(format!("d\u{e9}{source}ab\0lib/add.cl\0-DN=2\0a-Dx\0").bytes());
-        let file = tempfile::tempfile().unwrap();
-        file.write_all_at(&bytes, 0).unwrap();
-        let found = Strings::scan(&file, 0..bytes.len());
-        assert_eq!(found.sources.len(), 1);
-        assert!(found.sources[0].readings().any(|it| it == source));
-        assert_eq!(found.paths, ["lib/add.cl"]);
-        assert_eq!(found.options, ["-DN=2"]);
+        let mut bytes = vec![0xff; WINDOW_BYTES - 19];
+        bytes.extend(format!("{source}\0lib/add.cl\0-DN=2\0a-Dx\0a kernel\0").bytes());
+        let start = bytes.as_ptr().expose_provenance();
+        let found = Memory::open().unwrap().scan(start..start + bytes.len());
+        let text = |place: Place| &bytes[place.start - start..place.end - start];
+        let found = [found.sources, found.paths, found.options].concat();
+        let expected = [source, "lib/add.cl", "-DN=2"].map(str::as_bytes);
+        assert_eq!(Vec::from_iter(found.into_iter().map(text)), expected);
     }
 }
