@@ -17,7 +17,7 @@ mod signature;
 pub use api::use_loader;
 pub use context::Context;
 pub use device::{DeviceId, DeviceInfo, DeviceKey, DeviceKind, devices};
-pub use environment::{compiler_settings, note_compiler_settings};
+pub use environment::{added_options, compiler_settings, note_compiler_settings};
 pub use error::{Code, Error, Result};
 pub use memory::{Memory, MemoryFacts, PinnedMemory};
 pub use program::{Kernel, KernelLimits, Program};
