@@ -7,7 +7,7 @@ use crate::explain::control::{REACH_THE_BARRIER, spin_lock};
 use crate::explain::headers;
 use crate::model::Mode;
 use crate::program::contained;
-use crate::source::{self, Clang, Dialect, Text};
+use crate::source::{self, Clang, Text};
 use crate::syntax::{self, Kind, Node, Tree};
 use crate::{Error, Source, Space, sections, warnings};
 
@@ -22,7 +22,7 @@ pub struct Linted {
 /// Reads a source as a typical device would, and returns what is wrong with it.
 pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linted, Error> {
     contained(|| {
-        let unit = source::preprocess(clang, source, |options, _| Ok(Dialect::typical(options)))?;
+        let unit = source::preprocess(clang, source, None)?;
         let mut tree = Tree::default();
         let log = syntax::parse(clang, &unit, 0, &mut tree)?;
         let mut findings = warnings::findings(&log, &unit.text, true);

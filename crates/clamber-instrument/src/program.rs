@@ -8,7 +8,7 @@ use clamber_report::{Finding, Settings};
 use crate::analysis::Analysis;
 use crate::emit::{self, Checks};
 use crate::model::Model;
-use crate::source::{self, Clang, Dialect, Unit};
+use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
 use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
@@ -38,6 +38,8 @@ pub struct Kernel {
     pub(crate) model: Model,
     pub(crate) settings: Settings,
     pub(crate) device: Device,
+    /// Undefines the macros that the driver adds to each build, which have been expanded once.
+    preamble: String,
 }
 
 /// Runs `work` on a large stack, and turns a panic into an error.
@@ -60,9 +62,9 @@ impl Program {
         probe: Probe,
     ) -> Result<Self, Error> {
         contained(|| {
-            let dialect = |options: &_, more: &_| Dialect::of(device, probe, options, more);
+            let driver = Some(Driver { device, probe });
             let units = sources.iter();
-            let units = units.map(|source| source::preprocess(clang, source, dialect));
+            let units = units.map(|source| source::preprocess(clang, source, driver));
             let units = units.collect::<Result<Vec<_>, _>>()?;
             let mut inputs = vec![env!("SOURCE_DIGEST").into(), clang.version().into()];
             for unit in &units {
@@ -119,11 +121,17 @@ impl Program {
                 .ok_or_else(|| {
                     Error::Unsupported("clang finds no such kernel in the source".into())
                 })?;
-            emit::rewrite(&Analysis::of(tree, kernel)?, &self.units, checks)
+            let mut model = emit::rewrite(&Analysis::of(tree, kernel)?, &self.units, checks)?;
+            for ((_, text, _), assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
+                *text += assertions;
+            }
+            Ok(model)
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
         let model: Model = contained(|| cached(SHELF, &inputs, rewrite))?;
+        let imposed = self.units.iter().flat_map(|unit| &unit.dialect.imposed);
         Ok(Kernel {
+            preamble: imposed.map(|name| format!("#undef {name}\n")).collect(),
             parameters: model.parameters.clone(),
             model,
             settings: settings.clone(),
@@ -143,7 +151,7 @@ impl Kernel {
         let checks = layout::device_code();
         let unit = |(macros, text, options): &(String, String, String)| {
             (
-                format!("{}{macros}{checks}{text}", plan.variant),
+                format!("{}{}{macros}{checks}{text}", self.preamble, plan.variant),
                 options.clone(),
             )
         };

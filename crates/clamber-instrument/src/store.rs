@@ -12,16 +12,24 @@ pub(crate) fn cached<T: Serialize + DeserializeOwned>(
     inputs: &[&str],
     work: impl FnOnce() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let Some(cache) = Cache::from_environment() else {
-        return work();
-    };
-    let key = cache_key(inputs.iter().copied());
-    let stored = cache.get(shelf, &key);
-    if let Some(answer) = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+    if let Some(answer) = get(shelf, inputs) {
         return Ok(answer);
     }
     let answer = work()?;
-    // A full or read-only disk only loses the caching.
-    let _ = cache.put(shelf, &key, || Ok(serde_json::to_vec(&answer)?));
+    put(shelf, inputs, &answer);
     Ok(answer)
+}
+
+pub(crate) fn get<T: DeserializeOwned>(shelf: &str, inputs: &[&str]) -> Option<T> {
+    let bytes = Cache::from_environment()?.get(shelf, &cache_key(inputs))?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+pub(crate) fn put(shelf: &str, inputs: &[&str], answer: &impl Serialize) {
+    if let Some(cache) = Cache::from_environment() {
+        // A full or read-only disk only loses the caching.
+        let _ = cache.put(shelf, &cache_key(inputs), || {
+            Ok(serde_json::to_vec(answer)?)
+        });
+    }
 }

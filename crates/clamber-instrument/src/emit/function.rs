@@ -6,7 +6,7 @@ use std::fmt::Write;
 use clamber_build::tokens;
 
 use super::{Body, Writer};
-use crate::source::Span;
+use crate::source::{Span, pragma};
 use crate::syntax::{Function, Kind, Node, Scope};
 
 /// What a copy leaves out of its function's specifiers.
@@ -20,6 +20,9 @@ const DROPPED: [&str; 8] = [
     "__kernel",
     "__attribute__",
 ];
+
+/// What a function calls its own name by, which a copy must not change.
+const OWN_NAMES: [&str; 2] = ["__func__", "__FUNCTION__"];
 
 impl<'a> Writer<'a> {
     fn code_of(&self, function: &Function) -> &'a str {
@@ -127,22 +130,32 @@ impl<'a> Writer<'a> {
         )
     }
 
-    /// The state of `FP_CONTRACT` at a function, which its copy must keep.
-    pub fn contraction(&self, function: &Function) -> &'a str {
-        const PRAGMA: &str = "#pragma OPENCL FP_CONTRACT";
-        let code = self.code_of(function);
-        let is_outside = |&at: &usize| {
+    /// Pragmas that restore the packing and the contraction at a function, for its copy.
+    pub fn contraction(&self, function: &Function) -> String {
+        const STARTS: [&str; 3] = [
+            "OPENCL FP_CONTRACT",
+            "STDC FP_CONTRACT",
+            "clang fp contract",
+        ];
+        let text = &self.units[function.unit].text;
+        let is_outside = |at: usize| {
             let mut all = self.analysis.tree.functions.iter();
             !all.any(|it| it.unit == function.unit && it.span.contains(&at))
         };
-        let mut found = code[..function.span.start]
-            .rmatch_indices(PRAGMA)
-            .map(|it| it.0);
-        match found.find(is_outside) {
-            Some(at) => code[at..].lines().next().unwrap_or_default(),
-            None if code.contains(PRAGMA) => "#pragma OPENCL FP_CONTRACT DEFAULT",
-            None => "",
-        }
+        let sets_contraction = |&(at, line): &(usize, &str)| {
+            let words = || tokens(pragma(line).unwrap_or_default());
+            let is_it = |start: &&str| words().take(tokens(start).count()).eq(tokens(start));
+            STARTS.iter().any(is_it) && is_outside(at)
+        };
+        let lines = text.code.match_indices("#pragma");
+        let lines = lines.map(|(at, _)| (at, text.code[at..].lines().next().unwrap_or_default()));
+        let settings: Vec<_> = lines.filter(sets_contraction).collect();
+        let contraction = match settings.iter().rfind(|it| it.0 < function.span.start) {
+            Some((_, line)) => line,
+            None if settings.is_empty() => "",
+            None => "#pragma OPENCL FP_CONTRACT DEFAULT",
+        };
+        text.packing.pragma(function.span.start) + contraction
     }
 
     /// Writes an instance's copy, unless there is one like it, and returns its name.
@@ -166,10 +179,11 @@ impl<'a> Writer<'a> {
                 ""
             };
             let (pragma, head) = (self.contraction(function), self.head(function, &name));
-            let _ = writeln!(
-                self.texts[function.unit],
-                "{pragma}\n{inline}{head} {{\n{body}\n}}"
-            );
+            let mut text = format!("{pragma}\n{inline}{head} {{\n{body}\n}}\n");
+            for own in OWN_NAMES.iter().filter(|own| body.contains(*own)) {
+                text = format!("#define {own} \"{}\"\n{text}#undef {own}\n", function.name);
+            }
+            self.texts[function.unit] += &text;
         }
         self.names.insert(instance, name.clone());
         name

@@ -157,6 +157,7 @@ impl<'a> Body<'a, '_> {
                 }
             }
         }
+        after.extend(self.analysis.tree.assertions.get(&node.id).cloned());
         text + self.code(done..node.span.end) + &after
     }
 

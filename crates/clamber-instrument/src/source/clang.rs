@@ -1,18 +1,28 @@
 //! Finding and running clang. It is a subprocess, so it cannot clash with a driver's own LLVM.
 
-use std::io::{BufReader, Read, Seek, Write};
-use std::ops::RangeInclusive;
+use std::cmp::Reverse;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::Error;
 
-const VERSIONS: RangeInclusive<u32> = 14..=19;
+const OLDEST: u32 = 14;
+
+/// Variables that give clang more directories or options. Drivers' compilers do not read them.
+const IGNORED_VARIABLES: [&str; 6] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "OBJC_INCLUDE_PATH",
+    "OBJCPLUS_INCLUDE_PATH",
+    "CCC_OVERRIDE_OPTIONS",
+];
 
 const HOW_TO_INSTALL: &str = "Install it, or set CLAMBER_CLANG to its path:\n  \
     Debian, Ubuntu: sudo apt install clang\n  \
-    Fedora:         sudo dnf install clang19\n  \
-    Arch:           sudo pacman -S clang19";
+    Fedora:         sudo dnf install clang\n  \
+    Arch:           sudo pacman -S clang";
 
 /// A clang that Clamber can read the output of.
 #[derive(Clone, Debug)]
@@ -25,34 +35,44 @@ impl Clang {
     /// The environment variable that names one.
     pub const VARIABLE: &str = "CLAMBER_CLANG";
 
-    /// The one that `CLAMBER_CLANG` names, of any version from 14, or else `clang` or `clang-NN`.
+    /// The one that `CLAMBER_CLANG` names, or else `clang`, or else the newest `clang-NN`.
     pub fn find() -> Result<Self, Error> {
         if let Some(path) = std::env::var_os(Self::VARIABLE).filter(|path| !path.is_empty()) {
             let path = PathBuf::from(path);
-            return Self::at(&path, *VERSIONS.start()..=u32::MAX).ok_or_else(|| {
+            return Self::at(&path).ok_or_else(|| {
                 Error::NoClang(format!(
-                    "{} is `{}`, which is not a working clang of version 14 or later. \
+                    "{} is `{}`, which is not a working clang of version {OLDEST} or later. \
                      {HOW_TO_INSTALL}",
                     Self::VARIABLE,
                     path.display()
                 ))
             });
         }
-        let numbered = VERSIONS.rev().map(|version| format!("clang-{version}"));
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         let directories: Vec<_> = std::env::split_paths(&search_path).collect();
-        (["clang".to_owned()].into_iter().chain(numbered))
-            .flat_map(|name| directories.iter().map(move |within| within.join(&name)))
+        let numbered = || {
+            let files = directories.iter().flat_map(std::fs::read_dir).flatten();
+            let mut found = Vec::from_iter(files.flatten().filter_map(|file| {
+                let name = file.file_name();
+                let version: u32 = name.to_str()?.strip_prefix("clang-")?.parse().ok()?;
+                Some((Reverse(version), file.path()))
+            }));
+            found.sort_by_key(|(version, _)| *version);
+            found.into_iter().map(|(_, path)| path)
+        };
+        let plain = directories.iter().map(|within| within.join("clang"));
+        (plain.chain(std::iter::once_with(numbered).flatten()))
             .filter(|path| path.is_file())
-            .find_map(|path| Self::at(&path, VERSIONS))
+            .find_map(|path| Self::at(&path))
             .ok_or_else(|| {
                 Error::NoClang(format!(
-                    "kernels are read with clang 14 to 19, and none was found. {HOW_TO_INSTALL}"
+                    "kernels are read with clang {OLDEST} or later, and none was found. \
+                     {HOW_TO_INSTALL}"
                 ))
             })
     }
 
-    fn at(path: &Path, versions: RangeInclusive<u32>) -> Option<Self> {
+    fn at(path: &Path) -> Option<Self> {
         let mut asking = command(path);
         asking
             .arg("--version")
@@ -64,7 +84,7 @@ impl Clang {
         let _ = child.wait();
         let output = output.ok()?;
         let version = output.split_once("clang version ")?.1.lines().next()?;
-        let major = version.split('.').next()?.parse().ok()?;
+        let major: u32 = version.split('.').next()?.parse().ok()?;
         // The checked program may change its directory. A bare name is looked up in `PATH`.
         let is_bare = path.parent() == Some(Path::new(""));
         let path = if is_bare {
@@ -72,7 +92,7 @@ impl Clang {
         } else {
             std::path::absolute(path).ok()?
         };
-        versions.contains(&major).then(|| Self {
+        (major >= OLDEST).then(|| Self {
             path,
             version: version.to_owned(),
         })
@@ -87,29 +107,41 @@ impl Clang {
         &self.version
     }
 
-    pub(crate) fn preprocess(&self, arguments: &[String], text: &str) -> Result<String, Error> {
-        let (output, log) = self.run(arguments, text, |output| {
+    /// Returns the output and the diagnostics.
+    pub(crate) fn preprocess(
+        &self,
+        arguments: &[String],
+        file: &Path,
+    ) -> Result<(String, String), Error> {
+        self.run(arguments, file, Stdio::null(), |output| {
             let mut bytes = Vec::new();
             output.read_to_end(&mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
-        })?;
-        match log.lines().find(|line| line.contains("error: ")) {
-            Some(error) => Err(Error::Rejected(error.replace("<stdin>:", "line "))),
-            None => Ok(output),
-        }
+        })
     }
 
-    /// Returns what `read` makes of the output, and the diagnostics. Those tell of failure: the
-    /// exit status is lost in a program that reaps its own children.
-    pub(crate) fn run<T>(
+    /// Returns what `read` makes of the output for `text`, and the diagnostics.
+    pub(crate) fn parse<T>(
         &self,
         arguments: &[String],
         text: &str,
-        read: impl FnOnce(&mut dyn Read) -> Result<T, Error>,
+        read: impl FnOnce(&mut dyn BufRead) -> Result<T, Error>,
     ) -> Result<(T, String), Error> {
         let mut input = tempfile::tempfile()?;
         input.write_all(text.as_bytes())?;
         input.rewind()?;
+        self.run(arguments, "-".as_ref(), input.into(), read)
+    }
+
+    /// Only the diagnostics tell of failure: the exit status is lost in a program that reaps its
+    /// own children.
+    fn run<T>(
+        &self,
+        arguments: &[String],
+        file: &Path,
+        input: Stdio,
+        read: impl FnOnce(&mut dyn BufRead) -> Result<T, Error>,
+    ) -> Result<(T, String), Error> {
         let mut log = tempfile::tempfile()?;
         let mut child = command(&self.path)
             .args([
@@ -120,7 +152,7 @@ impl Clang {
             ])
             .args(["-fno-crash-diagnostics", "-Qunused-arguments"])
             .args(arguments)
-            .arg("-")
+            .arg(file)
             .stdin(input)
             .stdout(Stdio::piped())
             .stderr(log.try_clone()?)
@@ -145,5 +177,8 @@ impl Clang {
 fn command(path: &Path) -> Command {
     let mut command = Command::new(path);
     command.env_remove("LD_PRELOAD").stdin(Stdio::null());
+    for name in IGNORED_VARIABLES {
+        command.env_remove(name);
+    }
     command
 }

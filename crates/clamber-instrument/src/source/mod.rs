@@ -1,20 +1,38 @@
 //! From the user's source to text without macros, as the driver would see it, and back again.
+//!
+//! Clang does the preprocessing, but whatever a source can find out about its compiler is asked of
+//! the driver. An answer is adopted where it can be. Any other disagreement is an error.
 
 mod clang;
 mod dialect;
+mod hoist;
+mod mentions;
 mod options;
+mod pragmas;
+mod probe;
+mod search;
 mod text;
 
+use std::collections::BTreeSet;
 use std::fs;
 
+use clamber_build::directive;
 use serde::{Deserialize, Serialize};
 
 pub use clang::Clang;
 pub(crate) use dialect::Dialect;
+use dialect::Inquiry;
+use mentions::Mentions;
 pub(crate) use options::Options;
+pub(crate) use pragmas::{Packing, pragma};
+pub(crate) use probe::Driver;
+use search::SearchPath;
 pub(crate) use text::{Span, Text};
 
 use crate::{Error, Source};
+
+/// Each round of questions can bring further files to light, but not for ever.
+const MAX_ROUNDS: usize = 64;
 
 /// One translation unit, preprocessed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,48 +42,95 @@ pub(crate) struct Unit {
     pub dialect: Dialect,
 }
 
-/// Preprocesses `source`. `dialect` gives the driver's macros, among them the names it is passed.
+/// Preprocesses `source` as `driver` would, or else as a typical one would.
 pub(crate) fn preprocess(
     clang: &Clang,
     source: &Source,
-    dialect: impl Fn(&Options, &[String]) -> Result<Dialect, Error>,
+    driver: Option<Driver>,
 ) -> Result<Unit, Error> {
     if let Some(earlier) = &source.preprocessed {
         return Ok(earlier.0.clone());
     }
-    let options = Options::parse(&source.options)?;
-    let headers = tempfile::tempdir()?;
-    for (name, text) in &source.headers {
-        let path = headers.path().join(name);
-        if name.starts_with('/') || name.split('/').any(|part| part == "..") {
-            return Err(Error::Unsupported(format!(
-                "the header name `{name}` leads out of its directory"
-            )));
+    let added = driver.map(|_| clamber_driver::added_options());
+    let options = Options::parse(&source.options, &added.unwrap_or_default());
+    let mut search = SearchPath::new(source, &options)?;
+    let (dialect, (output, log)) = match driver {
+        Some(driver) => consult(clang, source, driver, &options, &mut search)?,
+        None => {
+            let dialect = Dialect::typical(&options);
+            let run = search.preprocess(clang, &dialect.preprocessor_arguments(), &source.text)?;
+            (dialect, run)
         }
-        fs::create_dir_all(path.parent().unwrap_or(headers.path()))?;
-        fs::write(path, text)?;
+    };
+    if let Some(error) = log.lines().find(|line| line.contains("error: ")) {
+        return Err(Error::Rejected(error.replace("<stdin>:", "line ")));
     }
-    // Only the included files show which of the driver's macros matter, and those macros can
-    // change what is included.
-    let mut asked = dialect::vendor_names([source.text.as_str()]);
-    loop {
-        let dialect = dialect(&options, &asked)?;
+    if driver.is_some() && code_lines(&output).any(|it| it.contains(char::REPLACEMENT_CHARACTER)) {
+        let reason = "it has a literal that is not UTF-8; spell such bytes as escapes";
+        return Err(Error::Unsupported(reason.into()));
+    }
+    let output = pragmas::with_macros_expanded(output, |more| {
         let mut arguments = dialect.preprocessor_arguments();
-        arguments.push(format!("-I{}", headers.path().display()));
-        arguments.extend(options.preprocessor.iter().cloned());
-        arguments.push("-I.".into());
-        let output = clang.preprocess(&arguments, &source.text)?;
-        let (text, included) = Text::new(&output, source, headers.path());
-        let files = included.iter().chain([&source.text]).map(String::as_str);
-        let mut wanted = dialect::vendor_names(files);
-        wanted.retain(|name| !asked.contains(name));
-        if wanted.is_empty() {
-            return Ok(Unit {
-                text,
-                options,
-                dialect,
-            });
+        arguments.extend(more.iter().map(|it| it.to_string()));
+        Ok(search.preprocess(clang, &arguments, &source.text)?.0)
+    })?;
+    Ok(Unit {
+        text: Text::new(&hoist::hoisted(&output), source, &search.headers()),
+        options,
+        dialect,
+    })
+}
+
+/// Returns the driver's dialect, and clang's output and diagnostics under it.
+///
+/// Only the included files show which of the driver's macros matter, and those macros can change
+/// what is included. So this goes on until the answers change nothing.
+fn consult(
+    clang: &Clang,
+    source: &Source,
+    driver: Driver,
+    options: &Options,
+    search: &mut SearchPath,
+) -> Result<(Dialect, (String, String)), Error> {
+    let mut inquiry = Inquiry::new(driver, options);
+    let mut mentions = Mentions::new(options);
+    mentions.read(&source.text);
+    let (mut read, mut included) = (BTreeSet::new(), BTreeSet::new());
+    let mut last = None;
+    for _ in 0..MAX_ROUNDS {
+        let wanted = mentions.dependencies();
+        let dialect = inquiry.dialect(&wanted)?;
+        let arguments = dialect.preprocessor_arguments();
+        if let Some((_, run)) = last.take().filter(|(used, _)| *used == arguments)
+            && !search.settle(driver, &included)?
+        {
+            let mut lookups = wanted.lookups;
+            lookups.retain(|it| !dialect.lacks(it.split('(').next().unwrap_or_default()));
+            search.confirm(clang, &arguments, driver, &lookups)?;
+            return Ok((dialect, run));
         }
-        asked.extend(wanted);
+        let (output, log) = search.preprocess(clang, &arguments, &source.text)?;
+        inquiry.note_unasked(&output);
+        inquiry.note_unasked(&log);
+        included = output.lines().filter_map(text::entered_file).collect();
+        for file in included.iter().filter(|&it| read.insert(it.clone())) {
+            mentions.read(&String::from_utf8_lossy(
+                &fs::read(file).unwrap_or_default(),
+            ));
+        }
+        last = Some((arguments, (output, log)));
     }
+    Err(Error::Unsupported(format!(
+        "its conditionals were not settled by {MAX_ROUNDS} rounds of questions to the driver"
+    )))
+}
+
+/// The lines of the preprocessor's output that are not markers or pragmas.
+pub(crate) fn code_lines(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter(|line| directive(line).is_none())
+}
+
+/// Where `part` starts in `whole`, of which it is a slice.
+pub(crate) fn position(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
 }

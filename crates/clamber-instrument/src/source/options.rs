@@ -1,41 +1,112 @@
 //! A program's build options, sorted by who needs them.
+//!
+//! Drivers differ in what they make of quotes, so this reading is a guess wherever there are any.
 
+use std::collections::BTreeSet;
+
+use clamber_build::{is_name, tokens};
 use serde::{Deserialize, Serialize};
-
-use crate::Error;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Options {
-    /// Macros and include directories, which are spent once the source is preprocessed.
-    pub preprocessor: Vec<String>,
+    /// As the program gave them, less any `-include`.
+    pub(super) written: String,
+    /// What variables in the environment may add to them.
+    pub(super) added: String,
+    /// Each `-D` and `-U`, as one word that a shell would have passed on.
+    pub(super) macros: Vec<String>,
+    pub(super) directories: Vec<Directory>,
+    /// The files that `-include` names.
+    pub(super) prefixes: Vec<String>,
     /// What the driver is given with rewritten source.
     pub compiler: Vec<String>,
 }
 
+/// The operand of an `-I`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Directory {
+    pub path: String,
+    /// Whether every driver takes it to mean that path.
+    pub is_certain: bool,
+}
+
 impl Options {
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        let words = shlex::split(text).ok_or_else(|| {
-            Error::Unsupported(format!("the build options `{text}` have an unclosed quote"))
-        })?;
-        let mut options = Self::default();
-        let mut words = words.into_iter();
+    pub(super) fn parse(written: &str, added: &str) -> Self {
+        let mut options = Self::of(written);
+        options.directories.extend(Self::of(added).directories);
+        options.added = added.to_owned();
+        options
+    }
+
+    fn of(text: &str) -> Self {
+        let mut options = Self {
+            written: text.to_owned(),
+            ..Self::default()
+        };
+        let mut words = words(text);
         while let Some(word) = words.next() {
-            match word.as_str() {
-                "-D" | "-I" | "-U" | "-include" => {
-                    options.preprocessor.push(word);
-                    options.preprocessor.extend(words.next());
+            let plain = unquoted(word);
+            let mut flags = ["-D", "-U", "-I", "-include"].into_iter();
+            let Some(flag) = flags.find(|flag| plain.starts_with(flag)) else {
+                if !["-w", "-Werror", "-cl-kernel-arg-info"].contains(&word) {
+                    options.compiler.push(word.to_owned());
                 }
-                "-w" | "-Werror" | "-cl-kernel-arg-info" => {}
-                _ if ["-D", "-I", "-U"]
-                    .iter()
-                    .any(|&flag| word.starts_with(flag)) =>
-                {
-                    options.preprocessor.push(word);
+                continue;
+            };
+            let (last, operand) = match &plain[flag.len()..] {
+                "" => words
+                    .next()
+                    .map_or((word, "".into()), |it| (it, unquoted(it))),
+                operand => (word, operand.to_owned()),
+            };
+            match flag {
+                "-I" => options.directories.push(Directory {
+                    is_certain: !last.contains(['\'', '"', '\\']),
+                    path: operand,
+                }),
+                "-include" => {
+                    let start = super::position(text, word);
+                    let whole = start..super::position(text, last) + last.len();
+                    let blank = " ".repeat(whole.len());
+                    options.written.replace_range(whole, &blank);
+                    options.prefixes.push(operand);
                 }
-                _ => options.compiler.push(word),
+                _ => options.macros.push(format!("{flag}{operand}")),
             }
         }
-        Ok(options)
+        options
+    }
+
+    /// All the text that the driver may take options from.
+    pub(super) fn text(&self) -> String {
+        format!("{} {}", self.written, self.added)
+    }
+
+    /// Whether the macros can be read in one way only.
+    pub(super) fn are_plain(&self) -> bool {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || " =_.+-".contains(c);
+        self.added.trim().is_empty()
+            && !self.written.contains(['\'', '"', '\\'])
+            && (self.macros.iter()).all(|it| it.starts_with("-D") && it.chars().all(is_plain))
+    }
+
+    /// The name, with its parameters, of each macro that any reading would define or undefine.
+    pub(super) fn heads(&self) -> BTreeSet<String> {
+        let text = self.text();
+        let starts = text.match_indices("-D").chain(text.match_indices("-U"));
+        let is_padding = |c: char| c.is_whitespace() || "'\"\\".contains(c);
+        let starts = starts.filter(|(at, _)| *at == 0 || text[..*at].ends_with(is_padding));
+        let heads =
+            starts.filter_map(|(at, _)| head(text[at + 2..].trim_start_matches(is_padding)));
+        heads.map(str::to_owned).collect()
+    }
+
+    /// The body of the last definition with this head, as a shell would have passed it on.
+    pub(super) fn body(&self, head: &str) -> Option<String> {
+        let all = self.macros.iter().cloned();
+        let mut all = all.chain(Self::of(&self.added).macros).rev();
+        let start = format!("-D{head}=");
+        all.find_map(|it| it.strip_prefix(&start).map(str::to_owned))
     }
 
     /// What the driver is given with rewritten source. The checks need OpenCL C 1.2, which has all
@@ -47,15 +118,67 @@ impl Options {
         });
         raised.collect::<Vec<_>>().join(" ")
     }
+}
 
-    /// Those that can change the driver's own macros.
-    pub fn of_dialect(&self) -> String {
-        let matters = |option: &&str| {
-            ["-cl-std=", "-cl-fast-relaxed-math", "-cl-finite-math-only"]
-                .iter()
-                .any(|start| option.starts_with(start))
-        };
-        let options = self.compiler.iter().map(String::as_str).filter(matters);
-        options.collect::<Vec<_>>().join(" ")
+/// The macro's name that starts a definition, with any parameters.
+fn head(definition: &str) -> Option<&str> {
+    let name = tokens(definition).next().filter(|it| is_name(it))?;
+    let parameters = definition[name.len()..].strip_prefix('(');
+    let parameters = parameters.and_then(|it| Some(it.split_once(')')?.0));
+    let is_listed = |c: char| c.is_alphanumeric() || " _,.".contains(c);
+    Some(match parameters {
+        Some(list) if list.chars().all(is_listed) => &definition[..name.len() + list.len() + 2],
+        _ => name,
+    })
+}
+
+/// Splits at spaces outside quotes, and leaves the quotes in. One that is not closed is a letter.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start();
+        let (bytes, mut end) = (rest.as_bytes(), 0);
+        while let Some(&byte) = bytes.get(end).filter(|it| !it.is_ascii_whitespace()) {
+            let closes =
+                |&at: &usize| bytes[at] == byte && (byte == b'\'' || bytes[at - 1] != b'\\');
+            end = match byte {
+                b'\\' => bytes.len().min(end + 2),
+                b'\'' | b'"' => (end + 1..bytes.len()).find(closes).unwrap_or(end) + 1,
+                _ => end + 1,
+            };
+        }
+        let word;
+        (word, rest) = rest.split_at(end);
+        Some(word).filter(|word| !word.is_empty())
+    })
+}
+
+fn unquoted(word: &str) -> String {
+    shlex::split(word).map_or_else(|| word.to_owned(), |parts| parts.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_sorted_whatever_their_quotes() {
+        let text =
+            r#"-D A="1 + 2" -include x.h -I'a b' -cl-mad-enable -w -DF(x,y)=x -DQ='"' -DR=""#;
+        let options = Options::parse(text, "-Ic -DB");
+        assert_eq!(
+            options.macros,
+            ["-DA=1 + 2", "-DF(x,y)=x", "-DQ=\"", "-DR=\""]
+        );
+        assert_eq!(
+            Vec::from_iter(options.heads()),
+            ["A", "B", "F(x,y)", "Q", "R"]
+        );
+        let directories = options.directories.iter();
+        let directories: Vec<_> = directories.map(|it| (&*it.path, it.is_certain)).collect();
+        assert_eq!(directories, [("a b", false), ("c", true)]);
+        assert_eq!(options.compiler, ["-cl-mad-enable"]);
+        assert_eq!(options.prefixes, ["x.h"]);
+        assert!(!options.written.contains("x.h"));
     }
 }

@@ -10,6 +10,7 @@ use clamber_report::Location;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
+use super::{Packing, position};
 use crate::Source;
 
 /// Bytes of a [`Text`].
@@ -19,12 +20,13 @@ pub(crate) type Span = Range<usize>;
 const MAX_ALIGNED_TOKENS: usize = 1000;
 
 /// What clang calls the source.
-const MAIN: &str = "<stdin>";
+pub(super) const MAIN: &str = "<stdin>";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Text {
     /// With empty lines in place of the preprocessor's line markers.
     pub code: String,
+    pub packing: Packing,
     lines: Vec<Line>,
     files: Vec<String>,
     /// By file and number. `#line` can give several lines the same number.
@@ -39,8 +41,8 @@ struct Line {
 }
 
 impl Text {
-    /// Reads the preprocessor's `output`. Also returns the contents of the included files.
-    pub fn new(output: &str, source: &Source, headers: &Path) -> (Self, Vec<String>) {
+    /// Reads the preprocessor's `output`.
+    pub fn new(output: &str, source: &Source, headers: &Path) -> Self {
         let mut text = Self::default();
         let shown = |name: &str| match Path::new(name).strip_prefix(headers) {
             _ if name == MAIN => source.name.clone(),
@@ -48,7 +50,7 @@ impl Text {
             Err(_) => name.trim_start_matches("./").to_owned(),
         };
         text.remember(&source.name, &source.text);
-        let (mut included, mut seen) = (Vec::new(), HashSet::new());
+        let mut seen = HashSet::new();
         let (mut file, mut number) = (0, 1);
         for line in output.lines() {
             let start = text.code.len();
@@ -59,17 +61,11 @@ impl Text {
             });
             number += 1;
             if let Some((next, Some(name))) = line_directive(line) {
-                let is_entered = line
-                    .rsplit('"')
-                    .next()
-                    .is_some_and(|flags| flags.contains('1'));
-                if is_entered
+                if entered_file(line).is_some()
                     && seen.insert(name.clone())
                     && let Ok(bytes) = fs::read(&name)
                 {
-                    let contents = String::from_utf8_lossy(&bytes).into_owned();
-                    text.remember(&shown(&name), &contents);
-                    included.push(contents);
+                    text.remember(&shown(&name), &String::from_utf8_lossy(&bytes));
                 }
                 (file, number) = (text.file(&shown(&name)), next);
             } else {
@@ -77,7 +73,8 @@ impl Text {
             }
             text.code.push('\n');
         }
-        (text, included)
+        text.packing = Packing::of(&text.code);
+        text
     }
 
     fn file(&mut self, name: &str) -> usize {
@@ -164,8 +161,10 @@ impl Text {
     }
 }
 
-fn position(whole: &str, part: &str) -> usize {
-    part.as_ptr().addr() - whole.as_ptr().addr()
+/// The file that a line of the preprocessor's output says is being included.
+pub(super) fn entered_file(line: &str) -> Option<String> {
+    let name = line_directive(line)?.1?;
+    line.rsplit('"').next()?.contains('1').then_some(name)
 }
 
 /// The tokens of `written` that became the tokens `meant` of `expanded`.
@@ -203,7 +202,7 @@ mod tests {
             text: written.into(),
             ..Source::default()
         };
-        let (text, _) = Text::new(
+        let text = Text::new(
             &format!("# 1 \"<stdin>\"\n{output}"),
             &source,
             "/none".as_ref(),

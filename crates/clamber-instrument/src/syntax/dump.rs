@@ -1,6 +1,6 @@
 //! Clang's `-ast-dump=json`, as it is written.
 
-use std::io::{BufReader, Read};
+use std::io::BufRead;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -8,8 +8,14 @@ use serde::de::IgnoredAny;
 use crate::Error;
 use crate::source::Span;
 
-/// The dump is indented, so this also keeps its depth to some thousands.
-const MAX_BYTES: u64 = 2 << 30;
+/// Without its indentation.
+const MAX_BYTES: usize = 1 << 30;
+
+/// The dump is indented, so the time that clang takes to write it grows with the square of this.
+const MAX_DEPTH: usize = 4096;
+
+/// The spaces for each level of the tree.
+const INDENT: usize = 4;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -32,6 +38,8 @@ pub(super) struct Raw {
     pub decl_id: Box<str>,
     pub init: Option<IgnoredAny>,
     pub is_arrow: bool,
+    pub is_bitfield: bool,
+    pub fixed_underlying_type: Option<Box<Spelling>>,
     pub is_implicit: bool,
     pub complete_definition: bool,
     /// A list that is shorter than its array comes under the other name.
@@ -43,6 +51,8 @@ pub(super) struct Raw {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Spelling {
     pub qual_type: Box<str>,
+    /// Empty unless it is a typedef or the like, at its outermost level.
+    pub desugared_qual_type: Box<str>,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,14 +72,24 @@ pub(super) struct Place {
 }
 
 impl Raw {
-    pub fn read(dump: &mut dyn Read) -> Result<Self, Error> {
-        let mut limited = dump.take(MAX_BYTES);
-        let mut reader = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
+    pub fn read(dump: &mut dyn BufRead) -> Result<Self, Error> {
+        let (mut json, mut line) = (Vec::new(), Vec::new());
+        while dump.read_until(b'\n', &mut line)? > 0 {
+            let text = unindented(&line);
+            if line.len() - text.len() > INDENT * MAX_DEPTH {
+                return Err(too_deep());
+            }
+            json.extend_from_slice(text);
+            if json.len() > MAX_BYTES {
+                let reason = "its syntax tree is larger than the limit of 1 GiB";
+                return Err(Error::Unsupported(reason.into()));
+            }
+            line.clear();
+        }
+        let mut reader = serde_json::Deserializer::from_slice(&json);
         reader.disable_recursion_limit();
-        let parsed = Self::deserialize(&mut reader);
-        parsed.map_err(|cause| match limited.limit() {
-            0 => Error::Unsupported("its syntax tree is larger than the limit of 2 GiB".into()),
-            _ => Error::Unsupported(format!("clang's syntax tree cannot be read: {cause}")),
+        Self::deserialize(&mut reader).map_err(|cause| {
+            Error::Unsupported(format!("clang's syntax tree cannot be read: {cause}"))
         })
     }
 
@@ -97,6 +117,23 @@ impl Raw {
             other => other.as_i64().map(i128::from),
         }
     }
+}
+
+fn too_deep() -> Error {
+    Error::Unsupported(format!(
+        "its statements or expressions are nested deeper than the limit of {MAX_DEPTH} levels"
+    ))
+}
+
+/// Most of a dump is indentation, so this takes long strides.
+fn unindented(mut line: &[u8]) -> &[u8] {
+    const SPACES: [u8; 512] = [b' '; 512];
+    for stride in [512, 64, 8] {
+        while let Some(rest) = line.strip_prefix(&SPACES[..stride]) {
+            line = rest;
+        }
+    }
+    line.trim_ascii_start()
 }
 
 impl Place {

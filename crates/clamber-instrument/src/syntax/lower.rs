@@ -4,11 +4,29 @@ use std::collections::HashMap;
 
 use clamber_build::tokens;
 
+use super::chains::Pieces;
 use super::dump::Raw;
+use super::layouts::Assertions;
 use super::spelling::Types;
 use super::{Form, Function, Kind, Node, Scope, Tree, Variable};
 use crate::source::{Clang, Span, Text, Unit};
 use crate::{Error, warnings};
+
+/// The expressions that do nothing but evaluate their children and combine the values.
+const COMPOSITES: [&str; 12] = [
+    "BinaryConditionalOperator",
+    "CompoundLiteralExpr",
+    "ConvertVectorExpr",
+    "DesignatedInitUpdateExpr",
+    "ImplicitValueInitExpr",
+    "InitListExpr",
+    "MaterializeTemporaryExpr",
+    "NoInitExpr",
+    "PredefinedExpr",
+    "ShuffleVectorExpr",
+    "StmtExpr",
+    "StringLiteral",
+];
 
 /// Adds a unit to `tree`, and returns clang's diagnostics.
 pub(crate) fn parse(
@@ -17,31 +35,47 @@ pub(crate) fn parse(
     index: usize,
     tree: &mut Tree,
 ) -> Result<String, Error> {
-    let arguments = unit
-        .dialect
-        .parser_arguments(&unit.options, &unit.text.code);
-    let (dump, log) = clang.run(&arguments, &unit.text.code, Raw::read)?;
-    if let Some(error) = warnings::first_error(&log, &unit.text) {
-        return Err(Error::Rejected(error));
-    }
+    let (dump, log) = dump(clang, unit)?;
     let mut lowering = Lowering {
         tree,
         text: &unit.text,
         unit: index,
         types: Types::new(&unit.text, unit.dialect.address_bits),
+        assertions: Assertions::default(),
         variables: HashMap::new(),
         functions: HashMap::new(),
         labels: HashMap::new(),
     };
+    let mut assertions = String::new();
     for declaration in &dump.inner {
+        lowering.types.declare(declaration);
         match &*declaration.kind {
-            _ if declaration.loc.token().is_none() => lowering.types.declare(declaration),
+            _ if declaration.loc.token().is_none() => continue,
             "FunctionDecl" if !declaration.is_implicit => lowering.function(declaration),
             "VarDecl" => drop(lowering.variable(declaration, Scope::Program)),
-            _ => lowering.types.declare(declaration),
+            _ => {}
+        }
+        assertions += &lowering.assertions.of(declaration, &mut lowering.types);
+    }
+    tree.file_assertions.push(assertions);
+    Ok(log)
+}
+
+/// Clang's dump of a unit, and its diagnostics.
+fn dump(clang: &Clang, unit: &Unit) -> Result<(Raw, String), Error> {
+    let pieces = Pieces::of(&unit.text.code)?;
+    let mut arguments = unit.dialect.parser_arguments(&unit.text.code);
+    loop {
+        let (mut dump, log) = clang.parse(&arguments, &pieces.code, Raw::read)?;
+        let Some(error) = warnings::first_error(&log, &unit.text) else {
+            pieces.join(&mut dump);
+            return Ok((dump, log));
+        };
+        match unit.dialect.remedy(&error) {
+            Some(more) if !more.iter().all(|it| arguments.contains(it)) => arguments.extend(more),
+            _ => return Err(Error::Rejected(error)),
         }
     }
-    Ok(log)
 }
 
 struct Lowering<'a> {
@@ -49,6 +83,7 @@ struct Lowering<'a> {
     text: &'a Text,
     unit: usize,
     types: Types<'a>,
+    assertions: Assertions,
     /// By clang's ids.
     variables: HashMap<Box<str>, usize>,
     functions: HashMap<Box<str>, usize>,
@@ -74,10 +109,7 @@ impl Lowering<'_> {
             unit: self.unit,
             span: raw.span(),
             name_span: raw.loc.token().unwrap_or_default(),
-            is_kernel: raw
-                .child("OpenCLKernelAttr")
-                .or(raw.child("DeviceKernelAttr"))
-                .is_some(),
+            is_kernel: is_kernel(raw),
             is_static: &*raw.opcode == "static",
             parameters,
             body: None,
@@ -111,23 +143,36 @@ impl Lowering<'_> {
         index
     }
 
-    fn make(&mut self, raw: &Raw, kind: Kind, children: Vec<Node>) -> Node {
+    fn make(&mut self, raw: &Raw, mut kind: Kind, children: Vec<Node>) -> Node {
+        let ty = self.types.of(raw);
+        if ty.is_unknown() && !matches!(kind, Kind::Unsupported(_)) {
+            let name = raw.ty.qual_type.replace("__private ", "");
+            kind = self.unsupported(
+                raw,
+                &format!("the type `{name}`, whose layout is not known"),
+            );
+        }
         self.tree.nodes += 1;
         let mut span = raw.span();
         if let Some(last) = children.last().filter(|_| !span.is_empty()) {
             span.end = span.end.max(last.span.end);
         }
         // Clang's span of `(int4)(1)` stops short of the last bracket.
-        if &*raw.kind == "CStyleCastExpr" && matches!(self.types.of(raw).form, Form::Vector(..)) {
+        if &*raw.kind == "CStyleCastExpr" && matches!(ty.form, Form::Vector(..)) {
             span.end = closed(&self.text.code, &span);
         }
         Node {
             id: self.tree.nodes,
             kind,
             span,
-            ty: self.types.of(raw),
+            ty,
             children,
         }
+    }
+
+    fn unsupported(&self, raw: &Raw, what: &str) -> Kind {
+        let place = self.text.locate(&raw.span());
+        Kind::Unsupported(format!("{what} ({}:{})", place.file, place.line))
     }
 
     fn nodes<'r>(&mut self, raws: impl IntoIterator<Item = &'r Raw>) -> Vec<Node> {
@@ -161,7 +206,7 @@ impl Lowering<'_> {
             "ContinueStmt" => Kind::Continue,
             "ReturnStmt" => Kind::Return,
             "AttributedStmt" => Kind::Attributed,
-            "IndirectGotoStmt" => Kind::Unsupported("a computed goto"),
+            "IndirectGotoStmt" => self.unsupported(raw, "a computed goto"),
             _ => return self.expression(raw),
         };
         let children = self.nodes(&raw.inner);
@@ -174,22 +219,35 @@ impl Lowering<'_> {
     }
 
     fn declarations(&mut self, raw: &Raw) -> Node {
-        let mut children = Vec::new();
+        let (mut children, mut assertions) = (Vec::new(), String::new());
         for part in &raw.inner {
             self.types.declare(part);
-            if &*part.kind == "VarDecl" {
+            // Such a statement is never the start of a `for`, where nothing could follow it.
+            if &*raw.inner[0].kind != "VarDecl" {
+                assertions += &self.assertions.of(part, &mut self.types);
+            }
+            if part.child("CleanupAttr").is_some() {
+                let kind = self.unsupported(part, "a variable with a cleanup function");
+                children.push(self.make(part, kind, Vec::new()));
+            } else if &*part.kind == "VarDecl" {
                 let variable = self.variable(part, Scope::Block);
                 let initializer = self.nodes(&part.inner);
                 let mut node = self.make(part, Kind::Declare(variable), initializer);
                 // Declarators share their specifiers, and spans must not overlap.
                 node.span.start = self.tree.variables[variable].name_span.start;
                 children.push(node);
+            } else if &*part.kind == "FunctionDecl" && !is_kernel(part) {
+                self.function(part);
             } else if &*part.kind == "FunctionDecl" {
-                let kind = Kind::Unsupported("a function that is declared inside another");
+                let kind = self.unsupported(part, "a kernel that is declared inside a function");
                 children.push(self.make(part, kind, Vec::new()));
             }
         }
-        self.make(raw, Kind::Declarations, children)
+        let node = self.make(raw, Kind::Declarations, children);
+        if !assertions.is_empty() {
+            self.tree.assertions.insert(node.id, assertions);
+        }
+        node
     }
 
     fn expression(&mut self, raw: &Raw) -> Node {
@@ -204,13 +262,15 @@ impl Lowering<'_> {
             ("ImplicitCastExpr", "ArrayToPointerDecay") => Kind::Decay,
             ("CStyleCastExpr", "ToVoid") if !has_effect(raw) => Kind::Constant(None),
             ("ImplicitCastExpr" | "CStyleCastExpr", _) => Kind::Cast,
-            ("ParenExpr" | "ConstantExpr", _) if inner.len() == 1 => Kind::Paren,
+            ("ParenExpr" | "ConstantExpr" | "ExprWithCleanups", _) if inner.len() == 1 => {
+                Kind::Paren
+            }
             ("IntegerLiteral" | "CharacterLiteral", _) => Kind::Constant(raw.integer()),
             ("CXXBoolLiteralExpr", _) => Kind::Constant(raw.value.as_bool().map(i128::from)),
             ("UnaryExprOrTypeTraitExpr" | "OffsetOfExpr" | "OpaqueValueExpr", _) => {
                 Kind::Constant(None)
             }
-            ("FloatingLiteral", _) => Kind::Constant(None),
+            ("FloatingLiteral" | "TypeTraitExpr", _) => Kind::Constant(None),
             _ if raw.is_macro() => Kind::Constant(None),
             ("DeclRefExpr", _) => match referent.and_then(|id| self.variables.get(id)) {
                 Some(&variable) => Kind::Variable(variable),
@@ -232,12 +292,13 @@ impl Lowering<'_> {
             ("ConditionalOperator", _) => Kind::Conditional,
             ("CallExpr", _) => self.callee(inner.remove(0)),
             ("AsTypeExpr", _) => return self.reinterpretation(raw),
-            ("BlockExpr", _) => Kind::Unsupported("a block"),
-            ("AtomicExpr", _) => Kind::Unsupported("one of clang's own atomic builtins"),
+            ("BlockExpr", _) => self.unsupported(raw, "a block"),
+            ("AtomicExpr", _) => self.unsupported(raw, "one of clang's own atomic builtins"),
             ("GenericSelectionExpr" | "ChooseExpr", _) => {
-                Kind::Unsupported("`_Generic` or `__builtin_choose_expr`")
+                self.unsupported(raw, "`_Generic` or `__builtin_choose_expr`")
             }
-            _ => Kind::Other,
+            (kind, _) if COMPOSITES.contains(&kind) => Kind::Other,
+            (kind, _) => self.unsupported(raw, &format!("what clang calls a `{kind}`")),
         };
         if matches!(kind, Kind::Constant(_) | Kind::Unsupported(_)) {
             inner.clear();
@@ -262,7 +323,7 @@ impl Lowering<'_> {
                 Some(&function) => Kind::Call(function),
                 None => Kind::Builtin(callee.name.to_string()),
             },
-            _ => Kind::Unsupported("a call to a block"),
+            _ => self.unsupported(raw, "a call to a block"),
         }
     }
 
@@ -343,6 +404,11 @@ impl Lowering<'_> {
             _ => node.children.iter().for_each(|child| self.note_uses(child)),
         }
     }
+}
+
+fn is_kernel(function: &Raw) -> bool {
+    let mut attributes = ["OpenCLKernelAttr", "DeviceKernelAttr"].into_iter();
+    attributes.any(|kind| function.child(kind).is_some())
 }
 
 /// The end of `span`, once the brackets that it opens are closed.

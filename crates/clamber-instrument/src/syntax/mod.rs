@@ -1,6 +1,8 @@
 //! The syntax tree, as much of clang's as the checks need.
 
+mod chains;
 mod dump;
+mod layouts;
 mod lower;
 mod spelling;
 mod types;
@@ -18,6 +20,10 @@ pub(crate) struct Tree {
     /// Prototypes too.
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
+    /// For each unit, declarations that have the driver confirm the layouts of its types.
+    pub file_assertions: Vec<String>,
+    /// The same for the types that a statement declares, by its node.
+    pub assertions: HashMap<usize, String>,
     /// The definition of each function that has one, by symbol.
     definitions: HashMap<String, Vec<usize>>,
     nodes: usize,
@@ -129,7 +135,7 @@ pub(crate) enum Kind {
     /// An expression that is no more than its children.
     Other,
     /// Something that cannot be checked, by name.
-    Unsupported(&'static str),
+    Unsupported(String),
 }
 
 /// The parts of a loop. Those that it lacks are `None`.

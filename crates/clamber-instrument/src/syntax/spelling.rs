@@ -14,7 +14,7 @@ use crate::{Number, Space};
 pub(super) struct Types<'a> {
     text: &'a Text,
     address_bytes: u64,
-    /// Typedefs by name, and records by tag or by the offset of their keyword.
+    /// Typedefs by name, and records and enumerations by tag or by the offset of their keyword.
     named: HashMap<String, Qualified>,
     /// Typedefs of records that are not complete yet.
     forward: HashMap<String, String>,
@@ -63,12 +63,16 @@ impl<'a> Types<'a> {
     pub fn declare(&mut self, raw: &Raw) {
         match &*raw.kind {
             "RecordDecl" if raw.complete_definition => self.declare_record(raw),
+            "EnumDecl" if !raw.inner.is_empty() => self.declare_enum(raw),
             "TypedefDecl" => {
-                let unnamed = record_under(raw)
-                    .and_then(|id| self.records.get(id))
-                    .cloned();
-                let mut ty = unnamed.unwrap_or_else(|| Qualified::clone(&self.of(raw)));
-                if matches!(ty.form, Form::Opaque) && ty.name.contains(' ') {
+                let tagged = |raw: &Raw| self.records.get(tagged_under(raw)?).cloned();
+                let (direct, qualified) = (tagged(raw), raw.child("QualType").and_then(tagged));
+                // Clang calls a record without a tag by the name of its first typedef.
+                if let Some(ty) = qualified {
+                    self.bind(raw.name.to_string(), ty);
+                }
+                let mut ty = direct.unwrap_or_else(|| Qualified::clone(&self.of(raw)));
+                if matches!(ty.form, Form::Unknown) && ty.name.contains(' ') {
                     self.forward.insert(raw.name.to_string(), ty.name.clone());
                 }
                 if matches!(ty.form, Form::Record(_)) {
@@ -82,13 +86,14 @@ impl<'a> Types<'a> {
     }
 
     fn declare_record(&mut self, raw: &Raw) {
-        let start = raw.span().start;
-        let most = pragma_pack(&self.text.code[..start]).unwrap_or(u64::MAX);
-        let mut fields = Vec::new();
+        let most = self.text.packing.at(raw.span().start).unwrap_or(u64::MAX);
+        let (mut fields, mut is_known) = (Vec::new(), true);
         for part in &raw.inner {
             self.declare(part);
             if &*part.kind == "FieldDecl" {
                 let ty = self.of(part);
+                let is_opaque = matches!(ty.element().form, Form::Opaque);
+                is_known &= !(part.is_bitfield || is_opaque || ty.is_unknown());
                 let is_packed = raw
                     .child("PackedAttr")
                     .or(part.child("PackedAttr"))
@@ -101,64 +106,109 @@ impl<'a> Types<'a> {
         let mut ty =
             Qualified::record(&*raw.opcode == "union", fields, alignment(raw).unwrap_or(1));
         ty.name = format!("{} {}", raw.opcode, raw.name).trim_end().to_owned();
+        if !is_known {
+            ty = Qualified::new(ty.name, Form::Unknown, 0);
+        }
+        self.bind_tag(&raw.opcode, raw, ty);
+    }
+
+    /// An enumeration is the smallest integer that has all its values, from `int` unless packed.
+    fn declare_enum(&mut self, raw: &Raw) {
+        let constants = raw
+            .inner
+            .iter()
+            .filter(|it| &*it.kind == "EnumConstantDecl");
+        let (mut next, mut least, mut most) = (0, 0, 0);
+        for constant in constants {
+            let mut within = std::iter::successors(constant.inner.first(), |it| it.inner.first());
+            let value = within.find_map(Raw::integer).unwrap_or(next);
+            (next, least, most) = (value + 1, least.min(value), most.max(value));
+        }
+        let types = ["unsigned char", "char", "unsigned short", "short", "int"];
+        let types = types.into_iter().chain(["unsigned int", "long"]);
+        let types = types.skip(if raw.child("PackedAttr").is_some() {
+            0
+        } else {
+            4
+        });
+        let mut types = types.map(|name| self.lookup(name));
+        let ty = match &raw.fixed_underlying_type {
+            Some(fixed) => Qualified::clone(&self.spelt(&fixed.qual_type)),
+            None => (types.find(|ty| ty.holds(least) && ty.holds(most)))
+                .unwrap_or_else(|| self.lookup("unsigned long")),
+        };
+        self.bind_tag("enum", raw, ty);
+    }
+
+    fn bind_tag(&mut self, keyword: &str, raw: &Raw, ty: Qualified) {
         self.records.insert(raw.id.clone(), ty.clone());
-        self.bind(
-            if raw.name.is_empty() {
-                start.to_string()
-            } else {
-                ty.name.clone()
-            },
-            ty,
-        );
+        let name = match &*raw.name {
+            "" => raw.span().start.to_string(),
+            tag => format!("{keyword} {tag}"),
+        };
+        self.bind(name, ty);
     }
 
     /// The type of a declaration or an expression.
     pub fn of(&mut self, raw: &Raw) -> Type {
-        let spelling = &raw.ty.qual_type;
+        let named = self.spelt(&raw.ty.qual_type);
+        if raw.ty.desugared_qual_type.is_empty() {
+            return named;
+        }
+        // The name may be a `typeof`, or a typedef that another has hidden since.
+        let meant = self.spelt(&raw.ty.desugared_qual_type);
+        let is_wrong = named.is_unknown() || (named.bytes != meant.bytes && !meant.is_unknown());
+        if is_wrong { meant } else { named }
+    }
+
+    pub fn spelt(&mut self, spelling: &str) -> Type {
         if let Some(ty) = self.read.get(spelling) {
             return ty.clone();
         }
-        let mut words = tokens(spelling).collect::<Vec<_>>().into_iter().peekable();
-        let base = self.specifiers(&mut words);
-        let ty = Type::new(self.declarator(base, &mut words));
-        self.read.insert(spelling.clone(), ty.clone());
+        let ty = Type::new(self.whole(unscoped(spelling)).unwrap_or_else(|| {
+            let name = spelling.replace("__private ", "");
+            Qualified::new(format!("({name})"), Form::Unknown, 0)
+        }));
+        self.read.insert(spelling.into(), ty.clone());
         ty
     }
 
-    fn specifiers(&self, words: &mut Words) -> Qualified {
+    /// `None` if some of the words are not understood.
+    fn whole(&self, words: Vec<&str>) -> Option<Qualified> {
+        let mut words = words.into_iter().peekable();
+        let base = self.specifiers(&mut words)?;
+        self.declarator(base, &mut words)
+    }
+
+    fn specifiers(&self, words: &mut Words) -> Option<Qualified> {
         let (mut names, mut qualifiers) = (Vec::new(), Vec::new());
         let (mut known, mut lanes) = (None, None);
         while let Some(&word) = words.peek() {
             let unnamed = matches!(words.clone().nth(1), Some("unnamed" | "anonymous"));
             if word == "(" && unnamed {
-                known = self.unnamed(&bracketed(words));
+                known = Some(self.unnamed(&bracketed(words))?);
                 continue;
             } else if ["*", "(", "[", "^"].contains(&word) {
                 break;
             }
             words.next();
             match word {
-                "__attribute__" => lanes = lanes.or(vector_lanes(&bracketed(words))),
+                "__attribute__" => lanes = Some(vector_lanes(&bracketed(words))?),
                 "_Atomic" | "typeof" | "__typeof__" if words.peek() == Some(&"(") => {
-                    let inside = bracketed(words);
-                    known = Some(self.specifiers(&mut inside.into_iter().peekable()));
+                    known = Some(self.whole(bracketed(words)).filter(|it| !it.is_unknown())?);
                 }
                 _ if qualify(&mut Qualified::default(), word) => qualifiers.push(word),
                 _ => names.push(word),
             }
         }
-        let mut ty = match known {
-            _ if names.first() == Some(&"enum") => self.lookup("int"),
-            Some(ty) => ty,
-            None => self.lookup(&names.join(" ")),
-        };
+        let mut ty = known.unwrap_or_else(|| self.lookup(&names.join(" ")));
         if let Some(lanes) = lanes {
             ty = Qualified::vector(ty, lanes);
         }
         for word in qualifiers {
             qualify(&mut ty, word);
         }
-        ty
+        Some(ty)
     }
 
     /// Finds a record from the words of `unnamed struct at FILE:LINE:COLUMN`.
@@ -182,6 +232,10 @@ impl<'a> Types<'a> {
             "unsigned int" => ("uint", Unsigned, 4),
             "long" | "long long" => ("long", Signed, 8),
             "unsigned long" | "unsigned long long" => ("ulong", Unsigned, 8),
+            "__int128" => ("__int128", Signed, 16),
+            "unsigned __int128" => ("unsigned __int128", Unsigned, 16),
+            "__size_t" => ("size_t", Unsigned, self.address_bytes),
+            "__ptrdiff_t" | "__signed_size_t" => ("ptrdiff_t", Signed, self.address_bytes),
             "half" | "_Float16" | "__fp16" => ("half", Float, 2),
             "float" => ("float", Float, 4),
             "double" => ("double", Float, 8),
@@ -190,15 +244,21 @@ impl<'a> Types<'a> {
                 let completed = self.forward.get(name).and_then(|tag| self.named.get(tag));
                 let untagged = || self.named.get(name.split_once(' ')?.1);
                 let found = completed.or(self.named.get(name)).or_else(untagged);
-                return found
-                    .cloned()
-                    .unwrap_or_else(|| Qualified::new(name, Form::Opaque, 0));
+                let form = if is_opaque(name) {
+                    Form::Opaque
+                } else {
+                    Form::Unknown
+                };
+                return (found
+                    .filter(|it| !(is_opaque(name) && it.is_unknown()))
+                    .cloned())
+                .unwrap_or_else(|| Qualified::new(name, form, 0));
             }
         };
         Qualified::new(name, Form::Number(number), bytes)
     }
 
-    fn declarator(&self, mut ty: Qualified, words: &mut Words) -> Qualified {
+    fn declarator(&self, mut ty: Qualified, words: &mut Words) -> Option<Qualified> {
         while words.next_if_eq(&"*").is_some() {
             let name = format!("{}*", ty.name);
             ty = Qualified::new(name, Form::Pointer(ty.into()), self.address_bytes);
@@ -211,7 +271,7 @@ impl<'a> Types<'a> {
             Vec::new()
         };
         if words.peek() == Some(&"(") {
-            return Qualified::default();
+            return Some(Qualified::default());
         }
         let mut lengths = Vec::new();
         while words.next_if_eq(&"[").is_some() {
@@ -224,12 +284,50 @@ impl<'a> Types<'a> {
             );
         }
         ty = lengths.into_iter().rfold(ty, Qualified::array);
-        if is_nested {
-            self.declarator(ty, &mut nested.into_iter().peekable())
-        } else {
-            ty
+        match words.peek() {
+            Some(_) => None,
+            None if is_nested => self.declarator(ty, &mut nested.into_iter().peekable()),
+            None => Some(ty),
         }
     }
+}
+
+/// Whether a type is one that has no layout: that of a statement, `void`, or a handle.
+fn is_opaque(name: &str) -> bool {
+    let is_handle =
+        name.ends_with("_t") && (name.starts_with("image") || name.starts_with("intel_"));
+    let others = [
+        "",
+        "void",
+        "sampler_t",
+        "queue_t",
+        "clk_event_t",
+        "reserve_id_t",
+    ];
+    is_handle || others.contains(&name) || name.split(' ').any(|word| word == "pipe")
+}
+
+/// The words of a type, less the scopes in such as `union f(int)::Outer::(anonymous at ...)`.
+fn unscoped(spelling: &str) -> Vec<&str> {
+    let (mut words, mut opened, mut closed) = (Vec::new(), Vec::new(), 0);
+    let mut rest = tokens(spelling).peekable();
+    while let Some(word) = rest.next() {
+        if word == ":" && rest.next_if_eq(&":").is_some() {
+            let is_unnamed = matches!(words.get(closed + 1), Some(&"unnamed" | &"anonymous"));
+            words.truncate(match words.last() {
+                Some(&")") => closed.saturating_sub(usize::from(!is_unnamed)),
+                _ => words.len().saturating_sub(1),
+            });
+            continue;
+        }
+        match word {
+            "(" => opened.push(words.len()),
+            ")" => closed = opened.pop().unwrap_or(0),
+            _ => {}
+        }
+        words.push(word);
+    }
+    words
 }
 
 /// Applies `word` if it is a qualifier.
@@ -264,26 +362,17 @@ fn vector_lanes(attribute: &[&str]) -> Option<u64> {
     }
 }
 
-/// The declaration of the record that a typedef names without qualifiers.
-fn record_under(raw: &Raw) -> Option<&str> {
-    match raw.child("RecordType") {
-        Some(record) => Some(&record.referenced_decl.as_ref()?.id),
-        None => record_under(raw.child("ElaboratedType")?),
+/// The declaration of the record or enumeration that a typedef names without qualifiers.
+fn tagged_under(raw: &Raw) -> Option<&str> {
+    match raw.child("RecordType").or(raw.child("EnumType")) {
+        Some(tagged) => Some(&tagged.referenced_decl.as_ref()?.id),
+        None => tagged_under(raw.child("ElaboratedType")?),
     }
 }
 
+/// The largest that a declaration asks for.
 fn alignment(raw: &Raw) -> Option<u64> {
-    let asked = raw
-        .child("AlignedAttr")?
-        .child("ConstantExpr")
-        .and_then(Raw::integer);
-    Some(asked.map_or(16, |bytes| bytes as u64))
-}
-
-/// The limit on alignment that the last `#pragma pack` of `code` sets.
-fn pragma_pack(code: &str) -> Option<u64> {
-    let line = code[code.rfind("#pragma pack")?..].lines().next()?;
-    tokens(line)
-        .find_map(|word| word.parse().ok())
-        .filter(|&bytes| bytes > 0)
+    let attributes = raw.inner.iter().filter(|it| &*it.kind == "AlignedAttr");
+    let asked = attributes.map(|it| it.child("ConstantExpr").and_then(Raw::integer));
+    asked.map(|bytes| bytes.map_or(16, |it| it as u64)).max()
 }

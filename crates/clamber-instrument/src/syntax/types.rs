@@ -29,6 +29,8 @@ pub(crate) enum Form {
     /// `void`, an image, a function and the like.
     #[default]
     Opaque,
+    /// A type that is incomplete, or whose layout Clamber cannot work out.
+    Unknown,
 }
 
 #[derive(Debug)]
@@ -139,6 +141,19 @@ impl Qualified {
                 Form::Record(record) => record.fields.iter().any(|field| field.2.contains(test)),
                 _ => false,
             }
+    }
+
+    /// Whether nothing can be done with a value of it. A pointer may lead to an incomplete record.
+    pub fn is_unknown(&self) -> bool {
+        match &self.element().form {
+            Form::Pointer(to) => {
+                to.is_unknown()
+                    && !["struct ", "union "]
+                        .iter()
+                        .any(|it| to.name.starts_with(it))
+            }
+            form => matches!(form, Form::Unknown),
+        }
     }
 
     pub fn has_pointer(&self) -> bool {

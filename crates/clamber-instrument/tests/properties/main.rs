@@ -6,6 +6,7 @@
 //! | `CLAMBER_TEST_SEEDS` | A range such as `10..50`, in place of each test's own few seeds |
 
 mod flow;
+mod front_end;
 mod fuzz;
 mod host;
 mod table;
