@@ -57,6 +57,12 @@ impl<'a> Writer<'a> {
         let words: Vec<_> = tokens(specifiers).filter(is_kept).collect();
         if words.is_empty() {
             "int".into()
+        } else if words.ends_with(&["(", "*"]) {
+            // A pointer to an array has the rest of its type after the parameters.
+            let rest = &self.code_of(function)[self.parameter_span(function).end + 1..];
+            let rest = rest[..rest.find(['{', ';']).unwrap_or(0)].trim();
+            let rest = rest.split("__attribute__").next().unwrap_or(rest);
+            format!("__typeof__({} {rest})", words.join(" "))
         } else {
             words.join(" ")
         }

@@ -32,7 +32,13 @@ const STANDARD_NAMES: &str = "
     SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX FLT_MAX FLT_MIN
     FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 
-const VENDOR_CODE: [&str; 4] = ["__asm", "__builtin_ia32_", "__builtin_amdgcn_", "__nvvm_"];
+const VENDOR_CODE: [&str; 5] = [
+    "__asm",
+    "__int128",
+    "__builtin_ia32_",
+    "__builtin_amdgcn_",
+    "__nvvm_",
+];
 
 const SCALARS: &str = "char uchar short ushort int uint long ulong half float double";
 
@@ -45,6 +51,8 @@ const SEPARATOR: &str = "_ck_of_";
 pub(crate) struct Dialect {
     /// The driver's own. `None` for one that clang might have and the driver has not.
     macros: BTreeMap<String, Option<String>>,
+    /// What those that stay under their names come to.
+    symbolic: BTreeMap<String, String>,
     /// A `-D` or `-U` for each macro of the options, and each answer to a test.
     definitions: Vec<String>,
     /// Macros that the driver adds to every build, and so to that of the rewritten source.
@@ -150,6 +158,7 @@ impl Dialect {
         Self {
             macros: (macros.map(|(name, value)| (name.into(), Some(value.into())))).collect(),
             definitions: options.macros.clone(),
+            symbolic: BTreeMap::new(),
             imposed: Vec::new(),
             has_float_literals: (options.compiler.iter())
                 .any(|it| it == "-cl-single-precision-constant"),
@@ -181,6 +190,9 @@ impl Dialect {
             }
             (Question::Macro(name), Some(_)) if name.starts_with("__has_") => {}
             (Question::Macro(name), Some(value)) => {
+                if own(name, value) != value {
+                    self.symbolic.insert(name.clone(), value.into());
+                }
                 self.macros.insert(name.clone(), Some(own(name, value)));
             }
             (Question::Macro(name), None) if may_be_clangs(name) => {
@@ -231,6 +243,14 @@ impl Dialect {
         Ok(())
     }
 
+    /// Arguments that give the real values to those of `names` that otherwise stay as they are.
+    pub(super) fn expansions(&self, names: &BTreeSet<String>) -> Vec<String> {
+        let wanted = self.symbolic.iter().filter(|it| names.contains(it.0));
+        wanted
+            .map(|(name, value)| format!("-D{name}={value}"))
+            .collect()
+    }
+
     pub fn defines(&self, name: &str) -> bool {
         self.value(name).is_some()
     }
@@ -271,7 +291,8 @@ impl Dialect {
     /// Clang's own header stays out, since its macros would leak into text for another compiler.
     pub(super) fn preprocessor_arguments(&self) -> Vec<String> {
         let mut arguments = self.language("");
-        let fixed = "-E -w -undef -nostdinc -cl-no-stdinc -ferror-limit=0 -Xclang -cl-ext=-all";
+        let fixed = "-E -Wno-everything -Wundef -undef -nostdinc -cl-no-stdinc \
+                     -ferror-limit=0 -Xclang -cl-ext=-all";
         arguments.extend(fixed.split(' ').map(str::to_owned));
         for (name, value) in &self.macros {
             arguments.push(format!("-U{name}"));
@@ -281,7 +302,10 @@ impl Dialect {
         let vectors = SCALARS.split(' ').flat_map(|scalar| {
             ["", "2", "3", "4", "8", "16"].map(|lanes| format!("{scalar}{lanes}"))
         });
-        let spelt_out = vectors.map(|to| format!("as_{to}(x)=__builtin_astype((x), {to})"));
+        let sizes = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].map(str::to_owned);
+        let spelt_out = vectors
+            .chain(sizes)
+            .map(|to| format!("as_{to}(x)=__builtin_astype((x), {to})"));
         let spelt_out = spelt_out.chain(["ATOMIC_VAR_INIT(x)=(x)".into(), "asm=__asm__".into()]);
         let is_absent = |it: &String| self.lacks(tokens(it).next().unwrap_or_default());
         arguments.extend((spelt_out.filter(|it| !is_absent(it))).map(|it| format!("-D{it}")));

@@ -5,11 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use clamber_build::{directive, is_name, lines, tokens, without_comments};
 
 use super::probe::Question;
+use super::strings::quoted_names;
 use super::{Options, position};
 
 /// Names that stand for the place or time of their use, or that no macro can have.
 const NOT_ASKED: &str = "defined __VA_ARGS__ __VA_OPT__ _Pragma __LINE__ __FILE__ __FILE_NAME__ \
     __BASE_FILE__ __COUNTER__ __INCLUDE_LEVEL__ __DATE__ __TIME__ __TIMESTAMP__";
+
+/// Blanking a comment spoils this, so a directive goes on past a comment of several lines.
+const LINE_END: &str = "\n\0";
 
 /// The operators whose operand is a file or a string, and not a name.
 const OF_LITERALS: [&str; 4] = [
@@ -44,6 +48,8 @@ pub(super) struct Mentions {
     bodies: HashMap<String, Vec<String>>,
     /// The operands of `#ifdef` and its like, and reserved names.
     names: BTreeSet<String>,
+    /// The names that `#` may have put into strings.
+    pub quoted: BTreeSet<String>,
 }
 
 /// What the conditionals depend on, through any number of macros.
@@ -75,13 +81,13 @@ impl Mentions {
         let spliced = lines(file.trim_start_matches('\u{feff}'));
         let spliced = spliced.flat_map(|line| match line.trim_end().strip_suffix('\\') {
             Some(start) => [start, ""],
-            None => [line, "\n"],
+            None => [line, LINE_END],
         });
         let spliced: String = spliced.collect();
-        let code = without_comments(&spliced);
+        let code = without_comments(&spliced.replace("%:", "#").replace("??=", "#"));
         let reserved = tokens(&code).filter(|it| is_reserved(it));
         self.names.extend(reserved.map(str::to_owned));
-        for line in code.lines().filter_map(directive) {
+        for line in code.split(LINE_END).filter_map(directive) {
             let mut words = tokens(line);
             let (Some(keyword), Some(first)) = (words.next(), words.next()) else {
                 continue;
@@ -98,9 +104,27 @@ impl Mentions {
         }
     }
 
+    /// Notes what only a run of the preprocessor shows: names that `##` has made, and strings.
+    pub fn read_run(&mut self, output: &str, log: &str) {
+        let undefined = log.lines().filter_map(|line| {
+            let (start, _) = line.split_once("' is not defined, evaluates to 0")?;
+            Some(start.rsplit_once('\'')?.1)
+        });
+        let undefined: BTreeSet<_> = undefined.collect();
+        self.conditions
+            .extend(undefined.into_iter().map(str::to_owned));
+        let mut bodies = self.bodies.values().flatten();
+        if bodies.any(|body| body.replace("##", "").contains('#')) {
+            // Clamber's own stand-ins for these must stay, whatever the driver has.
+            let is_kept = |name: &&str| name.starts_with("as_") || *name == "asm";
+            let names = quoted_names(output).into_iter().filter(|it| !is_kept(it));
+            self.quoted.extend(names.map(str::to_owned));
+        }
+    }
+
     pub fn dependencies(&self) -> Dependencies {
         let mut found = Dependencies::default();
-        let mut names: BTreeSet<_> = self.names.iter().map(String::as_str).collect();
+        let mut names: BTreeSet<_> = self.names.union(&self.quoted).map(String::as_str).collect();
         let mut texts: Vec<_> = self.conditions.iter().collect();
         let mut next = 0;
         while let Some(&text) = texts.get(next) {

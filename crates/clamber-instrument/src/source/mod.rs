@@ -11,6 +11,7 @@ mod options;
 mod pragmas;
 mod probe;
 mod search;
+mod strings;
 mod text;
 
 use std::collections::BTreeSet;
@@ -96,18 +97,24 @@ fn consult(
     let mut mentions = Mentions::new(options);
     mentions.read(&source.text);
     let (mut read, mut included) = (BTreeSet::new(), BTreeSet::new());
-    let mut last = None;
+    let mut last: Option<(_, (String, String))> = None;
     for _ in 0..MAX_ROUNDS {
         let wanted = mentions.dependencies();
         let dialect = inquiry.dialect(&wanted)?;
         let arguments = dialect.preprocessor_arguments();
-        if let Some((_, run)) = last.take().filter(|(used, _)| *used == arguments)
+        if let Some((_, (mut output, log))) = last.take().filter(|(used, _)| *used == arguments)
             && !search.settle(driver, &included)?
         {
             let mut lookups = wanted.lookups;
             lookups.retain(|it| !dialect.lacks(it.split('(').next().unwrap_or_default()));
             search.confirm(clang, &arguments, driver, &lookups)?;
-            return Ok((dialect, run));
+            let real = dialect.expansions(&mentions.quoted);
+            if !real.is_empty() {
+                let arguments = [arguments, real].concat();
+                let (twin, _) = search.preprocess(clang, &arguments, &source.text)?;
+                output = strings::with_strings_of(&output, &twin)?;
+            }
+            return Ok((dialect, (output, log)));
         }
         let (output, log) = search.preprocess(clang, &arguments, &source.text)?;
         inquiry.note_unasked(&output);
@@ -118,6 +125,7 @@ fn consult(
                 &fs::read(file).unwrap_or_default(),
             ));
         }
+        mentions.read_run(&output, &log);
         last = Some((arguments, (output, log)));
     }
     Err(Error::Unsupported(format!(

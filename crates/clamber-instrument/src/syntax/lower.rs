@@ -94,6 +94,7 @@ impl Lowering<'_> {
     fn function(&mut self, raw: &Raw) {
         let index = self.tree.functions.len();
         self.functions.insert(raw.id.clone(), index);
+        let scope = self.types.enter_scope();
         let parameters = raw.inner.iter().filter(|part| &*part.kind == "ParmVarDecl");
         let parameters = parameters
             .map(|part| self.variable(part, Scope::Parameter))
@@ -124,16 +125,19 @@ impl Lowering<'_> {
                 .or_default()
                 .push(index);
         }
+        self.types.leave_scope(scope);
     }
 
     fn variable(&mut self, raw: &Raw, scope: Scope) -> usize {
         let index = self.tree.variables.len();
         self.variables.insert(raw.id.clone(), index);
+        let ty = self.types.of(raw);
+        self.types.declare_variable(&raw.name, &ty);
         self.tree.variables.push(Variable {
             name: raw.name.to_string(),
             unit: self.unit,
             name_span: raw.loc.token().unwrap_or_default(),
-            ty: self.types.of(raw),
+            ty,
             scope,
             has_initializer: raw.init.is_some() || scope != Scope::Block,
             changes: Vec::new(),
@@ -271,6 +275,9 @@ impl Lowering<'_> {
                 Kind::Constant(None)
             }
             ("FloatingLiteral" | "TypeTraitExpr", _) => Kind::Constant(None),
+            _ if raw.is_macro() && self.mentions_source(raw) => {
+                self.unsupported(raw, "code in the argument of one of the driver's macros")
+            }
             _ if raw.is_macro() => Kind::Constant(None),
             ("DeclRefExpr", _) => match referent.and_then(|id| self.variables.get(id)) {
                 Some(&variable) => Kind::Variable(variable),
@@ -311,6 +318,15 @@ impl Lowering<'_> {
             children.dedup_by_key(|child| child.span.start);
         }
         self.make(raw, kind, children)
+    }
+
+    /// Whether an expression uses any of the source's variables or functions.
+    fn mentions_source(&self, raw: &Raw) -> bool {
+        let is_own = |id| self.variables.contains_key(id) || self.functions.contains_key(id);
+        raw.referenced_decl
+            .as_ref()
+            .is_some_and(|it| is_own(&it.id))
+            || raw.inner.iter().any(|inner| self.mentions_source(inner))
     }
 
     fn callee(&self, mut raw: &Raw) -> Kind {

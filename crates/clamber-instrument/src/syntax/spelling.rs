@@ -14,6 +14,8 @@ use crate::{Number, Space};
 pub(super) struct Types<'a> {
     text: &'a Text,
     address_bytes: u64,
+    /// Whether variables are bound too, since `typeof` can name them.
+    has_typeof: bool,
     /// Typedefs by name, and records and enumerations by tag or by the offset of their keyword.
     named: HashMap<String, Qualified>,
     /// Typedefs of records that are not complete yet.
@@ -31,6 +33,7 @@ impl<'a> Types<'a> {
         Self {
             text,
             address_bytes: u64::from(address_bits / 8),
+            has_typeof: text.code.contains("typeof"),
             named: HashMap::new(),
             forward: HashMap::new(),
             hidden: Vec::new(),
@@ -82,6 +85,12 @@ impl<'a> Types<'a> {
                 self.bind(raw.name.to_string(), ty);
             }
             _ => {}
+        }
+    }
+
+    pub fn declare_variable(&mut self, name: &str, ty: &Qualified) {
+        if self.has_typeof {
+            self.bind(format!("={name}"), ty.clone());
         }
     }
 
@@ -195,7 +204,9 @@ impl<'a> Types<'a> {
             match word {
                 "__attribute__" => lanes = Some(vector_lanes(&bracketed(words))?),
                 "_Atomic" | "typeof" | "__typeof__" if words.peek() == Some(&"(") => {
-                    known = Some(self.whole(bracketed(words)).filter(|it| !it.is_unknown())?);
+                    let inside = bracketed(words);
+                    let ty = self.of_expression(&inside).or_else(|| self.whole(inside));
+                    known = Some(ty.filter(|it| !it.is_unknown())?);
                 }
                 _ if qualify(&mut Qualified::default(), word) => qualifiers.push(word),
                 _ => names.push(word),
@@ -209,6 +220,21 @@ impl<'a> Types<'a> {
             qualify(&mut ty, word);
         }
         Some(ty)
+    }
+
+    /// The type of a variable, or of what `*` and subscripts make of it.
+    fn of_expression(&self, words: &[&str]) -> Option<Qualified> {
+        let inner = match words {
+            [name] => return self.named.get(&format!("={name}")).cloned(),
+            ["(", inside @ .., ")"] => return self.of_expression(inside),
+            ["*", pointer @ ..] => pointer,
+            [base @ .., "[", _, "]"] => base,
+            _ => return None,
+        };
+        match self.of_expression(inner)?.form {
+            Form::Pointer(to) | Form::Array(to, _) => Some(Qualified::clone(&to)),
+            _ => None,
+        }
     }
 
     /// Finds a record from the words of `unnamed struct at FILE:LINE:COLUMN`.

@@ -23,7 +23,8 @@ from common import build, down, q, zeros  # noqa: E402
 
 CONDITIONS = [
     "defined(max)",
-    "defined(as_int)",
+    "1 /* a comment\n of two lines */ && defined(min)",
+    "JOIN(FLT_, RADIX) == 2",
     "defined(inline)",
     "defined(NESTED)",
     "TWICE == 1",
@@ -42,7 +43,7 @@ CONDITIONS = [
 ]
 tests = (f"#if {it}\nout[{i + 2}] = 1;\n#endif\n" for i, it in enumerate(CONDITIONS))
 BODY = f"""(global int *out) {{
-    out[0] = sizeof(1.0);
+    out[0] = sizeof(1.0) + 10 * sizeof VALUE(FLT_MAX dot) + 1000 * sizeof QUOTED(dot);
 #undef count
     int count = 3;
     out[1] = count;
@@ -51,6 +52,9 @@ HEAD = """
 #include <twice.h>
 #include "nested.h"
 #define HAS(name) __has_builtin(name)
+#define JOIN(a, b) a##b
+#define QUOTED(x) #x
+#define VALUE(x) QUOTED(x)
 #define ATTRIBUTE aligned"""
 source = f"{HEAD}\nkernel void checked{BODY}\nkernel void native{BODY}"
 prg = build(source, "-I", f"{scratch.name}/listed")

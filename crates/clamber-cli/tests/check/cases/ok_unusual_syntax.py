@@ -8,12 +8,14 @@ struct Node { int value; Node *next; };
 typedef struct { int a; struct { int b, c; } inner; } Nest;
 typedef int T;
 constant sampler_t sampler = CLK_FILTER_NEAREST;
+global int (*rows(global int *p))[4] { return (global int (*)[4])p; }
 kernel void blend(global T *out) {
     int name(void);
     Node last = {1}, first = {.next = &last, .value = 2};
     Nest nest = {.inner = {3, 4}, .inner.c = 5};
     int few[4] = {6};
     __typeof__(first.value) same = 0;
+    __typeof__(*out) *fourth = &(*rows(out))[3];
     int4 lanes = __builtin_shufflevector((int4)(7), (int4)(8), 0, 1, 4, 5);
     float4 real = __builtin_convertvector(lanes, float4);
     out[0] = first.next->value + nest.inner.c + few[3] + (same ?: 9) + (int)real.w;
@@ -21,7 +23,7 @@ kernel void blend(global T *out) {
     out[2] = __builtin_types_compatible_p(T, int) + __builtin_offsetof(Nest, inner) + (&few[2] - few);
     {
         typedef char T;
-        out[3] = (T)1;
+        *fourth = (T)1;
     }
 }
 int name(void) { return sizeof __func__; }""")
