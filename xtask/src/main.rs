@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask TASK`.
 
+mod clangs;
 mod corpus;
 mod demo;
 mod drivers;

@@ -11,10 +11,10 @@ use crate::shell::{root, run, succeeds, target_directory};
 /// A kernel that every driver builds and in which the checker finds nothing.
 pub const SOUND_KERNEL: &str = "examples/03_data_race_fixed.cl";
 
-struct Requirement {
-    what: &'static str,
+struct Requirement<'a> {
+    what: &'a str,
     /// Of names that `|` separates, the first that apt knows is taken.
-    debian_packages: &'static [&'static str],
+    debian_packages: &'a [&'a str],
     /// What to do on a system without apt.
     elsewhere: &'static str,
 }
@@ -39,9 +39,9 @@ const PYTHON: Requirement = Requirement {
 };
 
 const CLANG: Requirement = Requirement {
-    what: "clang, of a version from 14 to 19",
-    // Plain `clang` is too new on some releases.
-    debian_packages: &["clang-19|clang-18|clang-17|clang-16|clang-15|clang-14"],
+    what: "clang 14 or later",
+    // Plain `clang` is too old on some releases.
+    debian_packages: &["clang-19|clang-18|clang-17|clang-16|clang-15|clang-14|clang"],
     elsewhere: "Install one, and name it in CLAMBER_CLANG if it is not on the PATH",
 };
 
@@ -110,6 +110,16 @@ pub fn ensure_clang(clamber: &Path) -> Result<()> {
     CLANG.ensure(probe.arg(root().join(SOUND_KERNEL)))
 }
 
+/// Makes sure of a command such as `clang-14`.
+pub fn ensure_clang_named(name: &str) -> Result<()> {
+    let requirement = Requirement {
+        what: name,
+        debian_packages: &[name],
+        elsewhere: "Put one that works on the PATH",
+    };
+    requirement.ensure(Command::new(name).arg("--version"))
+}
+
 pub fn ensure_host_compilers() -> Result<()> {
     let directory = target_directory()?.join("tmp");
     fs::create_dir_all(&directory)?;
@@ -133,7 +143,7 @@ pub fn ensure_python() -> Result<()> {
     PYTHON.ensure(Command::new("python3").args(["-c", "import venv, ensurepip"]))
 }
 
-impl Requirement {
+impl Requirement<'_> {
     fn ensure(&self, probe: &mut Command) -> Result<()> {
         let Self {
             what,

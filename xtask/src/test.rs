@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use crate::drivers::Driver;
 use crate::shell::{self, binary, cargo, root};
-use crate::{python, setup};
+use crate::{clangs, python, setup};
 
 const PYTHON_PACKAGES: [&str; 12] = [
     "dask[distributed]",
@@ -23,6 +23,18 @@ const PYTHON_PACKAGES: [&str; 12] = [
     "scikit-learn",
     "scipy",
     "sympy",
+];
+
+/// The tests that are run again with the oldest and the newest clang, each after its target.
+const CLANG_SAMPLE: [[&str; 2]; 8] = [
+    ["properties", "front_end::"],
+    ["check", "ok_conditionals_as_the_driver_takes_them"],
+    ["check", "ok_expression_values"],
+    ["check", "ok_layouts"],
+    ["check", "ok_types_defined_in_passing"],
+    ["check", "ok_unusual_syntax"],
+    ["check", "race_shared_lane"],
+    ["check", "warning_long_as_int"],
 ];
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
@@ -53,6 +65,16 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     let driver = Driver::choose(driver, &clamber)?;
     if let Some(arguments) = for_cargo {
         shell::run(driver.apply(cargo().args(["test", "--workspace"]).args(arguments)))?;
+    }
+    if arguments.is_empty() {
+        for clang in clangs::oldest_and_newest()? {
+            eprintln!("A sample of the tests runs with {clang}.");
+            for sample in CLANG_SAMPLE {
+                let mut test = cargo();
+                test.args(["test", "--workspace", "--test"]).args(sample);
+                shell::run(driver.apply(test.env("CLAMBER_CLANG", &clang)))?;
+            }
+        }
     }
     if let Some(arguments) = for_pytest {
         let mut pytest = Command::new(python);
