@@ -85,6 +85,7 @@ entry_points! {
     clGetCommandQueueInfo: clGetCommandQueueInfo_t,
     clGetDeviceIDs: clGetDeviceIDs_t,
     clGetDeviceInfo: clGetDeviceInfo_t,
+    clGetEventInfo: clGetEventInfo_t,
     clGetEventProfilingInfo: clGetEventProfilingInfo_t,
     clGetKernelArgInfo: clGetKernelArgInfo_t,
     clGetKernelInfo: clGetKernelInfo_t,

@@ -241,11 +241,29 @@ impl Queue {
 }
 
 impl Event {
+    /// Whether the command has completed or failed, or the driver can no longer tell.
+    pub fn has_ended(&self) -> bool {
+        // SAFETY: the event is live, and the answer is an integer.
+        let status: Result<cl_int> = unsafe {
+            value(query!(clGetEventInfo(
+                self.0,
+                CL_EVENT_COMMAND_EXECUTION_STATUS
+            )))
+        };
+        !status.is_ok_and(|status| status > CL_COMPLETE)
+    }
+
+    /// Waits for the command.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the event is live.
+        unsafe { call!(clWaitForEvents(1, &self.0)) }
+    }
+
     /// Waits for the command, and returns how long the device spent on it.
     pub fn duration(&self) -> Result<Duration> {
+        self.wait()?;
         // SAFETY: the event is live, and each answer is an integer.
         unsafe {
-            call!(clWaitForEvents(1, &self.0))?;
             let time = |moment| value::<u64>(query!(clGetEventProfilingInfo(self.0, moment)));
             let (start, end) = (
                 time(CL_PROFILING_COMMAND_START)?,

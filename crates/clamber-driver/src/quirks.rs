@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use opencl_sys::{CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV};
 
-use crate::{DeviceId, DeviceInfo};
+use crate::{DeviceId, DeviceInfo, DeviceKind, Grid};
 
 /// What NVIDIA's build logs call the source. A line number beside such a name counts from the
 /// top of the text that was submitted, whatever its `#line` directives say.
@@ -101,6 +101,11 @@ pub struct Quirks {
     pub compiles_each_group_shape: bool,
     /// NVIDIA copies directly only into page-locked memory, and stages other reads itself.
     pub prefers_pinned_reads: bool,
+    /// PoCL counts the launches that use each piece of a kernel's machine code. It picks the piece
+    /// by the launch's group, offset and width, but before release 6 it ends a launch by counting
+    /// down the last used piece with that group. When launches of one kernel overlap, even in
+    /// separate contexts, the count can pass zero, and `pocl_release_dlhandle_cache` aborts.
+    pub confuses_launches: bool,
 }
 
 impl Quirks {
@@ -113,14 +118,30 @@ impl Quirks {
             let minor: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).ok()?;
             Some(major * 10 + minor)
         };
+        let is_before = |release| release_of(info).is_some_and(|it| it < release);
         Self {
             nvidia_arch: nvidia.then(arch).flatten(),
             misreports_kernel_limits: vendor.understates_kernel_limit(),
             binaries_are_costly: pocl,
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,
+            confuses_launches: pocl && info.kind == DeviceKind::Cpu && is_before(6),
         }
     }
+}
+
+impl Grid {
+    /// Whether a driver that [confuses launches](Quirks::confuses_launches) may use different code
+    /// for one kernel over these two grids, and then take one for the other.
+    pub fn may_be_confused_with(&self, other: &Self) -> bool {
+        let code = |grid: &Self| (grid.size, grid.offset == [0; 3]);
+        self.group == other.group && code(self) != code(other)
+    }
+}
+
+/// The first number of a driver's version.
+pub fn release_of(info: &DeviceInfo) -> Option<u32> {
+    info.driver_version.split('.').next()?.parse().ok()
 }
 
 /// With `-cl-kernel-arg-info`, NVIDIA's compiler describes a kernel that has no parameters with

@@ -1,13 +1,13 @@
 //! The order of commands. All of them pass through one queue, each after the one before, so a
 //! buffer's memory can be reused as soon as its last command has been enqueued.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use clamber_driver::{self as driver, Event, Grid, Memory, PinnedMemory, Queue};
 use parking_lot::Mutex;
 
-use crate::Result;
 use crate::device::Shared;
+use crate::{Result, in_flight};
 
 /// Reads up to this size land in pinned memory first, on drivers that prefer it.
 const PINNED_BYTES: usize = 16 << 10;
@@ -36,13 +36,15 @@ impl Commands {
 impl Drop for Commands {
     fn drop(&mut self) {
         // A process that exits while a driver's threads are still compiling or running can crash.
-        let _ = self.queue.finish();
+        if self.queue.finish().is_ok() {
+            in_flight::forget_ended();
+        }
     }
 }
 
 impl Shared {
     /// Enqueues one command after all earlier ones, and starts it.
-    pub fn submit(&self, mut command: impl FnMut(&Queue) -> driver::Result<()>) -> Result<()> {
+    pub fn submit<T>(&self, mut command: impl FnMut(&Queue) -> driver::Result<T>) -> Result<T> {
         let Commands {
             queue,
             is_out_of_order,
@@ -57,9 +59,10 @@ impl Shared {
             }
         };
         barrier()?;
-        self.with_memory(|| command(queue))?;
+        let outcome = self.with_memory(|| command(queue))?;
         barrier()?;
-        Ok(queue.flush()?)
+        queue.flush()?;
+        Ok(outcome)
     }
 
     /// Runs `attempt`, and once more with the pool emptied if it runs out of memory. Drivers
@@ -102,24 +105,47 @@ impl Shared {
         Ok(self.commands.side_queue.get_or_init(|| queue))
     }
 
+    /// Launches the kernel called `name` on the main queue.
+    ///
+    /// # Safety
+    /// As for [`Queue::launch`].
+    pub unsafe fn launch(&self, name: &str, kernel: &driver::Kernel, grid: &Grid) -> Result<()> {
+        if !self.quirks.confuses_launches {
+            // SAFETY: the caller's promise.
+            return self.submit(|queue| unsafe { queue.launch(kernel, grid) });
+        }
+        // SAFETY: the caller's promise.
+        let launch = || self.submit(|queue| unsafe { queue.launch_with_event(kernel, grid) });
+        in_flight::launch_apart(&self.commands.queue, name, grid, launch).map(drop)
+    }
+
     /// Launches on the side queue, ordered as if on the main one.
     ///
     /// # Safety
     /// As for [`Queue::launch`].
-    pub unsafe fn launch_timed(&self, kernel: &driver::Kernel, grid: &Grid) -> Result<Event> {
+    pub unsafe fn launch_timed(
+        &self,
+        name: &str,
+        kernel: &driver::Kernel,
+        grid: &Grid,
+    ) -> Result<Arc<Event>> {
         let (main, side) = (&self.commands.queue, self.side_queue()?);
-        side.wait_for(main)?;
-        // SAFETY: the caller's promise.
-        let event = self.with_memory(|| unsafe { side.launch_with_event(kernel, grid) })?;
-        main.wait_for(side)?;
-        Ok(event)
+        let launch = || {
+            side.wait_for(main)?;
+            // SAFETY: the caller's promise.
+            let event = self.with_memory(|| unsafe { side.launch_with_event(kernel, grid) })?;
+            main.wait_for(side)?;
+            Ok(event)
+        };
+        match self.quirks.confuses_launches {
+            true => in_flight::launch_apart(main, name, grid, launch),
+            false => launch().map(Arc::new),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
     use crate::Device;
 
@@ -150,7 +176,12 @@ mod tests {
         device.0.submit(|_| outcomes.pop().unwrap())?;
         device.zeros::<u8>(100)?;
         assert_eq!(device.counters().allocations, 2);
-        assert!(device.0.submit(|_| Err(ALLOCATION_FAILURE)).is_err());
+        assert!(
+            device
+                .0
+                .submit(|_| Err::<(), _>(ALLOCATION_FAILURE))
+                .is_err()
+        );
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use clamber_driver::{self as driver, Event, Grid};
 
@@ -74,7 +75,7 @@ impl<'a> Launch<'a> {
             // SAFETY: as above.
             unsafe {
                 self.enqueue(&size, |kernel, grid| {
-                    shared.submit(|queue| queue.launch(kernel, grid))
+                    shared.launch(self.kernel.name(), kernel, grid)
                 })?
             }
         }
@@ -105,12 +106,13 @@ impl<'a> Launch<'a> {
 
     /// # Safety
     /// As for [`run`](Self::run), and [`check`](Self::check) must have passed.
-    pub(crate) unsafe fn enqueue_timed(&self, size: &WorkSize) -> Result<Vec<Event>> {
+    pub(crate) unsafe fn enqueue_timed(&self, size: &WorkSize) -> Result<Vec<Arc<Event>>> {
+        let shared = &self.kernel.device().0;
         let mut events = Vec::new();
         // SAFETY: the caller's promise.
         unsafe {
             self.enqueue(size, |kernel, grid| {
-                events.push(self.kernel.device().0.launch_timed(kernel, grid)?);
+                events.push(shared.launch_timed(self.kernel.name(), kernel, grid)?);
                 Ok(())
             })?;
         }

@@ -1,6 +1,7 @@
 //! Counters and kernel times.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -90,7 +91,7 @@ pub(crate) struct Timeline {
 #[derive(Default)]
 struct Records {
     finished: Vec<KernelTime>,
-    pending: VecDeque<(String, Vec<Event>)>,
+    pending: VecDeque<(String, Vec<Arc<Event>>)>,
 }
 
 impl Records {
@@ -106,7 +107,7 @@ impl Records {
     }
 }
 
-pub(crate) fn total_duration(events: &[Event]) -> Result<Duration> {
+pub(crate) fn total_duration(events: &[Arc<Event>]) -> Result<Duration> {
     events.iter().map(|event| Ok(event.duration()?)).sum()
 }
 
@@ -119,7 +120,7 @@ impl Timeline {
         self.is_recording.load(Relaxed)
     }
 
-    pub fn record(&self, name: &str, events: Vec<Event>) -> Result<()> {
+    pub fn record(&self, name: &str, events: Vec<Arc<Event>>) -> Result<()> {
         let mut records = self.records.lock();
         records.pending.push_back((name.to_owned(), events));
         records.settle(MAX_PENDING)

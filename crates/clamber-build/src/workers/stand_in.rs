@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::{fs, io};
 
-use clamber_driver::{DeviceInfo, DeviceKind, Vendor};
+use clamber_driver::{DeviceInfo, DeviceKind, Vendor, release_of};
 use memchr::memmem;
 
 /// The releases whose cache is known. PoCL aborts on a library that is not what it expects.
@@ -28,10 +28,9 @@ const MACHINE: Option<u16> = if cfg!(target_arch = "x86_64") {
 };
 
 pub fn suits(info: &DeviceInfo) -> bool {
-    let release = info.driver_version.split('.').next().unwrap_or_default();
     Vendor::of(&info.platform) == Vendor::Pocl
         && info.kind == DeviceKind::Cpu
-        && release.parse().is_ok_and(|it| RELEASES.contains(&it))
+        && release_of(info).is_some_and(|it| RELEASES.contains(&it))
 }
 
 /// Gets a binary through `get`, with stand-ins for `kernels` in the program's cache `directory`.

@@ -40,6 +40,43 @@ fn threads_share_a_device_and_a_kernel() -> Result<()> {
     Ok(())
 }
 
+/// PoCL 3.1 aborts if it runs a kernel for a new range beside two earlier launches of it.
+#[test]
+fn separate_devices_launch_one_kernel_over_different_ranges_at_once() -> Result<()> {
+    const NAME: &str = "ordering::separate_devices_launch_one_kernel_over_different_ranges_at_once";
+    const THREADS: (&str, &str) = ("POCL_MAX_PTHREAD_COUNT", "3");
+    const SLOW: &str = "kernel void k(global uint* out, uint steps) {
+        uint x = 1;
+        for (uint i = 0; i < steps; i++) x = x * x + i;
+        out[get_global_id(0)] = x;
+    }";
+    if std::env::var(THREADS.0).as_deref() != Ok(THREADS.1) {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = again
+            .args(["--exact", NAME])
+            .envs([THREADS])
+            .output()
+            .unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("ok. 1 passed"), "{output:?}");
+        return Ok(());
+    }
+    let mut launches = Vec::new();
+    for (range, steps) in [(1, 100_000_000u32), (1, 100_000_000), (2, 3)] {
+        let device = device();
+        let kernel = kernel(&device, Source::new(SLOW));
+        launches.push((kernel, device.zeros::<u32>(range)?, steps));
+    }
+    for (kernel, out, steps) in &mut launches {
+        run(kernel.launch(out.len()).group(1).arg(out).arg(*steps))?;
+    }
+    for (_, out, steps) in launches {
+        let expected = (0..steps).fold(1u32, |x, i| x.wrapping_mul(x).wrapping_add(i));
+        assert_eq!(out.to_vec()?, vec![expected; out.len()]);
+    }
+    Ok(())
+}
+
 #[test]
 fn timed_launches_keep_their_order() -> Result<()> {
     let device = device();
