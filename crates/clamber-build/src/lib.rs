@@ -15,6 +15,8 @@ mod merge;
 mod options;
 mod search_path;
 #[cfg(target_os = "linux")]
+mod secure;
+#[cfg(target_os = "linux")]
 pub mod service;
 mod task;
 mod text;

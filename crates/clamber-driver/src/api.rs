@@ -27,6 +27,13 @@ pub fn use_loader(path: PathBuf) {
     CHOSEN_LOADER.get_or_init(|| path);
 }
 
+static BEFORE_LOADING: OnceLock<fn()> = OnceLock::new();
+
+/// Names a function to call just before the loader, and with it each driver, is loaded.
+pub fn before_loading(prepare: fn()) {
+    BEFORE_LOADING.get_or_init(|| prepare);
+}
+
 /// Names the function pointer inside one of `opencl_sys`'s `Option<fn>` aliases.
 pub(crate) trait Nullable {
     type Present;
@@ -47,6 +54,7 @@ macro_rules! entry_points {
 
         impl Api {
             fn load() -> Result<Self, libloading::Error> {
+                BEFORE_LOADING.get().inspect(|prepare| prepare());
                 crate::note_compiler_settings();
                 crate::fork::watch();
                 // SAFETY: this is the system's OpenCL loader, each symbol is given the type that

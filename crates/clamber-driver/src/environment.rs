@@ -1,8 +1,45 @@
-//! The part of the environment that changes what a driver's compiler makes.
+//! The part of the environment that loaders and drivers read.
 
 use std::env;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// Names PoCL's directory for the machine code that it makes and then loads.
+pub const POCL_CACHE: &str = "POCL_CACHE_DIR";
+
+/// Settings that keep other drivers from loading machine code from their caches.
+pub const NO_DISK_CACHES: [(&str, &str); 4] = [
+    ("CUDA_CACHE_DISABLE", "1"),
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("NEO_CACHE_PERSISTENT", "0"),
+    ("AMD_COMGR_CACHE", "0"),
+];
+
+/// Whether a variable may tell a loader, a driver or its compiler what to load or where to write.
+pub fn steers_drivers(name: &str) -> bool {
+    const FAMILIES: [&str; 14] = [
+        "OCL_",
+        "OPENCL_",
+        "POCL_",
+        "HWLOC_",
+        "CUDA_",
+        "AMD_",
+        "HSA_",
+        "ROCM_",
+        "CL_CONFIG_",
+        "IGC_",
+        "NEO_",
+        "ZE_",
+        "RUSTICL_",
+        "MESA_",
+    ];
+    // PoCL runs the linker that clang finds through `COMPILER_PATH`.
+    const CLANGS: [&str; 4] = ["COMPILER_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH"];
+    let is_of_family = FAMILIES.iter().any(|family| name.starts_with(family));
+    (is_of_family && name != "CUDA_VISIBLE_DEVICES")
+        || CLANGS.contains(&name)
+        || ADDED_OPTIONS.contains(&name)
+}
 
 /// Variables whose value some driver adds to the options of every build.
 const ADDED_OPTIONS: [&str; 8] = [

@@ -14,10 +14,13 @@ mod queue;
 mod quirks;
 mod signature;
 
-pub use api::use_loader;
+pub use api::{before_loading, use_loader};
 pub use context::Context;
 pub use device::{DeviceId, DeviceInfo, DeviceKey, DeviceKind, devices};
-pub use environment::{added_options, compiler_settings, note_compiler_settings};
+pub use environment::{
+    NO_DISK_CACHES, POCL_CACHE, added_options, compiler_settings, note_compiler_settings,
+    steers_drivers,
+};
 pub use error::{Code, Error, Result};
 pub use memory::{Memory, MemoryFacts, PinnedMemory};
 pub use program::{Kernel, KernelLimits, Program};

@@ -72,10 +72,13 @@ impl Cache {
         Self { limit, ..self }
     }
 
-    /// The cache in `CLAMBER_CACHE_DIR`, or else in the user's cache directory.
+    /// The cache in `CLAMBER_CACHE_DIR`, or else in the user's cache directory. That is found
+    /// through `HOME`, so a process in secure-execution mode has none.
     pub fn from_environment() -> Option<Self> {
         let root = match std::env::var_os(Self::VARIABLE) {
             Some(root) if !root.is_empty() => root.into(),
+            #[cfg(target_os = "linux")]
+            _ if crate::secure::is_secure() => return None,
             _ => dirs::cache_dir()?.join("clamber"),
         };
         // The process may change its directory later.

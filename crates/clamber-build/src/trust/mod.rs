@@ -19,6 +19,9 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::TempDir;
 
+#[cfg(target_os = "linux")]
+pub(crate) use permissions::has_attribute;
+
 /// As many as Linux follows in one path.
 const MAX_LINKS: u32 = 40;
 

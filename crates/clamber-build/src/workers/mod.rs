@@ -27,6 +27,8 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::{Compiled, Job};
 use process::Worker;
+#[cfg(target_os = "linux")]
+pub(crate) use scratch::allows_code;
 pub use target::Target;
 
 /// How often a waiting job looks at the clock, at its worker's memory, and for cancellation.

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::scratch::Scratch;
 use super::serve::{self, Reply, Setup};
 use super::{EXECUTABLE, Fault, Limits, TICK, Target};
-use crate::{Compiled, Job, wire};
+use crate::{Compiled, Job, secure, wire};
 
 /// What a worker may use to load its driver.
 const STARTING: Limits = Limits {
@@ -54,6 +54,12 @@ pub fn available_memory() -> Option<u64> {
     Some(bytes_in("/proc/meminfo", "MemAvailable:")?.min(container))
 }
 
+fn executable() -> &'static Path {
+    // This path still works after the executable has been replaced or deleted.
+    let own = Path::new("/proc/self/exe");
+    EXECUTABLE.get().map_or(own, PathBuf::as_path)
+}
+
 fn resident(process: &Child) -> u64 {
     bytes_in(&format!("/proc/{}/status", process.id()), "VmRSS:").unwrap_or(0)
 }
@@ -63,6 +69,10 @@ impl Worker {
     pub fn start(target: &Target, limits: &Limits, cancelled: &AtomicBool) -> Result<Self, Fault> {
         if EXECUTABLE.get().is_none() && !serve::is_in_executable() {
             let cause = "Clamber is in a shared library, not in the executable";
+            return Err(Fault::Unavailable(cause.into()));
+        }
+        if secure::would_be_secure(executable()) {
+            let cause = "the program has special rights";
             return Err(Fault::Unavailable(cause.into()));
         }
         let mut worker = Self::spawn(target).map_err(|it| Fault::Unavailable(it.to_string()))?;
@@ -89,9 +99,7 @@ impl Worker {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(TICK))?;
         socket.set_write_timeout(Some(TICK))?;
-        // This path still works after the executable has been replaced or deleted.
-        let own = Path::new("/proc/self/exe");
-        let mut command = Command::new(EXECUTABLE.get().map_or(own, PathBuf::as_path));
+        let mut command = Command::new(executable());
         command
             .arg0(serve::NAME.to_string_lossy().as_ref())
             .env_clear()

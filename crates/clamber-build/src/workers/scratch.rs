@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use clamber_driver::POCL_CACHE;
 use memchr::memmem;
 use tempfile::TempDir;
 
@@ -44,14 +45,15 @@ impl Scratch {
             .env("CUDA_DEVICE_MAX_CONNECTIONS", "1");
         // PoCL loads the code that it makes, and splits paths at spaces.
         if allows_code(root) && !root.to_string_lossy().contains(' ') {
-            command.env("POCL_CACHE_DIR", root.join(POCL));
+            command.env(POCL_CACHE, root.join(POCL));
         }
         // Without its cache, PoCL names programs in a way that need not be unique among processes.
         command.env("POCL_KERNEL_CACHE", "1");
     }
 }
 
-fn allows_code(directory: &Path) -> bool {
+/// Whether code can be loaded from a directory's file system.
+pub fn allows_code(directory: &Path) -> bool {
     File::open(directory).is_ok_and(|directory| {
         let mut facts = std::mem::MaybeUninit::<libc::statvfs>::zeroed();
         // SAFETY: the descriptor is open, and all zeros is a valid `statvfs`.

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::scratch::DriverFiles;
 use super::stand_in;
 use crate::job::Driver;
-use crate::{Compiled, Job, wire};
+use crate::{Compiled, Job, secure, wire};
 
 /// What `ps` shows.
 pub const NAME: &CStr = c"clamber-worker";
@@ -55,6 +55,10 @@ pub fn is_in_executable() -> bool {
 }
 
 extern "C" fn serve_if_worker() {
+    // A worker loads the library that it is told to. The variable may not have been removed yet.
+    if secure::is_secure() {
+        return;
+    }
     let Ok(Ok(parent)) = env::var(PARENT).map(|number| number.parse::<u32>()) else {
         return;
     };

@@ -24,6 +24,8 @@ mod programs;
 #[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]
+mod secure;
+#[cfg(target_os = "linux")]
 mod trust;
 
 use std::fs;
