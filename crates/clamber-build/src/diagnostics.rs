@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use clamber_driver::UNNAMED_SOURCES;
+use clamber_report::harmless;
 
 use crate::expand::{Expanded, Line};
 use crate::text::tokens;
@@ -134,7 +135,8 @@ pub(crate) fn render(log: &str, source: &Expanded) -> String {
         }
         while entries.next_if(|entry| has_gutter(entry)).is_some() {}
     }
-    report.trim_end().to_owned()
+    // Programs print it as it is.
+    harmless(report.trim_end())
 }
 
 /// Whether this is a line of an excerpt as clang prints it since version 17.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use clamber_driver::NO_WARNINGS;
+use clamber_report::harmless;
 
 use crate::text::{directive, included_name, line_directive, lines, without_comments};
 
@@ -96,7 +97,8 @@ impl<'a> Expanded<'a> {
         let text = text.trim_start_matches('\u{feff}');
         let code = without_comments(text);
         let mut has_header = false;
-        let name = Rc::<str>::from(name);
+        // As it will come back in the log.
+        let name = Rc::<str>::from(harmless(name).replace(char::is_control, " "));
         let (mut file, mut next) = (name.clone(), 1);
         self.number_next_line(&file, next);
         for ((text, code), number) in lines(text).zip(lines(&code)).zip(1..) {

@@ -89,8 +89,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     {
         terminal::note(format!("builds are not being kept: {cause}"));
     }
-    terminal::text(&format!(
-        "{} for {} in {:.1} s: {built} built, {cached} already in the cache, {failed} failed\n",
+    terminal::line(format_args!(
+        "{} for {} in {:.1} s: {built} built, {cached} already in the cache, {failed} failed",
         counted(texts.len() as u64, "file", "files"),
         device.info().name,
         start.elapsed().as_secs_f64(),

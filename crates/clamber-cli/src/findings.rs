@@ -124,8 +124,14 @@ impl ReportFiles {
 }
 
 /// A closed pipe is no failure here, and must not hide the status that the findings call for.
-pub fn write(mut output: Output, text: &str) -> Result<()> {
-    match output.write(text.as_bytes()).and_then(|()| output.commit()) {
+pub fn write(output: Output, text: &str) -> Result<()> {
+    write_styled(output, text, clamber_report::Style::Plain)
+}
+
+/// As [`write`], for text that was rendered in `style`.
+pub fn write_styled(mut output: Output, text: &str, style: clamber_report::Style) -> Result<()> {
+    let written = output.write_styled(text.as_bytes(), style);
+    match written.and_then(|()| output.commit()) {
         Err(Failure::ClosedPipe) => Ok(()),
         outcome => outcome,
     }

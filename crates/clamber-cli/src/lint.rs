@@ -108,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     if !reports.use_stdout() {
         let style = terminal::style(&io::stdout());
         let texts = report.findings.iter().map(|it| it.to_text(style) + "\n");
-        findings::write(Output::stdout(), &texts.collect::<String>())?;
+        findings::write_styled(Output::stdout(), &texts.collect::<String>(), style)?;
     }
     findings::summarize(&collector, &report, &counted(checked, "file", "files"));
     reports.save(&report)?;

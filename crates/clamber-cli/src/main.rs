@@ -23,9 +23,12 @@ mod run;
 mod sources;
 mod terminal;
 mod values;
+mod visible;
 
+use std::env;
 use std::process::ExitCode;
 
+use clamber_report::harmless;
 use clap::{CommandFactory, Parser};
 
 /// A toolkit for people who write OpenCL
@@ -64,8 +67,21 @@ enum Command {
     Completions(completions::Arguments),
 }
 
+/// clap quotes arguments among its own colours. So it words a complaint from a copy of them that
+/// cannot steer a terminal, unless the fault is in what the copy replaces.
+fn parse() -> Command {
+    Command::try_parse().unwrap_or_else(|error| {
+        let copy = env::args_os().map(|argument| harmless(&argument.to_string_lossy()));
+        match Command::try_parse_from(copy) {
+            Err(again) if again.kind() == error.kind() => again.exit(),
+            _ => terminal::line(error.to_string().trim_end()),
+        }
+        std::process::exit(error.exit_code())
+    })
+}
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let outcome = match parse() {
         Command::Devices(arguments) => devices::run(&arguments).map(|()| 0),
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),
         Command::Bfs(arguments) => bfs::run(&arguments),

@@ -1,12 +1,16 @@
 //! Where results go: standard output, or a file that is replaced only by a complete one.
+//!
+//! Files and pipes get them exactly. Only what goes to a terminal is made [`visible`].
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Stdout, Write};
 use std::path::{self, Path, PathBuf, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
+use clamber_report::Style;
 
 use crate::failure::{Failure, Result};
+use crate::visible::visible;
 
 /// How much text is gathered for one write.
 pub const BLOCK: usize = 256 << 10;
@@ -96,10 +100,21 @@ impl Output {
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(self, Self::Stdout(stdout) if stdout.is_terminal())
+        match self {
+            Self::Stdout(stdout) => stdout.is_terminal(),
+            Self::Stream(file, _) => file.is_terminal(),
+            Self::File(..) => false,
+        }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_styled(bytes, Style::Plain)
+    }
+
+    /// As [`Output::write`], for text that was rendered in `style`.
+    pub fn write_styled(&mut self, bytes: &[u8], style: Style) -> Result<()> {
+        let shown = (self.is_terminal()).then(|| visible(&String::from_utf8_lossy(bytes), style));
+        let bytes = shown.as_ref().map_or(bytes, String::as_bytes);
         match self {
             Self::Stdout(stdout) => stdout.write_all(bytes),
             Self::Stream(file, _) => file.write_all(bytes),

@@ -1,4 +1,6 @@
 //! Everything that goes to standard error. A failure to write there never stops a command.
+//!
+//! None of it is data, and a log is later read on a terminal too, so all of it is made [`visible`].
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,17 +11,28 @@ use anstream::{AutoStream, ColorChoice};
 use clamber_report::Style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::visible::visible;
+
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "note: {message}");
+    line(format_args!("note: {message}"));
 }
 
 pub fn error(message: impl Display) {
-    let _ = writeln!(io::stderr(), "error: {message}");
+    line(format_args!("error: {message}"));
 }
 
-/// Writes whole lines in one call, so that another process's output cannot come between them.
+pub fn line(message: impl Display) {
+    write(&format!("{message}\n"), Style::Plain);
+}
+
+/// Whole lines of a report that was rendered in the [`style`] of standard error.
 pub fn text(lines: &str) {
-    let _ = io::stderr().write_all(lines.as_bytes());
+    write(lines, style(&io::stderr()));
+}
+
+/// Writes in one call, so that another process's output cannot come between the lines.
+fn write(lines: &str, style: Style) {
+    let _ = io::stderr().write_all(visible(lines, style).as_bytes());
 }
 
 /// Colours on a terminal, subject to `NO_COLOR` and its kin.
@@ -44,8 +57,8 @@ pub fn progress(activity: String, total: usize) -> ProgressBar {
 /// Gives a spinner a status, and under it a detail that is cut to the terminal's width.
 pub fn update(spinner: &ProgressBar, status: String, detail: String) {
     spinner.set_style(layout("{spinner} {prefix}\n  {wide_msg}"));
-    spinner.set_prefix(status);
-    spinner.set_message(detail);
+    spinner.set_prefix(visible(&status, Style::Plain));
+    spinner.set_message(visible(&detail, Style::Plain));
 }
 
 fn layout(template: &str) -> ProgressStyle {
@@ -55,7 +68,7 @@ fn layout(template: &str) -> ProgressStyle {
 fn show(bar: ProgressBar, template: &str, activity: String) -> ProgressBar {
     let bar = bar
         .with_style(layout(template))
-        .with_message(activity)
+        .with_message(visible(&activity, Style::Plain))
         .with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));

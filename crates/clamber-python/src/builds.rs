@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use clamber_build::{Cache, Compiled, Fault, Job, Limits, Target, Workers};
 use clamber_driver::{Code, DeviceKey, for_one_load, with_source_named, without_noise};
-use clamber_report::Message;
+use clamber_report::{Message, harmless};
 use pyo3::prelude::*;
 
 use crate::error::{Failure, Result};
@@ -95,7 +95,7 @@ impl Shared {
                 Err(fault) => return Outcome::rejected(fault.to_string()),
             };
             let log = without_noise(String::from_utf8_lossy(&compiled.log).trim());
-            outcome.log = with_source_named(&log, "<source>");
+            outcome.log = harmless(&with_source_named(&log, "<source>"));
             match compiled.status {
                 0 => outcome.binaries.push(for_one_load(&compiled.binary).into()),
                 code if log.is_empty() => return Outcome::rejected(Code(code).to_string()),

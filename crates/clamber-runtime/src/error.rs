@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use clamber_report::harmless;
+
 /// The result of anything that touches a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -91,7 +93,7 @@ pub enum Error {
         limit: u64,
     },
     /// A source did not compile.
-    #[error("cannot build {name}:\n{log}")]
+    #[error("cannot build {}:\n{}", harmless(name), harmless(log))]
     #[non_exhaustive]
     Build {
         /// The source's name.
@@ -100,7 +102,7 @@ pub enum Error {
         log: String,
     },
     /// The compiler crashed on a source, or was stopped at a limit of time or memory.
-    #[error("cannot build {name}: {problem}")]
+    #[error("cannot build {}: {}", harmless(name), harmless(problem))]
     #[non_exhaustive]
     Compiler {
         /// The source's name.

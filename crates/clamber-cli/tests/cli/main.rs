@@ -9,6 +9,8 @@ mod check;
 mod completions;
 mod devices;
 mod errors;
+#[cfg(target_os = "linux")]
+mod escapes;
 mod evolve;
 #[cfg(target_os = "linux")]
 mod include_dir;

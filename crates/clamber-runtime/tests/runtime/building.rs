@@ -36,6 +36,15 @@ fn errors_show_the_users_own_file_and_line() {
 }
 
 #[test]
+fn errors_can_be_printed_whatever_the_source_holds() {
+    let source = Source::new("kernel void k() { oops; } // \x1b[2J\u{202e}").name("\x1b[8m.cl");
+    assert_fails(
+        device().build(&source),
+        &["cannot build ␛[8m.cl", "// ␛[2J\u{fffd}"],
+    );
+}
+
+#[test]
 fn errors_follow_the_sources_own_line_directives() {
     for preamble in [
         "#line 40 \"generated.cl\"",
