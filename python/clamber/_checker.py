@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import importlib.util
 import json
@@ -10,10 +11,10 @@ import subprocess
 import sys
 import tempfile
 
-from . import _command, _forks
+from . import _command, _forks, _native
 from ._errors import Error
 
-_MESSAGES = "CLAMBER_CHECK_MESSAGES"
+_CHANNEL = "CLAMBER_CHECK_CHANNEL"
 _LAYER = "CLAMBER_CHECK_LAYER"
 _REPORT_ENVIRONMENT = (
     "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); "
@@ -59,8 +60,8 @@ def _run_startup_hook(directory: str) -> None:
 class Checker:
     """The checker in this process and in those that it starts.
 
-    Their messages come to a file of their own, so that those of a neighbouring process
-    cannot be taken for theirs, and are passed on to the launcher's.
+    Their messages come to an inbox of their own, so that those of a neighbouring
+    process cannot be taken for theirs, and are passed on to any enclosing checker.
     """
 
     def __init__(self) -> None:
@@ -71,16 +72,13 @@ class Checker:
             )
         self._before = dict(os.environ)
         self._launcher = None
-        if _MESSAGES not in os.environ:
+        if _CHANNEL not in os.environ:
             self._launcher, environment = _start_launcher()
             self._enter(environment)
         self._layer = ctypes.CDLL(os.environ[_LAYER])
-        self._onward = os.environ[_MESSAGES]
-        # Beside the launcher's file, where it is removed even if this process is killed.
-        descriptor, path = tempfile.mkstemp(dir=os.path.dirname(self._onward))
-        self._inbox = os.fdopen(descriptor, "rb")
-        self._unfinished = b""
-        os.environ[_MESSAGES] = path
+        self._owner = os.getpid()
+        self._inbox = _native.Inbox(relays=self._launcher is None)
+        os.environ.update([self._inbox.variable])
 
     def _enter(self, environment: dict[str, str]) -> None:
         libraries = environment.get("LD_LIBRARY_PATH")
@@ -91,22 +89,18 @@ class Checker:
         os.environ.update(environment)
         _run_startup_hook(environment["PYTHONPATH"].split(":")[0])
 
-    def take(self) -> bytes:
-        """Waits for the launches so far, and returns the new messages, one a line."""
+    def take(self, is_last: bool = False) -> list[str]:
+        """Waits for the launches so far, and returns the new messages."""
         self._layer.clamber_await_launches()
-        text = self._unfinished + self._inbox.read()
-        end = text.rfind(b"\n") + 1
-        lines, self._unfinished = text[:end], text[end:]
-        if lines:
-            with open(self._onward, "ab", buffering=0) as onward:
-                onward.write(lines)
-        return lines
+        # A fork's messages go to the inbox's owner, like those of any other child.
+        return self._inbox.take(is_last) if os.getpid() == self._owner else []
 
     def close(self) -> None:
-        self.take()
-        self._inbox.close()
-        os.environ[_MESSAGES] = self._onward
-        if self._launcher is not None:
+        if self._launcher is None:
+            os.environ[_CHANNEL] = self._before[_CHANNEL]
+            # This process's own messages still come to the inbox.
+            atexit.register(self.take)
+        else:
             self._launcher.terminate()
             self._launcher.communicate()
             os.environ.clear()

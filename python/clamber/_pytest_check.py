@@ -30,14 +30,14 @@ class CheckedTests:
         # The current test's, or between tests those that no test is to blame for.
         self.current = self.between = self.new_findings()
         self.unblamed: list[str] = []
-        # What an xdist worker hands to its controller at the end.
-        self.messages: list[str] = []
+        # An xdist controller hears all that its workers do, and learns from them at
+        # the end which errors their tests have answered for.
+        self.blamed: set[str] = set()
 
-    def _new_errors(self) -> list[str]:
-        lines = self.checker.take().decode(errors="replace")
-        self.messages.append(lines)
-        self.all.add(lines)
-        return self.current.add(lines)
+    def _new_errors(self, is_last: bool = False) -> list[str]:
+        messages = self.checker.take(is_last)
+        self.all.add(messages)
+        return self.current.add(messages)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self) -> Generator[None, object, object]:
@@ -57,6 +57,7 @@ class CheckedTests:
         if call.when == "setup" and report.passed:
             return report
         errors = self._new_errors()
+        self.blamed.update(errors)
         if call.when == "call" and not self.all.is_attached and _forks.has_driver():
             errors.append(_DEAF)
         if errors and report.failed:
@@ -74,15 +75,21 @@ class CheckedTests:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        messages, unblamed = getattr(node, "workeroutput", {}).get("clamber", ("", []))
-        self.all.add(messages)
+        blamed, unblamed = getattr(node, "workeroutput", {}).get("clamber", ([], []))
+        self.blamed.update(blamed)
         self.unblamed += [text for text in unblamed if text not in self.unblamed]
 
+    # Last, so that xdist's workers have ended.
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.unblamed += self._new_errors()
+        errors = self._new_errors(is_last=True)
+        if session.config.pluginmanager.has_plugin("dsession"):
+            known = self.blamed.union(self.unblamed)
+            errors = [text for text in errors if text not in known]
+        self.unblamed += errors
         output = getattr(session.config, "workeroutput", None)
         if output is not None:
-            output["clamber"] = "".join(self.messages), self.unblamed
+            output["clamber"] = list(self.blamed), self.unblamed
         elif session.exitstatus != pytest.ExitCode.OK:
             self.all.fail(f"pytest exited with status {int(session.exitstatus)}")
         elif self.unblamed:

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use clamber_driver::{
     Code, Context, DeviceId, DeviceInfo, DeviceKey, Program, Signature, without_noise,
 };
-use clamber_report::Message;
+use clamber_report::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Cache, Inputs, Search, Slot, include_dir, key};
@@ -87,7 +87,7 @@ pub(crate) enum Binary {
 
 /// `clamber check` can check only a program that this process builds from source.
 pub(crate) fn is_checked() -> bool {
-    env::var_os(Message::DESTINATION).is_some()
+    env::var_os(Settings::VARIABLE).is_some()
 }
 
 /// The names and paths of a unit, which its messages show and its code seldom depends on.

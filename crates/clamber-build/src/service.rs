@@ -30,7 +30,7 @@ pub struct Settings {
     pub counts_builds: bool,
 }
 
-/// A line of JSON that a process appends to [`Settings::events`].
+/// What a process tells the launcher, as JSON.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Event {
     /// It has loaded the layer.
@@ -48,11 +48,6 @@ pub enum Event {
 impl Settings {
     /// The environment variable that holds them, as JSON.
     pub const VARIABLE: &str = "CLAMBER_RUN_SETTINGS";
-
-    /// The file of events.
-    pub fn events(&self) -> PathBuf {
-        self.directory.join("events")
-    }
 
     /// Calls `open` with a path to the socket that is short enough for a socket's address.
     pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

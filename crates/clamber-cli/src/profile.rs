@@ -5,14 +5,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clamber_profile::journal::{self, Reader};
-use clamber_profile::{Analysis, Trace};
+use clamber_channel::Event;
+use clamber_profile::{Analysis, Trace, event};
 use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Interrupts, Program, Tool};
+use crate::launcher::{self, Attachment, Observer, Program, Tool, Watch};
 use crate::output::{Output, check_distinct};
 use crate::{findings, terminal};
+
+const TOOL: Tool = Tool("profile");
 
 const AFTER_HELP: &str = "\
 The command runs unchanged, on its own device. The summary and the advice go to standard error.
@@ -62,12 +64,10 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let mut command = program.command();
 
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the profiler: {error}"));
-    let attachment = Attachment::new(Tool("profile"), &mut command).map_err(cannot_prepare)?;
+    let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
     launcher::python::install("CLAMBER_PROFILE_LAYER", &attachment, &mut command)
         .map_err(cannot_prepare)?;
-    let directory = attachment.directory().join("journals");
-    let mut journals = Reader::create(&directory).map_err(cannot_prepare)?;
-    command.env(journal::DIRECTORY, directory);
+    let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
 
     let origin = ClockId::CLOCK_MONOTONIC.now();
     let origin = Duration::from(origin.map_err(|error| cannot_prepare(error.into()))?);
@@ -76,8 +76,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let mut analysis = Analysis::new(cores as u64, trace);
 
     let started = Instant::now();
-    let mut child = program.start(command)?;
-    let (ending, ended) = watch(&mut child, &mut journals, &mut analysis)
+    let (ending, ended) = (watch.follow(program.start(command)?, &mut analysis))
         .map_err(|error| program.cannot("watch", error))?;
     let (outcome, trace) = analysis.finish(ended - started);
 
@@ -107,26 +106,21 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     Ok(ending.status())
 }
 
-/// Follows the journals until the command ends, and says how and when it did. Processes that it
-/// leaves behind are not waited for, since they may be servers.
-fn watch(
-    child: &mut Child,
-    journals: &mut Reader,
-    analysis: &mut Analysis,
-) -> io::Result<(Ending, Instant)> {
-    let mut interrupts = Interrupts::default();
-    loop {
-        let (event, now) = (child.next_event()?, Instant::now());
-        journals.drain(|process, event| match event {
-            Some(event) => analysis.add(process, event),
-            None => analysis.end_process(process),
-        });
+impl Observer for Analysis<'_> {
+    fn receive(&mut self, event: Event) {
         match event {
-            Event::Ended(ending) => return Ok((ending, now)),
-            Event::AskedToStop => interrupts.receive(child, analysis.has_running_command())?,
-            Event::Nothing => {}
+            Event::Message(process, bytes) => self.add(process, event::Event::decode(bytes)),
+            Event::Ended(process) => self.end_process(process),
+            Event::Gap(reason) => self.add_gap(reason),
         }
-        if interrupts.outlived(|| analysis.has_running_command()) == Some(true) {
+    }
+
+    fn is_busy(&self) -> bool {
+        self.has_running_command()
+    }
+
+    fn outlived_request(&mut self, may_kill: bool) {
+        if may_kill {
             terminal::note("the device is still busy; interrupt again to kill the command");
         }
     }

@@ -9,7 +9,7 @@ use opencl_sys::*;
 use crate::call::guard;
 use crate::driver::{self, Out};
 use crate::library::{self, pin};
-use crate::{TOOLS, Tool};
+use crate::{TOOLS, Tool, outbox};
 
 /// A dispatch table, seen as the addresses that it consists of.
 type Addresses = [usize; ENTRIES];
@@ -25,12 +25,13 @@ const LOADERS_OWN: [usize; 5] = [
     offset_of!(cl_icd_dispatch, clGetExtensionFunctionAddress),
 ];
 
-/// The tool that this copy of the library is, if the process runs under it.
+/// The tool that this copy of the library is, if the process runs under it and can reach it.
 fn tool() -> Option<&'static Tool> {
     let path = library::holding(tool as _)?;
     let name = path.file_name()?.to_str()?.strip_prefix("libclamber_")?;
     let (name, _hash) = name.split_once('-')?;
-    (TOOLS.iter()).find(|tool| tool.name == name && (tool.is_present)())
+    let tool = TOOLS.iter().find(|tool| tool.name == name)?;
+    ((tool.has_settings)() && outbox::open(name)).then_some(tool)
 }
 
 /// The table to put over a loader's.

@@ -25,8 +25,8 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 struct Tool {
     /// The copy is the file `libclamber_NAME-HASH.so`.
     name: &'static str,
-    /// Whether the environment says how to reach the tool's launcher.
-    is_present: fn() -> bool,
+    /// Whether the environment has what the tool needs to know.
+    has_settings: fn() -> bool,
     /// Puts the tool's functions in a table, in place of those beneath it. Once for each loader.
     install: fn(&mut cl_icd_dispatch),
     /// Once for each process, when the first loader has taken the layer in.

@@ -304,3 +304,18 @@ pub struct Build {
     /// The line that asked for it, if an interpreter said.
     pub location: Option<Location>,
 }
+
+impl Event {
+    /// Replaces `bytes` with the form in which this event is sent.
+    pub fn encode(&self, bytes: &mut Vec<u8>) {
+        bytes.clear();
+        // Only a writer can fail, and a vector does not.
+        let _ = postcard::to_io(self, bytes);
+    }
+
+    /// The event that was sent as `bytes`, or a gap if they are damaged.
+    pub fn decode(bytes: &[u8]) -> Self {
+        let damaged = |_| Self::Gap("an event was damaged, and is lost".to_owned());
+        postcard::from_bytes(bytes).unwrap_or_else(damaged)
+    }
+}

@@ -1,7 +1,7 @@
 //! What `clamber profile` records of a program, and what it makes of that.
 //!
-//! The layer in each process writes [`event`]s to a [`journal`], with a [`digest`] of the data that
-//! the program moves. The command follows the journals and feeds an [`Analysis`], which keeps totals
+//! The layer in each process sends [`event`]s, with a [`digest`] of the data that
+//! the program moves. The command feeds them to an [`Analysis`], which keeps totals
 //! and streams the trace, so that its memory does not grow with the length of a run.
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
@@ -9,7 +9,6 @@
 mod analysis;
 pub mod digest;
 pub mod event;
-pub mod journal;
 mod profile;
 mod recent;
 mod summary;

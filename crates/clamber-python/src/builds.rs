@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use clamber_build::{Cache, Compiled, Fault, Job, Limits, Target, Workers};
 use clamber_driver::{Code, DeviceKey, for_one_load, with_source_named, without_noise};
-use clamber_report::{Message, harmless};
+use clamber_report::{Settings, harmless};
 use pyo3::prelude::*;
 
 use crate::error::{Failure, Result};
@@ -81,7 +81,7 @@ impl Shared {
     fn build(&self, index: usize) -> Outcome {
         let mut outcome = Outcome::default();
         // `clamber check` can check only a program that this process builds from source.
-        if env::var_os(Message::DESTINATION).is_some() {
+        if env::var_os(Settings::VARIABLE).is_some() {
             return outcome;
         }
         let job = Job {

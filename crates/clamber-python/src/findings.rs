@@ -1,6 +1,6 @@
 //! The checker's messages, gathered for a test or for a whole run of tests.
 
-use clamber_report::{Collector, Report, Severity, Style, Suppressions, counted};
+use clamber_report::{Collector, Message, Report, Severity, Style, Suppressions, counted};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -43,19 +43,12 @@ impl Findings {
         self.0.fail(failure);
     }
 
-    /// Takes in a message from each line, and returns the text of each error that is new.
-    fn add(&mut self, lines: &str) -> Vec<String> {
+    /// Takes in messages as JSON, and returns the text of each error that is new.
+    fn add(&mut self, messages: Vec<String>) -> Vec<String> {
         let mut errors = Vec::new();
-        for line in lines.lines() {
-            let Ok(message) = serde_json::from_str(line) else {
-                self.0
-                    .add_gap("a message from the program was damaged, and is lost");
-                continue;
-            };
-            let error = self
-                .0
-                .add(message)
-                .filter(|it| it.severity == Severity::Error);
+        for json in messages {
+            let finding = self.0.add(Message::decode(json.as_bytes()));
+            let error = finding.filter(|it| it.severity == Severity::Error);
             errors.extend(error.map(|it| it.to_text(Style::Plain)));
         }
         errors

@@ -9,6 +9,8 @@ mod device;
 mod error;
 mod findings;
 mod graph;
+#[cfg(target_os = "linux")]
+mod inbox;
 mod knn;
 mod model;
 mod search;
@@ -21,6 +23,9 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
+    #[cfg(target_os = "linux")]
+    #[pymodule_export]
+    use crate::inbox::Inbox;
     #[pymodule_export]
     use crate::{
         buffer::Buffer,

@@ -74,9 +74,8 @@ impl Collector {
 
     /// Takes in a message. Returns its finding if that is new and not suppressed.
     pub fn add(&mut self, message: Message) -> Option<&Finding> {
-        self.attached = true;
         match message {
-            Message::Attached => {}
+            Message::Attached => self.attached = true,
             Message::Finding(finding) => return self.add_finding(finding),
             Message::Started { kernel } => {
                 self.has_chosen = true;
@@ -161,14 +160,9 @@ impl Collector {
         self.failure = Some(failure.into());
     }
 
-    /// Whether any process has been heard from.
+    /// Whether any process has loaded the layer.
     pub fn attached(&self) -> bool {
         self.attached
-    }
-
-    /// Whether a checked launch has started and not ended.
-    pub fn has_running_launch(&self) -> bool {
-        self.running.values().any(|&launches| launches > 0)
     }
 
     /// The file and line of each suppression that has matched nothing.

@@ -1,8 +1,8 @@
-//! What a checked process tells the launcher: one line of JSON each, sent as it happens.
+//! What a checked process tells the launcher: as JSON, when it happens.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Filter, Finding};
+use crate::{Filter, Finding, Unchecked};
 
 /// One report from a checked process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +45,17 @@ pub enum Message {
 }
 
 impl Message {
-    /// The environment variable that says where to send messages.
-    pub const DESTINATION: &str = "CLAMBER_CHECK_MESSAGES";
+    /// A gap that cannot be put down to one kernel.
+    pub fn gap(reason: impl Into<String>) -> Self {
+        Self::Unchecked {
+            kernel: Unchecked::ANY_KERNEL.to_owned(),
+            reason: reason.into(),
+        }
+    }
+
+    /// The message that was sent as `json`, or a gap if that is damaged.
+    pub fn decode(json: &[u8]) -> Self {
+        let damaged = |_| Self::gap("a message from the program was damaged, and is lost");
+        serde_json::from_slice(json).unwrap_or_else(damaged)
+    }
 }

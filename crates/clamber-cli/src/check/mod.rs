@@ -1,18 +1,20 @@
 //! `clamber check`: runs a command with the layer in it, and gathers what the layer reports.
 
 mod arguments;
-
-use std::io;
+mod observer;
+mod running;
 
 use clamber_build::Cache;
 use clamber_instrument::Clang;
-use clamber_report::{Check, Collector, Message, Settings, counted};
+use clamber_report::{Check, Settings, counted};
 
 use crate::failure::{Failure, Result};
-use crate::findings::{self, ReportFiles};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Interrupts, Tool};
-use crate::terminal;
+use crate::launcher::{self, Attachment, Tool, Watch};
+use crate::{findings, terminal};
 pub use arguments::Arguments;
+use observer::Checking;
+
+const TOOL: Tool = Tool("check");
 
 const NEVER_ATTACHED: &str = "no process of the command loaded the checker";
 
@@ -33,15 +35,13 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         // PyOpenCL's cache would hand over binaries, which cannot be checked.
         .env("PYOPENCL_NO_CACHE", "1");
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
-    let attachment = Attachment::new(Tool("check"), &mut command).map_err(cannot_prepare)?;
+    let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
     launcher::python::install("CLAMBER_CHECK_LAYER", &attachment, &mut command)
         .map_err(cannot_prepare)?;
-    let messages = attachment.directory().join("messages");
-    let mut inbox = Inbox::create(&messages).map_err(cannot_prepare)?;
-    command.env(Message::DESTINATION, messages);
+    let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
 
-    let mut child = program.start(command)?;
-    let ending = watch(&mut child, &mut inbox, &mut collector, &reports)
+    let mut checking = Checking::new(&mut collector, &reports, &settings);
+    let (ending, _) = (watch.follow(program.start(command)?, &mut checking))
         .map_err(|error| program.cannot("watch", error))?;
 
     if !collector.attached() {
@@ -66,42 +66,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         return Err(Failure::Launch(format!("nothing was checked. {advice}")));
     }
     Ok(arguments.findings.status(&report, ending.status()))
-}
-
-/// Shows findings as they come, until the command ends. Processes that it leaves behind are not
-/// waited for, since they may be servers.
-fn watch(
-    child: &mut Child,
-    inbox: &mut Inbox<Message>,
-    collector: &mut Collector,
-    reports: &ReportFiles,
-) -> io::Result<Ending> {
-    let style = terminal::style(&io::stderr());
-    let mut interrupts = Interrupts::default();
-    loop {
-        let event = child.next_event()?;
-        let is_last = matches!(event, Event::Ended(_));
-        inbox.drain(is_last, |message| match message {
-            Some(message) => {
-                if let Some(finding) = collector.add(message) {
-                    terminal::text(&(finding.to_text(style) + "\n"));
-                }
-            }
-            None => collector.add_gap("a message from the program was damaged, and is lost"),
-        })?;
-        match event {
-            Event::Ended(ending) => return Ok(ending),
-            Event::AskedToStop => interrupts.receive(child, collector.has_running_launch())?,
-            Event::Nothing => {}
-        }
-        if let Some(may_kill) = interrupts.outlived(|| collector.has_running_launch()) {
-            // Whoever asked may next kill this process outright. A failure shows in the last save.
-            let _ = reports.save_draft(&collector.report());
-            if may_kill {
-                terminal::note("a kernel is still running; interrupt again to kill the command");
-            }
-        }
-    }
 }
 
 fn note_skipped_checks(settings: &Settings) {

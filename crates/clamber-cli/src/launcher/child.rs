@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
 
-use nix::libc::SI_KERNEL;
+use nix::libc::{SI_KERNEL, WNOHANG, waitpid};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -21,6 +21,8 @@ const WATCHED: [Signal; 7] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1
 pub struct Child {
     process: process::Child,
     signals: SignalFd,
+    /// Set once the process has been reaped, when its number may become another's.
+    ending: Option<Ending>,
 }
 
 pub enum Event {
@@ -43,7 +45,7 @@ pub fn keep_statuses() {
 }
 
 impl Child {
-    /// From here on, signals do not end this process, which must have no other thread.
+    /// From here on, signals do not end this process, whose other threads must block them.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         // Blocked rather than handled, so that the command still ignores what it was meant to,
         // as under `nohup`.
@@ -58,7 +60,11 @@ impl Child {
         };
         // SAFETY: `prepare` makes two system calls, and neither allocates nor locks.
         let process = unsafe { command.pre_exec(prepare) }.spawn()?;
-        Ok(Self { process, signals })
+        Ok(Self {
+            process,
+            signals,
+            ending: None,
+        })
     }
 
     /// Waits a moment for the command to end or for a signal, which it passes on.
@@ -66,8 +72,11 @@ impl Child {
         let mut awaited = [PollFd::new(self.signals.as_fd(), PollFlags::POLLIN)];
         // An interrupted wait is only a shorter one.
         let _ = poll(&mut awaited, TICK);
-        if let Some(status) = self.process.try_wait()? {
-            return Ok(Event::Ended(status.into()));
+        if self.ending.is_none() {
+            self.ending = self.process.try_wait()?.map(Ending::from);
+        }
+        if let Some(ending) = self.ending {
+            return Ok(Event::Ended(ending));
         }
         let Some(received) = self.signals.read_signal()? else {
             return Ok(Event::Nothing);
@@ -89,8 +98,24 @@ impl Child {
         })
     }
 
+    /// Reaps every child of this process that has ended, which suits only a tool that starts no
+    /// process besides the command.
+    pub fn reap_orphans(&mut self) {
+        let mut status = 0;
+        // SAFETY: `status` is writable.
+        while let pid @ 1.. = unsafe { waitpid(-1, &mut status, WNOHANG) } {
+            if pid as u32 == self.process.id() {
+                self.ending
+                    .get_or_insert(ExitStatus::from_raw(status).into());
+            }
+        }
+    }
+
     pub fn kill(&mut self) -> io::Result<()> {
-        self.process.kill()
+        match self.ending {
+            None => self.process.kill(),
+            Some(_) => Ok(()),
+        }
     }
 }
 

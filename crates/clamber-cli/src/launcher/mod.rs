@@ -2,15 +2,14 @@
 
 mod attachment;
 mod child;
-mod inbox;
 mod interrupts;
 mod loader;
 mod program;
 pub mod python;
 mod substitute;
+mod watch;
 
 pub use attachment::{Attachment, Tool};
 pub use child::{Child, Ending, Event, keep_statuses};
-pub use inbox::Inbox;
-pub use interrupts::Interrupts;
 pub use program::Program;
+pub use watch::{Observer, Watch};

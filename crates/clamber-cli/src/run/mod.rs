@@ -11,10 +11,11 @@ use std::time::Duration;
 
 use clamber_build::service::{self, Settings};
 use clamber_build::{Cache, Limits, Workers};
+use clamber_channel::{self as channel, Receiver};
 use clamber_report::counted;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Inbox, Program, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Program, Tool};
 use crate::{terminal, values};
 
 const AFTER_HELP: &str = "\
@@ -72,7 +73,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     };
     let json = serde_json::to_string(&settings).map_err(cannot_prepare)?;
     command.env(Settings::VARIABLE, json);
-    let mut inbox = Inbox::create(&settings.events()).map_err(cannot_prepare)?;
+    let receiver = Receiver::start("run", Some(attachment.directory()));
+    let mut receiver = receiver.map_err(cannot_prepare)?;
+    command.envs([receiver.variable()]);
     let listener = settings.with_socket(|path| UnixListener::bind(path));
     let listener = listener.map_err(cannot_prepare)?;
 
@@ -81,7 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let workers = Arc::new(Workers::new(limits));
     let server = server::start(listener, workers.clone()).map_err(cannot_prepare)?;
     let mut tally = Tally::default();
-    let ending = watch(&mut child, &mut inbox, &mut tally)
+    let ending = watch(&mut child, &mut receiver, &mut tally)
         .map_err(|error| program.cannot("watch", error))?;
 
     program.note_signal(ending);
@@ -105,16 +108,16 @@ fn cannot_prepare(error: impl Display) -> Failure {
 }
 
 /// Processes that the command leaves behind are not waited for. They go on to build natively.
-fn watch(
-    child: &mut Child,
-    inbox: &mut Inbox<service::Event>,
-    tally: &mut Tally,
-) -> io::Result<Ending> {
+fn watch(child: &mut Child, receiver: &mut Receiver, tally: &mut Tally) -> io::Result<Ending> {
     loop {
         let event = child.next_event()?;
-        inbox.drain(false, |event| {
-            event.into_iter().for_each(|it| tally.add(it))
-        })?;
+        receiver.drain(|event| {
+            if let channel::Event::Message(_, json) = event
+                && let Ok(event) = serde_json::from_slice(json)
+            {
+                tally.add(event);
+            }
+        });
         if let Event::Ended(ending) = event {
             return Ok(ending);
         }

@@ -5,6 +5,7 @@ mod binaries;
 mod filters;
 mod groups;
 mod images;
+mod hearing;
 mod signals;
 
 use std::fs;
@@ -14,8 +15,8 @@ use serde_json::json;
 
 use crate::{BINARY, Desk, Outcome};
 
-/// Defines `send`, which passes on the messages in the named files.
-const PRELUDE: &str = "send() { cat \"$@\" >> \"$CLAMBER_CHECK_MESSAGES\"; }\n";
+/// Lets a script call the program in `send.c` by its name.
+const PRELUDE: &str = "PATH=$PWD:$PATH\n";
 
 impl Desk {
     /// A desk with `script` in `app.sh`, and messages for it to send.
@@ -32,6 +33,7 @@ impl Desk {
             });
         let kernel = || "spread".to_owned();
         let desk = Self::new();
+        desk.compile(include_str!("check/send.c"), "cc send.c -o send -ldl");
         for (name, message) in [
             ("attached", Message::Attached),
             ("error", Message::Finding(race.clone())),
@@ -119,7 +121,7 @@ fn findings_survive_a_crash_and_the_lost_launch_is_named() {
 
 #[test]
 fn a_message_that_was_cut_short_is_not_passed_over() {
-    let desk = Desk::with_script("send attached; head -c 40 error | send -");
+    let desk = Desk::with_script("send attached; head -c 40 error > part; send part");
     desk.check("")
         .assert_ended(67, &["unchecked: a message", "with the gaps above"]);
 }

@@ -1,6 +1,6 @@
 //! What the launcher asked for, and the way back to it.
 
-use std::path::PathBuf;
+use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use clamber_report::{Check, Finding, Kind, Message, Settings};
@@ -8,35 +8,36 @@ use clamber_report::{Check, Finding, Kind, Message, Settings};
 use crate::interpreter::host_line;
 use crate::outbox;
 
-struct Launcher {
-    settings: Settings,
-    destination: PathBuf,
-}
-
-static LAUNCHER: LazyLock<Option<Launcher>> = LazyLock::new(|| {
-    Some(Launcher {
-        settings: serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok()?,
-        destination: std::env::var_os(Message::DESTINATION)?.into(),
-    })
-});
+static SETTINGS: LazyLock<Option<Settings>> =
+    LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
 
 /// Whether this process runs under `clamber check`.
-pub fn is_present() -> bool {
-    LAUNCHER.is_some()
+pub fn has_settings() -> bool {
+    SETTINGS.is_some()
 }
 
 /// What the user asked for.
 pub fn settings() -> &'static Settings {
     static DEFAULT: LazyLock<Settings> = LazyLock::new(Settings::default);
-    match &*LAUNCHER {
-        Some(launcher) => &launcher.settings,
-        None => &DEFAULT,
-    }
+    SETTINGS.as_ref().unwrap_or_else(|| &DEFAULT)
 }
 
 pub fn send(messages: impl IntoIterator<Item = Message>) {
-    let Some(launcher) = &*LAUNCHER else { return };
-    outbox::append(&launcher.destination, messages);
+    for message in messages {
+        outbox::send_json(&message);
+    }
+}
+
+/// Lets an interpreter send a [`Message`], given as JSON.
+///
+/// # Safety
+/// `json` must be a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clamber_send(json: *const c_char) {
+    if outbox::open(super::TOOL.name) {
+        // SAFETY: the caller's promise.
+        outbox::send(unsafe { CStr::from_ptr(json) }.to_bytes());
+    }
 }
 
 /// Whether a check is on.

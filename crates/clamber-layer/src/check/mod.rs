@@ -24,7 +24,7 @@ pub use verdict::Verdict;
 
 pub const TOOL: Tool = Tool {
     name: "check",
-    is_present: launcher::is_present,
+    has_settings: launcher::has_settings,
     install: hooks::install,
     attach: || launcher::send([Message::Attached]),
     deinit: launch::drain,

@@ -41,7 +41,7 @@ struct Callback {
 }
 
 fn finish(mut build: Build, end: Nanos) {
-    // Held while recording, so that the journal has the last of a burst last.
+    // Held while recording, so that the launcher has the last of a burst last.
     let mut running = process().running_builds.lock();
     *running = running.saturating_sub(1);
     (build.span.end, build.others_remain) = (end, *running > 0);

@@ -28,7 +28,7 @@ pub struct Kernel {
     arguments: Mutex<Vec<Option<Region>>>,
 }
 
-/// What the journal has been told of a kernel on one device. Programs make a kernel for each
+/// What the launcher has been told of a kernel on one device. Programs make a kernel for each
 /// launch, so this is kept with the program.
 pub struct Described {
     _lease: Lease,

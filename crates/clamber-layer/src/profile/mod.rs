@@ -1,6 +1,6 @@
 //! The layer's part in `clamber profile`.
 //!
-//! The hooks time the program's calls and write what happened to the process's journal, for the
+//! The hooks time the program's calls and write what happened to the channel, for the
 //! launcher to analyse. `queues` turns event profiling on unseen, `commands` gives each command an
 //! event and collects its times, and `contents` hashes what passes between host and device.
 //!
@@ -24,7 +24,6 @@ mod transfers;
 mod waits;
 
 use clamber_profile::event::{self, Event};
-use clamber_profile::journal;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
@@ -35,7 +34,7 @@ use process::{process, record};
 
 pub const TOOL: Tool = Tool {
     name: "profile",
-    is_present: || std::env::var_os(journal::DIRECTORY).is_some(),
+    has_settings: || true,
     install,
     attach: process::attach,
     deinit: || commands::collect_last(),

@@ -1,4 +1,4 @@
-//! All that the profiler keeps in one process, its journal and its clock.
+//! All that the profiler keeps in one process, and its clock.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,7 +8,6 @@ use std::sync::{Arc, Once};
 use std::{env, process};
 
 use clamber_profile::event::{Event, Id, Nanos, Span};
-use clamber_profile::journal::{self, Writer};
 use parking_lot::Mutex;
 
 use super::commands::Commands;
@@ -18,11 +17,12 @@ use super::memory::Memory;
 use super::programs::Program;
 use super::queues::Queue;
 use crate::driver::Handle;
+use crate::outbox;
 use crate::registry::Registry;
 
 pub struct Process {
-    /// Nothing else is locked while this is.
-    journal: Mutex<Option<Writer>>,
+    /// The last event. It is kept to save an allocation for each.
+    encoded: Mutex<Vec<u8>>,
     introduction: Once,
     last_id: AtomicU64,
     /// Never removed, since events outlive their queues. A new queue replaces the one whose handle
@@ -56,7 +56,7 @@ pub fn process() -> &'static Process {
 }
 
 pub fn attach() {
-    /// A forked child starts afresh: the journal is its parent's, and any lock may be held.
+    /// A forked child starts afresh: its records are its parent's, and any lock may be held.
     extern "C" fn forget() {
         PROCESS.store(null_mut(), Ordering::Release);
     }
@@ -68,7 +68,7 @@ pub fn attach() {
 impl Process {
     fn new() -> Self {
         Self {
-            journal: Mutex::new(None),
+            encoded: Mutex::default(),
             introduction: Once::new(),
             last_id: AtomicU64::new(0),
             queues: Mutex::default(),
@@ -81,30 +81,25 @@ impl Process {
         }
     }
 
-    /// If the directory is gone then so is the launcher, and nobody is left to tell.
     fn introduce(&self) {
-        let directory = PathBuf::from(env::var_os(journal::DIRECTORY).unwrap_or_default());
-        if !directory.is_absolute() {
-            return;
-        }
-        let Ok(mut writer) = Writer::create(&directory) else {
-            return;
-        };
         let program = PathBuf::from(env::args_os().next().unwrap_or_default());
         let layers = env::var_os("OPENCL_LAYERS").unwrap_or_default();
-        writer.write(&Event::Process {
+        self.send(&Event::Process {
             pid: process::id(),
             name: (program.file_name().unwrap_or_default().display()).to_string(),
             builds_in_workers: layers.to_string_lossy().contains("/libclamber_run-"),
         });
-        *self.journal.lock() = Some(writer);
+    }
+
+    fn send(&self, event: &Event) {
+        let mut encoded = self.encoded.lock();
+        event.encode(&mut encoded);
+        outbox::send(&encoded);
     }
 }
 
 pub fn record(event: Event) {
-    if let Some(journal) = &mut *process().journal.lock() {
-        journal.write(&event);
-    }
+    process().send(&event);
 }
 
 pub fn new_id() -> Id {

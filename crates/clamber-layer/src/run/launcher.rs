@@ -15,7 +15,7 @@ static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
 
 /// Whether this process runs under `clamber run`.
-pub fn is_present() -> bool {
+pub fn has_settings() -> bool {
     SETTINGS.is_some()
 }
 
@@ -30,19 +30,13 @@ pub fn insists_on_workers() -> bool {
 }
 
 pub fn attach() {
-    send(Event::Attached);
+    outbox::send_json(&Event::Attached);
 }
 
 /// Says how a build was done, if the user wants to know.
 pub fn count(event: Event) {
     if SETTINGS.as_ref().is_some_and(|it| it.counts_builds) {
-        send(event);
-    }
-}
-
-fn send(event: Event) {
-    if let Some(settings) = &*SETTINGS {
-        outbox::append(&settings.events(), [event]);
+        outbox::send_json(&event);
     }
 }
 

@@ -30,7 +30,7 @@ use crate::call::entries;
 
 pub const TOOL: Tool = Tool {
     name: "run",
-    is_present: launcher::is_present,
+    has_settings: launcher::has_settings,
     install,
     attach: || {
         clamber_driver::note_compiler_settings();

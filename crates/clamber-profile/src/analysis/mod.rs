@@ -126,10 +126,13 @@ impl<'a> Analysis<'a> {
                 (process.contents).uploaded(payload, is_shared, &mut self.needless);
             }
             Event::Changed(region) => process.contents.changed(region),
-            Event::Gap(reason) => {
-                self.gaps.insert(reason);
-            }
+            Event::Gap(reason) => self.add_gap(reason),
         }
+    }
+
+    /// Records that something could not be measured.
+    pub fn add_gap(&mut self, reason: String) {
+        self.gaps.insert(reason);
     }
 
     /// Whether any command has been enqueued and not been seen to end.

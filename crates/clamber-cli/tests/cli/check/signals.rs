@@ -1,4 +1,4 @@
-//! Commands that are interrupted, or that leave processes behind.
+//! Commands that are interrupted, or that take long.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStderr, Command, Stdio};
@@ -20,6 +20,9 @@ impl Run {
     fn start(desk: &Desk, signals: &str) -> Self {
         let mut clamber = Command::new("env")
             .current_dir(desk.path(""))
+            // A killed `clamber` leaves its temporary directory behind.
+            .env("TMPDIR", desk.path(""))
+            .env("CLAMBER_CHECK_LONG_LAUNCH", "0")
             .args([signals, BINARY])
             .args("check --report out.json -- sh app.sh".split(' '))
             .stdin(Stdio::piped())
@@ -78,11 +81,11 @@ fn a_signal_that_was_ignored_stays_ignored() {
 
 #[test]
 fn a_command_that_is_stuck_in_a_kernel_is_killed_by_a_second_signal() {
-    let desk = Desk::with_script("trap '' INT; send started warning; exec cat");
+    let desk = Desk::with_script("trap '' INT; exec send started warning wait");
     let mut run = Run::start(&desk, DEFAULTS);
     run.await_line("race on `out`");
     run.send(Signal::SIGINT);
-    run.await_line("interrupt again");
+    run.await_line("still running: `spread`; interrupt again");
     assert_eq!(desk.read_json("out.json")["findings"][0]["count"], 1);
     run.send(Signal::SIGINT);
     assert_eq!(run.status(), Some(137));
@@ -90,22 +93,35 @@ fn a_command_that_is_stuck_in_a_kernel_is_killed_by_a_second_signal() {
 
 #[test]
 fn the_command_does_not_outlive_a_killed_clamber() {
-    // The run's directory is left behind otherwise.
-    let script = "echo \"${CLAMBER_CHECK_MESSAGES%/*}\" > directory; send warning; exec cat";
-    let desk = Desk::with_script(script);
+    let desk = Desk::with_script("send warning; exec cat");
     let mut run = Run::start(&desk, DEFAULTS);
     run.await_line("race on `out`");
     run.send(Signal::SIGKILL);
     assert_eq!(run.status(), None);
     // The pipe ends only when the command has.
     run.stderr.read_to_end(&mut Vec::new()).unwrap();
-    std::fs::remove_dir_all(desk.read("directory").trim_end()).unwrap();
 }
 
 #[test]
-fn a_process_that_is_left_behind_is_not_waited_for() {
-    let desk = Desk::with_script("send error; exec 3<&0; cat <&3 &");
-    assert_eq!(Run::start(&desk, DEFAULTS).status(), Some(66));
+fn a_long_launch_is_named_once_and_runs_on() {
+    let desk = Desk::with_script("exec send started wait checked");
+    let mut run = Run::start(&desk, DEFAULTS);
+    run.await_line("`spread` is still running after 0 s; if it is stuck, `--loop-timeout");
+    assert_eq!(run.clamber.wait().unwrap().code(), Some(0));
+    let mut rest = String::new();
+    run.stderr.read_to_string(&mut rest).unwrap();
+    assert!(
+        rest.ends_with("1 launch checked\n") && !rest.contains("running"),
+        "{rest}"
+    );
+}
+
+#[test]
+fn a_daemon_is_not_waited_for_and_is_a_gap() {
+    let desk = Desk::with_script("send attached; exec 3<&0; (setsid cat <&3 &)");
+    let mut run = Run::start(&desk, DEFAULTS);
+    run.await_line("unchecked: `cat` was left running");
+    assert_eq!(run.status(), Some(67));
 }
 
 #[test]
