@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import importlib.util
 import json
 import os
 import subprocess
@@ -41,22 +40,6 @@ def _start_launcher() -> tuple[subprocess.Popen[bytes], dict[str, str]]:
         raise Error(complaints.read().decode(errors="replace").strip())
 
 
-def _run_startup_hook(directory: str) -> None:
-    """Does what `clamber check` has a new Python process do."""
-    path = os.path.join(directory, "sitecustomize.py")
-    spec = importlib.util.spec_from_file_location("_clamber_hook", path)
-    assert spec is not None and spec.loader is not None
-    hook = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(hook)
-    watcher = hook.ImportWatcher()
-    sys.meta_path.insert(0, watcher)
-    for name in ("pyopencl", "pyopencl.array"):
-        if name in sys.modules:
-            watcher.imported(None, sys.modules[name])
-            # It has read PYOPENCL_NO_CACHE already.
-            vars(sys.modules["pyopencl"])["_PYOPENCL_NO_CACHE"] = True
-
-
 class Checker:
     """The checker in this process and in those that it starts.
 
@@ -87,7 +70,9 @@ class Checker:
             # at start-up, but a library that is already loaded is found by its name.
             ctypes.CDLL(os.path.join(libraries.split(":")[0], "libOpenCL.so.1"))
         os.environ.update(environment)
-        _run_startup_hook(environment["PYTHONPATH"].split(":")[0])
+        if "pyopencl" in sys.modules and "PYOPENCL_NO_CACHE" in environment:
+            # It has read that variable already.
+            vars(sys.modules["pyopencl"])["_PYOPENCL_NO_CACHE"] = True
 
     def take(self, is_last: bool = False) -> list[str]:
         """Waits for the launches so far, and returns the new messages."""

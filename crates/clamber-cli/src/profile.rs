@@ -65,8 +65,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the profiler: {error}"));
     let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
-    launcher::python::install("CLAMBER_PROFILE_LAYER", &attachment, &mut command)
-        .map_err(cannot_prepare)?;
     let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
 
     let origin = ClockId::CLOCK_MONOTONIC.now();

@@ -1,6 +1,6 @@
 //! The shared libraries of this process.
 
-use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -19,6 +19,17 @@ pub fn holding(address: *const c_void) -> Option<PathBuf> {
     // SAFETY: the name is a C string that lasts as long as its library.
     let name = unsafe { CStr::from_ptr(name(address)?) };
     Some(OsStr::from_bytes(name.to_bytes()).into())
+}
+
+/// Whether the path of any loaded library has `part` in it.
+pub fn is_loaded(part: &str) -> bool {
+    unsafe extern "C" fn test(info: *mut libc::dl_phdr_info, _: usize, part: *mut c_void) -> c_int {
+        // SAFETY: the linker passes a library whose name is a C string, and the pointer below.
+        let (name, part) = unsafe { (CStr::from_ptr((*info).dlpi_name), *part.cast::<&str>()) };
+        name.to_string_lossy().contains(part).into()
+    }
+    // SAFETY: `test` takes this pointer as what it is, and only during the call.
+    unsafe { libc::dl_iterate_phdr(Some(test), (&raw const part).cast_mut().cast()) != 0 }
 }
 
 /// Keeps the library that holds `address` loaded for as long as the process lasts.

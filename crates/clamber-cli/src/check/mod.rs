@@ -36,8 +36,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .env("PYOPENCL_NO_CACHE", "1");
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
     let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
-    launcher::python::install("CLAMBER_CHECK_LAYER", &attachment, &mut command)
-        .map_err(cannot_prepare)?;
+    // The pytest plugin calls the layer.
+    command.env("CLAMBER_CHECK_LAYER", attachment.layer());
     let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
 
     let mut checking = Checking::new(&mut collector, &reports, &settings);

@@ -5,7 +5,6 @@ mod child;
 mod interrupts;
 mod loader;
 mod program;
-pub mod python;
 mod substitute;
 mod watch;
 

@@ -6,6 +6,7 @@ mod filters;
 mod groups;
 mod images;
 mod hearing;
+mod python;
 mod signals;
 
 use std::fs;

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
-use clamber_report::{Check, Finding};
+use clamber_report::{Check, Finding, Message};
 use opencl_sys::cl_int;
 
 use crate::call::{Call, guard};
 use crate::check::{explain, launcher};
 use crate::driver::{Code, Handle};
+use crate::interpreter::python;
 
 #[derive(Default)]
 pub struct Verdict {
@@ -17,6 +18,13 @@ pub struct Verdict {
 
 /// Runs around every hook of the checker.
 pub fn watch(call: &Call, hook: &dyn Fn()) {
+    let wants_types = launcher::wants(Check::Host);
+    if let Err(cause) = python::enter(call.name, wants_types)
+        && wants_types
+    {
+        let reason = format!("NumPy's types are not checked: {cause}");
+        launcher::send([Message::gap(reason)]);
+    }
     if guard(hook).is_none() {
         let reason = "Clamber failed while it watched this call, which is a bug in Clamber";
         launcher::send([launcher::unchecked(call.name, reason)]);

@@ -29,6 +29,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::Tool;
 use crate::call::{Call, Hooked, entries, guard};
+use crate::interpreter::python;
 use crate::registry::{release, retain};
 use process::{process, record};
 
@@ -41,6 +42,8 @@ pub const TOOL: Tool = Tool {
 };
 
 fn watch(call: &Call, hook: &dyn Fn()) {
+    // Without the hook, advice lacks only the program's lines.
+    let _ = python::enter(call.name, false);
     if guard(hook).is_none() {
         let name = call.name;
         let reason = format!("Clamber failed while it watched {name}, which is a bug in Clamber");

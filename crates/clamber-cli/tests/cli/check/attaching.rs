@@ -84,7 +84,7 @@ fn the_users_search_paths_are_kept() {
     let stdout = desk.run_with(&environment, "check sh app.sh").stdout;
     let (layers, python) = stdout.split_once('\n').unwrap();
     assert!(layers.ends_with(".so:a.so:b.so"), "{layers}");
-    assert!(python.ends_with("/python:mine\n"), "{python}");
+    assert_eq!(python, "mine\n");
 }
 
 #[test]

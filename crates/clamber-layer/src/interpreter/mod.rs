@@ -1,5 +1,7 @@
 //! Asks an interpreter which line of the program is making the current call.
 
+pub mod python;
+
 use std::ffi::c_char;
 
 use clamber_report::Location;

@@ -1,37 +1,42 @@
 """Tells Clamber's layer what OpenCL cannot see: NumPy's types, and the Python line.
 
-`clamber check` and `clamber profile` put this directory first on PYTHONPATH, so every
-Python process under them runs this file. It imports nothing of weight until PyOpenCL is
-imported, and no failure in it may reach the program. The profiler wants only the line.
-The JSON of types is read by the layer's `mismatch` module.
+The layer runs this text inside one of PyOpenCL's first calls, and then calls `install`.
+No failure in it may reach the program. The profiler wants only the line. The JSON of
+types is read by the layer's `mismatch` module.
 """
 
 from __future__ import annotations
 
+import atexit
+import contextlib
+import ctypes
+import functools
+import importlib.util
+import json
+import linecache
 import os
 import sys
+import threading
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import FrameType
+from typing import Any
 
-# Importing `typing` would slow down every Python process.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from importlib.machinery import ModuleSpec
-    from types import FrameType
-    from typing import Any
+import numpy
 
-    Observer = Callable[..., None]
+__name__ = "_clamber_hook"
+
+Observer = Callable[..., None]
 
 
 def user_location() -> dict[str, object] | None:
     """The innermost line on this thread's stack that is not PyOpenCL's or ours."""
-    import linecache
-
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         file = frame.f_code.co_filename
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        is_library = package in ("pyopencl", "pytools") or "pyopencl invoker" in file
-        if frame.f_globals is not globals() and not is_library:
+        is_library = package in ("pyopencl", "pytools", __name__)
+        if not is_library and "pyopencl invoker" not in file:
             source = linecache.getline(file, frame.f_lineno).rstrip()
             return {
                 "file": file,
@@ -60,49 +65,36 @@ def describe_dtype(dtype: Any) -> dict[str, object]:
     }
 
 
-def observe(owner: Any, name: str, observer: Observer) -> None:
-    """Calls `observer(result, *args, **kwargs)` after each call that succeeds."""
-    import contextlib
-    import functools
-
-    original = getattr(owner, name, None)
-    if original is None:
-        return
-
-    @functools.wraps(original)
-    def observed(*args: Any, **kwargs: Any) -> Any:
-        result = original(*args, **kwargs)
-        with contextlib.suppress(Exception):
-            observer(result, *args, **kwargs)
-        return result
-
-    with contextlib.suppress(Exception):
-        setattr(owner, name, observed)
-
-
-def construct_through_init(cls: type) -> None:
+def construct_through_init(cls: type) -> bool:
     """Makes calling `cls` look up `__init__`, which nanobind's shortcut does not.
 
     The shortcut is the optional `tp_vectorcall` slot. A subclass would need no such
     step, but the buffers that PyOpenCL makes itself would not be instances of it.
+    Returns whether it worked.
     """
-    import ctypes
-
-    if sys.implementation.name != "cpython" or "nanobind" not in type(cls).__module__:
-        return
+    if "nanobind" not in type(cls).__module__:
+        return True
     # Counted in words from the end of the object header, as in every CPython from 3.8.
     tp_mro, tp_vectorcall = 41, 48
     start = id(cls) + object.__basicsize__
     slots = (ctypes.c_void_p * (tp_vectorcall + 1)).from_address(start)
-    if slots[tp_mro] == id(cls.__mro__):
-        slots[tp_vectorcall] = None
+    if slots[tp_mro] != id(cls.__mro__):
+        return False
+    slots[tp_vectorcall] = None
+    return True
 
 
-def share_lines(layer_path: str) -> None:
+def rebind(old: object, new: object) -> None:
+    """Replaces a function wherever a module has imported it by name."""
+    for module in list(sys.modules.values()):
+        # Not `vars`, which would make a lazy module load itself.
+        with contextlib.suppress(AttributeError, TypeError):
+            names = object.__getattribute__(module, "__dict__")
+            names.update({name: new for name, it in list(names.items()) if it is old})
+
+
+def share_lines(library: ctypes.CDLL) -> None:
     """Lets a layer ask which line of the program is making the current call."""
-    import atexit
-    import ctypes
-    import json
 
     def locate(address: int, capacity: int) -> int:
         try:
@@ -115,8 +107,6 @@ def share_lines(layer_path: str) -> None:
         ctypes.memmove(address, text, len(text))
         return len(text)
 
-    # The OpenCL loader opens the same file, and so gets the same instance.
-    library = ctypes.CDLL(layer_path)
     pointer, size = ctypes.c_void_p, ctypes.c_size_t
     set_locator = ctypes.CFUNCTYPE(None, pointer)(("clamber_set_host_locator", library))
     locator = ctypes.CFUNCTYPE(size, pointer, size)(locate)
@@ -129,48 +119,66 @@ def share_lines(layer_path: str) -> None:
 class Layer:
     """The checker's entry points, and the observers of PyOpenCL that call them."""
 
-    def __init__(self, path: str) -> None:
-        import ctypes
-        import json
-
-        import numpy
-
-        self.numpy = numpy
-        self.dumps = json.dumps
-        library = ctypes.CDLL(path)
+    def __init__(self, library: ctypes.CDLL) -> None:
         handle, text = ctypes.c_void_p, ctypes.c_char_p
 
         def function(name: str, *parameters: Any) -> Any:
             return ctypes.CFUNCTYPE(None, *parameters)((name, library))
 
+        self.send = function("clamber_send", text)
         self.describe_buffer = function("clamber_describe_buffer", handle, text)
         self.describe_argument = function(
             "clamber_describe_argument", handle, ctypes.c_uint32, text
         )
 
+    def gap(self, cause: str) -> None:
+        reason = f"NumPy's types are not fully checked: {cause}"
+        self.send(json.dumps({"Unchecked": {"kernel": "*", "reason": reason}}).encode())
+
+    def observe(self, owner: Any, path: str, observer: Observer) -> None:
+        """Calls `observer(result, *args, **kwargs)` after each call that succeeds."""
+        *parents, name = path.split(".")
+
+        def observed(*args: Any, **kwargs: Any) -> Any:
+            result = original(*args, **kwargs)
+            try:
+                observer(result, *args, **kwargs)
+            except Exception as error:  # noqa: BLE001
+                self.gap(f"PyOpenCL's `{path}` was not understood ({error!r})")
+            return result
+
+        try:
+            owner = functools.reduce(getattr, parents, owner)
+            original = getattr(owner, name)
+            setattr(owner, name, functools.wraps(original)(observed))
+        except (AttributeError, TypeError):
+            self.gap(f"this PyOpenCL has no `{path}` to watch")
+
     def description(self, origin: str, dtype: Any, shape: Any) -> bytes:
         """No dtype means plain bytes."""
         facts = {
             "origin": origin,
-            "dtype": describe_dtype(self.numpy.dtype("u1" if dtype is None else dtype)),
+            "dtype": describe_dtype(numpy.dtype("u1" if dtype is None else dtype)),
             "shape": [int(length) for length in shape],
             "location": user_location(),
         }
-        return self.dumps(facts).encode()
+        return json.dumps(facts).encode()
 
     def buffer(self, memory: Any, origin: str, data: Any = None) -> None:
         dtype, shape = getattr(data, "dtype", None), getattr(data, "shape", ())
-        self.describe_buffer(memory.int_ptr, self.description(origin, dtype, shape))
+        # Shared virtual memory has no handle, and an empty array no memory.
+        if handle := getattr(memory, "int_ptr", None):
+            self.describe_buffer(handle, self.description(origin, dtype, shape))
 
     def argument(self, kernel: Any, index: int, dtype: Any, shape: Any = ()) -> None:
         description = self.description("value", dtype, shape)
         self.describe_argument(kernel.int_ptr, index, description)
 
-    def watch_core(self, cl: Any) -> None:
+    def watch_core(self, core: Any) -> None:
         def created(_: None, buffer: Any, *args: Any, **kwargs: Any) -> None:
             hostbuf = args[3] if len(args) > 3 else kwargs.get("hostbuf")
             flags = args[1] if len(args) > 1 else kwargs["flags"]
-            uses_contents = cl.mem_flags.COPY_HOST_PTR | cl.mem_flags.USE_HOST_PTR
+            uses_contents = core.mem_flags.COPY_HOST_PTR | core.mem_flags.USE_HOST_PTR
             if hostbuf is not None and flags & uses_contents:
                 self.buffer(buffer, "upload", hostbuf)
 
@@ -195,40 +203,42 @@ class Layer:
             _: Any, queue: Any, to: Any, pattern: Any, offset: int, *a: Any
         ) -> None:
             # One repeated byte, such as zero, is commonly used to clear any type.
-            is_typed = len(set(pattern.tobytes())) > 1
+            is_typed = len(set(numpy.asarray(pattern).tobytes())) > 1
             self.buffer(
                 to, "patch" if offset else "upload", pattern if is_typed else None
             )
 
         def mapped(result: Any, *args: Any, **kwargs: Any) -> None:
             given = dict(zip(("queue", "buf", "flags", "offset"), args), **kwargs)
-            if given["flags"] & cl.map_flags.READ and not given["offset"]:
+            if given["flags"] & core.map_flags.READ and not given["offset"]:
                 self.buffer(given["buf"], "download", result[0])
-            if given["flags"] & ~cl.map_flags.READ:
+            if given["flags"] & ~core.map_flags.READ:
                 origin = "patch" if given["offset"] else "upload"
                 self.buffer(given["buf"], origin, result[0])
 
         def recycled(buffer: Any, *args: Any, **kwargs: Any) -> None:
             self.buffer(buffer, "allocation")
 
-        core = cl._cl
-        observe(core.Buffer, "__init__", created)
-        construct_through_init(core.Buffer)
-        observe(core, "_enqueue_write_buffer", written)
-        observe(core, "_enqueue_read_buffer", read)
-        observe(core, "_enqueue_write_buffer_rect", overwritten)
-        observe(core, "_enqueue_copy_buffer", copied)
-        observe(core, "_enqueue_copy_buffer_rect", copied)
-        observe(core, "_enqueue_fill_buffer", filled)
-        observe(core, "enqueue_map_buffer", mapped)
-        cl.enqueue_map_buffer = core.enqueue_map_buffer
-        observe(core.MemoryPool, "allocate", recycled)
-        observe(core.MemoryPool, "__call__", recycled)
-        self.watch_arguments(core.Kernel)
+        self.observe(core, "Buffer.__init__", created)
+        if not construct_through_init(core.Buffer):
+            self.gap("the making of a `Buffer` cannot be watched in this Python")
+        self.observe(core, "_enqueue_write_buffer", written)
+        self.observe(core, "_enqueue_read_buffer", read)
+        self.observe(core, "_enqueue_write_buffer_rect", overwritten)
+        self.observe(core, "_enqueue_copy_buffer", copied)
+        self.observe(core, "_enqueue_copy_buffer_rect", copied)
+        self.observe(core, "_enqueue_fill_buffer", filled)
+        self.observe(core, "MemoryPool.allocate", recycled)
+        self.observe(core, "MemoryPool.__call__", recycled)
+        # The only one of these that programs call by its own name.
+        unobserved = getattr(core, "enqueue_map_buffer", None)
+        self.observe(core, "enqueue_map_buffer", mapped)
+        if unobserved is not None:
+            rebind(unobserved, core.enqueue_map_buffer)
 
-    def watch_arguments(self, kernel_class: type) -> None:
+    def watch_arguments(self, core: Any) -> None:
         def set_one(_: None, kernel: Any, index: int, value: Any) -> None:
-            if isinstance(value, (self.numpy.generic, self.numpy.ndarray)):
+            if isinstance(value, (numpy.generic, numpy.ndarray)):
                 self.argument(kernel, index, value.dtype, value.shape)
 
         def set_pairs(_: None, kernel: Any, pairs: tuple[Any, ...]) -> None:
@@ -239,10 +249,10 @@ class Layer:
             for index, code in zip(triples[::3], triples[1::3]):
                 self.argument(kernel, index, code.decode())
 
-        observe(kernel_class, "set_arg", set_one)
-        observe(kernel_class, "_set_arg_multi", set_pairs)
-        observe(kernel_class, "_set_arg_buf_multi", set_pairs)
-        observe(kernel_class, "_set_arg_buf_pack_multi", set_packed)
+        self.observe(core, "Kernel.set_arg", set_one)
+        self.observe(core, "Kernel._set_arg_multi", set_pairs)
+        self.observe(core, "Kernel._set_arg_buf_multi", set_pairs)
+        self.observe(core, "Kernel._set_arg_buf_pack_multi", set_packed)
 
     def watch_arrays(self, module: Any) -> None:
         def created(_: None, array: Any, *args: Any, **kwargs: Any) -> None:
@@ -251,66 +261,50 @@ class Layer:
                 array.base_data, "allocation" if data is None else "view", array
             )
 
-        observe(module.Array, "__init__", created)
+        self.observe(module, "Array.__init__", created)
 
 
 class ImportWatcher:
-    """An import finder that hooks PyOpenCL's modules as soon as each has run."""
+    """An import finder that hooks `pyopencl.array` as soon as it has run."""
 
-    is_clambers = True
-
-    def __init__(self) -> None:
-        self.checker = os.environ.get("CLAMBER_CHECK_LAYER")
-        profiler = os.environ.get("CLAMBER_PROFILE_LAYER")
-        self.wanting_lines = [path for path in (self.checker, profiler) if path]
-        self.layer: Layer | None = None
-        self.searching: set[str] = set()
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.is_searching = False
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name not in ("pyopencl", "pyopencl.array") or name in self.searching:
+        if name != "pyopencl.array" or self.is_searching:
             return None
-        import importlib.util
-
-        self.searching.add(name)
+        self.is_searching = True
         try:
             spec = importlib.util.find_spec(name)
         finally:
-            self.searching.discard(name)
+            self.is_searching = False
         if spec is not None:
-            observe(spec.loader, "exec_module", self.imported)
+            self.layer.observe(spec.loader, "exec_module", self.imported)
         return spec
 
     def imported(self, _: None, module: Any) -> None:
-        if module.__name__ not in ("pyopencl", "pyopencl.array"):
-            return
-        while self.wanting_lines:
-            share_lines(self.wanting_lines.pop())
-        if not self.checker:
-            return
-        self.layer = self.layer or Layer(self.checker)
-        if module.__name__ == "pyopencl":
-            self.layer.watch_core(module)
-        else:
+        # One loader may serve many modules.
+        if module.__name__ == "pyopencl.array":
             self.layer.watch_arrays(module)
 
 
-def run_displaced_sitecustomize() -> None:
-    """Imports the `sitecustomize` that Python would have run without this one."""
-    here = os.path.dirname(os.path.abspath(__file__))
-    # Child processes find this file again through PYTHONPATH.
-    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
-    this = sys.modules.pop(__name__)
-    try:
-        __import__(__name__)
-    except ImportError as error:
-        if error.name != __name__:
-            raise
-    finally:
-        sys.modules.setdefault(__name__, this)
-
-
-if __name__ == "sitecustomize":
-    # Nested tools each bring a copy of this file, and the first serves them all.
-    if not any(hasattr(finder, "is_clambers") for finder in sys.meta_path):
-        sys.meta_path.insert(0, ImportWatcher())
-    run_displaced_sitecustomize()
+def install(layer_path: bytes, shares_types: bool) -> None:
+    """Several threads may run this file at once, and so may each of nested tools."""
+    core = sys.modules["pyopencl._cl"]
+    with vars(core).setdefault("_clamber_lock", threading.Lock()):
+        served = vars(core).setdefault("_clamber_layers", set())
+        if layer_path in served:
+            return
+        served.add(layer_path)
+        # The OpenCL loader has opened the same file, so this is the same instance.
+        library = ctypes.CDLL(os.fsdecode(layer_path))
+        share_lines(library)
+        if shares_types:
+            layer = Layer(library)
+            layer.watch_core(core)
+            layer.watch_arguments(core)
+            if arrays := sys.modules.get("pyopencl.array"):
+                layer.watch_arrays(arrays)
+            else:
+                sys.meta_path.insert(0, ImportWatcher(layer))

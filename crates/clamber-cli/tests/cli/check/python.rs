@@ -1,0 +1,46 @@
+//! The check of NumPy's types, however the interpreter is started.
+
+use crate::programs::{DEVICE, python};
+use crate::{Desk, Outcome};
+
+/// Runs `mismatch.py` through `starter`, with `prelude` done before its first OpenCL call.
+fn check(options: &str, starter: &str, prelude: &str) -> Outcome {
+    let desk = Desk::new();
+    desk.write(
+        "app.py",
+        include_str!("mismatch.py").replace("# prelude", prelude),
+    );
+    desk.write("app.sh", format!("{starter} app.py"));
+    let environment = [("PYTHON", &*python()), ("TEST_DEVICE", &DEVICE)];
+    desk.run_with(&environment, &format!("check {options}sh app.sh"))
+}
+
+const FOUND: [&str; 4] = [
+    "`made` points",
+    "`mapped` points",
+    "`array` points",
+    "3 errors",
+];
+
+#[test]
+fn types_are_checked_without_the_search_path() {
+    for starter in ["env PYTHONPATH=. \"$PYTHON\"", "\"$PYTHON\" -I"] {
+        let outcome = check("", starter, "pass");
+        outcome.assert_ended(66, &FOUND);
+        assert!(!outcome.stderr.contains("unchecked"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_hook_that_cannot_be_placed_is_a_gap_if_types_were_asked_for() {
+    for (prelude, gap) in [
+        (
+            "del cl._cl._enqueue_copy_buffer_rect",
+            "has no `_enqueue_copy_buffer_rect`",
+        ),
+        ("sys.modules['ctypes'] = None", "hook failed"),
+    ] {
+        check("--error-exitcode 0 ", "\"$PYTHON\"", prelude).assert_ended(67, &[gap]);
+        check("--skip-checks host ", "\"$PYTHON\"", prelude).assert_ended(0, &[]);
+    }
+}
