@@ -124,6 +124,9 @@ pub struct Finding {
     pub kernel: Option<String>,
     /// Where, with the main place first.
     pub locations: Vec<Location>,
+    /// The host's line that first launched the kernel, or else its script or program, at line 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Location>,
     /// The facts of the first occurrence.
     pub notes: Vec<String>,
     /// What to do about it.
@@ -170,6 +173,7 @@ impl Finding {
             count: 1,
             kernel: None,
             locations: Vec::new(),
+            origin: None,
             notes: Vec::new(),
             help: help.into(),
             at_stake: None,

@@ -22,6 +22,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 
 impl Report {
     /// The report as a SARIF log. Paths under `base` are made relative to it, as code hosts expect.
+    ///
+    /// They also expect each finding to have a place, and each place to be in a file.
     pub fn to_sarif(&self, base: &Path) -> String {
         let kinds: BTreeSet<_> = self.findings.iter().map(|found| found.kind).collect();
         let rules: Vec<_> = kinds.into_iter().map(rule).collect();
@@ -82,7 +84,8 @@ fn rule(kind: Kind) -> Value {
         Kind::RepeatedBuild => "The same source is built again.",
         Kind::SerializedBuilds => "Builds queue behind each other in the driver.",
     };
-    json!({"id": kind.name(), "shortDescription": {"text": description}})
+    let text = json!({"text": description});
+    json!({"id": kind.name(), "shortDescription": text, "fullDescription": text, "help": text})
 }
 
 /// Single braces would mark placeholders (section 3.11.5).
@@ -107,9 +110,8 @@ fn result(finding: &Finding, base: &Path) -> Value {
     let mut places =
         (finding.locations.iter().enumerate()).map(|(id, place)| location(id, place, base));
     let mut main = places.next();
-    if let Some(kernel) = &finding.kernel {
-        main.get_or_insert_default()["logicalLocations"] =
-            json!([{"name": kernel, "kind": "function"}]);
+    if let (Some(main), Some(kernel)) = (&mut main, &finding.kernel) {
+        main["logicalLocations"] = json!([{"name": kernel, "kind": "function"}]);
     }
     result["locations"] = main.into_iter().collect();
     result["relatedLocations"] = places.collect();
@@ -119,6 +121,8 @@ fn result(finding: &Finding, base: &Path) -> Value {
 /// `id` keeps two sides of a race at one place distinct, as the schema requires.
 fn location(id: usize, place: &Location, base: &Path) -> Value {
     let mut physical = json!({"artifactLocation": {"uri": uri(&place.file, base)}});
+    // GitHub asks for a line even where a whole file is meant.
+    physical["region"] = json!({"startLine": 1});
     if place.line > 0 {
         let column = place.column.max(1);
         physical["region"] = json!({
@@ -140,7 +144,10 @@ fn location(id: usize, place: &Location, base: &Path) -> Value {
 
 fn uri(file: &str, base: &Path) -> String {
     let path = Path::new(file);
-    let path = path.strip_prefix(base).unwrap_or(path);
+    let path = path
+        .strip_prefix(base)
+        .or(path.strip_prefix("."))
+        .unwrap_or(path);
     let scheme = if path.has_root() { "file://" } else { "" };
     let path = path.to_string_lossy();
     format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED))

@@ -7,6 +7,7 @@ mod groups;
 mod images;
 mod hearing;
 mod python;
+mod sarif;
 mod signals;
 
 use std::fs;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use clamber_report::{Check, Finding, Kind, Message, Settings};
 
+use super::origin;
 use crate::interpreter::host_line;
 use crate::outbox;
 
@@ -23,7 +24,10 @@ pub fn settings() -> &'static Settings {
 }
 
 pub fn send(messages: impl IntoIterator<Item = Message>) {
-    for message in messages {
+    for mut message in messages {
+        if let Message::Finding(finding) = &mut message {
+            finding.origin = origin::of(finding.kernel.as_deref());
+        }
         outbox::send_json(&message);
     }
 }

@@ -15,6 +15,7 @@ mod launcher;
 mod mismatch;
 mod objects;
 mod ordering;
+mod origin;
 mod verdict;
 
 use clamber_report::Message;

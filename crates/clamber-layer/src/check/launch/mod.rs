@@ -20,7 +20,7 @@ use wildmatch::WildMatch;
 use crate::call::{Call, Hooked};
 use crate::check::command::Command;
 use crate::check::objects::{Argument, KERNELS, Kernel, MEMORY};
-use crate::check::{explain, launcher};
+use crate::check::{explain, launcher, origin};
 use crate::driver::{About, Handle};
 
 /// A launch that the program asked for.
@@ -71,6 +71,7 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
         launcher::send([launcher::unchecked("<unknown kernel>", reason)]);
         return None;
     };
+    origin::note_launch(&kernel.name);
     let setup = kernel.setup.lock().clone();
     let request = Request {
         call,

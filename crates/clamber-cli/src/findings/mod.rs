@@ -1,5 +1,7 @@
 //! What `check` and `lint` share: suppression files, report files, the summary and the exit status.
 
+mod places;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -62,7 +64,14 @@ impl Options {
         check_distinct([("--report", &self.report), ("--sarif", &self.sarif)])?;
         let suppressions = self.suppressions.iter().map(PathBuf::as_path);
         let inputs: Vec<_> = inputs.into_iter().chain(suppressions).collect();
-        let formats: [(_, Format); 2] = [(&self.report, Report::to_json), (&self.sarif, to_sarif)];
+        let first_file = inputs.iter().find(|path| path.is_file()).or(inputs.first());
+        let fallback = first_file
+            .map(|path| path.display().to_string())
+            .unwrap_or_default();
+        let formats = [
+            (&self.report, Format::Json),
+            (&self.sarif, Format::Sarif { fallback }),
+        ];
         let mut reports = ReportFiles::default();
         for (path, format) in formats {
             let Some(path) = path else { continue };
@@ -86,10 +95,24 @@ impl Options {
     }
 }
 
-type Format = fn(&Report) -> String;
+enum Format {
+    Json,
+    /// `fallback` is the file for a finding that names none.
+    Sarif {
+        fallback: String,
+    },
+}
 
-fn to_sarif(report: &Report) -> String {
-    report.to_sarif(&env::current_dir().unwrap_or_default())
+impl Format {
+    fn render(&self, report: &Report) -> String {
+        match self {
+            Self::Json => report.to_json(),
+            Self::Sarif { fallback } => {
+                let base = env::current_dir().unwrap_or_default();
+                places::in_files(report, &base, fallback).to_sarif(&base)
+            }
+        }
+    }
 }
 
 /// Where the reports go.
@@ -109,7 +132,7 @@ impl ReportFiles {
     /// Writes the reports that can be replaced later.
     pub fn save_draft(&self, report: &Report) -> Result<()> {
         let outcomes = self.files.iter().map(|(path, format)| {
-            Output::create(path, &[]).and_then(|output| write(output, &format(report)))
+            Output::create(path, &[]).and_then(|output| write(output, &format.render(report)))
         });
         outcomes.fold(Ok(()), Result::and)
     }
@@ -118,7 +141,7 @@ impl ReportFiles {
     pub fn save(self, report: &Report) -> Result<()> {
         let files = self.save_draft(report);
         let streams = self.streams.into_iter();
-        let outcomes = streams.map(|(stream, format)| write(stream, &format(report)));
+        let outcomes = streams.map(|(stream, format)| write(stream, &format.render(report)));
         outcomes.fold(files, Result::and)
     }
 }
