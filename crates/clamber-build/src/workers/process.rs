@@ -105,6 +105,7 @@ impl Worker {
             .env_clear()
             .envs(target.environment.iter().cloned())
             .env_remove("OPENCL_LAYERS")
+            .env_remove("OCL_ICD_LAYERS")
             .env(serve::PARENT, process::id().to_string())
             .stdin(OwnedFd::from(theirs))
             .stdout(printed.try_clone()?)

@@ -42,8 +42,11 @@ impl Attachment {
         let cached = unpack_to_cache(tool);
         let is_cache_refused = cached.as_ref().is_err_and(trust::is_refusal);
         let layer = cached.or_else(|_| unpack(tool, directory.path()))?;
-        let others = env::var_os("OPENCL_LAYERS").unwrap_or_default();
-        command.env("OPENCL_LAYERS", stack(&layer, &others)?);
+        let loaders = Loaders::survey(command);
+        for variable in loaders.layer_variables() {
+            let others = env::var_os(variable).unwrap_or_default();
+            command.env(variable, stack(&layer, &others)?);
+        }
 
         if is_cache_refused {
             // The user has been told why, and need not hear it from each of the command's processes.
@@ -55,7 +58,6 @@ impl Attachment {
             command.env(Cache::VARIABLE, cache.root());
         }
 
-        let loaders = Loaders::survey(command);
         if let Some(replacement) = loaders.replacement() {
             // A directory of its own, so that no other library's search is changed.
             let libraries = directory.path().join("loader");
@@ -109,7 +111,7 @@ fn stack(layer: &Path, others: &OsStr) -> io::Result<OsString> {
 }
 
 /// Puts a directory first in one of the command's search paths.
-pub fn prepend(command: &mut Command, variable: &str, path: &Path) {
+fn prepend(command: &mut Command, variable: &str, path: &Path) {
     let mut list = OsString::from(path);
     // An empty item would stand for the working directory.
     if let Some(rest) = env::var_os(variable).filter(|rest| !rest.is_empty()) {

@@ -14,6 +14,9 @@ use nix::unistd::{AccessFlags, access};
 
 pub const NAME: &str = "libOpenCL.so.1";
 
+/// The variable that lists layers, and the name that ocl-icd 2.2.14 has for it.
+const LAYER_VARIABLES: [&str; 2] = ["OPENCL_LAYERS", "OCL_ICD_LAYERS"];
+
 /// How many of a command's words are examined. Wrappers such as `timeout` or `mpirun` put the
 /// program among the first few, and a long list of files must not slow the start.
 const WORDS: usize = 16;
@@ -25,6 +28,8 @@ pub struct Loaders {
     deaf_linked: Option<PathBuf>,
     /// One that does not, which the command's other processes may get.
     deaf_found: Option<PathBuf>,
+    /// Whether any of them knows only the older variable.
+    has_old: bool,
 }
 
 impl Loaders {
@@ -37,11 +42,19 @@ impl Loaders {
         // to guess if the command line has one that is linked to a loader.
         let toolkits = toolkit_loaders().filter(|_| linked.is_empty());
         let mut found = searched.first().cloned().into_iter().chain(toolkits);
+        let is_old = |loader: &PathBuf| layer_variable(loader) == Some(LAYER_VARIABLES[1]);
         Self {
+            has_old: searched.iter().chain(&linked).any(is_old),
             deaf_found: found.find(|loader| !loads_layers(loader)),
             deaf_linked: linked.iter().find(|it| !loads_layers(it)).cloned(),
             capable: searched.into_iter().find(|loader| loads_layers(loader)),
         }
+    }
+
+    /// Where to list the layer. The older variable is set only at need, since the newest loaders
+    /// give it another meaning.
+    pub fn layer_variables(&self) -> &'static [&'static str] {
+        &LAYER_VARIABLES[..1 + usize::from(self.has_old)]
     }
 
     fn deaf(&self) -> Option<&Path> {
@@ -58,7 +71,7 @@ impl Loaders {
     }
 
     pub fn advice(&self) -> String {
-        const INSTALL: &str = "Install ocl-icd 2.3 or later (`ocl-icd-libopencl1` on Debian and \
+        const INSTALL: &str = "Install ocl-icd 2.2.14 or later (`ocl-icd-libopencl1` on Debian and \
                                Ubuntu, `ocl-icd` on Fedora, Arch and conda-forge).";
         match (&self.capable, self.deaf()) {
             (Some(capable), _) => format!(
@@ -73,8 +86,14 @@ impl Loaders {
 }
 
 /// A loader has no call that tells, but one that reads the variable must hold its name.
+fn layer_variable(loader: &Path) -> Option<&'static str> {
+    let bytes = fs::read(loader).ok()?;
+    let mut names = LAYER_VARIABLES.into_iter();
+    names.find(|name| memmem::find(&bytes, name.as_bytes()).is_some())
+}
+
 fn loads_layers(loader: &Path) -> bool {
-    fs::read(loader).is_ok_and(|bytes| memmem::find(&bytes, b"OPENCL_LAYERS").is_some())
+    layer_variable(loader).is_some()
 }
 
 /// The loaders that the dynamic linker would try for a program with no run path, in its order.

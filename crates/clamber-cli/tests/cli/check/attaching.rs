@@ -15,14 +15,33 @@ int main(void) { unsigned count; return clGetPlatformIDs(0, 0, &count) != 0; }";
 const DEAF_LOADER: &str = "
 int clGetPlatformIDs(unsigned room, void *out, unsigned *count) { *count = 1; return 0; }";
 
+/// Like ocl-icd 2.2.14, it takes its layer from `OCL_ICD_LAYERS`.
+const OLD_LOADER: &str = r#"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+typedef int Get(unsigned, void *, unsigned *);
+static int own(unsigned room, void *out, unsigned *count) { *count = 1; return puts("old") < 0; }
+int clGetPlatformIDs(unsigned room, void *out, unsigned *count) {
+    Get *beneath[149] = {own}, **table = beneath;
+    int (*init)(unsigned, Get **, unsigned *, Get ***) =
+        dlsym(dlopen(getenv("OCL_ICD_LAYERS"), RTLD_NOW), "clInitLayer");
+    unsigned entries;
+    return init(149, beneath, &entries, &table) || table[0](room, out, count);
+}"#;
+
 impl Desk {
-    /// A desk with a deaf loader in `cuda/lib64`, and `app` linked to it with `options`.
     fn with_deaf_loader(options: &str) -> Self {
+        Self::with_loader(DEAF_LOADER, options)
+    }
+
+    /// A desk with a loader in `cuda/lib64`, and `app` linked to it with `options`.
+    fn with_loader(source: &str, options: &str) -> Self {
         let desk = Self::new();
         let loader = "cuda/lib64/libOpenCL.so.1";
         fs::create_dir_all(desk.path("cuda/lib64")).unwrap();
         let library = format!("cc loader.c -shared -fPIC -Wl,-soname,libOpenCL.so.1 -o {loader}");
-        desk.compile(DEAF_LOADER, &library);
+        desk.compile(source, &library);
         desk.compile(PROGRAM, &format!("cc app.c {loader} -o app{options}"));
         desk.write("wrapper.sh", "./app");
         desk
@@ -46,6 +65,17 @@ fn a_loader_that_ignores_layers_is_put_second() {
         Desk::with_deaf_loader(linking)
             .run_with(environment, &format!("check -- {command}"))
             .assert_ended(0, &["no findings; 0 launches checked\n"]);
+    }
+}
+
+#[test]
+fn a_loader_with_the_older_variable_serves_every_tool() {
+    let desk = Desk::with_loader(OLD_LOADER, "");
+    for tool in ["check", "profile", "run"] {
+        let environment = [("LD_LIBRARY_PATH", "cuda/lib64")];
+        let outcome = desk.run_with(&environment, &format!("{tool} -- sh wrapper.sh"));
+        outcome.assert_ended(0, &[]);
+        assert_eq!(outcome.stdout, "old\n");
     }
 }
 
