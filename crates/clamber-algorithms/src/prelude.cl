@@ -1,5 +1,8 @@
 /* What every kernel of this crate starts from. The host defines GROUP, the work-group size. */
 
+/* Tells `clamber check` that what it cannot see here, such as inline PTX, is no gap of the user's. */
+#define CLAMBER_OWN_KERNELS_
+
 #define CLAMBER_GROUP_SIZE GROUP
 #include <clamber/group.h>
 

@@ -59,8 +59,8 @@ pub struct Collector {
 #[derive(Default)]
 struct Gap {
     launches: u64,
-    /// Whether the user's own filters made it.
-    is_deliberate: bool,
+    /// Whether it is accepted without the user's saying so.
+    is_excused: bool,
 }
 
 impl Collector {
@@ -94,7 +94,13 @@ impl Collector {
                 self.has_chosen |= filter == Filter::PastCount;
                 let gap = self.gap(&kernel, filter.reason());
                 gap.launches += 1;
-                gap.is_deliberate = true;
+                gap.is_excused = true;
+            }
+            Message::Excused { kernel, reason } => {
+                self.has_chosen = true;
+                let gap = self.gap(&kernel, reason + "; it is one of Clamber's own kernels");
+                gap.launches += 1;
+                gap.is_excused = true;
             }
             Message::Unchecked { kernel, reason } if kernel == Unchecked::ANY_KERNEL => {
                 self.add_gap(reason);
@@ -173,17 +179,17 @@ impl Collector {
     }
 
     fn unchecked(&self) -> Vec<Unchecked> {
-        let entry = |kernel: &str, reason: &str, launches, is_deliberate| Unchecked {
+        let entry = |kernel: &str, reason: &str, launches, is_excused| Unchecked {
             kernel: kernel.to_owned(),
             reason: reason.to_owned(),
             launches,
-            accepted: is_deliberate || self.suppressions.accepts_gap(kernel),
+            accepted: is_excused || self.suppressions.accepts_gap(kernel),
         };
         let unfinished = (self.running.iter())
             .filter(|(_, launches)| **launches > 0)
             .map(|(kernel, launches)| entry(kernel, UNFINISHED, launches.unsigned_abs(), false));
         let declared = (self.gaps.iter())
-            .map(|((kernel, reason), gap)| entry(kernel, reason, gap.launches, gap.is_deliberate));
+            .map(|((kernel, reason), gap)| entry(kernel, reason, gap.launches, gap.is_excused));
         unfinished.chain(declared).collect()
     }
 

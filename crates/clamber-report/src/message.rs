@@ -35,6 +35,13 @@ pub enum Message {
         /// Which of the options does.
         filter: Filter,
     },
+    /// A launch of Clamber's own library ran without some checks. The user cannot mend that.
+    Excused {
+        /// The kernel's name.
+        kernel: String,
+        /// What was not checked, and why.
+        reason: String,
+    },
     /// A launch ran without some checks, or without any.
     Unchecked {
         /// The kernel's name.

@@ -31,7 +31,8 @@ pub struct Unchecked {
     pub reason: String,
     /// How many launches. 0 where the gap is not one of known launches.
     pub launches: u64,
-    /// Whether the user asked for this or allowed it, so that it does not fail the check.
+    /// Whether it leaves the exit status alone: the user asked for it or allowed it, or it is in
+    /// one of Clamber's own kernels.
     #[serde(default)]
     pub accepted: bool,
 }
@@ -59,9 +60,11 @@ impl Report {
         findings.filter(|found| found.severity == severity).count()
     }
 
-    /// The report as indented JSON.
+    /// The report as indented JSON. Findings' origins only help to place them, and are left out.
     pub fn to_json(&self) -> String {
-        pretty_json(self)
+        let mut public = self.clone();
+        public.findings.iter_mut().for_each(|it| it.origin = None);
+        pretty_json(&public)
     }
 }
 

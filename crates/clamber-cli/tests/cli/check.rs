@@ -4,8 +4,8 @@ mod attaching;
 mod binaries;
 mod filters;
 mod groups;
-mod images;
 mod hearing;
+mod images;
 mod python;
 mod sarif;
 mod signals;
@@ -245,4 +245,17 @@ fn a_report_is_written_at_the_end_or_the_run_fails() {
     desk.check("--report out/r.json --sarif r.sarif ")
         .assert_failed(125, "cannot write to out/r.json");
     assert_eq!(desk.read_json("r.sarif")["version"], "2.1.0");
+}
+
+#[test]
+fn clambers_own_algorithms_never_fail_the_check_for_a_gap() {
+    let desk = Desk::new();
+    desk.write("edges.txt", "1 2\n2 3\n");
+    let search = format!("{BINARY} bfs edges.txt --from 1");
+    // Without clang nothing can be checked, as parts cannot on some devices.
+    desk.run_with(&[], &format!("check env CLAMBER_CLANG=absent {search}"))
+        .assert_ended(
+            0,
+            &["unchecked, accepted: ", "one of Clamber's own kernels"],
+        );
 }

@@ -68,8 +68,9 @@ pub fn report_here(mut finding: Finding) {
 
 /// Says that a launch ran without some checks, or without any.
 pub fn unchecked(kernel: &str, reason: impl Into<String>) -> Message {
-    Message::Unchecked {
-        kernel: kernel.to_owned(),
-        reason: reason.into(),
+    let (kernel, reason) = (kernel.to_owned(), reason.into());
+    match origin::is_own(&kernel) {
+        true => Message::Excused { kernel, reason },
+        false => Message::Unchecked { kernel, reason },
     }
 }

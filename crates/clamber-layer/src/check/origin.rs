@@ -1,4 +1,4 @@
-//! Where on the host a finding comes from, for reports that need a file for each.
+//! Where each launched kernel comes from: which line of the host, and whose source.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -12,15 +12,36 @@ use crate::interpreter::host_line;
 
 const SCRIPT_EXTENSIONS: [&str; 7] = ["py", "jl", "js", "lua", "pl", "R", "rb"];
 
-/// The line of each kernel's first launch, where an interpreter could tell.
-static LAUNCHES: Mutex<BTreeMap<String, Option<Location>>> = Mutex::new(BTreeMap::new());
+/// The launches of the kernels that share a name.
+struct Launches {
+    /// Of the first, where an interpreter could tell.
+    line: Option<Location>,
+    are_own: bool,
+}
+
+static LAUNCHES: Mutex<BTreeMap<String, Launches>> = Mutex::new(BTreeMap::new());
 
 /// No lock may be held, since finding the line runs the interpreter.
-pub fn note_launch(kernel: &str) {
-    if !LAUNCHES.lock().contains_key(kernel) {
-        let line = host_line().map(|line| line.labelled("launched here"));
-        LAUNCHES.lock().insert(kernel.to_owned(), line);
+pub fn note_launch(kernel: &str, is_own: bool) {
+    if let Some(launches) = LAUNCHES.lock().get_mut(kernel) {
+        launches.are_own &= is_own;
+        return;
     }
+    let line = host_line().map(|line| line.labelled("launched here"));
+    let first = Launches {
+        line,
+        are_own: true,
+    };
+    LAUNCHES
+        .lock()
+        .entry(kernel.to_owned())
+        .or_insert(first)
+        .are_own &= is_own;
+}
+
+/// Whether every kernel of this name that has been launched is of Clamber's own library.
+pub fn is_own(kernel: &str) -> bool {
+    LAUNCHES.lock().get(kernel).is_some_and(|it| it.are_own)
 }
 
 /// The line that first launched `kernel`, or else this process's script or program.
@@ -36,7 +57,7 @@ pub fn of(kernel: Option<&str>) -> Option<Location> {
             .map_or_else(env::current_exe, path::absolute)
             .ok()
     });
-    let launch = kernel.and_then(|kernel| LAUNCHES.lock().get(kernel).cloned()?);
+    let launch = kernel.and_then(|kernel| LAUNCHES.lock().get(kernel)?.line.clone());
     launch.or_else(|| {
         Some(Location {
             file: PROGRAM.as_ref()?.display().to_string(),

@@ -71,7 +71,7 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
         launcher::send([launcher::unchecked("<unknown kernel>", reason)]);
         return None;
     };
-    origin::note_launch(&kernel.name);
+    origin::note_launch(&kernel.name, kernel.program.is_own);
     let setup = kernel.setup.lock().clone();
     let request = Request {
         call,

@@ -80,6 +80,8 @@ pub struct Program {
     pub handle: Handle,
     /// Its source, if it was made from one.
     pub text: Option<String>,
+    /// Whether it holds the kernels of Clamber's own library.
+    pub is_own: bool,
     /// The options of its latest build.
     pub options: Mutex<String>,
     /// By device, with the latest last.
@@ -92,6 +94,7 @@ impl Program {
     pub fn adopt(handle: Handle, text: Option<String>) -> Option<Arc<Self>> {
         let program = Arc::new(Self {
             handle,
+            is_own: (text.as_ref()).is_some_and(|it| it.contains("#define CLAMBER_OWN_KERNELS_")),
             text,
             options: Mutex::default(),
             executables: Mutex::default(),
