@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ _GAPS = (
 class CheckedTests:
     def __init__(self, suppression_files: list[str], allow_unchecked: bool) -> None:
         suppressions = [(it, Path(it).read_bytes()) for it in suppression_files]
-        self.new_findings = lambda: _native.Findings(suppressions, allow_unchecked)
+        self.new_findings = partial(_native.Findings, suppressions, allow_unchecked)
         self.all = self.new_findings()
         self.checker = Checker()
         # The current test's, or between tests those that no test is to blame for.

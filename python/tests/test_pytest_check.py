@@ -109,6 +109,29 @@ def test_a_gap_exits_67_unless_it_is_accepted(desk):
     pytest_in(desk, *options, "--clamber-suppressions", "known.txt", status=0)
 
 
+def test_a_child_without_the_layer_is_a_gap(desk):
+    desk.write(
+        "test_suite.py",
+        """
+        import os, subprocess, sys
+
+        def test_child():
+            cleared = {k: v for k, v in os.environ.items() if "LAYERS" not in k}
+            subprocess.run([sys.executable, "opened.py"], env=cleared, check=True)
+        """,
+    )
+    printed, _ = pytest_in(desk, "--clamber-check", status=67)
+    assert "loaded an OpenCL driver without" in printed
+
+
+def test_a_workers_expected_failure_does_not_fail_the_run(desk):
+    desk.write("test_suite.py", SUITE)
+    printed, _ = pytest_in(
+        desk, "--clamber-check", "-n", "2", "-k", "expected", status=0
+    )
+    assert "1 launch checked" in printed
+
+
 def test_a_finding_outside_any_test_fails_the_run(desk):
     desk.write("test_suite.py", SUITE + "\n    launch('race')\n")
     printed, failed = pytest_in(desk, "--clamber-check", "-k", "clean", status=1)

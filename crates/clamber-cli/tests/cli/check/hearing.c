@@ -39,7 +39,10 @@ int main(int count, char **words) {
     if (!strcmp(trouble, "tmpdir") && system("rm -r \"$TMPDIR\"/clamber-*")) return 1;
     // Only root can do this. For any other user the case is an ordinary run.
     if (!strcmp(trouble, "user") && setuid(65534) && errno != EPERM) return 1;
-    if (!strcmp(trouble, "descriptors") && setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0})) return 1;
+    if (!strcmp(trouble, "descriptors")) {
+        if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){256, 256})) return 1;
+        while (dup(STDERR_FILENO) >= 0) {}
+    }
 
     clSetKernelArg(kernel, 1, sizeof(cl_int), &(cl_int){0});
     launch(kernel);
