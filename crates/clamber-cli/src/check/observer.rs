@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use std::{env, io};
 
 use clamber_channel::Event;
-use clamber_report::{Check, Collector, Message, Settings, Style, harmless};
+use clamber_report::{Check, Collector, Message, Settings, Style};
 
 use super::running::Running;
 use crate::findings::ReportFiles;
@@ -68,7 +68,7 @@ impl Observer for Checking<'_> {
             return;
         }
         for kernel in self.running.newly_slow(self.long, Instant::now()) {
-            let (kernel, seconds) = (harmless(&kernel), self.long.as_secs());
+            let seconds = self.long.as_secs();
             let mut note = format!("kernel `{kernel}` is still running after {seconds} s");
             if self.settings.has(Check::Hangs) {
                 note += "; if it is stuck, `--loop-timeout SECONDS` would locate the loop";
@@ -81,7 +81,7 @@ impl Observer for Checking<'_> {
         // Whoever asked may next kill this process outright. A failure shows in the last save.
         let _ = self.reports.save_draft(&self.collector.report());
         if may_kill {
-            let kernels = harmless(&Vec::from_iter(self.running.kernels()).join("`, `"));
+            let kernels = Vec::from_iter(self.running.kernels()).join("`, `");
             terminal::note(format!(
                 "still running: `{kernels}`; interrupt again to kill the command"
             ));
