@@ -185,7 +185,7 @@ mod tests {
              #elif A || defined(E) \\\n|| HAS(<a/b.h>) || __has_builtin(g)\nint n = __WIDTH__ + __LINE__;",
         );
         let found = mentions.dependencies();
-        let names = "A B E HAS __WIDTH__ __has_builtin __has_include g max x".split(' ');
+        let names = "A B E HAS __WIDTH__ __has_builtin __has_include a b g h max x".split(' ');
         let names = names.map(|name| Question::Macro(name.into()));
         let test = Question::Test("__has_builtin".into(), "g".into());
         assert_eq!(found.questions, names.chain([test]).collect());

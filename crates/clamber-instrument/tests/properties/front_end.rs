@@ -36,10 +36,11 @@ fn refusal(text: &str, added: &str) -> String {
 
 #[test]
 fn without_doubles_a_literal_is_a_float() {
-    let preamble = "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n#undef cl_khr_fp16";
+    let preamble = "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n#undef cl_khr_fp16\n\
+                    #define sizeof(literal) 4";
     let text = "typedef struct { float x, y; } double2;\n\
                 kernel void run(global double2 *v) { v->x = fmax(v->y, 0.0) + sqrt(2); }";
-    let kernel = rewrite(text, preamble, "-cl-single-precision-constant").unwrap();
+    let kernel = rewrite(text, preamble, "").unwrap();
     assert_eq!(kernel.parameters[0].layout.bytes, 8);
 }
 

@@ -19,7 +19,7 @@ os.environ["CPATH"] = f"{scratch.name}/cpath"
 for name in "POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS_APPEND":
     os.environ[name] = "-DADDED=7 -Dcount=count+1 -cl-single-precision-constant"
 
-from common import build, down, q, zeros  # noqa: E402
+from common import build, down, q, zeros
 
 CONDITIONS = [
     "defined(max)",
