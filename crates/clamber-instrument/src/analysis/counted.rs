@@ -1,84 +1,255 @@
 //! Loops that plainly end, and so need no watching.
+//!
+//! Such a loop has a test that every turn must pass, and a counter that every turn moves towards
+//! failing it.
 
 use super::Builtin;
-use crate::syntax::{Kind, Node, Tree};
+use crate::Space;
+use crate::syntax::{Kind, Node, Qualified, Tree};
 
-/// Whether a loop steps a counter towards a bound that stays put. `body` is its function's.
-pub(super) fn is_counted(tree: &Tree, body: &Node, node: &Node) -> bool {
+/// Whether a loop steps a counter towards a bound that stays put. `body` is its function's, and
+/// `is_read_only` tells whether an lvalue is in memory that the kernel does not write.
+pub(super) fn is_counted(
+    tree: &Tree,
+    body: &Node,
+    node: &Node,
+    is_read_only: &dyn Fn(&Node) -> bool,
+) -> bool {
     let Some(parts) = node.as_loop() else {
         return false;
     };
-    let Some(condition) = parts.condition else {
-        return false;
+    if parts.condition.and_then(Node::constant) == Some(0) {
+        return true;
+    }
+    let mut turn = Turn {
+        has_labels: parts.body.any(&mut |it| matches!(it.kind, Kind::Label(_))),
+        ..Turn::default()
     };
-    let judge = Judge { tree, body, node };
-    condition.constant() == Some(0) || parts.step.is_some_and(|step| judge.ends(condition, step))
+    parts.condition.inspect(|it| turn.test(it, true));
+    parts.step.inspect(|it| turn.evaluate(it));
+    turn.run(parts.body);
+    let start = parts.start.map_or(node.span.start, |it| it.span.end);
+    let judge = Judge {
+        tree,
+        body,
+        node,
+        repeated: start..node.span.end,
+        steps: &turn.steps,
+        is_read_only,
+    };
+    turn.tests
+        .iter()
+        .any(|&(test, holds)| judge.fails(test, holds))
+}
+
+/// What happens in every turn that is followed by another.
+#[derive(Default)]
+struct Turn<'a> {
+    /// Each condition, and whether it held.
+    tests: Vec<(&'a Node, bool)>,
+    steps: Vec<Step<'a>>,
+    has_labels: bool,
+}
+
+impl<'a> Turn<'a> {
+    /// Returns whether every such turn gets past the statement.
+    fn run(&mut self, statement: &'a Node) -> bool {
+        let children = &statement.children;
+        match statement.kind {
+            Kind::Block => return children.iter().all(|it| self.run(it)),
+            Kind::If if self.leaves(&children[1]) => {
+                self.test(&children[0], false);
+                return children.get(2).is_none_or(|it| self.run(it));
+            }
+            Kind::If if children.get(2).is_some_and(|it| self.leaves(it)) => {
+                self.test(&children[0], true);
+                return self.run(&children[1]);
+            }
+            _ => self.evaluate(statement),
+        }
+        !self.can_skip(statement)
+    }
+
+    /// Whether a statement can start the next turn early, or jump within this one.
+    fn can_skip(&self, node: &Node) -> bool {
+        match node.kind {
+            Kind::Continue => true,
+            Kind::Goto(_) => self.has_labels,
+            _ if node.as_loop().is_some() && !self.has_labels => false,
+            _ => node.children.iter().any(|it| self.can_skip(it)),
+        }
+    }
+
+    /// Whether a statement always ends the loop.
+    fn leaves(&self, statement: &Node) -> bool {
+        !self.can_skip(statement)
+            && match statement.kind {
+                Kind::Block => statement.children.iter().any(|it| self.leaves(it)),
+                _ => matches!(statement.kind, Kind::Break | Kind::Return | Kind::Goto(_)),
+            }
+    }
+
+    fn test(&mut self, condition: &'a Node, holds: bool) {
+        let condition = condition.without_parens();
+        match &condition.kind {
+            Kind::Unary(operator) if operator == "!" => self.test(&condition.children[0], !holds),
+            Kind::Binary(operator) if operator == if holds { "&&" } else { "||" } => {
+                (condition.children.iter()).for_each(|part| self.test(part, holds));
+            }
+            _ => {
+                self.tests.push((condition, holds));
+                self.evaluate(condition);
+            }
+        }
+    }
+
+    /// Notes the steps in the parts of a node that are never passed over.
+    fn evaluate(&mut self, node: &'a Node) {
+        self.steps.extend(Step::of(node));
+        let certain = match &node.kind {
+            Kind::If | Kind::Switch | Kind::Conditional => 1,
+            Kind::Binary(operator) if operator == "&&" || operator == "||" => 1,
+            Kind::Block | Kind::For | Kind::While | Kind::Do => 0,
+            _ => node.children.len(),
+        };
+        (node.children.iter().take(certain)).for_each(|it| self.evaluate(it));
+    }
+}
+
+/// `i++`, `i += 2` or `i = i + 2`, and their like.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    counter: usize,
+    operator: &'a str,
+    /// None stands for 1.
+    amount: Option<&'a Node>,
+}
+
+impl<'a> Step<'a> {
+    fn of(node: &'a Node) -> Option<Self> {
+        let Kind::Variable(counter) = node.children.first()?.without_parens().kind else {
+            return None;
+        };
+        let (operator, amount) = match &node.kind {
+            Kind::Step(up) => (if *up { "+" } else { "-" }, None),
+            Kind::Update(operator) => (operator.as_str(), node.children.get(1)),
+            Kind::Assign => {
+                let value = node.children[1].bare();
+                let (Kind::Binary(operator), [left, right]) = (&value.kind, &value.children[..])
+                else {
+                    return None;
+                };
+                let amount = match (left.variable(), right.variable()) {
+                    (Some(it), _) if it == counter => right,
+                    (_, Some(it)) if it == counter && operator == "+" => left,
+                    _ => return None,
+                };
+                (operator.as_str(), Some(amount))
+            }
+            _ => return None,
+        };
+        Some(Self {
+            counter,
+            operator,
+            amount: amount
+                .filter(|it| operator != "+" && operator != "-" || it.constant() != Some(1)),
+        })
+    }
 }
 
 struct Judge<'a> {
     tree: &'a Tree,
     body: &'a Node,
     node: &'a Node,
+    /// The loop's text, less what runs only once.
+    repeated: std::ops::Range<usize>,
+    steps: &'a [Step<'a>],
+    is_read_only: &'a dyn Fn(&Node) -> bool,
 }
 
 impl Judge<'_> {
-    fn ends(&self, condition: &Node, step: &Node) -> bool {
-        let (condition, step) = (condition.without_parens(), step.without_parens());
-        let Kind::Binary(operator) = &condition.kind else {
-            return false;
+    /// Whether a test must in the end come out other than as `holds`.
+    fn fails(&self, test: &Node, holds: bool) -> bool {
+        // Each comparison, its negation, and the same with its sides exchanged.
+        const COMPARISONS: [[&str; 3]; 6] = [
+            ["<", ">=", ">"],
+            ["<=", ">", ">="],
+            [">", "<=", "<"],
+            [">=", "<", "<="],
+            ["==", "!=", "=="],
+            ["!=", "==", "!="],
+        ];
+        let row = |operator: &str| COMPARISONS.iter().find(|it| it[0] == operator);
+        let comparison = match &test.kind {
+            Kind::Binary(operator) => row(operator).and_then(|it| row(it[usize::from(!holds)])),
+            _ => None,
         };
-        if operator == "&&" {
-            return condition.children.iter().any(|part| self.ends(part, step));
-        }
-        if step.kind == Kind::Binary(",".into()) {
-            return step.children.iter().any(|part| self.ends(condition, part));
-        }
-        if !matches!(step.kind, Kind::Step(_) | Kind::Update(_)) {
-            return false;
-        }
-        let (tested, bound) = (&condition.children[0], &condition.children[1]);
-        let Kind::Variable(counter) = step.children[0].without_parens().kind else {
-            return false;
-        };
-        let ty = &self.tree.variables[counter].ty;
-        let limit = bound.constant();
-        let is_reachable = match limit {
-            Some(limit) => ty.holds(limit + 1),
-            // A bound such as `n - 1` may have wrapped round to one that would take years.
-            None if tested.ty.bytes == 8 => {
-                !bound.any(&mut |it| it.kind == Kind::Binary("-".into()))
-                    && (ty.bytes == 8 || Builtin::called_by(bound.bare()).is_some())
+        match (comparison, &test.children[..]) {
+            (Some([operator, _, exchanged]), [left, right]) => {
+                self.passes(left, operator, Some(right))
+                    || self.passes(right, exchanged, Some(left))
             }
-            None => ty.bytes >= 4,
-        };
-        if tested.variable() != Some(counter)
-            || !(ty.is_integer() && tested.ty.is_integer() && is_reachable)
-            || self.changes(counter) != Some(1)
-            || !self.is_steady(bound)
-        {
-            return false;
+            _ => holds && self.passes(test, "!=", None),
         }
-        let is_signed = !tested.ty.is_unsigned() && !ty.is_unsigned();
-        let amount = step.children.get(1);
-        let moves = amount.is_none_or(|amount| self.is_positive(amount));
-        let scales = |least| {
-            amount
-                .and_then(Node::constant)
-                .is_some_and(|by| by >= least)
+    }
+
+    /// Whether `tested` is a counter that gets past a bound, which is 0 if there is none.
+    fn passes(&self, tested: &Node, operator: &str, bound: Option<&Node>) -> bool {
+        let Some(counter) = self.counter(tested, operator) else {
+            return false;
         };
+        let mut all = Vec::new();
+        self.node.each(&mut |it| {
+            let is_repeated = self.repeated.contains(&it.span.start);
+            all.extend(Step::of(it).filter(|step| is_repeated && step.counter == counter));
+        });
+        let ty = &self.tree.variables[counter].ty;
+        let advances = |step: &Step| self.advances(step, ty, tested, operator, bound);
+        // Two steps in one turn could jump over a bound that has to be met exactly.
+        (operator != "!=" || all.len() == 1)
+            && self.changes(counter) == Some(all.len())
+            && self.steps.iter().any(|it| it.counter == counter)
+            && all.iter().all(advances)
+            && bound.is_none_or(|it| self.is_steady(it))
+            && is_reachable(ty, tested, bound)
+    }
+
+    /// The variable that an operand follows: `i`, `++i`, `i--`, or `i + 4` below a bound.
+    fn counter(&self, tested: &Node, operator: &str) -> Option<usize> {
+        let tested = tested.bare();
+        match &tested.kind {
+            Kind::Binary(sign) if sign == "+" && operator.starts_with('<') => {
+                let is_offset = self.is_steady(&tested.children[1]);
+                tested.children[0].variable().filter(|_| is_offset)
+            }
+            _ => tested.variable().or(Step::of(tested).map(|it| it.counter)),
+        }
+    }
+
+    /// Whether a step takes the counter nearer to failing `tested operator bound`.
+    fn advances(
+        &self,
+        step: &Step,
+        ty: &Qualified,
+        tested: &Node,
+        operator: &str,
+        bound: Option<&Node>,
+    ) -> bool {
+        let limit = bound.map_or(Some(0), Node::constant);
+        // An unsigned counter wraps round before it passes the end of its range.
+        let has_room = !tested.ty.is_unsigned() && !ty.is_unsigned();
         let stays_above_zero = limit.is_some_and(|limit| limit >= i128::from(operator == ">="));
-        match (operator.as_str(), &step.kind) {
-            ("<=", _) if !is_signed && limit.is_none() => false,
-            ("<" | "<=", Kind::Step(up)) => *up,
-            ("<" | "<=", Kind::Update(by)) => by == "+" && moves && ty.bytes >= 4,
-            (">", Kind::Step(up)) => !up,
-            (">=", Kind::Step(up)) => !up && (is_signed || stays_above_zero),
-            (">" | ">=", Kind::Update(by)) => match by.as_str() {
-                "-" => is_signed && moves,
-                ">>" => stays_above_zero && scales(1),
-                "/" => stays_above_zero && scales(2),
-                _ => false,
-            },
+        let scales = |least| step.amount.and_then(Node::constant) >= Some(least);
+        match (operator, step.operator, step.amount) {
+            ("<=", ..) if !has_room && limit.is_none() => false,
+            ("<" | "<=", "+", None) | (">", "-", None) | ("!=", "+" | "-", None) => true,
+            ("<" | "<=", "+", Some(amount)) => self.is_positive(amount) && ty.bytes >= 4,
+            (">=", "-", None) => has_room || stays_above_zero,
+            (">" | ">=", "-", Some(amount)) => has_room && self.is_positive(amount),
+            (">" | ">=", ">>", _) => stays_above_zero && scales(1),
+            (">" | ">=", "/", _) => stays_above_zero && scales(2),
+            ("!=", ">>", _) => limit == Some(0) && ty.is_unsigned() && scales(1),
+            ("!=", "/", _) => limit == Some(0) && scales(2),
             _ => false,
         }
     }
@@ -86,29 +257,26 @@ impl Judge<'_> {
     /// How many places in the loop change a variable, if that can be told.
     fn changes(&self, variable: usize) -> Option<usize> {
         let variable = &self.tree.variables[variable];
-        let start = self
-            .node
-            .as_loop()?
-            .start
-            .map_or(self.node.span.start, |it| it.span.end);
-        let within = variable
-            .changes
-            .iter()
-            .filter(|&at| (start..self.node.span.end).contains(at));
-        (!variable.is_pointed_to).then(|| within.count())
+        let within = variable.changes.iter();
+        let within = within.filter(|&at| self.repeated.contains(at));
+        // One that is declared in the loop starts afresh in each turn.
+        let is_plain = !variable.is_pointed_to
+            && variable.ty.space != Some(Space::Local)
+            && (variable.ty.space == Some(Space::Constant)
+                || !self.repeated.contains(&variable.name_span.start));
+        is_plain.then(|| within.count())
     }
 
     fn is_steady(&self, bound: &Node) -> bool {
         !bound.any(&mut |node| match node.kind {
-            Kind::Variable(variable) => {
-                self.changes(variable) != Some(0)
-                    || self.tree.variables[variable].ty.space == Some(crate::Space::Local)
+            Kind::Variable(variable) => self.changes(variable) != Some(0),
+            Kind::Load if node.children[0].root().pointer().is_some() => {
+                !(self.is_read_only)(&node.children[0])
             }
-            Kind::Subscript | Kind::Deref | Kind::Member { arrow: true } | Kind::Call(_) => true,
-            _ => matches!(
-                Builtin::called_by(node),
-                Some(Builtin::Atomic(_) | Builtin::Foreign)
-            ),
+            Kind::Step(_) | Kind::Update(_) | Kind::Assign | Kind::Call(_) | Kind::Asm(_) => true,
+            _ => Builtin::called_by(node).is_some_and(|it| {
+                !matches!(it, Builtin::Plain | Builtin::Identity | Builtin::GridSize)
+            }),
         })
     }
 
@@ -135,4 +303,24 @@ impl Judge<'_> {
             _ => amount.constant().is_some_and(|amount| amount > 0),
         }
     }
+}
+
+/// Whether a counter of type `ty` can get as far as the bound.
+fn is_reachable(ty: &Qualified, tested: &Node, bound: Option<&Node>) -> bool {
+    if ty.pointee().is_some() {
+        return bound.is_some_and(|it| it.ty.pointee().is_some());
+    }
+    let Some(bound) = bound else {
+        return ty.is_integer();
+    };
+    let fits = match bound.constant() {
+        Some(limit) => ty.holds(limit + 1),
+        // A bound such as `n - 1` may have wrapped round to one that would take years.
+        None if tested.ty.bytes == 8 => {
+            !bound.any(&mut |it| it.kind == Kind::Binary("-".into()))
+                && (ty.bytes == 8 || Builtin::called_by(bound.bare()).is_some())
+        }
+        None => ty.bytes >= 4,
+    };
+    ty.is_integer() && tested.ty.is_integer() && fits
 }

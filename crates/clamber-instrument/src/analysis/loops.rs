@@ -1,6 +1,6 @@
 //! What each loop is waiting for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::counted::is_counted;
 use super::graph::Role;
@@ -8,7 +8,7 @@ use super::pointers::Cell;
 use super::trace::{Looping, Trace};
 use super::{Access, Atomic, Calls, Region, Spot};
 use crate::Space;
-use crate::syntax::{Form, Tree};
+use crate::syntax::{Form, Node, Tree};
 
 /// Past this many changing variables, a loop is not taken for a wait.
 const MAX_WAIT_CELLS: usize = 64;
@@ -45,8 +45,15 @@ pub(super) fn classify(
     regions: &[Region],
     trace: &Trace,
 ) -> HashMap<Spot, Course> {
+    let is_read_only = |access: &&Access| {
+        !(access.regions.is_empty() || access.is_volatile || trace.is_written(&access.regions))
+    };
+    let read_only = trace.accesses.iter().filter(is_read_only);
+    let read_only: HashSet<_> = read_only.map(|it| (it.instance, it.node.id)).collect();
     let course = |looping: &Looping| {
-        if is_counted(tree, calls.body(tree, looping.instance), looping.node) {
+        let is_read_only = |lvalue: &Node| read_only.contains(&(looping.instance, lvalue.id));
+        let body = calls.body(tree, looping.instance);
+        if is_counted(tree, body, looping.node, &is_read_only) {
             return Course::Counted;
         }
         let slice = trace.graph.slice(&looping.exits, &looping.period, true);
