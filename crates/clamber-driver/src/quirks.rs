@@ -76,6 +76,12 @@ impl Vendor {
         }
     }
 
+    /// After a barrier under a condition, PoCL can send a whole work-group along the branch that only
+    /// its first work-item should take.
+    pub fn miscompiles_conditional_barriers(self) -> bool {
+        self == Self::Pocl
+    }
+
     /// What a null pointer for a build's options amounts to. PoCL then gives argument info, which
     /// it does not for empty options.
     pub fn implied_options(self) -> &'static str {

@@ -72,6 +72,8 @@ pub struct Device {
     pub max_allocation: u64,
     /// `CL_DEVICE_MAX_COMPUTE_UNITS`.
     pub compute_units: u32,
+    /// Whether its compiler can go wrong on a barrier under a condition, as PoCL's does.
+    pub miscompiles_conditional_barriers: bool,
 }
 
 /// Builds a source with some options, runs its kernel `probe(global char *)` as one work-item on

@@ -28,6 +28,7 @@ shared! {
     STOPPED = 0;
     OVERFLOWED = 1;
     SATURATED = 2;
+    STRAYED = 3;
     /// Then, in bytes: four longs for each argument, two sinks, and the table of faults.
     EXTENTS_AT = 128;
     SINKS_AT = 2048;
@@ -52,6 +53,7 @@ shared! {
     CYCLE = 12;
     OVERDUE = 13;
     ABANDONED = 14;
+    NULL_POINTER = 15;
 
     /// The bits of an access's mode.
     READS = 1;
@@ -67,6 +69,10 @@ shared! {
     PADDED = 64;
     /// It is part of an asynchronous copy.
     COPY = 128;
+    /// It is atomic only within its work-group.
+    NARROW = 256;
+    /// It is being noted in the second word of each granule.
+    SECOND = 512;
 
     /// The bits of a region's options, starting with the logarithm of its granule.
     SHIFT = 7;
@@ -78,6 +84,8 @@ shared! {
     EXTENTS = 128;
     /// The launch may write its allocation, under any name.
     CHANGES = 256;
+    /// Its shadow has a second word for each granule.
+    DOUBLED = 512;
 
     /// The launch's numbers. Each region that is not private has three more: its size, its shadow's
     /// offset in words, and its own offset in its allocation.
@@ -87,7 +95,8 @@ shared! {
     LOCAL_SHADOW_WORD = 3;
     BERTHS_WORD = 4;
     POOL_WORD = 5;
-    REGION_WORDS = 6;
+    WAIT_TIMEOUT_WORD = 6;
+    REGION_WORDS = 7;
     /// In place of the number of bits in a local id.
     DRIVERS_CHOICE = 255;
 

@@ -25,6 +25,7 @@ pub(crate) struct Model {
     pub gaps: Vec<String>,
     pub site_bits: u32,
     pub words: usize,
+    /// Whether it matters which work-items share a group.
     pub synchronises: bool,
     /// Whether the local size could spare the check of a subscript.
     pub indexes_local_arrays: bool,
@@ -50,6 +51,8 @@ pub(crate) struct Site {
     /// For a collective call, whether `clamber_stopped` has a say in who reaches it.
     pub follows_stop_flag: bool,
     pub idioms: Idioms,
+    /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
+    pub is_narrow: bool,
     /// Its place in the order of the program.
     pub time: usize,
     /// Where an access may land.
@@ -103,8 +106,11 @@ pub(crate) struct Region {
     pub is_reinterpreted: bool,
     pub is_read: bool,
     pub is_written: bool,
-    /// Whether any access is not atomic.
+    /// Whether any access is not atomic throughout the device.
     pub is_used_plainly: bool,
+    pub is_written_plainly: bool,
+    /// Whether any atomic may do no more than read it.
+    pub is_read_atomically: bool,
     /// Whether unchecked code may use it.
     pub is_opaque: bool,
     /// Set if each work-item keeps to element `get_global_id(0)`, for elements of this size.

@@ -112,7 +112,7 @@ impl Program {
 
     /// Rewrites one kernel with the checks that `settings` ask for.
     pub fn kernel(&self, name: &str, settings: &Settings) -> Result<Kernel, Error> {
-        let checks = Checks::of(settings);
+        let checks = Checks::of(settings, &self.device);
         let rewrite = || {
             let tree = &self.parsed()?.0;
             // PoCL renames whatever shares its name with a builtin.

@@ -98,6 +98,16 @@ fn each_kind_is_found_and_its_fixed_form_is_not() {
             "barrier(1);",
         ),
         (
+            "barrier-divergence",
+            "int i = 0; if (v[0]) { i = id; } for (; i < 4; i++) barrier(2);",
+            "int i; for (i = id; i < 9; i += 4) v[i] = i; for (i = 0; i < 4; i++) barrier(2);",
+        ),
+        (
+            "barrier-divergence",
+            "int n = 4; for (int k = 0; k < 2; k++) { while (n--) barrier(2); n = id; }",
+            "int n = 4; while (n--) barrier(2); n = id; v[n] = 1;",
+        ),
+        (
             "out-of-bounds",
             "int a[2]; a[2] = id;",
             "int a[3]; a[2] = id;",

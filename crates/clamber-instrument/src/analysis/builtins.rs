@@ -113,7 +113,9 @@ impl Atomic {
     fn of(name: &str, arguments: &[Node]) -> Self {
         let has = |parts: &[&str]| name.split('_').any(|part| parts.contains(&part));
         let operand = |index: usize| arguments.get(index).and_then(Node::constant);
-        let adds_nothing = has(&["add", "sub", "or", "xor", "max"]) && operand(1) == Some(0);
+        let is_unsigned = arguments.get(1).is_some_and(|it| it.ty.is_unsigned());
+        let zero_is_neutral = has(&["add", "sub", "or", "xor"]) || (has(&["max"]) && is_unsigned);
+        let adds_nothing = zero_is_neutral && operand(1) == Some(0);
         let swaps_nothing = has(&["cmpxchg"]) && operand(1).is_some() && operand(1) == operand(2);
         if has(&["load"]) || adds_nothing || swaps_nothing {
             Self::Look
@@ -127,8 +129,9 @@ impl Atomic {
     }
 
     pub fn mode(self, name: &str) -> Mode {
-        let sets = |part| matches!(part, "xchg" | "exchange" | "store" | "init" | "clear");
+        let sets = |part| matches!(part, "xchg" | "exchange" | "store" | "clear");
         match self {
+            _ if name == "atomic_init" => Mode::Write,
             Self::Look => Mode::AtomicRead,
             Self::Swap if name.split('_').any(sets) => Mode::AtomicWrite,
             _ => Mode::AtomicUpdate,

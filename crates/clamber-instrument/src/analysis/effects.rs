@@ -5,12 +5,16 @@ use super::graph::Role;
 use super::pointers::{Cell, UNKNOWN};
 use super::trace::{Access, Fence, Walker};
 use super::{Atomic, Builtin};
+use crate::Space;
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
 /// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, as clang's header has them.
 const LOCAL_FENCE: i128 = 1;
 const GLOBAL_FENCE: i128 = 2;
+
+/// `memory_scope_device` and `memory_scope_all_svm_devices`, likewise.
+const WIDE_SCOPES: [i128; 2] = [2, 3];
 
 impl<'a> Walker<'a, '_> {
     pub fn call(&mut self, call: &'a Node) -> Vec<usize> {
@@ -152,6 +156,16 @@ impl<'a> Walker<'a, '_> {
             &stored,
         );
         access.atomic = Some(atomic);
+        // The scope follows the operands and the memory orders.
+        let scope = call.children.get(match atomic {
+            Atomic::CompareSwap => 5,
+            _ if name.contains("load") || name.contains("flag") => 2,
+            _ => 3,
+        });
+        access.is_narrow = access.space(&self.pointers.regions) == Space::Global
+            && scope
+                .and_then(Node::constant)
+                .is_some_and(|it| !WIDE_SCOPES.contains(&it));
         if atomic == Atomic::CompareSwap {
             access.expected.clone_from(&data[1]);
             if let Some(expected) = call.children.get(1).filter(|it| it.ty.pointee().is_some()) {

@@ -220,6 +220,7 @@ impl<'a> Walker<'a, '_> {
         stored: &[usize],
     ) -> Access<'a> {
         let mut regions = self.targets(pointer);
+        let is_null = regions.is_empty();
         if regions.contains(&UNKNOWN) {
             let what = "accesses through a pointer of unknown origin";
             self.trace
@@ -232,6 +233,7 @@ impl<'a> Walker<'a, '_> {
         let pointee = pointer.ty.pointee();
         Access {
             shown,
+            is_null,
             is_volatile: pointee.is_some_and(|to| to.is_volatile),
             granule: pointee.map_or(1, |to| to.bytes.clamp(1, 16)),
             ..self.access(pointer, mode, regions, &cells, address, stored)
@@ -280,7 +282,9 @@ impl<'a> Walker<'a, '_> {
             mode,
             regions,
             is_direct: false,
+            is_null: false,
             is_volatile: false,
+            is_narrow: false,
             granule: 1,
             own_element: None,
             is_quiet: false,

@@ -16,6 +16,7 @@ mod place;
 mod pointers;
 mod purposes;
 mod trace;
+mod versions;
 
 use std::collections::{HashMap, HashSet};
 
@@ -50,6 +51,8 @@ pub(crate) struct Analysis<'a> {
     pub blind_spots: Vec<(usize, &'a Node, &'static str)>,
     /// Whether parts of a group synchronise in a way that the checks do not follow.
     pub syncs_sub_groups: bool,
+    /// Whether a pointer is ever read from anything but a plain variable.
+    pub loads_pointers: bool,
     /// The images that are read or, if true, written: the parameter, the instance and the call.
     pub image_uses: Vec<(usize, bool, usize, &'a Node)>,
     pub courses: HashMap<Spot, Course>,
@@ -113,6 +116,7 @@ impl<'a> Analysis<'a> {
             fences: trace.fences,
             blind_spots: trace.blind_spots,
             syncs_sub_groups: trace.syncs_sub_groups,
+            loads_pointers: pointers.loads_pointers,
             image_uses: trace.image_uses,
             controls: trace.controls,
             calls,
@@ -122,6 +126,11 @@ impl<'a> Analysis<'a> {
             by_identity,
             by_stop_flag,
         })
+    }
+
+    /// Whether it matters to races which work-items share a group.
+    pub fn depends_on_groups(&self) -> bool {
+        self.calls.synchronises(0) || self.accesses.iter().any(|it| it.is_narrow)
     }
 
     pub fn function(&self, instance: usize) -> &'a Function {

@@ -1,6 +1,6 @@
 //! Which buffers and variables each pointer may point into.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Calls, Spot};
 use crate::syntax::{Form, Kind, Node, Qualified, Scope, Tree, Variable};
@@ -42,6 +42,8 @@ pub(super) struct Pointers {
     pub region_of: HashMap<usize, usize>,
     /// Of each pointer that is dereferenced or given to a builtin.
     pub targets: HashMap<Spot, Targets>,
+    /// Whether a pointer is read from memory, where it may have been put as something else.
+    pub loads_pointers: bool,
 }
 
 impl Pointers {
@@ -98,12 +100,18 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
         cells: HashMap::new(),
         instance: 0,
         has_grown: true,
+        has_settled: false,
+        of_unknown_origin: HashSet::new(),
     };
     solver.find_regions()?;
-    while std::mem::take(&mut solver.has_grown) {
-        for instance in 0..calls.instances.len() {
-            solver.instance = instance;
-            solver.value(calls.body(tree, instance));
+    // Only once all else is known does an integer without targets count as a foreign address.
+    for has_settled in [false, true] {
+        (solver.has_settled, solver.has_grown) = (has_settled, true);
+        while std::mem::take(&mut solver.has_grown) {
+            for instance in 0..calls.instances.len() {
+                solver.instance = instance;
+                solver.value(calls.body(tree, instance));
+            }
         }
     }
     Ok(solver.pointers)
@@ -116,6 +124,9 @@ struct Solver<'a> {
     cells: HashMap<Cell, Targets>,
     instance: usize,
     has_grown: bool,
+    has_settled: bool,
+    /// The casts from integers that were made of no pointer.
+    of_unknown_origin: HashSet<Spot>,
 }
 
 impl Solver<'_> {
@@ -205,22 +216,29 @@ impl Solver<'_> {
     /// Evaluates a pointer that is about to be used, and notes where it leads.
     fn follow(&mut self, pointer: &Node) -> Targets {
         let mut targets = self.value(pointer);
-        let space = pointer
-            .ty
-            .pointee()
-            .map(|to| to.space.unwrap_or(Space::Private));
-        targets.retain(|&target| {
-            let found = self.pointers.regions.get(target).map(|region| region.space);
-            found.is_none() || found == space || matches!(space, None | Some(Space::Generic))
-        });
+        if let Some(to) = pointer.ty.pointee() {
+            self.keep_to_space(&mut targets, to);
+        }
         self.pointers
             .targets
             .insert((self.instance, pointer.id), targets.clone());
         targets
     }
 
+    /// Drops the targets that a pointer to this type cannot have.
+    fn keep_to_space(&self, targets: &mut Targets, pointee: &Qualified) {
+        let space = pointee.space.unwrap_or(Space::Private);
+        targets.retain(|&target| {
+            let region = self.pointers.regions.get(target);
+            space == Space::Generic || region.is_none_or(|it| it.space == space)
+        });
+    }
+
     fn contents(&mut self, lvalue: &Node) -> Targets {
         let (cells, mut targets) = self.cells(lvalue);
+        let is_plain = matches!(lvalue.without_parens().kind, Kind::Variable(_))
+            && matches!(cells[..], [Cell::Variable(..)]);
+        self.pointers.loads_pointers |= lvalue.ty.pointee().is_some() && !is_plain;
         if !is_float(&lvalue.ty) {
             targets.extend(self.load(&cells));
         }
@@ -307,9 +325,12 @@ impl Solver<'_> {
                 }
             }
             // An integer may be an address from the host, or from an earlier launch.
-            (None, Some(_)) if operand.ty.is_integer() && operand.constant().is_none() => {
-                let is_derived = operand.any(&mut |it| it.ty.pointee().is_some());
-                if targets.is_empty() && !is_derived {
+            (None, Some(to)) if operand.ty.is_integer() && operand.constant() != Some(0) => {
+                self.keep_to_space(&mut targets, to);
+                if targets.is_empty() && self.has_settled {
+                    self.of_unknown_origin.insert((self.instance, cast.id));
+                }
+                if self.of_unknown_origin.contains(&(self.instance, cast.id)) {
                     targets.insert(UNKNOWN);
                 }
             }

@@ -24,7 +24,11 @@ pub(crate) struct Access<'a> {
     pub regions: Vec<usize>,
     /// Whether it names its variable, rather than going through a pointer.
     pub is_direct: bool,
+    /// Whether its pointer is never seen to be given an address.
+    pub is_null: bool,
     pub is_volatile: bool,
+    /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
+    pub is_narrow: bool,
     pub granule: u64,
     /// Set if it stays within element `get_global_id(0)` of its buffer, for elements of this size.
     pub own_element: Option<u64>,
@@ -132,6 +136,7 @@ struct Enclosing {
 #[derive(Default)]
 pub(super) struct Frame {
     pub instance: usize,
+    pub has_labels: bool,
     entry: usize,
     enclosing: Vec<Enclosing>,
     /// The decisions behind each `return` and `goto` so far.
@@ -140,6 +145,16 @@ pub(super) struct Frame {
     labels: HashMap<usize, usize>,
     /// With the time at each.
     passed_labels: HashMap<usize, usize>,
+}
+
+impl Frame {
+    pub fn is_in_loop(&self) -> bool {
+        self.enclosing.iter().any(|it| it.is_loop)
+    }
+
+    pub fn is_in_switch(&self) -> bool {
+        self.enclosing.iter().any(|it| !it.is_loop)
+    }
 }
 
 pub(super) struct Walker<'a, 'b> {
@@ -154,7 +169,8 @@ pub(super) struct Walker<'a, 'b> {
     pub interval: usize,
     pub exact: HashMap<(usize, usize), Exact>,
     pub walked: HashSet<usize>,
-    cells: HashMap<Cell, usize>,
+    /// The fact for the present version of each.
+    pub cells: HashMap<Cell, usize>,
 }
 
 pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> Trace<'a> {
@@ -226,16 +242,18 @@ impl<'a> Walker<'a, '_> {
 
     pub fn function(&mut self, instance: usize, control: usize) {
         let entry = self.trace.graph.add(Role::Plain, Vec::new(), vec![control]);
+        let body = self.calls.body(self.tree, instance);
         let caller = std::mem::replace(
             &mut self.frame,
             Frame {
                 instance,
+                has_labels: body.any(&mut |it| matches!(it.kind, Kind::Label(_))),
                 entry,
                 ..Frame::default()
             },
         );
         let outer = std::mem::replace(&mut self.control, entry);
-        self.statement(self.calls.body(self.tree, instance));
+        self.statement(body);
         let frame = std::mem::replace(&mut self.frame, caller);
         self.join(frame.returns);
         self.control = outer;
@@ -281,7 +299,8 @@ impl<'a> Walker<'a, '_> {
     pub fn statement(&mut self, node: &'a Node) {
         let children = &node.children;
         match node.kind {
-            Kind::Block | Kind::Declarations | Kind::Attributed => {
+            Kind::Block => self.block(children),
+            Kind::Declarations | Kind::Attributed => {
                 children.iter().for_each(|child| self.statement(child));
             }
             Kind::Declare(variable) => self.declare(variable, children.first()),
@@ -291,7 +310,11 @@ impl<'a> Walker<'a, '_> {
                     it.branches(&children[1..], Self::statement)
                 });
             }
-            Kind::For | Kind::While | Kind::Do => self.repeat(node),
+            Kind::For | Kind::While | Kind::Do => {
+                let start = node.as_loop().and_then(|it| it.start);
+                start.inspect(|it| self.statement(it));
+                self.repeat(node);
+            }
             Kind::Switch => {
                 let data = self.value(&children[0]);
                 self.decide(node, data, |walker| {
@@ -337,12 +360,9 @@ impl<'a> Walker<'a, '_> {
         });
     }
 
-    fn repeat(&mut self, node: &'a Node) {
+    /// Walks a loop whose first clause has been walked.
+    pub fn repeat(&mut self, node: &'a Node) {
         let parts = node.as_loop().expect("it is a loop");
-        parts
-            .start
-            .into_iter()
-            .for_each(|start| self.statement(start));
         let start = self.trace.graph.now();
         self.decide(node, Vec::new(), |walker| {
             let control = walker.control;

@@ -38,8 +38,11 @@ typedef struct {
     /* Enough to work out the work-item's ids from a finding. */
     ulong id, shape;
     _ck_order global_order, local_order;
-    ulong timeout;
+    ulong timeout, wait_timeout;
     uint local_id, local_size, barriers, votes, patience;
+    /* Zero, but seems to differ between work-items. In a kernel with barriers PoCL adds more, to the
+     * loops that it takes a whole group to run alike; under a test of this it finds none. */
+    uint never;
 } _ck_core;
 
 #define _CK_CORE __private _ck_core *core
@@ -98,6 +101,7 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
     const uint depth = _CK_DIMENSIONS > 2 ? get_local_size(2) : 1;
     core->record = record;
     core->local_id = _CK_LINEAR(get_local_id, get_local_size);
+    core->never = core->local_id & id_bits >> 8;
     core->local_size = width * height * depth;
     /* Without barriers, a neighbour is as much a stranger as any other work-item. */
     if (!_CK_SYNCHRONISES) item_bits = 0;

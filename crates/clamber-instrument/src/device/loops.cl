@@ -2,8 +2,12 @@
  * its loop's state has come round again, or if it has been in the loop for too long. All work-items
  * then fall out of such loops rather than returning, so that barriers are still reached. */
 
+/* In nanoseconds. */
+#define _CK_LAP_ALLOWANCE 2000000
+
 typedef struct {
-    ulong since, landmark, looks;
+    /* `spent` is the time in the loop, and `lap` the part of it between the last two looks. */
+    ulong then, spent, lap, landmark, looks;
 } _ck_watch;
 
 /* Roughly in nanoseconds. */
@@ -40,10 +44,13 @@ _CK_COLD bool _ck_may_go_on(__global uint *record, ulong id, ulong shape, __priv
     volatile __global uint *header = record;
     if (header[_CK_STOPPED]) return false;
     const ulong looks = watch->looks = is_first ? 1 : watch->looks + 1, now = _ck_clock(looks);
-    if (is_first) watch->since = now;
+    /* A lap that is far longer than the one before is the process being paused, not the loop. */
+    watch->lap = is_first ? 0 : min(now - watch->then, 4 * watch->lap + _CK_LAP_ALLOWANCE);
+    watch->spent = is_first ? 0 : watch->spent + watch->lap;
+    watch->then = now;
     const bool repeats = is_determined && !is_first && state == watch->landmark;
     if ((looks & (looks - 1)) == 0) watch->landmark = state;
-    if (!repeats && (limit == 0 || (long)(now - watch->since) < (long)limit)) return true;
+    if (!repeats && (limit == 0 || watch->spent < limit)) return true;
     _ck_write_down(record, _ck_key(repeats ? _CK_CYCLE : _CK_OVERDUE, site, 0), 0, id, shape, limit, 0);
     atomic_xchg(header + _CK_STOPPED, 1);
     return false;
@@ -63,9 +70,9 @@ _CK_INLINE bool _ck_look_up(_CK_CORE, __private uint *turns, __private _ck_watch
     (!_CK_RARELY((++(turns) & (core)->patience) == 0) ||                                           \
      _ck_look_up(core, &(turns), &(watch), site, is_determined, state, limit))
 
-/* A wait gets a quarter of a loop's time, and one that has been reported gets a twentieth. */
+/* A wait that has been reported already gets a fifth of the time. */
 _CK_INLINE ulong _ck_wait_limit(_CK_CORE, bool is_reported) {
-    return core->timeout / (is_reported ? 20 : 4);
+    return core->wait_timeout / (is_reported ? 5 : 1);
 }
 
 /* Whether another work-item of the group has come to this lock since the last barrier. */

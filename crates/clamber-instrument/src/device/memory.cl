@@ -48,6 +48,14 @@ _CK_INLINE bool _ck_in_bounds(_CK_CORE, _ck_span span, uint number, size_t addre
     return false;
 }
 
+/* For a pointer that is never seen to be given an address. It is null, unless it came through memory
+ * in some disguise; no system maps the lowest addresses, so those are null in any case. */
+_CK_INLINE bool _ck_use_null(_CK_CORE, size_t base, bool may_be_disguised, size_t lowest, uint site) {
+    if (may_be_disguised && base >= lowest) return core->record[_CK_STRAYED] = true;
+    _ck_report(core, _CK_NULL_POINTER, site, 0, 0, 0, 0);
+    return false;
+}
+
 _CK_INLINE long _ck_index(_CK_CORE, __private bool *ok, long index, ulong length, uint site) {
     if (_CK_RARELY((ulong)index >= length)) {
         _ck_report(core, _CK_INDEX, site, 0, 0, index, length);
@@ -91,11 +99,9 @@ _CK_INLINE bool _ck_use_global(_CK_CORE, __private _ck_global *region, _CK_ACCES
     }
     _ck_mind_copies(core, number, address, at, bytes, site, mode, false);
 #if _CK_GLOBAL_SHADOW
-    const _ck_order order = core->global_order;
     if (options & _CK_SHADOWED)
-        _ck_shadow_global(region->shadow, at, bytes, options & _CK_SHIFT, order.tag, order.item_mask,
-                          order.group_mask, site, mode, digest, !(mode & _CK_READS), number,
-                          core->record, core->id, core->shape);
+        _ck_shadow_global(core, core->global_order, region->shadow, number, options, at, bytes, site,
+                          mode, digest, !(mode & _CK_READS));
 #endif
     return true;
 }
@@ -107,15 +113,8 @@ _CK_INLINE bool _ck_use_local(_CK_CORE, __private _ck_local *region, _CK_ACCESS)
 #if _CK_LOCAL_SHADOW
     if (!(options & _CK_SHADOWED)) return true;
     const uint all = (bytes + (1 << shift) - 1) >> shift;
-    uint set = 0;
-    if (mode & _CK_QUIET) {
-        /* Nothing can be writing, so there is nothing to note. */
-        for (uint i = 0; i < all; i++) set += (region->shadow[(at >> shift) + i] & _CK_WAS_SET) != 0;
-    } else {
-        set = _ck_shadow_local(region->shadow, at, bytes, shift, core->local_order.tag,
-                               core->local_order.item_mask, 0, site, mode, digest, false, number,
-                               core->record, core->id, core->shape);
-    }
+    const uint set = _ck_shadow_local(core, core->local_order, region->shadow, number, options, at,
+                                      bytes, site, mode, digest, false);
     if (options & _CK_MAPPED) _ck_were_set(core, set, all, number, at, site, mode);
 #endif
     return true;

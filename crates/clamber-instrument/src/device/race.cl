@@ -7,7 +7,10 @@
  *   a site  the last write
  *   a tag   who that was, and when
  *
- * An atomic goes in the write's site, unless a plain write holds that. */
+ * An atomic goes in the write's site, unless a plain write holds that.
+ *
+ * An atomic that only reads races with plain writes alone, so it is left out of that word. Where a
+ * kernel has both, each granule has a second word, in which the two meet as a read and a write. */
 
 #define _CK_SITE_MASK ((1u << _CK_SITE_BITS) - 1)
 #define _CK_TAG_AT (_CK_FLAG_BITS + 2 * _CK_SITE_BITS)
@@ -41,26 +44,33 @@ _CK_INLINE void _ck_passed_barrier(_CK_CORE, cl_mem_fence_flags flags) {
     if (_CK_LOCAL_SHADOW && (flags & CLK_LOCAL_MEM_FENCE)) _ck_advance(core, &core->local_order);
 }
 
+_CK_INLINE uint _ck_foes(uint use) {
+    return use == _CK_AS_WRITE ? 7 : 7 ^ use;
+}
+
 /* The word that follows `old`. Sets `clash` to the earlier uses that this one races with. */
 _CK_INLINE ulong _ck_next_word(ulong old, ulong tag, ulong item_mask, ulong group_mask, uint site,
                                uint mode, uint digest, __private uint *clash) {
     const uint use = mode & (_CK_ATOMIC | _CK_GUESS) ? _CK_AS_ATOMIC
                      : mode & _CK_WRITES             ? _CK_AS_WRITE
                                                      : _CK_AS_READ;
-    const uint foes = use == _CK_AS_WRITE ? 7 : 7 ^ use;
+    /* To other groups, an atomic of too narrow a scope is a plain access. */
+    const uint far_use = !(mode & _CK_NARROW) ? use : mode & _CK_WRITES ? _CK_AS_WRITE : _CK_AS_READ;
     const uint ever = (uint)old >> 3 & 7;
     const ulong differs = old >> _CK_TAG_AT ^ tag;
     const bool is_far = old != 0 && ((old & _CK_MANY_GROUPS) || (differs & group_mask));
     const uint now = differs & ~item_mask ? 0 : (uint)old & 7;
     const bool is_near = now && (differs || (old & _CK_MANY_ITEMS) || (mode & _CK_COPY));
-    *clash = foes & (is_far ? ever : is_near ? now : 0);
+    *clash = is_far ? _ck_foes(far_use) & ever : is_near ? _ck_foes(use) & now : 0;
+    if ((mode & _CK_SECOND) && use == _CK_AS_WRITE) *clash &= _CK_AS_READ;
 
     /* Until it is waited for, a copy is watched elsewhere; after that, it is in the past. */
-    const ulong mine = tag << _CK_TAG_AT | use << 3 | (mode & _CK_COPY ? 0 : use);
+    const ulong mine = tag << _CK_TAG_AT | far_use << 3 | (mode & _CK_COPY ? 0 : use);
     const ulong first = (ulong)_CK_SITE_MASK << _CK_FLAG_BITS, second = first << _CK_SITE_BITS;
     const ulong as_first = (ulong)site << _CK_FLAG_BITS, as_second = as_first << _CK_SITE_BITS;
     if (use == _CK_AS_WRITE) return mine | as_second | (ulong)digest << _CK_FLAG_BITS;
     if (*clash) return old;
+    if (mode & _CK_NARROW) old |= far_use << 3;
     if (is_far) return old | _CK_MANY_GROUPS;
     if (is_near) return old | _CK_MANY_ITEMS;
     if (now & (use | _CK_AS_WRITE)) return old;
@@ -79,23 +89,23 @@ _CK_COLD void _ck_write_race(__global uint *record, ulong id, ulong shape, uint 
     _ck_write_down(record, key, region | clash << _CK_KEY_BITS, id, shape, at, old);
 }
 
-/* Notes an access in the shadow of its bytes, and returns how many of their granules had been set.
- * Plain stores mostly find fresh memory, so `guess` saves them a load. */
+/* `name##_words` notes an access in the first or the second word of each of its granules, and `name`
+ * in those that it belongs in. Both return how many of the granules had been set. Plain stores
+ * mostly find fresh memory, so `guess` saves them a load. */
 #define _CK_DEFINE_SHADOW(name, space)                                                             \
-    _CK_SHADOW_LINKAGE uint name(volatile space ulong *shadow, ulong at, uint bytes, uint shift,   \
-                                 ulong tag, ulong item_mask, ulong group_mask, uint site,          \
-                                 uint mode, uint digest, bool guess, uint region,                  \
-                                 __global uint *record, ulong id, ulong shape) {                   \
+    _CK_SHADOW_LINKAGE uint name##_words(                                                          \
+        volatile space ulong *shadow, uint granules, uint stride, ulong at, ulong tag,             \
+        ulong item_mask, ulong group_mask, uint site, uint mode, uint digest, bool guess,          \
+        uint region, __global uint *record, ulong id, ulong shape) {                               \
         uint set = 0, clashed = 0;                                                                 \
         ulong rival = 0;                                                                           \
-        shadow += at >> shift;                                                                     \
-        for (uint i = 0; i < (bytes + (1 << shift) - 1) >> shift; i++) {                           \
-            ulong old = guess ? 0 : shadow[i];                                                     \
+        for (uint i = 0; i < granules; i++, shadow += stride) {                                    \
+            ulong old = guess ? 0 : *shadow;                                                       \
             for (;;) {                                                                             \
                 uint clash;                                                                        \
                 const ulong next =                                                                 \
                     _ck_next_word(old, tag, item_mask, group_mask, site, mode, digest, &clash);    \
-                const ulong seen = next == old ? old : atom_cmpxchg(shadow + i, old, next);        \
+                const ulong seen = next == old ? old : atom_cmpxchg(shadow, old, next);            \
                 if (_CK_RARELY(clash)) clashed = clash, rival = old;                               \
                 /* Retrying after a race would take a crowd quadratic time. */                     \
                 if (seen == old || clash) break;                                                   \
@@ -105,6 +115,27 @@ _CK_COLD void _ck_write_race(__global uint *record, ulong id, ulong shape, uint 
         }                                                                                          \
         if (_CK_RARELY(clashed && _CK_REPORTS_RACES))                                              \
             _ck_write_race(record, id, shape, site, region, at, rival, clashed, digest);           \
+        return set;                                                                                \
+    }                                                                                              \
+                                                                                                   \
+    _CK_INLINE uint name(_CK_CORE, _ck_order order, space ulong *shadow, uint region,              \
+                         uint options, ulong at, uint bytes, uint site, uint mode, uint digest,    \
+                         bool guess) {                                                             \
+        const uint shift = options & _CK_SHIFT, stride = options & _CK_DOUBLED ? 2 : 1;            \
+        const uint granules = (bytes + (1 << shift) - 1) >> shift;                                 \
+        const bool is_atomic = mode & (_CK_ATOMIC | _CK_GUESS), writes = mode & _CK_WRITES;        \
+        const bool looks = is_atomic && !writes && !(mode & _CK_NARROW);                           \
+        shadow += (at >> shift) * stride;                                                          \
+        if (stride == 2 && !(mode & _CK_QUIET) && (looks || (writes && !is_atomic)))               \
+            name##_words(shadow + 1, granules, 2, at, order.tag, order.item_mask,                  \
+                         order.group_mask, site, (mode & ~(_CK_ATOMIC | _CK_GUESS)) | _CK_SECOND,  \
+                         0, false, region, core->record, core->id, core->shape);                   \
+        if (!looks && !(mode & _CK_QUIET))                                                         \
+            return name##_words(shadow, granules, stride, at, order.tag, order.item_mask,          \
+                                order.group_mask, site, mode, digest, guess, region, core->record, \
+                                core->id, core->shape);                                            \
+        uint set = 0;                                                                              \
+        for (uint i = 0; i < granules; i++) set += (shadow[i * stride] & _CK_WAS_SET) != 0;        \
         return set;                                                                                \
     }
 

@@ -14,12 +14,16 @@ impl<'a> Body<'a, '_> {
         access.filter(|&access| self.writer.is_watched[access])
     }
 
+    /// Whether the access that `node` makes is checked for races.
+    pub fn can_race(&self, node: &Node) -> bool {
+        let is_shared = |it: usize| self.analysis.accesses[it].is_shared(&self.analysis.regions);
+        self.writer.checks.races && self.watched(node).is_some_and(is_shared)
+    }
+
     pub fn assignment(&mut self, node: &'a Node) -> String {
         let (target, value) = (&node.children[0], &node.children[1]);
         self.note_move(target, value);
-        let is_shared =
-            |index: usize| self.analysis.accesses[index].is_shared(&self.analysis.regions);
-        if !(self.writer.checks.races && self.watched(target).is_some_and(is_shared)) {
+        if !self.can_race(target) {
             self.substitute_place(node, 0, "0");
             return self.spliced(node);
         }
@@ -145,11 +149,10 @@ impl<'a> Body<'a, '_> {
                 (ty, format!("&({})", self.expression(object)))
             }
         };
-        let mut mode = if access.is_direct && place.is_inside {
-            layout::INSIDE
-        } else {
-            0
-        };
+        let mut mode = self.mode(index);
+        if access.is_direct && place.is_inside {
+            mode |= layout::INSIDE;
+        }
         let (mut sunk, mut suffix): (&Qualified, _) = (&object.ty, String::new());
         let whole = format!("sizeof *_ck_to{id}");
         let pieces = match place.vector().zip(place.lanes.as_deref()) {

@@ -2,8 +2,8 @@
 
 use super::guard::{Use, address};
 use super::{Body, CORE};
-use crate::analysis::Builtin;
-use crate::model::Role;
+use crate::analysis::{Atomic, Builtin};
+use crate::model::{Mode, Role};
 use crate::syntax::{Kind, Node};
 use crate::{Space, layout};
 
@@ -13,15 +13,26 @@ impl<'a> Body<'a, '_> {
             unreachable!("it is a builtin")
         };
         let arguments = &call.children;
+        let follows_copies = self.writer.checks.memory || self.writer.checks.barriers;
         match Builtin::of(name, arguments) {
             Builtin::Barrier => {
-                let (id, flags) = (call.id, self.expression(&arguments[0]));
+                let (id, mut flags) = (call.id, self.expression(&arguments[0]));
+                if arguments[0].constant().is_none() {
+                    flags = self.same_in_group(call, name, flags);
+                }
                 self.substitutes
                     .insert(arguments[0].id, format!("_ck_flags{id}"));
                 return format!(
-                    "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; \
+                    "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_after_barrier(); \
                      _ck_passed_barrier({CORE}, _ck_flags{id}); }})",
                     self.spliced(call)
+                );
+            }
+            Builtin::Collective if self.writer.checks.flattens && call.ty.bytes > 0 => {
+                let (id, original, text) = (call.id, self.original(call), self.spliced(call));
+                return format!(
+                    "({{ __typeof__({original}) _ck_result{id} = {text}; \
+                     _ck_after_barrier(); _ck_result{id}; }})"
                 );
             }
             // The mask changes nothing, but shows the compiler that a subscript is in range.
@@ -30,16 +41,10 @@ impl<'a> Body<'a, '_> {
                     return format!("(get_local_id({dimension}) & _CK_LOCAL_MASK{dimension})");
                 }
             }
-            Builtin::AsyncCopy if self.writer.checks.memory => return self.copy(call),
-            Builtin::Wait if self.writer.checks.memory => {
-                let (id, count) = (call.id, self.expression(&arguments[0]));
-                let events = self.expression(&arguments[1]);
-                self.writer.has_copies = true;
-                return format!(
-                    "({{ const int _ck_count{id} = {count}; const uint *_ck_events{id} = {events}; \
-                     for (int _ck_i = 0; _ck_i < _ck_count{id}; _ck_i++) \
-                     _ck_end_copies(_ck->core.copies, _ck_events{id}[_ck_i]); }})"
-                );
+            Builtin::AsyncCopy if follows_copies => return self.copy(call),
+            Builtin::Wait if follows_copies => return self.wait(call, name),
+            Builtin::Atomic(Atomic::CompareSwap) if self.can_race(&arguments[0]) => {
+                return self.compare_swap(call);
             }
             Builtin::Vector {
                 elements, stride, ..
@@ -64,21 +69,90 @@ impl<'a> Body<'a, '_> {
     }
 
     fn substitute_pointer(&mut self, pointer: &'a Node, access: usize, step: &str, elements: u64) {
+        let text = self.checked_pointer(pointer, access, step, elements, self.mode(access));
+        self.substitutes.insert(pointer.id, text);
+    }
+
+    fn checked_pointer(
+        &mut self,
+        pointer: &'a Node,
+        access: usize,
+        step: &str,
+        elements: u64,
+        mode: u32,
+    ) -> String {
         let Some(object) = pointer.ty.pointee() else {
-            return;
+            return self.expression(pointer);
         };
         let base = self.remembering_base(pointer, access);
-        let text = self.checked(Use {
+        self.checked(Use {
             access,
             ty: format!("__typeof__(({}) + 0)", self.original(pointer)),
             pointer: format!("({base}){step}"),
             object,
             objects: elements,
             pieces: vec![(0, (object.bytes * elements).to_string())],
-            mode: 0,
+            mode,
             digest: "0",
+        })
+    }
+
+    /// A compare-and-swap is checked as a read, and then as a write if it has succeeded.
+    fn compare_swap(&mut self, call: &'a Node) -> String {
+        let (id, pointer, expected) = (call.id, &call.children[0], &call.children[1]);
+        let access = self.watched(pointer).expect("it can race");
+        let (cell, safe) = (format!("_ck_cell{id}"), format!("_ck_safe{id}"));
+        let (address, mode) = (self.expression(pointer), self.mode(access));
+        let [read, write] = [layout::WRITES, layout::READS].map(|left_out| {
+            self.substitutes.insert(pointer.id, cell.clone());
+            self.checked_pointer(pointer, access, "", 1, mode & !left_out)
         });
-        self.substitutes.insert(pointer.id, text);
+        self.substitutes.insert(pointer.id, safe.clone());
+        let result = format!("__typeof__({})", self.original(call));
+        let (mut before, mut success) = (String::new(), format!("_ck_found{id}"));
+        // OpenCL C 2.0's takes a pointer to what it expects, and returns whether it found that.
+        if expected.ty.pointee().is_none() {
+            before = format!(
+                "const {result} _ck_expected{id} = {};",
+                self.expression(expected)
+            );
+            success += &format!(" == _ck_expected{id}");
+            self.substitutes
+                .insert(expected.id, format!("_ck_expected{id}"));
+        } else if let Some(access) = self.watched(expected) {
+            self.substitute_pointer(expected, access, "", 1);
+        }
+        format!(
+            "({{ __typeof__(({}) + 0) {cell} = {address}, {safe} = {read}; {before} \
+             const {result} _ck_found{id} = {}; \
+             if ({success} && {safe} == {cell}) (void){write}; _ck_found{id}; }})",
+            self.original(pointer),
+            self.spliced(call)
+        )
+    }
+
+    /// `value`, with a check that the whole group gives the same to the builtin `name`.
+    fn same_in_group(&mut self, call: &Node, name: &str, value: String) -> String {
+        if !self.writer.checks.barriers {
+            return value;
+        }
+        self.writer.votes = true;
+        let site = self.site_at(call, &call.span, "arguments", Role::Control, name);
+        format!("_ck_agree({CORE}, {value}, {site}, {site})")
+    }
+
+    fn wait(&mut self, call: &'a Node, name: &str) -> String {
+        self.writer.has_copies = true;
+        let (id, count) = (call.id, self.expression(&call.children[0]));
+        let events = self.expression(&call.children[1]);
+        let agreement = self.same_in_group(call, name, format!("_ck_digest{id}"));
+        format!(
+            "({{ const int _ck_count{id} = {count}; const uint *_ck_events{id} = {events}; \
+             ulong _ck_digest{id} = 0; \
+             for (int _ck_i = 0; _ck_i < _ck_count{id}; _ck_i++) {{ \
+             _ck_digest{id} = _ck_digest{id} * 65599 + _ck_events{id}[_ck_i] + 1; \
+             _ck_end_copies(_ck->core.copies, _ck_events{id}[_ck_i]); }} (void){agreement}; }})"
+        )
     }
 
     /// The group shares out the elements, between two barriers that do not count as the user's.
@@ -124,7 +198,7 @@ impl<'a> Body<'a, '_> {
                     object,
                     objects: 1,
                     pieces: vec![(0, object.bytes.to_string())],
-                    mode: layout::COPY | layout::PADDED,
+                    mode: self.mode(access) | layout::COPY | layout::PADDED,
                     digest: "0",
                 });
                 end += &format!(
@@ -142,10 +216,10 @@ impl<'a> Body<'a, '_> {
         let access = self.analysis.access(self.instance, &given[0]);
         if self.writer.checks.barriers && access.is_some_and(|it| self.analysis.varies(it)) {
             self.writer.votes = true;
-            let site = self.site(call, "collective", Role::Control);
+            let site = self.site(call, "arguments", Role::Copy(Mode::Write));
             agreement = format!("_ck_agree({CORE}, {digest}, {site}, {site}); ");
         }
-        let barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+        let barrier = "_ck_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
         format!(
             "({{ {start}const size_t _ck_count{id} = {count}, _ck_stride{id} = {stride}; \
              uint _ck_event{id} = {event}; if (!_ck_event{id}) _ck_event{id} = ++_ck->core.copies->events; \

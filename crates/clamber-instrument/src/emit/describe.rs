@@ -3,6 +3,7 @@
 use clamber_report::Location;
 
 use super::Writer;
+use crate::analysis::Atomic;
 use crate::model::{Mode, Model, Region};
 use crate::syntax::{Form, Kind};
 use crate::{Parameter, Space};
@@ -67,7 +68,7 @@ impl Writer<'_> {
             stated_group: self.stated_group(),
             site_bits,
             words,
-            synchronises: analysis.calls.synchronises(0),
+            synchronises: analysis.depends_on_groups(),
             indexes_local_arrays: self.indexes_local_arrays,
             global_sink: self.sink(Space::Global),
             local_overhead: self.sink(Space::Local)
@@ -165,7 +166,14 @@ impl Writer<'_> {
             is_reinterpreted: region.is_reinterpreted,
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),
-            is_used_plainly: has(|mode| !mode.is_atomic()),
+            is_used_plainly: (accesses.clone()).any(|it| !it.mode.is_atomic() || it.is_narrow),
+            is_written_plainly: has(|mode| mode.writes() && !mode.is_atomic()),
+            is_read_atomically: region.accesses.iter().any(|&it| {
+                let access = &self.analysis.accesses[it];
+                access.mode == Mode::AtomicRead
+                    || access.atomic == Some(Atomic::CompareSwap)
+                    || self.analysis.idioms[it].is_guess
+            }),
             is_opaque: region.is_opaque,
             own_element: own_element
                 .filter(|_| accesses.clone().all(|it| it.own_element == own_element)),

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::{Body, CORE};
-use crate::syntax::{Node, Qualified};
+use crate::analysis::Access;
+use crate::syntax::{Kind, Node, Qualified};
 use crate::{Space, layout};
 
 /// A pointer that is about to be used.
@@ -26,14 +27,17 @@ impl<'a> Body<'a, '_> {
     pub fn remembering_base(&mut self, base: &'a Node, index: usize) -> String {
         let access = &self.analysis.accesses[index];
         let text = self.expression(base);
-        if access.regions.len() < 2 || !self.writer.is_watched[index] {
+        if access.regions.len() == 1 || !self.writer.is_watched[index] {
             return text;
         }
         let (id, original) = (access.node.id, self.original(base));
-        let address = address(
-            access.space(&self.analysis.regions),
-            &format!("_ck_from{id}"),
-        );
+        let address = match access.is_null {
+            true => format!("(size_t)_ck_from{id}"),
+            false => address(
+                access.space(&self.analysis.regions),
+                &format!("_ck_from{id}"),
+            ),
+        };
         format!(
             "({{ __typeof__(({original}) + 0) _ck_from{id} = ({text}); \
              _ck_base{id} = {address}; _ck_from{id}; }})"
@@ -53,14 +57,9 @@ impl<'a> Body<'a, '_> {
             digest,
         } = usage;
         let access = &self.analysis.accesses[index];
-        let (id, mode) = (access.node.id, mode | self.mode(index));
+        let id = access.node.id;
         let space = match access.regions.is_empty() {
-            true => access
-                .node
-                .ty
-                .space
-                .filter(|&it| it != Space::Generic)
-                .unwrap_or(Space::Private),
+            true => declared_space(access),
             false => access.space(&self.analysis.regions),
         };
         let sink = self.writer.sinks.entry(space).or_default();
@@ -70,7 +69,16 @@ impl<'a> Body<'a, '_> {
         let mut text = format!(
             "({{ bool _ck_ok{id} = true; size_t _ck_base{id} = 0; {ty} _ck_to{id} = {pointer}; "
         );
-        if self.writer.is_watched[index] {
+        if self.writer.is_watched[index] && access.is_null {
+            let (site, may_be_disguised) =
+                (self.writer.access_site(index), self.analysis.loads_pointers);
+            // On a GPU, the addresses of local and private memory start near 0.
+            let lowest = if space == Space::Global { 1 << 16 } else { 1 };
+            let _ = write!(
+                text,
+                "_ck_ok{id} = _ck_use_null({CORE}, _ck_base{id}, {may_be_disguised}, {lowest}, {site}); "
+            );
+        } else if self.writer.is_watched[index] {
             let site = self.writer.access_site(index);
             self.writer.shared_checks += usize::from(access.is_shared(&self.analysis.regions));
             for (offset, bytes) in pieces {
@@ -120,11 +128,24 @@ impl<'a> Body<'a, '_> {
             ),
             (access.mode.writes(), layout::WRITES),
             (access.mode.is_atomic(), layout::ATOMIC),
-            (access.is_quiet, layout::QUIET),
+            (access.is_narrow, layout::NARROW),
+            (access.is_quiet && !access.is_null, layout::QUIET),
             (is_guess, layout::GUESS),
         ];
         bits.into_iter().filter(|bit| bit.0).map(|bit| bit.1).sum()
     }
+}
+
+/// The address space that an access's own type gives, with private standing in for generic.
+fn declared_space(access: &Access) -> Space {
+    let mut node = access.node;
+    // A builtin may take a generic pointer, to which its argument is cast unseen.
+    while node.kind == Kind::Cast && node.children[0].span == node.span {
+        node = &node.children[0];
+    }
+    let is_lvalue = access.node.id == access.shown.id;
+    let ty = node.ty.pointee().filter(|_| !is_lvalue).unwrap_or(&node.ty);
+    (ty.space.filter(|&it| it != Space::Generic)).unwrap_or(Space::Private)
 }
 
 /// A pointer as a number.

@@ -66,6 +66,10 @@ impl Writer<'_> {
                 fixed(layout::ITEM_BITS_WORD)
             ),
             format!("_ck->core.timeout = {}", fixed(layout::TIMEOUT_WORD)),
+            format!(
+                "_ck->core.wait_timeout = {}",
+                fixed(layout::WAIT_TIMEOUT_WORD)
+            ),
             "_ck->core.global_sink = _CK_SINKS".into(),
             "_CK_SINK_TYPE(_ck_private_sink, _CK_PRIVATE_SINK)".into(),
             "_ck->core.private_sink = _ck_private_sink".into(),
@@ -87,10 +91,10 @@ impl Writer<'_> {
             .watched
             .keys()
             .any(|&it| self.analysis.regions[it].space == Space::Local);
-        if self.votes
+        let assembles = self.votes
             || !self.locks.is_empty()
-            || (has_local && (self.checks.races || self.checks.unset))
-        {
+            || (has_local && (self.checks.races || self.checks.unset));
+        if assembles {
             enter
                 .push("__local uint _ck_group[_CK_GROUP_WORDS] __attribute__((aligned(8)))".into());
             enter.push("_ck->core.group = _ck_group".into());
@@ -137,6 +141,9 @@ impl Writer<'_> {
                 ));
             }
         }
+        if assembles && self.checks.flattens && !self.analysis.calls.synchronises(0) {
+            enter.push("if (_ck->core.never) return".into());
+        }
         format!(
             "#define _CK_ENTER {};\n#define _CK_LEAVE {}\n",
             enter.join("; \\\n"),
@@ -156,9 +163,10 @@ impl Writer<'_> {
             ("WORDS", words as u64),
             ("SITE_BITS", site_bits.into()),
             ("GROUP_WORDS", self.group_words().into()),
-            ("SYNCHRONISES", self.analysis.calls.synchronises(0).into()),
+            ("SYNCHRONISES", self.analysis.depends_on_groups().into()),
             ("FOLLOWS_GROUPS", self.follows_groups().into()),
             ("REPORTS_RACES", self.checks.races.into()),
+            ("FLATTENS", self.checks.flattens.into()),
             ("COPIES", self.has_copies.into()),
             ("PTX", dialect.defines("__NV_CL_C_VERSION").into()),
             ("SINK_ALIGNMENT", self.sink_alignment),

@@ -29,7 +29,7 @@ impl<'a> Body<'a, '_> {
             arrival = watch.arrival;
             condition = format!("({condition}) && {}", watch.goes_on);
             if self.analysis.calls.has_collective(self.instance, node) {
-                // As one exit: PoCL copies all that follows a barrier which is under a condition.
+                // The group must leave together, though its work-items find the launch stopped one by one.
                 self.writer.votes = true;
                 condition = format!("_ck_vote({CORE}, {condition}) == _CK_SOME_DO");
             }
@@ -92,7 +92,7 @@ impl<'a> Body<'a, '_> {
                     }
                     Wait::Other => "false".into(),
                 };
-                let _ = writeln!(self.top, "ulong _ck_limit{id} = {limit};");
+                let _ = writeln!(self.top, "ulong _ck_limit{id} = {CORE}->wait_timeout;");
                 let _ = write!(
                     arrival,
                     "_ck_limit{id} = _ck_wait_limit({CORE}, {is_reported}); "

@@ -7,10 +7,12 @@ mod access;
 mod builtin;
 mod describe;
 mod divergence;
+mod escort;
 mod function;
 mod guard;
 mod kernel;
 mod loops;
+mod padding;
 mod statement;
 mod watch;
 
@@ -22,7 +24,7 @@ use crate::analysis::Analysis;
 use crate::model::{Model, Role, Site};
 use crate::source::{Span, Unit};
 use crate::syntax::{Kind, Node};
-use crate::{Error, Space, layout};
+use crate::{Device, Error, Space, layout};
 
 /// How rewritten code names the state's fixed part.
 const CORE: &str = "(&_ck->core)";
@@ -36,10 +38,12 @@ pub(crate) struct Checks {
     pub barriers: bool,
     pub hangs: bool,
     pub strict: bool,
+    /// Whether no barrier may be left under a condition.
+    pub flattens: bool,
 }
 
 impl Checks {
-    pub fn of(settings: &Settings) -> Self {
+    pub fn of(settings: &Settings, device: &Device) -> Self {
         use Check::*;
         Self {
             memory: settings.checks_memory(),
@@ -48,6 +52,7 @@ impl Checks {
             barriers: settings.has(Barriers),
             hangs: settings.has(Hangs),
             strict: settings.strict,
+            flattens: device.miscompiles_conditional_barriers,
         }
     }
 }
@@ -93,7 +98,7 @@ struct Body<'a, 'w> {
     /// Text that the next visit to a node uses in place of its own.
     substitutes: HashMap<usize, String>,
     /// Set if only part of a group might come to a collective call.
-    escort: Option<divergence::Escort>,
+    escort: Option<escort::Escort>,
 }
 
 pub(crate) fn rewrite(analysis: &Analysis, units: &[Unit], checks: Checks) -> Result<Model, Error> {
@@ -205,7 +210,8 @@ impl<'a> Body<'a, '_> {
     }
 
     fn expression(&mut self, node: &'a Node) -> String {
-        if let Some(text) = self.substitutes.remove(&node.id) {
+        let substitute = self.substitutes.remove(&node.id);
+        if let Some(text) = substitute.or_else(|| self.cleared_literal(node)) {
             return text;
         }
         match &node.kind {
@@ -214,7 +220,11 @@ impl<'a> Body<'a, '_> {
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),
-            Kind::Block => return self.statement(node),
+            Kind::Block if self.escort.is_some() && self.has_collective(node) => {
+                let has_value = node.children.last().is_some_and(|it| it.ty.bytes > 0);
+                return self.escorted_block(node, has_value);
+            }
+            Kind::Block => return self.plain_statement(node),
             Kind::Conditional | Kind::Binary(_) => self.substitute_agreed(node),
             _ => {}
         }

@@ -62,11 +62,7 @@ impl<'a> Body<'a, '_> {
                 text + self.code(done..node.span.end)
             }
             Kind::Declarations => self.declarations(node),
-            Kind::If => {
-                let condition = self.expression(&children[0]);
-                let branches: Vec<_> = children[1..].iter().map(|it| self.braced(it)).collect();
-                format!("if ({condition}) {}", branches.join(" else "))
-            }
+            Kind::If => self.chain(node),
             Kind::Switch => {
                 let value = self.expression(&children[0]);
                 let body = self.within(None, false, |body| body.braced(&children[1]));
@@ -90,6 +86,23 @@ impl<'a> Body<'a, '_> {
             }
             Kind::Break | Kind::Continue | Kind::Return | Kind::Goto(_) => self.jump(node),
             _ => self.expression(node) + ";",
+        }
+    }
+
+    /// An `if` and each `else if` after it. They stay flat, since compilers limit the nesting of braces.
+    pub fn chain(&mut self, mut node: &'a Node) -> String {
+        let mut text = String::new();
+        loop {
+            let condition = self.expression(&node.children[0]);
+            let _ = write!(text, "if ({condition}) {}", self.braced(&node.children[1]));
+            let Some(other) = node.children.get(2) else {
+                return text;
+            };
+            text += " else ";
+            if other.kind != Kind::If || (self.is_escorted(other) && self.has_collective(other)) {
+                return text + &self.braced(other);
+            }
+            node = other;
         }
     }
 
@@ -145,7 +158,14 @@ impl<'a> Body<'a, '_> {
                     reset = format!("_ck_set{index} = false, ");
                 }
                 let _ = write!(text, " = ({reset}(__typeof__((0, {})))0)", variable.name);
-            } else if let Some(setup) = self.register(index) {
+            } else {
+                let value = declarator.children.first();
+                let clearing = self.clear_variable(variable, value).filter(|_| is_private);
+                let setup = Vec::from_iter(clearing.into_iter().chain(self.register(index)));
+                let setup = setup.join(", ");
+                if setup.is_empty() {
+                    continue;
+                }
                 if is_private {
                     // As one more declarator, since the next may use this one.
                     let _ = write!(

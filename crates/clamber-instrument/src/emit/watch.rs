@@ -37,10 +37,9 @@ impl Writer<'_> {
             let is_plain = access.is_direct && Place::of(access.node).is_inside;
             let is_shadowed = space == Space::Local && (self.checks.races || self.checks.unset);
             let mut is_watched = self.checks.memory
-                && access
-                    .regions
-                    .iter()
-                    .any(|&region| !is_plain || is_shadowed || maps[region]);
+                && (access.is_null
+                    || (access.regions.iter())
+                        .any(|&region| !is_plain || is_shadowed || maps[region]));
             let is_clear = |&it: &usize| is_known(it) && analysis.regions[it].space == space;
             if is_watched && !access.regions.iter().all(is_clear) {
                 is_watched = false;
@@ -72,6 +71,7 @@ impl Writer<'_> {
             },
             subject: writer.unit_of(access.instance).text.code[access.shown.span.clone()].into(),
             time: access.fact,
+            is_narrow: access.is_narrow,
             ..Site::default()
         });
         self.sites[site].regions.extend(&access.regions);

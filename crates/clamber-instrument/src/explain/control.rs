@@ -34,9 +34,21 @@ impl Scene<'_> {
     pub fn divergence(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let (me, cause) = (self.reporter(fault), self.site(fault.other)?);
         if fault.other == fault.site {
-            let message = "the work-items of a group give a copy different arguments";
-            let help = "the group makes one copy together: compute its addresses and length from \
-                        `get_group_id`, not from a work-item's id";
+            let (message, help) = match site.role {
+                Role::Copy(_) => (
+                    "the work-items of a group give a copy different arguments".into(),
+                    "the group makes one copy together: compute its addresses and length from \
+                     `get_group_id`, not from a work-item's id",
+                ),
+                _ => (
+                    format!(
+                        "the work-items of a group give `{}` different arguments",
+                        site.subject
+                    ),
+                    "the group makes this call together: give it the same arguments in every \
+                     work-item",
+                ),
+            };
             let label = format!("{me} disagrees with the first of {}", me.group_name());
             let finding = Finding::error(Kind::BarrierDivergence, message, help);
             return Some(finding.at(site.location.labelled(label)));

@@ -61,6 +61,13 @@ impl Scene<'_> {
         Some(finding)
     }
 
+    pub fn null_pointer(&self, fault: &Fault, site: &Site) -> Finding {
+        let message = format!("{} through a null pointer", site.noun());
+        let help = "give the pointer an address first, or test it before this access";
+        let finding = Finding::error(Kind::OutOfBounds, message, help);
+        self.at_access(finding, fault, site, &format!("`{}`", site.subject))
+    }
+
     fn how_to_fit(&self, region: &Region, fault: &Fault) -> String {
         let (name, element, size) = (&region.name, &region.element, fault.second);
         let items = self.plan.launch.global[0];

@@ -65,8 +65,16 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
             layout::SATURATED,
             "its later races within a work-group are not checked: it passes too many barriers",
         ),
+        (
+            layout::STRAYED,
+            "accesses through a pointer of unknown origin are not checked",
+        ),
     ] {
         gaps.extend(record.says(word).then(|| gap.to_owned()));
+    }
+    if !scene.has(Check::Barriers) && faults.iter().any(|it| it.sort == layout::DIVERGENCE) {
+        let gap = "only part of a work-group came to a call with a barrier, which was left out";
+        gaps.push(gap.into());
     }
     let mut touched = vec![Touched::default(); model.parameters.len()];
     for (region, options) in model.regions.iter().zip(&plan.options) {
@@ -129,6 +137,7 @@ impl Scene<'_> {
         let site = self.site(fault.site)?;
         let mut finding = match fault.sort {
             layout::BOUNDS => self.out_of_bounds(fault, site),
+            layout::NULL_POINTER => Some(self.null_pointer(fault, site)),
             layout::INDEX => Some(self.bad_index(fault, site)),
             layout::RACE | layout::SAME_VALUE => self.race(fault, site),
             layout::PENDING => self.early_use(fault, site),
@@ -136,7 +145,7 @@ impl Scene<'_> {
             layout::UNSET | layout::PARTLY_UNSET => self.unset_memory(fault, site),
             layout::UNSET_VARIABLE => Some(self.unset_variable(fault, site)),
             layout::BANNED => self.banned(fault, site),
-            layout::DIVERGENCE => self.divergence(fault, site),
+            layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
             layout::SPIN => Some(self.spin(fault, site)),
             layout::CYCLE | layout::OVERDUE => self.stopped(fault, site),
             _ => None,

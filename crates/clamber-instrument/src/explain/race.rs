@@ -35,8 +35,16 @@ impl Race<'_> {
         self.is_idiom() && self.is_under_lock() && self.either(|it, _| it.idioms.may_be_stale)
     }
 
+    /// Whether two atomics would not race, were their scope the device.
+    fn is_scope_too_narrow(&self) -> bool {
+        self.either(|one, other| one.is_narrow && other.mode().is_atomic())
+    }
+
     /// Whether it is how a fenced lock, or a fence and a ticket, looks from outside.
     fn is_idiom(&self) -> bool {
+        if self.is_scope_too_narrow() {
+            return false;
+        }
         let earlier = &self.earlier.idioms;
         let tells = if self.is_within_group {
             &earlier.tells_group
@@ -52,8 +60,11 @@ impl Site {
     /// How a shadow word remembers it.
     fn used_as(&self) -> u32 {
         match self.mode() {
-            mode if mode.is_atomic() => layout::AS_ATOMIC,
-            Mode::Read => layout::AS_READ,
+            _ if self.is_narrow => layout::AS_ATOMIC | layout::AS_READ | layout::AS_WRITE,
+            Mode::Read | Mode::AtomicRead => layout::AS_READ,
+            // A compare-and-swap that fails only reads.
+            Mode::AtomicUpdate => layout::AS_ATOMIC | layout::AS_READ,
+            Mode::AtomicWrite => layout::AS_ATOMIC,
             _ => layout::AS_WRITE,
         }
     }
@@ -95,9 +106,10 @@ impl Scene<'_> {
             return None;
         }
         let is_same = fault.sort == layout::SAME_VALUE && earlier.mode() == Mode::Write;
-        let is_peek = race.either(|one, other| {
-            (one.idioms.is_peek || one.idioms.is_guess) && other.mode().is_atomic()
-        });
+        let is_peek = !race.is_scope_too_narrow()
+            && race.either(|one, other| {
+                (one.idioms.is_peek || one.idioms.is_guess) && other.mode().is_atomic()
+            });
 
         let mut names = vec![format!("`{}`", region.name)];
         let alias = self.alias(&race);
@@ -105,7 +117,14 @@ impl Scene<'_> {
         names.sort();
         let names = names.join(" and ");
         let barrier = self.partial_barrier(&race).filter(|_| !is_same);
-        let (message, help) = if is_stale {
+        let (message, help) = if race.is_scope_too_narrow() {
+            let help = "an atomic is atomic only within its scope: give all that use this memory \
+                        `memory_scope_device`";
+            (
+                format!("work-groups share {names} through atomics of too narrow a scope"),
+                help.into(),
+            )
+        } else if is_stale {
             (
                 format!("{names} is shared under `CLAMBER_CRITICAL`, but is not volatile"),
                 headers::for_stale(&region.name),

@@ -17,6 +17,9 @@ const BERTHS_PER_UNIT: u64 = 16;
 /// What a driver may add to a kernel's local memory: for each variable, and once.
 const LOCAL_PADDING: u64 = 128;
 
+/// How long a loop that only waits may do so, unless the user has set a timeout.
+const WAIT_SECONDS: f64 = 10.0;
+
 const NO_LONG_ATOMICS: &str = "the device has no 64-bit atomics";
 
 /// How one launch is checked.
@@ -66,8 +69,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         gaps: Vec::new(),
     };
     let id_bits = planner.number_work_items();
-    let timeout = kernel.settings.loop_timeout.unwrap_or(40.0);
-    planner.words[layout::TIMEOUT_WORD as usize] = (timeout * 1e9) as u64;
+    planner.limit_loops();
     planner.shadow_local_memory();
     let mut roots = Vec::from_iter(planner.describe_buffers().into_values());
     // Should the room run out, the small buffers have had their turn.
@@ -84,6 +86,14 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         options,
         id_bits,
         gaps,
+    }
+}
+
+/// The options of a region that has a shadow, and how many words that takes for each granule.
+fn shadow_options(is_doubled: bool, shift: u32) -> (u32, u64) {
+    match is_doubled {
+        true => (layout::SHADOWED | layout::DOUBLED | shift, 2),
+        false => (layout::SHADOWED | shift, 1),
     }
 }
 
@@ -145,6 +155,13 @@ impl<'a> Planner<'a> {
         self.words[layout::ITEM_BITS_WORD as usize] = item_bits.into();
         self.words[layout::ID_BITS_WORD as usize] = id_bits.min(63).into();
         id_bits.min(63)
+    }
+
+    fn limit_loops(&mut self) {
+        let timeout = self.kernel.settings.loop_timeout;
+        let wait = timeout.map_or(WAIT_SECONDS, |it| it / 4.0);
+        self.words[layout::TIMEOUT_WORD as usize] = (timeout.unwrap_or(0.0) * 1e9).ceil() as u64;
+        self.words[layout::WAIT_TIMEOUT_WORD as usize] = (wait * 1e9).ceil() as u64;
     }
 
     fn describe_buffers(&mut self) -> BTreeMap<u64, Aliases<'a>> {
@@ -229,7 +246,9 @@ impl<'a> Planner<'a> {
             .clone()
             .flat_map(|it| [it.1.granule, it.2.bytes.start - start]);
         let shift = sizes.fold(0, |all, size| all | size).trailing_zeros();
-        let words = (end - start).div_ceil(1 << shift);
+        let is_doubled = any(|it| it.is_read_atomically) && any(|it| it.is_written_plainly);
+        let (options, stride) = shadow_options(is_doubled, shift);
+        let words = (end - start).div_ceil(1 << shift) * stride;
 
         let obstacle = if !model.has_long_atomics {
             NO_LONG_ATOMICS.into()
@@ -242,9 +261,9 @@ impl<'a> Planner<'a> {
             )
         } else {
             for (index, region, buffer) in watched {
-                self.options[*index] |= layout::SHADOWED | shift;
+                self.options[*index] |= options;
                 let word = region.word.expect("an argument has numbers");
-                self.words[word + 1] = self.far + ((buffer.bytes.start - start) >> shift);
+                self.words[word + 1] = self.far + ((buffer.bytes.start - start) >> shift) * stride;
             }
             self.far += words;
             return;
@@ -272,9 +291,12 @@ impl<'a> Planner<'a> {
                 Some(size) if size > 1 << layout::ITEM_BITS => "the work-group is too large",
                 _ => {
                     let mapped = if maps { layout::MAPPED } else { 0 };
-                    self.options[index] = layout::SHADOWED | mapped | bits_for(region.granule);
+                    let is_doubled =
+                        races && region.is_read_atomically && region.is_written_plainly;
+                    let (options, stride) = shadow_options(is_doubled, bits_for(region.granule));
+                    self.options[index] = options | mapped;
                     self.words[word + 1] = self.near;
-                    self.near += bytes.div_ceil(region.granule);
+                    self.near += bytes.div_ceil(region.granule) * stride;
                     continue;
                 }
             };

@@ -281,7 +281,7 @@ impl Lowering<'_> {
             _ if raw.is_macro() => Kind::Constant(None),
             ("DeclRefExpr", _) => match referent.and_then(|id| self.variables.get(id)) {
                 Some(&variable) => Kind::Variable(variable),
-                None => Kind::Constant(None),
+                None => Kind::Constant(scope_value(&self.text.code[raw.span()])),
             },
             ("ArraySubscriptExpr", _) => Kind::Subscript,
             ("MemberExpr", _) => Kind::Member {
@@ -445,6 +445,23 @@ fn has_effect(raw: &Raw) -> bool {
         "DeclRefExpr",
     ];
     !is_inert.contains(&&*raw.kind) || raw.inner.iter().any(has_effect)
+}
+
+/// The value of a memory scope. Clang's dump leaves out the header that defines them.
+fn scope_value(name: &str) -> Option<i128> {
+    let scopes = [
+        "work_item",
+        "work_group",
+        "device",
+        "all_svm_devices",
+        "sub_group",
+    ];
+    let name = name.strip_prefix("memory_scope_")?;
+    scopes
+        .iter()
+        .zip(0..)
+        .find(|it| *it.0 == name)
+        .map(|it| it.1)
 }
 
 fn lanes_of(accessor: &str, count: u64) -> Vec<u64> {

@@ -1,13 +1,13 @@
 //! Control flow: checks change no result, and a group that comes apart at a barrier is reported.
 //!
-//! The oracle is the same source, built without checks and without barriers. A build with barriers
-//! and no checks tells a fault of the driver from a fault of the rewriter.
+//! The oracle is the same source, built without checks and without barriers. The kernel as it is
+//! written cannot serve, since PoCL miscompiles some of them.
 
 mod generator;
 mod reductions;
 
 use clamber_driver::Grid;
-use clamber_report::{Kind, Settings};
+use clamber_report::{Check, Kind, Settings};
 use fastrand::Rng;
 
 use crate::host::{Allocation, Checked, Value, host, line};
@@ -27,6 +27,7 @@ struct Input {
 
 struct Output<T> {
     xs: Vec<u32>,
+    notes: Vec<u32>,
     paths: Vec<u32>,
     returned: T,
 }
@@ -42,35 +43,67 @@ impl Input {
     }
 
     fn feed<T>(&self, run: impl FnOnce(&[Value], &Grid) -> T) -> Output<T> {
-        let [us, xs, paths] = [&self.us, &self.xs, &self.xs].map(|it| Allocation::of_words(it));
+        let [us, xs, paths, notes] =
+            [&self.us, &self.xs, &self.xs, &self.xs].map(|it| Allocation::of_words(it));
         let grid = line(self.us.len() / GROUP_SIZE, GROUP_SIZE);
         Output {
-            returned: run(&[us.whole(), xs.whole(), paths.whole()], &grid),
+            returned: run(
+                &[us.whole(), xs.whole(), paths.whole(), notes.whole()],
+                &grid,
+            ),
             xs: xs.read_words(),
+            notes: notes.read_words(),
             paths: paths.read_words(),
         }
     }
 }
 
+impl<T> Output<T> {
+    fn agrees_with<U>(&self, other: &Output<U>) -> bool {
+        (&self.xs, &self.notes) == (&other.xs, &other.notes)
+    }
+}
+
+/// The default checks for every other seed, and in between each set that rewrites in its own way.
+fn settings(seed: u64) -> Settings {
+    use Check::*;
+    let sets: [&[Check]; 7] = [
+        &[Bounds],
+        &[Races],
+        &[Barriers],
+        &[Hangs],
+        &[Uninitialized],
+        &[Bounds, Barriers, Hangs],
+        &[Races, Uninitialized],
+    ];
+    let mut settings = Settings::default();
+    if seed % 2 == 1 {
+        settings.checks = sets[seed as usize / 2 % sets.len()]
+            .iter()
+            .copied()
+            .collect();
+    }
+    settings
+}
+
 #[test]
 fn results_are_unchanged_and_divergence_is_found() {
-    let mut divergent = 0;
-    for (seed, mut rng) in seeded(0..4) {
-        let source = generator::kernel(&mut rng);
-        println!("seed {seed}\n{source}");
-        let mut alone = host().build(&source, "-DALONE", "run");
-        let mut checked = Checked::new(&source, &Settings::default(), None);
+    let (mut divergent, mut is_usual) = (0, false);
+    for (seed, mut rng) in seeded(0..14) {
+        let (sample, settings) = (generator::sample(&mut rng), settings(seed));
+        println!("seed {seed}, {:?}\n{}", settings.checks, sample.source);
+        let mut alone = host().build(&sample.source, "-DALONE", "run");
+        let mut checked = Checked::new(&sample.source, &settings, None);
 
         let input = Input::random(&mut rng, GROUPS);
         let expected = input.feed(|values, grid| host().run(&mut alone, values, grid));
-        let mut native = host().build(&source, "", "run");
-        let plain = input.feed(|values, grid| host().run(&mut native, values, grid));
-        assert!(plain.xs == expected.xs, "the driver's own results differ");
         let seen = input.feed(|values, grid| checked.run(values, grid));
         assert_eq!(seen.returned, [], "a false alarm");
-        assert!(seen.xs == expected.xs, "the results differ");
+        assert!(seen.agrees_with(&expected), "the results differ");
 
-        for _ in 0..SPLITS {
+        is_usual |= seed == 0;
+        let can_split = sample.hides_agreement && settings.has(Check::Barriers);
+        for _ in (0..SPLITS).filter(|_| can_split) {
             let mut input = Input::random(&mut rng, 1);
             input.us[rng.usize(..GROUP_SIZE)] ^= 1 << rng.u8(..24);
             let paths = input
@@ -86,5 +119,23 @@ fn results_are_unchanged_and_divergence_is_found() {
             }
         }
     }
-    assert!(divergent > 0, "too few groups came apart");
+    assert!(divergent > 0 || !is_usual, "too few groups came apart");
+}
+
+/// Shows that the oracle gives what the kernels do natively.
+#[test]
+fn the_driver_agrees_with_the_oracle() {
+    for (seed, mut rng) in seeded(0..4) {
+        let source = generator::sample(&mut rng).source;
+        println!("seed {seed}\n{source}");
+        let input = Input::random(&mut rng, GROUPS);
+        let [native, alone] = ["", "-DALONE"].map(|options| {
+            let mut kernel = host().build(&source, options, "run");
+            input.feed(|values, grid| host().run(&mut kernel, values, grid))
+        });
+        assert!(
+            native.agrees_with(&alone),
+            "the driver's own results differ"
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use clamber_driver::Grid;
+use clamber_driver::{Grid, Vendor};
 use clamber_instrument::{
     Argument, Clang, Device, Hidden, Kernel, Launch, PROBE_BYTES, Program, RECORD_BYTES, Source,
 };
@@ -61,6 +61,8 @@ impl Checked {
             max_allocation: info.max_allocation,
             // Few berths for a spilled shadow, so that groups inherit them from one another.
             compute_units: 1,
+            miscompiles_conditional_barriers: Vendor::of(&info.platform)
+                .miscompiles_conditional_barriers(),
         };
         let source = Source {
             name: "<test>".into(),

@@ -45,6 +45,8 @@ impl Device {
                 local_memory: device.value(CL_DEVICE_LOCAL_MEM_SIZE).unwrap_or(0),
                 max_allocation: device.value(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
                 compute_units: device.value(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(1),
+                miscompiles_conditional_barriers: Vendor::of(&name)
+                    .miscompiles_conditional_barriers(),
             },
             is_cpu: kind & CL_DEVICE_TYPE_CPU != 0,
             max_group: device

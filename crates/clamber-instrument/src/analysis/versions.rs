@@ -1,0 +1,91 @@
+//! Tells apart the lives of a variable that is used for one thing and then for another.
+//!
+//! A statement of a block that assigns a whole variable starts a new version of it, which the rest
+//! of the block sees alone. After the block, the variable may hold any of its versions.
+
+use super::graph::Role;
+use super::pointers::Cell;
+use super::trace::Walker;
+use crate::syntax::{Kind, Node};
+
+/// A variable that a block assigns.
+struct Assigned {
+    cell: Cell,
+    /// Its fact on entering the block, and then each version's.
+    facts: Vec<usize>,
+}
+
+/// The versions that one block has started.
+#[derive(Default)]
+pub(super) struct Versions(Vec<Assigned>);
+
+impl<'a> Walker<'a, '_> {
+    pub fn block(&mut self, statements: &'a [Node]) {
+        // A jump could land after an assignment without having passed it.
+        let has_entries = self.frame.has_labels
+            || (self.frame.is_in_switch()
+                && (statements.iter()).any(|it| it.any(&mut |it| it.kind == Kind::Case)));
+        let mut versions = Versions::default();
+        for statement in statements {
+            match (&statement.kind, statement.as_loop()) {
+                _ if has_entries => self.statement(statement),
+                (Kind::For, Some(parts)) => {
+                    parts
+                        .start
+                        .inspect(|it| self.assignments(it, &mut versions));
+                    self.repeat(statement);
+                }
+                _ => self.assignments(statement, &mut versions),
+            }
+        }
+        for Assigned { cell, mut facts } in versions.0 {
+            facts.push(self.cell(cell));
+            if self.frame.is_in_loop() {
+                // The next turn comes to what stands before the block with these values.
+                let outer = facts.remove(0);
+                self.trace.graph.facts[outer].data.extend(facts);
+                self.cells.insert(cell, outer);
+            } else {
+                self.start_version(cell, facts);
+            }
+        }
+    }
+
+    /// Walks a statement that is sure to run, starting a version for each variable that it assigns.
+    fn assignments(&mut self, node: &'a Node, versions: &mut Versions) {
+        let (cell, value) = match (&node.kind, &node.children[..]) {
+            (Kind::Binary(operator), parts) if operator == "," => {
+                return parts.iter().for_each(|it| self.assignments(it, versions));
+            }
+            (
+                Kind::Assign,
+                [
+                    Node {
+                        kind: Kind::Variable(variable),
+                        ..
+                    },
+                    value,
+                ],
+            ) if !self.pointers.region_of.contains_key(variable) => {
+                (Cell::Variable(self.frame.instance, *variable), value)
+            }
+            _ => return self.statement(node),
+        };
+        let (data, before) = (self.value(value), self.cell(cell));
+        match versions.0.iter_mut().find(|it| it.cell == cell) {
+            Some(assigned) => assigned.facts.push(before),
+            None => versions.0.push(Assigned {
+                cell,
+                facts: vec![before],
+            }),
+        }
+        self.start_version(cell, Vec::new());
+        self.store(cell, data);
+    }
+
+    fn start_version(&mut self, cell: Cell, data: Vec<usize>) {
+        let fact = self.trace.graph.add(Role::Plain, data, Vec::new());
+        self.trace.graph.facts[fact].cell = Some(cell);
+        self.cells.insert(cell, fact);
+    }
+}
