@@ -1,8 +1,10 @@
 //! A program whose opening comment says what the checker must make of it.
 //!
-//! "The checker's cases" in `docs/architecture.md` lists what such a comment can say.
+//! "The checker's cases" in `docs/development.md` lists what such a comment can say.
 
+use std::collections::HashMap;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -32,7 +34,7 @@ pub fn test(path: &Path) -> Result<(), Failed> {
     if verdict == "clean" {
         run.require_clean()?;
     } else {
-        case.require_finding(&run, verdict)?;
+        case.require_findings(&run, verdict)?;
     }
     run.require_all_checked(case.header("unchecked").as_slice())?;
     if case.header("ends") != Some("early") {
@@ -56,29 +58,48 @@ impl Case<'_> {
         pairs.find(|pair| pair.0 == key).map(|pair| pair.1)
     }
 
-    fn require_finding(&self, run: &Run, kinds: &str) -> Result<(), Failed> {
-        let parse = |name: &str| serde_json::from_value::<Kind>(name.into());
-        let wanted = kinds.split(',').map(parse).collect::<Result<Vec<_>, _>>()?;
-        let mut candidates: Vec<_> = run.findings.iter().collect();
-        let mut narrow = |complaint: String, keep: &dyn Fn(&Finding) -> bool| {
-            candidates.retain(|finding| keep(finding));
-            run.require(!candidates.is_empty(), &complaint)
-        };
-        narrow(format!("missed: {kinds}"), &|it| wanted.contains(&it.kind))?;
-        if self.text.contains(MARK) {
-            narrow(format!("not at a line marked {MARK}"), &|it| {
-                it.locations.iter().any(|at| at.source.contains(MARK))
-            })?;
+    /// `kinds` names each finding once. A `+` after a name allows more of that kind, and a `*` any
+    /// number, for faults that show differently on different devices.
+    fn require_findings(&self, run: &Run, kinds: &str) -> Result<(), Failed> {
+        let mut allowed = HashMap::<Kind, RangeInclusive<usize>>::new();
+        for entry in kinds.split(',') {
+            let name = entry.trim_end_matches(['+', '*']);
+            let range = allowed
+                .entry(serde_json::from_value(name.into())?)
+                .or_insert(0..=0);
+            let most = if name == entry {
+                range.end().saturating_add(1)
+            } else {
+                usize::MAX
+            };
+            *range = range.start() + usize::from(!entry.ends_with('*'))..=most;
         }
-        narrow("a wrong line number".into(), &|it| self.lines_agree(it))?;
-        narrow("no fix is offered".into(), &|it| !it.help.is_empty())?;
+        let findings = &run.findings;
+        let found: Vec<_> = findings.iter().map(|it| it.kind.name()).collect();
+        let count = |kind: &Kind| findings.iter().filter(|it| it.kind == *kind).count();
+        let is_as_listed = !findings.is_empty()
+            && findings.iter().all(|it| allowed.contains_key(&it.kind))
+            && allowed
+                .iter()
+                .all(|(kind, range)| range.contains(&count(kind)));
+        run.require(
+            is_as_listed,
+            &format!("expected {kinds}, found {}", found.join(",")),
+        )?;
+        for finding in findings {
+            let is_marked = finding.locations.iter().any(|at| at.source.contains(MARK));
+            let complaint = format!("`{}` is not at a line marked {MARK}", finding.message);
+            run.require(is_marked || !self.text.contains(MARK), &complaint)?;
+            run.require(self.lines_agree(finding), "a wrong line number")?;
+            run.require(!finding.help.is_empty(), "no fix is offered")?;
+        }
         if let Some(text) = self.header("mentions") {
-            narrow(format!("no mention of `{text}`"), &|it| mentions(it, text))?;
+            let is_mentioned = findings.iter().any(|it| mentions(it, text));
+            run.require(is_mentioned, &format!("no mention of `{text}`"))?;
         }
         if let Some(text) = self.header("advises") {
-            narrow(format!("no advice of `{text}`"), &|it| {
-                it.help.contains(text)
-            })?;
+            let is_advised = findings.iter().any(|it| it.help.contains(text));
+            run.require(is_advised, &format!("no advice of `{text}`"))?;
         }
         let has_error = run.findings.iter().any(|it| it.severity == Severity::Error);
         if self.header("severity") == Some("warning") {

@@ -1,4 +1,4 @@
-# expect: data-race,uninitialized-read
+# expect: data-race
 # The destination of an async copy is read before waiting for the copy.
 import numpy as np
 

@@ -1,4 +1,4 @@
-# expect: out-of-bounds
+# expect: out-of-bounds,out-of-bounds
 # Both local arrays are overrun, and neither may harm the other.
 import numpy as np
 

@@ -1,4 +1,4 @@
-# expect: barrier-divergence
+# expect: barrier-divergence,barrier-divergence
 # Every work-item reaches a barrier, but not the same one.
 from common import build, q, zeros
 

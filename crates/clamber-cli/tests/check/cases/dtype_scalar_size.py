@@ -1,4 +1,4 @@
-# expect: host-mismatch,api-error
+# expect: host-mismatch
 # ends: early
 # A 64-bit count is passed for an int.
 import numpy as np

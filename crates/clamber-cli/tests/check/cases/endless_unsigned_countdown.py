@@ -1,4 +1,4 @@
-# expect: endless-loop,compiler-warning --loop-timeout 1
+# expect: endless-loop --loop-timeout 1
 # unchecked: stopped in a loop
 # An unsigned counter is never below zero.
 import numpy as np

@@ -1,4 +1,4 @@
-# expect: data-race
+# expect: data-race+
 # mentions: `found`
 # advises: <clamber/stop.h>: `clamber_stopped` polls it
 import numpy as np

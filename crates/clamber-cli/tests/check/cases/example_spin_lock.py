@@ -1,4 +1,4 @@
-# expect: spin-lock
+# expect: spin-lock,data-race*
 # advises: `CLAMBER_CRITICAL(lock) { ... }` from <clamber/lock.h>
 # unchecked: stopped in a loop
 import numpy as np

@@ -1,4 +1,4 @@
-# expect: spin-lock --loop-timeout 1
+# expect: spin-lock,spin-lock --loop-timeout 1
 # mentions: leaves its lock taken
 # unchecked: stopped in a loop
 import numpy as np
@@ -8,7 +8,7 @@ from common import build_with_headers, q, zeros
 prg = build_with_headers("""
 #include <clamber/lock.h>
 kernel void first_four(global uint *lock, volatile global int *taken) {
-    CLAMBER_CRITICAL(lock) {
+    CLAMBER_CRITICAL(lock) { // FAULT
         if (*taken == 4) return; // FAULT
         *taken += 1;
     }

@@ -1,4 +1,4 @@
-# expect: data-race,uninitialized-read
+# expect: data-race
 # A copy out of local memory starts with no barrier after the writes to it.
 from common import build, q, zeros
 

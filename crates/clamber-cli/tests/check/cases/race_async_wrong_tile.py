@@ -1,4 +1,4 @@
-# expect: data-race,uninitialized-read
+# expect: data-race
 # Double buffering reads the tile that is being filled.
 from common import build, iota, q, zeros
 

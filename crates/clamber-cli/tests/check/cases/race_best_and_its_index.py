@@ -1,4 +1,4 @@
-# expect: data-race
+# expect: data-race,data-race+
 # mentions: `where`
 # advises: `clamber_atomic_argmin_float`, or its `int` or `uint`, from <clamber/argmin.h>
 import numpy as np
@@ -10,7 +10,7 @@ kernel void least(global float *best, global int *where) {
     int id = get_global_id(0);
     float cost = -1.0f - id;
     if (cost < best[0]) {
-        best[0] = cost;
+        best[0] = cost; // FAULT
         where[0] = id; // FAULT
     }
 }""")

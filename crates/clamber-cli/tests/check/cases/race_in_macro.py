@@ -1,4 +1,4 @@
-# expect: data-race
+# expect: data-race+
 # The finding shows the line as written, not as expanded.
 from common import build, iota, q
 

@@ -1,4 +1,4 @@
-# expect: data-race
+# expect: data-race,data-race
 # After a swap, the buffer that the source only reads by name is being written.
 from common import build, iota, q, zeros
 

@@ -1,4 +1,4 @@
-# expect: data-race
+# expect: data-race+
 # advises: `clamber_append` from <clamber/append.h>
 from common import build, q, zeros
 

@@ -1,4 +1,4 @@
-# expect: data-race --strict
+# expect: data-race,api-error* --strict
 # OpenCL 1.2 does not promise that fence-then-ticket works.
 from common import build, down, q, zeros
 

@@ -1,4 +1,4 @@
-# expect: access-violation,api-error
+# expect: access-violation
 # A kernel writes a buffer that the host still has mapped.
 import numpy as np
 import pyopencl as cl
