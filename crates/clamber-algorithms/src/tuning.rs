@@ -113,6 +113,9 @@ tuning_table! {
     bfs_groups "bfs.groups": 4, 8;
     /// Steps that are enqueued before the host first looks, in a search without goals.
     bfs_first_batch "bfs.first_batch": 10, 3;
+    /// The microseconds that a batch of steps should take at most, since a search can be cancelled
+    /// only between batches.
+    bfs_batch_micros "bfs.batch_micros": 5000, 5000;
     /// Arcs or vertices that a work-item handles at a time: a power of two up to 16.
     bfs_items "bfs.items": 8, 0;
     /// The most arcs of one list that a push deals out together.

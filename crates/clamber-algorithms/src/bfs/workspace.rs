@@ -17,9 +17,6 @@ const STATE_WORDS: usize = 256;
 /// A path of up to this many vertices comes with the report.
 const SHORT_PATH: usize = 128;
 
-/// A batch of steps should take no longer, since the search can be cancelled only between them.
-const BATCH_TIME: Duration = Duration::from_millis(5);
-
 /// A search, with distinct vertices of the graph.
 pub(super) struct Request<'a> {
     pub sources: &'a [u32],
@@ -95,6 +92,7 @@ impl Workspace {
             true => 3,
             false => graph.engine.tuning.bfs_first_batch,
         };
+        let batch_time = Duration::from_micros(graph.engine.tuning.bfs_batch_micros as u64);
         let (mut steps, mut report) = (0, Report::zeroed());
         while report.is_done == 0 {
             if is_cancelled() {
@@ -107,7 +105,7 @@ impl Workspace {
             }
             let words = bytemuck::cast_slice_mut(std::slice::from_mut(&mut report));
             self.report.read(0, words)?;
-            batch = next_batch(steps, start.elapsed() / batch as u32);
+            batch = next_batch(steps, start.elapsed() / batch as u32, batch_time);
         }
         self.source.extent = Some(report.source);
         if has_goals {
@@ -186,8 +184,8 @@ impl Workspace {
 }
 
 /// Long batches hide the wait after each, but the last one's spare steps are wasted.
-fn next_batch(steps_so_far: usize, step_time: Duration) -> usize {
-    let in_time = BATCH_TIME.div_duration_f64(step_time) as usize;
+fn next_batch(steps_so_far: usize, step_time: Duration, batch_time: Duration) -> usize {
+    let in_time = batch_time.div_duration_f64(step_time) as usize;
     (steps_so_far / 2).clamp(4, 32).min(in_time).max(1)
 }
 

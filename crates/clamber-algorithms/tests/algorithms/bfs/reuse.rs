@@ -72,7 +72,9 @@ fn threads_share_a_graph(engines: &[Engine]) {
 #[test]
 fn thin_levels_share_launches_and_a_near_goal_ends_the_search() {
     let device = Device::open().unwrap();
-    for tuning in [Tuning::for_device(&device), Tuning::gpu(&device)] {
+    for mut tuning in [Tuning::for_device(&device), Tuning::gpu(&device)] {
+        // Otherwise a busy machine shortens the batches, and each ends with a download.
+        tuning.set("bfs.batch_micros", usize::MAX).unwrap();
         let graph = shapes::chain(50_000).upload(&Engine::with_tuning(&device, tuning));
         let start = device.counters();
         assert_eq!(graph.bfs(&[0]).run().unwrap().reached_count(), 50_000);
