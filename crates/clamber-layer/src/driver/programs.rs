@@ -70,6 +70,13 @@ pub fn link(context: Handle, device: Handle, objects: &[Owned]) -> Result<Owned,
     Ok(Owned::new(linked, Class::Program))
 }
 
+pub fn kernel(program: Handle, name: &str) -> Result<Owned, Code> {
+    let name = c_string(name)?;
+    // SAFETY: the program is alive, and the name is a C string.
+    let kernel = unsafe { create!(clCreateKernel(program.0, name.as_ptr())) }?;
+    Ok(Owned::new(kernel, Class::Kernel))
+}
+
 /// A program's binary for one of its devices.
 pub fn binary(program: Handle, device: Handle) -> Option<Vec<u8>> {
     let about = About::Program(program);

@@ -1,12 +1,10 @@
 //! Reads from a program that the driver has built what a worker would have sent.
 
-use std::ffi::CString;
-
 use clamber_build::Compiled;
 use clamber_driver::KernelFacts;
 use opencl_sys::*;
 
-use crate::driver::{About, Class, Handle, Owned, create, programs};
+use crate::driver::{About, Handle, programs};
 
 /// What the driver printed cannot be had, so a build with a warning gives `None`.
 pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
@@ -23,10 +21,7 @@ pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
 fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {
     let names = About::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
     let facts = names.split_terminator(';').map(|symbol| {
-        let name = CString::new(symbol).ok()?;
-        // SAFETY: the program is alive, and the name is a C string.
-        let kernel = unsafe { create!(clCreateKernel(program.0, name.as_ptr())) }.ok()?;
-        let kernel = Owned::new(kernel, Class::Kernel);
+        let kernel = programs::kernel(program, symbol).ok()?;
         let about = About::Kernel(kernel.handle());
         let answers = |index| {
             let about = About::Parameter(kernel.handle(), index);

@@ -116,6 +116,24 @@ fn a_source_that_changed_since_the_binary_was_built_is_not_taken_for_it() {
 }
 
 #[test]
+fn a_source_that_differs_only_in_its_local_memory_is_not_taken_either() {
+    let app = App::new("file");
+    let source = |length: u32| {
+        format!(
+            "kernel void add(global int *v, global const int *zeros) {{
+                 volatile local int t[{length}];
+                 t[get_local_id(0)] = 3;
+                 v[get_global_id(0)] = t[get_local_id(0)];
+             }}"
+        )
+    };
+    app.far.write("add.cl", source(64));
+    app.natively_gives("3\n");
+    app.far.write("add.cl", source(256));
+    app.has_a_gap_and_gives("3\n");
+}
+
+#[test]
 fn a_binary_without_a_source_runs_and_is_a_gap_until_it_is_rebuilt() {
     let app = App::new("pieces");
     app.natively_gives("13\n");

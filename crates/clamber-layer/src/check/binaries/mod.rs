@@ -8,6 +8,7 @@
 //! and its own cache are as they would be without the checker.
 
 mod candidates;
+mod code;
 mod search;
 mod strings;
 
@@ -16,11 +17,11 @@ use std::io;
 use std::sync::Arc;
 
 use clamber_build::{Cache, cache_key};
-use clamber_driver::without_padding;
 use clamber_instrument::{Preprocessed, Program as Parsed, Source};
 use parking_lot::Mutex;
 
 use crate::check::objects::Build;
+use code::without_padding;
 pub use search::find_source;
 
 /// Entries are lists of sources, in postcard.

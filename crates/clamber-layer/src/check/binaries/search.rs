@@ -5,13 +5,14 @@
 
 use std::sync::Arc;
 
-use clamber_driver::{have_same_code, name_as_written};
+use clamber_driver::name_as_written;
 use clamber_instrument::{Program as Parsed, Source};
-use opencl_sys::CL_PROGRAM_KERNEL_NAMES;
+use opencl_sys::*;
 
 use super::candidates::Candidates;
+use super::code::have_same_code;
 use crate::check::objects::{Build, Device, Program};
-use crate::driver::{About, Code, Owned, programs};
+use crate::driver::{About, Code, Handle, Owned, programs};
 
 /// A program that has only a binary searches in vain on every run, so the search is bounded: by the
 /// texts that clang is shown, and by those that the driver builds.
@@ -98,9 +99,20 @@ impl Search<'_> {
         let names = About::Program(built.handle()).text(CL_PROGRAM_KERNEL_NAMES);
         let mut names = Vec::from_iter(names.split_terminator(';'));
         names.sort_unstable();
-        // The names come first because PoCL is slow to make a binary.
+        let has_same_needs =
+            |name| self.needs(built.handle(), name) == self.needs(self.program.handle, name);
+        // The code comes last because PoCL is slow to make a binary.
         names == self.kernels
+            && names.into_iter().all(has_same_needs)
             && programs::binary(built.handle(), self.device.handle)
                 .is_some_and(|binary| have_same_code(self.binary, &binary))
+    }
+
+    /// A kernel's local memory and its required group size, which its code need not show.
+    fn needs(&self, program: Handle, name: &str) -> Option<(u64, Vec<usize>)> {
+        let kernel = programs::kernel(program, name).ok()?;
+        let group = About::Group(kernel.handle(), self.device.handle);
+        let sides = group.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+        Some((group.value(CL_KERNEL_LOCAL_MEM_SIZE)?, sides))
     }
 }

@@ -1,6 +1,5 @@
 //! Kernels with checks in them, and the programs that the driver builds from those.
 
-use std::ffi::CString;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -14,7 +13,7 @@ use parking_lot::Mutex;
 use super::{Grid, flight};
 use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
-use crate::driver::{self, About, Class, Code, Owned, call, create, programs};
+use crate::driver::{self, About, Code, Owned, call, programs};
 use crate::registry::Memo;
 
 /// Names a directory that gets each rewritten source and its build log.
@@ -144,13 +143,7 @@ fn build(
         1 => objects.remove(0),
         _ => programs::link(context, device, &objects).map_err(|code| code.to_string())?,
     };
-    let name = CString::new(name).map_err(|error| error.to_string())?;
-    // SAFETY: the program is alive, and the name is a C string.
-    let kernel = unsafe { create!(clCreateKernel(program.raw(), name.as_ptr())) };
-    Ok(Owned::new(
-        kernel.map_err(|code| code.to_string())?,
-        Class::Kernel,
-    ))
+    programs::kernel(program.handle(), name).map_err(|code| code.to_string())
 }
 
 /// Sets an argument to some bytes.
