@@ -64,6 +64,18 @@ const CLBLAST_TESTS: Requirement = Requirement {
     elsewhere: "Build CLBlast with -DTESTS=ON and put its `clblast_test_*` programs on the PATH",
 };
 
+const FFMPEG: Requirement = Requirement {
+    what: "ffmpeg with its OpenCL filters",
+    debian_packages: &["ffmpeg"],
+    elsewhere: "Install one that was configured with --enable-opencl",
+};
+
+const HASHCAT: Requirement = Requirement {
+    what: "hashcat",
+    debian_packages: &["hashcat"],
+    elsewhere: "Install it",
+};
+
 /// Makes sure that `clamber` finds a device.
 pub fn ensure_opencl(clamber: &Path) -> Result<()> {
     let mut probe = Command::new(clamber);
@@ -137,6 +149,14 @@ pub fn ensure_shells() -> Result<()> {
 
 pub fn ensure_clblast_tests() -> Result<()> {
     CLBLAST_TESTS.ensure(Command::new("sh").args(["-c", "command -v clblast_test_xaxpy"]))
+}
+
+pub fn ensure_ffmpeg() -> Result<()> {
+    FFMPEG.ensure(Command::new("sh").args(["-c", "ffmpeg -filters | grep deshake_opencl"]))
+}
+
+pub fn ensure_hashcat() -> Result<()> {
+    HASHCAT.ensure(Command::new("hashcat").arg("--version"))
 }
 
 pub fn ensure_python() -> Result<()> {

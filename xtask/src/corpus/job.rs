@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 pub struct Job {
@@ -17,7 +17,20 @@ pub struct Job {
     pub variables: Vec<(&'static str, OsString)>,
     /// Picks out the lines of output that say how a test went.
     pub is_outcome: fn(&str) -> bool,
+    pub runs: Runs,
 }
+
+/// How often a job is run.
+pub enum Runs {
+    /// Natively, and then checked.
+    Once,
+    /// Natively and then checked twice, on one cache; and checked twice and then natively, on
+    /// another. If it `keeps_binaries`, the first run must have left some.
+    WithCaches { keeps_binaries: bool },
+}
+
+/// The variables that a run has beside its job's.
+type Variables<'a> = &'a [(&'a str, PathBuf)];
 
 /// What a run printed and how it ended.
 struct Outcomes {
@@ -27,58 +40,111 @@ struct Outcomes {
 }
 
 impl Job {
-    /// Prints how the two runs compare. Returns whether they agree and everything was checked.
+    /// Prints how the runs compare. Returns whether they agree and everything was checked.
     /// Findings do not count against that: this code has true faults, which a person must judge.
-    pub fn compare(&self, clamber: &Path, directory: &Path) -> Result<bool> {
-        let file = |ending: &str| directory.join(format!("{}.{ending}", self.name));
-        let mut plain = Command::new(&self.command[0]);
-        plain.args(&self.command[1..]);
-        let native = self.run(plain, file("native.log"))?;
+    pub fn compare(&self, clamber: &Path, logs: &Path) -> Result<bool> {
+        let mut findings = BTreeSet::new();
+        let mut check = |label: &str, native: &Outcomes, variables: Variables| {
+            let (passed, report) = self.check(clamber, logs, label, native, variables)?;
+            // Generated kernels repeat one fault for each type that they are made for.
+            findings.extend(list(&report, "findings").iter().map(summary));
+            anyhow::Ok(passed)
+        };
+        let passed = match self.runs {
+            Runs::Once => check("checked", &self.run_natively(logs, "native", &[])?, &[])?,
+            Runs::WithCaches { keeps_binaries } => {
+                let [filled, cold] = ["filled", "cold"].map(|it| self.empty_caches(logs, it));
+                let (filled, cold) = (filled?, cold?);
+                let native = self.run_natively(logs, "native", &filled)?;
+                let has_cache = fs::read_dir(&filled[0].1)?.next().is_some();
+                ensure!(has_cache || !keeps_binaries, "{} cached nothing", self.name);
+                let mut passed = true;
+                for (label, caches) in [("filled", &filled), ("cold", &cold)] {
+                    for number in 1..=2 {
+                        passed &= check(&format!("{label}-{number}"), &native, caches)?;
+                    }
+                }
+                let again = self.run_natively(logs, "native-after", &cold)?;
+                let agrees = (again.code, &again.lines) == (native.code, &native.lines);
+                println!("{} {}, native-after", verdict(agrees), self.name);
+                show_differences(&native, &again);
+                passed && agrees
+            }
+        };
+        findings.iter().for_each(|line| println!("  {line}"));
+        Ok(passed)
+    }
 
+    /// Makes an empty cache for the application, and one for Clamber.
+    fn empty_caches(&self, logs: &Path, label: &str) -> Result<[(&'static str, PathBuf); 2]> {
+        let root = logs.with_file_name("caches").join(&self.name).join(label);
+        if root.exists() {
+            fs::remove_dir_all(&root)?;
+        }
+        fs::create_dir_all(root.join("own"))?;
+        let caches = [("XDG_CACHE_HOME", "own"), ("CLAMBER_CACHE_DIR", "clamber")];
+        Ok(caches.map(|(variable, name)| (variable, root.join(name))))
+    }
+
+    fn run_natively(&self, logs: &Path, label: &str, variables: Variables) -> Result<Outcomes> {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).envs(variables.to_vec());
+        self.run(command, logs.join(format!("{}.{label}.log", self.name)))
+    }
+
+    /// Prints how a checked run compares. Returns whether it passed, and its report.
+    fn check(
+        &self,
+        clamber: &Path,
+        logs: &Path,
+        label: &str,
+        native: &Outcomes,
+        variables: Variables,
+    ) -> Result<(bool, Value)> {
+        let file = |ending: &str| logs.join(format!("{}.{label}.{ending}", self.name));
         let report = file("json");
         // An earlier run's report must not stand in for one that this run fails to write.
         fs::write(&report, "")?;
         let mut command = Command::new(clamber);
         command.args(["check", "--report"]).arg(&report);
-        command.arg("--").args(&self.command);
-        let checked = self.run(command, file("checked.log"))?;
+        command
+            .arg("--")
+            .args(&self.command)
+            .envs(variables.to_vec());
+        let checked = self.run(command, file("log"))?;
         let report: Value = serde_json::from_slice(&fs::read(report)?).unwrap_or_default();
-        let list = |key: &str| report[key].as_array().map_or(&[][..], Vec::as_slice);
         let launches = report["launches_checked"].as_u64().unwrap_or(0);
 
-        let status_agrees = checked.code == native.code || checked.code == Some(66);
+        let status_agrees = checked.code == native.code || matches!(checked.code, Some(66 | 67));
         let agrees = status_agrees && native.lines == checked.lines && !native.lines.is_empty();
-        // A few of PyOpenCL's tests use this, which is beyond the checker.
-        let is_excused = |gap: &Value| text(&gap["reason"]).contains("shared virtual memory");
-        let passed = agrees && launches > 0 && list("unchecked").iter().all(is_excused);
+        let gaps = list(&report, "unchecked");
+        let is_excused = |gap: &Value| self.excuses(text(&gap["reason"]));
+        let passed = agrees && launches > 0 && gaps.iter().all(is_excused);
         println!(
-            "{} {}: {} outcomes in {:.0} s; checked, {} in {:.0} s with {launches} launches",
-            if passed { "ok    " } else { "FAILED" },
+            "{} {}, {label}: {} outcomes in {:.0} s with {launches} launches; natively {} in {:.0} s",
+            verdict(passed),
             self.name,
-            native.lines.len(),
-            native.seconds,
             checked.lines.len(),
             checked.seconds,
+            native.lines.len(),
+            native.seconds,
         );
         if !status_agrees {
             println!("  exit code {:?} became {:?}", native.code, checked.code);
         }
-        for (label, one, other) in [
-            ("native", &native, &checked),
-            ("checked", &checked, &native),
-        ] {
-            for line in one.lines.iter().filter(|line| !other.lines.contains(line)) {
-                println!("  only {label}: {line}");
-            }
-        }
-        for entry in list("unchecked") {
-            let (kernel, reason) = (text(&entry["kernel"]), text(&entry["reason"]));
+        show_differences(native, &checked);
+        for gap in gaps.iter().filter(|gap| !is_excused(gap)) {
+            let (kernel, reason) = (text(&gap["kernel"]), text(&gap["reason"]));
             println!("  unchecked {kernel}: {reason}");
         }
-        // Generated kernels repeat one fault for each type that they are made for.
-        let findings: BTreeSet<_> = list("findings").iter().map(summary).collect();
-        findings.iter().for_each(|line| println!("  {line}"));
-        Ok(passed)
+        Ok((passed, report))
+    }
+
+    /// Whether a gap is one that the checker is known to have.
+    fn excuses(&self, reason: &str) -> bool {
+        // A few of PyOpenCL's tests use shared virtual memory.
+        reason.contains("image pixels")
+            || matches!(self.runs, Runs::Once) && reason.contains("shared virtual memory")
     }
 
     fn run(&self, mut command: Command, log: PathBuf) -> Result<Outcomes> {
@@ -98,6 +164,22 @@ impl Job {
             seconds,
         })
     }
+}
+
+fn verdict(passed: bool) -> &'static str {
+    if passed { "ok    " } else { "FAILED" }
+}
+
+fn show_differences(native: &Outcomes, later: &Outcomes) {
+    for (label, one, other) in [("natively", native, later), ("in this run", later, native)] {
+        for line in one.lines.iter().filter(|line| !other.lines.contains(line)) {
+            println!("  only {label}: {line}");
+        }
+    }
+}
+
+fn list<'a>(report: &'a Value, key: &str) -> &'a [Value] {
+    report[key].as_array().map_or(&[], Vec::as_slice)
 }
 
 fn text(value: &Value) -> &str {

@@ -1,5 +1,6 @@
 //! Runs the checker on code from other projects, and compares it with running without.
 
+mod applications;
 mod job;
 
 use std::ffi::OsString;
@@ -11,11 +12,12 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::shell::{self, binary, cargo, root, target_directory};
 use crate::{python, setup};
-use job::Job;
+use job::{Job, Runs};
 
 const USAGE: &str = "\
-Usage: cargo xtask corpus [pyopencl] [clblast] [darktable] [--every N] [--only TEXT]
+Usage: cargo xtask corpus [PART...] [--every N] [--only TEXT]
 
+  PART         pyopencl, clblast, darktable, opencv, ffmpeg, hashcat, pyfai or tinygrad
   --every N    Take every Nth PyOpenCL test, CLBlast routine and darktable file
   --only TEXT  Take the test files, routines and kernel files with TEXT in their names";
 
@@ -38,10 +40,15 @@ const CLBLAST_ROUTINES: [&str; 10] = [
 
 type Part = fn(&Corpus) -> Result<Vec<Job>>;
 
-const PARTS: [(&str, Part); 3] = [
+const PARTS: [(&str, Part); 8] = [
     ("pyopencl", Corpus::pyopencl),
     ("clblast", Corpus::clblast),
     ("darktable", Corpus::darktable),
+    ("opencv", Corpus::opencv),
+    ("ffmpeg", Corpus::ffmpeg),
+    ("hashcat", Corpus::hashcat),
+    ("pyfai", Corpus::pyfai),
+    ("tinygrad", Corpus::tinygrad),
 ];
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
@@ -118,6 +125,7 @@ impl Corpus {
             command: vec![format!("clblast_test_{routine}").into()],
             variables: Vec::new(),
             is_outcome: |line| line.contains(" test(s) "),
+            runs: Runs::Once,
         });
         Ok(jobs.collect())
     }
@@ -161,6 +169,7 @@ impl Corpus {
                 ("CORPUS_EVERY", self.every.to_string().into()),
             ],
             is_outcome: |line| line.starts_with("outcome: "),
+            runs: Runs::Once,
         }
     }
 
