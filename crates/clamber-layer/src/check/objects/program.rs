@@ -21,9 +21,15 @@ type Rewriting = Result<Arc<Rewritten>, String>;
 pub struct Build {
     /// Those that are in no known file have no name yet.
     pub units: Result<Vec<Source>, String>,
-    /// A binary of unknown origin, and the outcome of the search for its source.
-    unknown: Option<(Vec<u8>, OnceLock<Option<Arc<Build>>>)>,
+    unknown: Option<UnknownBinary>,
     readings: Memo<String, Reading>,
+}
+
+/// A binary whose origin was not noted.
+struct UnknownBinary {
+    bytes: Vec<u8>,
+    /// The outcome of the search for its source.
+    found: OnceLock<Option<Arc<Build>>>,
 }
 
 impl Build {
@@ -41,7 +47,10 @@ impl Build {
         binaries::recall(binary).unwrap_or_else(|| {
             Arc::new(Self {
                 units: Err(reason.into()),
-                unknown: Some((binary.to_vec(), OnceLock::new())),
+                unknown: Some(UnknownBinary {
+                    bytes: binary.to_vec(),
+                    found: OnceLock::new(),
+                }),
                 readings: Memo::default(),
             })
         })
@@ -156,9 +165,9 @@ impl Program {
     /// The sources behind its build for a device. Those of an unknown binary are searched for, once.
     fn build(&self, device: &Device) -> Result<Arc<Build>, String> {
         let build = &self.executable(device.handle)?.build;
-        let found = build.unknown.as_ref().and_then(|(binary, found)| {
-            let search = || binaries::find_source(self, device, binary);
-            found.get_or_init(search).as_ref()
+        let found = build.unknown.as_ref().and_then(|binary| {
+            let search = || binaries::find_source(self, device, &binary.bytes);
+            binary.found.get_or_init(search).as_ref()
         });
         Ok(found.unwrap_or(build).clone())
     }
