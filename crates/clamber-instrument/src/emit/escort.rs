@@ -82,6 +82,18 @@ impl<'a> Body<'a, '_> {
         }
     }
 
+    /// What a function ends with. PoCL keeps a variable that outlives a barrier in an array for the
+    /// whole group, whose stack space can be reused as soon as the first work-item has returned. So
+    /// all of them must have finished with it by then.
+    pub fn closing_barrier(&self) -> &'static str {
+        match &self.escort {
+            Some(escort) if escort.is_total && self.instance != 0 => {
+                "_ck_barrier(CLK_LOCAL_MEM_FENCE);\n"
+            }
+            _ => "",
+        }
+    }
+
     pub fn has_collective(&self, node: &Node) -> bool {
         self.analysis.calls.has_collective(self.instance, node)
     }

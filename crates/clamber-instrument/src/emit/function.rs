@@ -129,8 +129,9 @@ impl<'a> Writer<'a> {
             end = "return _ck_result;";
         }
         let enter = if instance == 0 { "_CK_ENTER\n" } else { "" };
+        let closing = body.closing_barrier();
         format!(
-            "{}\n{enter}{top}{}\n{end}",
+            "{}\n{enter}{top}{}\n{closing}{end}",
             &inside[..pragmas],
             &inside[pragmas..]
         )

@@ -35,7 +35,7 @@ impl Writer<'_> {
         let (pragma, macros) = (self.contraction(kernel), self.entry_and_exit());
         let _ = write!(
             self.texts[kernel.unit],
-            "{pragma}\n{macros}_CK_GROUP_SHAPE {before}{own}_CK_HIDDEN{after}{{\n{body}\n_CK_LEAVE;\n}}\n"
+            "{pragma}\n{macros}_CK_GROUP_SHAPE {before}{own}_CK_HIDDEN{after}{{\n{body}\n_ck_last: _CK_LEAVE;\n}}\n"
         );
     }
 
@@ -58,7 +58,14 @@ impl Writer<'_> {
     fn entry_and_exit(&self) -> String {
         let number = |word: usize| format!("_ck_given.word[{word}]");
         let fixed = |word: u32| number(word as usize);
+        // clang does not mark where a variable's life ends if a jump can pass its declaration. That
+        // does for the kernel what `closing_barrier` does for other functions.
+        let bypass = self
+            .checks
+            .flattens
+            .then(|| "if (0) goto _ck_last".to_owned());
         let mut enter = vec![
+            bypass.unwrap_or_default(),
             "_ck_state _ck_all; __private _ck_state *const _ck = &_ck_all".to_owned(),
             format!(
                 "_ck_enter({CORE}, _ck_record, {}, {})",
