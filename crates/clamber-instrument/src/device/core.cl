@@ -40,8 +40,8 @@ typedef struct {
     _ck_order global_order, local_order;
     ulong timeout, wait_timeout;
     uint local_id, local_size, barriers, votes, patience;
-    /* Zero, but seems to differ between work-items. In a kernel with barriers PoCL adds more, to the
-     * loops that it takes a whole group to run alike; under a test of this it finds none. */
+    /* Zero, but seems to differ between work-items. PoCL adds barriers to the loops that it takes a
+     * whole group to run alike, and can miscompile those too. After a test of this it finds none. */
     uint never;
 } _ck_core;
 

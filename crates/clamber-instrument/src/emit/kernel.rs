@@ -98,10 +98,10 @@ impl Writer<'_> {
             .watched
             .keys()
             .any(|&it| self.analysis.regions[it].space == Space::Local);
-        let assembles = self.votes
+        if self.votes
             || !self.locks.is_empty()
-            || (has_local && (self.checks.races || self.checks.unset));
-        if assembles {
+            || (has_local && (self.checks.races || self.checks.unset))
+        {
             enter
                 .push("__local uint _ck_group[_CK_GROUP_WORDS] __attribute__((aligned(8)))".into());
             enter.push("_ck->core.group = _ck_group".into());
@@ -148,7 +148,7 @@ impl Writer<'_> {
                 ));
             }
         }
-        if assembles && self.checks.flattens && !self.analysis.calls.synchronises(0) {
+        if self.checks.flattens && !self.analysis.calls.synchronises(0) {
             enter.push("if (_ck->core.never) return".into());
         }
         format!(

@@ -10,7 +10,8 @@ use crate::pick;
 pub const GROUP_SIZE: usize = 4;
 
 /// With `ALONE`, a work-item works out for itself what the others would have told it, and needs no
-/// barrier. `path` then sums up the barriers that it would have come to.
+/// barrier. `path` then sums up the barriers that it would have come to. `ORACLE` adds a test that
+/// never holds, which keeps PoCL 7 from putting barriers of its own in loops and miscompiling them.
 const HEAD: &str = "\
 uint mix_in(uint a, uint b) { a = (a ^ b) * 0x9E3779B1u + 1; return a ^ a >> 15; }
 #define ME get_local_id(0)
@@ -305,6 +306,7 @@ pub fn sample(rng: &mut Rng) -> Sample {
         "kernel void run(global const uint *us, global uint *xs, global uint *paths, global uint *notes) {{\n\
          local uint tile[{tile}];\n\
          const size_t id = get_global_id(0);\n\
+         #ifdef ORACLE\nif (ME & get_num_groups(0) >> 30) return;\n#endif\n\
          uint u = us[{first}], x = xs[id], path = 0;\n{body}\n}}\n"
     );
     Sample {
