@@ -59,6 +59,9 @@ pub(crate) struct Dialect {
     pub imposed: Vec<String>,
     /// Whether `1.0` is a `float`.
     has_float_literals: bool,
+    /// Whether `__has_attribute` and its like expand their operand. No other operator does.
+    #[serde(skip)]
+    expands_attributes: bool,
     pub address_bits: u32,
 }
 
@@ -102,7 +105,7 @@ impl<'a> Inquiry<'a> {
         let usual = usual.filter(|name| is_name(name) && tokens(name).count() == 1);
         let mut questions: BTreeSet<_> = usual.map(|it| Question::Macro(it.into())).collect();
         questions.extend(wanted.questions.iter().chain(&self.tests).cloned());
-        questions.insert(Question::LiteralBytes);
+        questions.extend([Question::LiteralBytes, Question::ExpandsAttributes]);
         let heads = options.heads();
         let names: BTreeSet<_> = heads.iter().flat_map(|it| tokens(it).next()).collect();
         if !self.is_exact {
@@ -124,6 +127,7 @@ impl<'a> Inquiry<'a> {
 
         let mut dialect = Dialect {
             address_bits: device.address_bits,
+            expands_attributes: self.answers[&Question::ExpandsAttributes].as_deref() == Some("1"),
             ..Dialect::default()
         };
         if !self.is_exact {
@@ -162,6 +166,7 @@ impl Dialect {
             imposed: Vec::new(),
             has_float_literals: (options.compiler.iter())
                 .any(|it| it == "-cl-single-precision-constant"),
+            expands_attributes: true,
             address_bits: 64,
         }
     }
@@ -176,9 +181,8 @@ impl Dialect {
         let own = |name: &str, value| portable(name, value, wanted.evaluated.contains(name));
         match (question, answer) {
             (Question::Macro(name), Some(_)) if tests_names(name) => {
-                // Of these operators, only those about attributes expand their operand.
                 let pasted = format!("{UNASKED}{name}{SEPARATOR}##x()");
-                let body = match name.ends_with("attribute") {
+                let body = match self.expands_attributes && name.ends_with("attribute") {
                     true => format!("{UNASKED}{name}(x)"),
                     false => pasted.clone(),
                 };

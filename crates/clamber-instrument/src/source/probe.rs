@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::mentions::is_operator;
 use crate::{Device, Error, PROBE_BYTES, Probe, store};
 
-const SHELF: &str = "dialects-v2";
+const SHELF: &str = "dialects-v3";
 
 /// Stands for a macro's variable arguments, whose own name is not allowed outside it.
 const REST: &str = "_ck_rest";
@@ -24,6 +24,8 @@ pub(super) enum Question {
     Holds(String),
     /// `sizeof(1.0)`.
     LiteralBytes,
+    /// 1 if the operators about attributes expand a macro in their operand. NVIDIA's do not.
+    ExpandsAttributes,
     /// The body of a macro that the options may define, by its name and parameters. The other
     /// names in the options are left unexpanded. These sort last, since asking undefines them.
     Body(String),
@@ -144,6 +146,10 @@ fn source(questions: &BTreeSet<Question>, options: &str) -> String {
             Question::Test(operator, name) => expanded(operator, &format!("{operator}({name})")),
             Question::Holds(condition) => answer(&format!("if {condition}"), ""),
             Question::LiteralBytes => continue,
+            Question::ExpandsAttributes => {
+                let test = expanded("__has_attribute", "__has_attribute(_ck_attribute)");
+                format!("#define _ck_attribute aligned\n{test}")
+            }
             Question::Body(head) => {
                 let name = tokens(head).next().unwrap_or_default();
                 let usage = match head.strip_suffix("...)") {

@@ -62,4 +62,6 @@ length = len(CONDITIONS) + 2
 checked, native = zeros(length), zeros(length)
 prg.checked(q, (1,), None, checked)
 prg.native(q, (1,), None, native)
-assert down(checked, length).tolist() == down(native, length).tolist()
+rows = zip(["sizes", "count", *CONDITIONS], down(checked, length), down(native, length))
+differing = [row for row in rows if row[1] != row[2]]
+assert not differing, differing
