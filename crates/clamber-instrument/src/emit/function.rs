@@ -42,7 +42,9 @@ impl<'a> Writer<'a> {
         open + 1..open + code[open..].find(closes).unwrap_or(1)
     }
 
-    fn return_type(&self, function: &Function) -> String {
+    /// `declarator` with a function's return type around it. `__typeof__` cannot stand in for
+    /// this, since NVIDIA's compiler gives it an address space, which a return type must not have.
+    fn with_return_type(&self, function: &Function, declarator: &str) -> String {
         let specifiers = &self.code_of(function)[function.span.start..function.name_span.start];
         // The name may be in brackets, to keep a macro off it.
         let specifiers = specifiers.trim_end().trim_end_matches('(');
@@ -56,15 +58,15 @@ impl<'a> Writer<'a> {
         };
         let words: Vec<_> = tokens(specifiers).filter(is_kept).collect();
         if words.is_empty() {
-            "int".into()
+            format!("int {declarator}")
         } else if words.ends_with(&["(", "*"]) {
             // A pointer to an array has the rest of its type after the parameters.
             let rest = &self.code_of(function)[self.parameter_span(function).end + 1..];
             let rest = rest[..rest.find(['{', ';']).unwrap_or(0)].trim();
             let rest = rest.split("__attribute__").next().unwrap_or(rest);
-            format!("__typeof__({} {rest})", words.join(" "))
+            format!("{} {declarator}{rest}", words.join(" "))
         } else {
-            words.join(" ")
+            format!("{} {declarator}", words.join(" "))
         }
     }
 
@@ -79,10 +81,7 @@ impl<'a> Writer<'a> {
                 &self.code_of(function)[self.parameter_span(function)]
             );
         }
-        format!(
-            "{linkage}{} {name}({parameters})",
-            self.return_type(function)
-        )
+        linkage.to_owned() + &self.with_return_type(function, &format!("{name}({parameters})"))
     }
 
     /// The inside of an instance's braces.
@@ -90,7 +89,7 @@ impl<'a> Writer<'a> {
         let analysis = self.analysis;
         let function = analysis.function(instance);
         let node = analysis.body(instance);
-        let return_type = self.return_type(function);
+        let result = self.with_return_type(function, "_ck_result");
         let mut body = Body {
             unit: self.unit_of(instance),
             writer: self,
@@ -125,7 +124,7 @@ impl<'a> Writer<'a> {
             .sum();
         let (mut top, mut end) = (std::mem::take(&mut body.top), "");
         if body.escort.is_some() && body.returns_value() {
-            let _ = writeln!(top, "{return_type} _ck_result;");
+            let _ = writeln!(top, "{result};");
             end = "return _ck_result;";
         }
         let enter = if instance == 0 { "_CK_ENTER\n" } else { "" };
