@@ -18,7 +18,14 @@ kernel void blend(global struct Pair { int a, b; } *pairs, global int *out) {
     word(out + i)->whole = span(own.b).to + side(i) + yes();
     if (i == 0) out[i] += BITS(0.0f);
     else ((global struct Cell { int value; } *)out)[i].value += sizeof(struct { int a[3]; });
-    for (struct { int k; } s = {0}; s.k < 2; s.k++) out[i] += BITS(1.0f) >> 29;
+#if __clang_major__ >= 14
+    for (struct { int k; } s = {0}; s.k < 2; s.k++)
+#else
+    // Older compilers, such as NVIDIA's, let a loop declare only variables.
+    struct Count { int k; };
+    for (struct Count s = {0}; s.k < sizeof(struct { char a[2]; }); s.k++)
+#endif
+        out[i] += BITS(1.0f) >> 29;
 }""")
 out = zeros(3)
 prg.blend(q, (3,), None, iota(6), out)
