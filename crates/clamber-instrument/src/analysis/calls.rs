@@ -36,6 +36,7 @@ pub(crate) struct Entry {
 struct Habits {
     synchronises: bool,
     has_effects: bool,
+    has_loops: bool,
     nodes: usize,
 }
 
@@ -66,6 +67,7 @@ impl Calls {
         let mut habits = Habits::default();
         for node in nodes_of(tree, function) {
             habits.nodes += 1;
+            habits.has_loops |= is_loop(node);
             match (&node.kind, Builtin::called_by(node)) {
                 (Kind::Unsupported(what), _) => {
                     return Err(Error::Unsupported(format!("`{name}` has {what}")));
@@ -76,6 +78,7 @@ impl Calls {
                         let callee = self.examine(tree, callee)?;
                         habits.synchronises |= callee.synchronises;
                         habits.has_effects |= callee.has_effects;
+                        habits.has_loops |= callee.has_loops;
                     }
                 }
                 (Kind::Return, _) => {
@@ -165,6 +168,15 @@ impl Calls {
         self.synchronises(instance) && node.any(&mut |it| self.is_collective(instance, it))
     }
 
+    /// Whether a loop may be anywhere in `node`, or in what it calls.
+    pub fn has_loop(&self, instance: usize, node: &Node) -> bool {
+        let habits = |callee: usize| self.habits[&self.instances[callee].function];
+        node.any(&mut |it| {
+            let callee = self.callee(instance, it).and_then(habits);
+            is_loop(it) || callee.is_some_and(|it| it.has_loops)
+        })
+    }
+
     pub fn function<'a>(&self, tree: &'a Tree, instance: usize) -> &'a Function {
         &tree.functions[self.instances[instance].function]
     }
@@ -173,6 +185,14 @@ impl Calls {
         let body = self.function(tree, instance).body.as_ref();
         body.expect("instances are of definitions")
     }
+}
+
+/// A `goto` counts, since it may lead back.
+fn is_loop(node: &Node) -> bool {
+    matches!(
+        node.kind,
+        Kind::For | Kind::While | Kind::Do | Kind::Goto(_)
+    )
 }
 
 fn nodes_of(tree: &Tree, function: usize) -> Vec<&Node> {

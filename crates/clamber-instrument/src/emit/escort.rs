@@ -14,6 +14,7 @@
 //! This file has the state and the jumps, and `divergence.rs` the branches and loops.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
 
 use super::Body;
 use crate::model::Role;
@@ -176,6 +177,23 @@ impl<'a> Body<'a, '_> {
         format!("if ({skips}) goto _ck_end{end};\n{text}\n_ck_end{end}:;\n")
     }
 
+    /// Whether a statement must be under a test of `_ck_out`. Without one, the driver can see
+    /// through what it sets up, and drop many checks. For loops, see `never` in `core.cl`.
+    fn needs_guard(&self, statement: &Node) -> bool {
+        let mut has_effect = |it: &Node| {
+            use Kind::*;
+            !matches!(
+                it.kind,
+                Declarations | Declare(_) | Constant(_) | Cast | Paren | Other
+            )
+        };
+        let is_total = self.escort.as_ref().is_some_and(|it| it.is_total);
+        let is_inert = statement.kind == Kind::Declarations && !statement.any(&mut has_effect);
+        !is_total
+            || (self.may_be_out() && !is_inert)
+            || self.analysis.calls.has_loop(self.instance, statement)
+    }
+
     /// Statements in a row. Those between collective calls are skipped together.
     pub fn runs(&mut self, statements: &'a [Node]) -> String {
         let (calls, instance) = (&self.analysis.calls, self.instance);
@@ -183,25 +201,30 @@ impl<'a> Body<'a, '_> {
             !matches!(it.kind, Kind::Label(_) | Kind::Case) && !calls.has_collective(instance, it)
         };
         let mut text = String::new();
-        for run in parts(statements).chunk_by(|a, b| is_plain(a) && is_plain(b)) {
-            let case = self.escort.as_ref().and_then(|it| it.cases.get(&run[0].id));
-            text += &match (&run[0].kind, case) {
+        let mut parts = parts(statements).into_iter().peekable();
+        while let Some(first) = parts.next() {
+            let case = self.escort.as_ref().and_then(|it| it.cases.get(&first.id));
+            text += &match (&first.kind, case) {
                 (Kind::Case, Some(&place)) => rejoin(place),
-                (Kind::Case, None) => format!("{};\n", self.prefix(run[0])),
+                (Kind::Case, None) => format!("{};\n", self.prefix(first)),
                 (&Kind::Label(label), _) => {
                     let (rejoin, arrival) = (rejoin(label_place(label)), self.arrival_at(label));
-                    format!(
-                        "{} {rejoin} if (!_ck_out) {{ {arrival} }}\n",
-                        self.prefix(run[0])
-                    )
+                    let label = self.prefix(first);
+                    format!("{label} {rejoin} if (!_ck_out) {{ {arrival} }}\n")
                 }
-                _ if !is_plain(run[0]) => self.escorted(run[0]) + "\n",
-                _ => self.run("_ck_out", |body| {
-                    run.iter()
-                        .map(|it| body.plain_statement(it))
-                        .collect::<Vec<_>>()
-                        .join("\n")
-                }),
+                _ if !is_plain(first) => self.escorted(first) + "\n",
+                _ => {
+                    let is_guarded = self.needs_guard(first);
+                    self.run(if is_guarded { "_ck_out" } else { "0" }, |body| {
+                        let mut run = body.plain_statement(first);
+                        while let Some(next) =
+                            parts.next_if(|it| is_plain(it) && body.needs_guard(it) == is_guarded)
+                        {
+                            let _ = write!(run, "\n{}", body.plain_statement(next));
+                        }
+                        run
+                    })
+                }
             };
         }
         text
