@@ -51,6 +51,11 @@ impl Preprocessed {
     /// Changes whenever the serialised form or its meaning may.
     pub const FORMAT: &str = env!("SOURCE_DIGEST");
 
+    /// A hash of its code.
+    pub fn digest(&self) -> String {
+        clamber_build::cache_key([self.0.text.code.as_str()])
+    }
+
     /// Whether its code has this name in it.
     pub fn mentions(&self, name: &str) -> bool {
         clamber_build::tokens(&self.0.text.code).any(|token| token == name)

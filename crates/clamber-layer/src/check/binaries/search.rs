@@ -52,7 +52,7 @@ pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<
             continue;
         };
         builds += 1;
-        if search.gives_binary(&units[0]) {
+        if search.gives_binary(&units[0], &parsed) {
             let build = Build::new(Ok(super::save(binary, units, &parsed)));
             super::remember(binary, build.clone());
             return Some(build);
@@ -81,10 +81,14 @@ impl Search<'_> {
         names.all(|it| code.mentions(it)).then_some((units, parsed))
     }
 
-    fn gives_binary(&self, source: &Source) -> bool {
+    fn gives_binary(&self, source: &Source, parsed: &Parsed) -> bool {
+        // A driver's cache may miss an edit to a header, and hand back the old code. A name that
+        // follows the headers' text makes it a new source, and leaves no trace in the code.
+        let digest: String = parsed.preprocessed().map(|it| it.digest()).collect();
+        let text = format!("{}\n\ntypedef int _ck_{digest};\n", source.text);
         let (context, device) = (self.program.context.handle(), self.device.handle);
         let make = |links: bool| -> Result<Owned, Code> {
-            let program = programs::with_source(context, &source.text)?;
+            let program = programs::with_source(context, &text)?;
             if links {
                 programs::compile(&program, device, &source.options)?;
                 return programs::link(context, device, &[program]);
