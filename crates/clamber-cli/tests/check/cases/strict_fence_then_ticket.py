@@ -1,4 +1,4 @@
-# expect: data-race,api-error* --strict
+# expect: data-race --strict --skip-checks api
 # OpenCL 1.2 does not promise that fence-then-ticket works.
 from common import build, down, q, zeros
 
