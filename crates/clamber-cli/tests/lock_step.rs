@@ -38,7 +38,9 @@ impl Flow {
         assert!(output.status.success(), "{log}");
 
         let text = String::from_utf8(output.stdout).unwrap();
-        let (_, function) = text.split_once(" @k(").unwrap();
+        // From clang 21, a kernel may only call a second function that has its body.
+        let mut functions = text.split("\ndefine ").skip(1);
+        let function = functions.find(|it| it.contains("atomic_cmpxchg")).unwrap();
         let (function, _) = function.split_once("\n}").unwrap();
         let labelled = |block: &str| {
             let label = block.split(':').next().unwrap();
