@@ -10,15 +10,16 @@
 #define _CK_SOME_DO_NOT 2u
 
 /* PoCL takes a branch that comes straight after a barrier to be the same for the whole group, so
- * something must stand between them. */
-_CK_INLINE void _ck_after_barrier(void) {
+ * something must stand between them. At the end of a loop, it also keeps one way back to the top:
+ * of several, PoCL 3 takes the first work-item's for all. */
+_CK_INLINE void _ck_spacer(void) {
 #if _CK_FLATTENS
     volatile __attribute__((unused)) uchar spacer = 0;
 #endif
 }
 
 /* A barrier of the checks' own. */
-#define _ck_barrier(flags) (barrier(flags), _ck_after_barrier())
+#define _ck_barrier(flags) (barrier(flags), _ck_spacer())
 
 /* Clears the group's words and the shadow of its local memory, and returns that shadow. If it does
  * not fit in local memory, the group takes a berth in `pool`, which starts with a flag for each. A

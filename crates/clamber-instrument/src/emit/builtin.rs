@@ -23,7 +23,7 @@ impl<'a> Body<'a, '_> {
                 self.substitutes
                     .insert(arguments[0].id, format!("_ck_flags{id}"));
                 return format!(
-                    "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_after_barrier(); \
+                    "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_spacer(); \
                      _ck_passed_barrier({CORE}, _ck_flags{id}); }})",
                     self.spliced(call)
                 );
@@ -32,7 +32,7 @@ impl<'a> Body<'a, '_> {
                 let (id, original, text) = (call.id, self.original(call), self.spliced(call));
                 return format!(
                     "({{ __typeof__({original}) _ck_result{id} = {text}; \
-                     _ck_after_barrier(); _ck_result{id}; }})"
+                     _ck_spacer(); _ck_result{id}; }})"
                 );
             }
             // The mask changes nothing, but shows the compiler that a subscript is in range.

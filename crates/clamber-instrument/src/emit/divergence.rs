@@ -65,7 +65,7 @@ impl<'a> Body<'a, '_> {
         };
         let (barrier, flags) = (self.original(call), self.original(&call.children[0]));
         format!(
-            "{{ const bool _ck_came = {some_came}; {barrier}; _ck_after_barrier(); \
+            "{{ const bool _ck_came = {some_came}; {barrier}; _ck_spacer(); \
              if (_ck_came) _ck_passed_barrier({CORE}, {flags}); }}"
         )
     }
@@ -185,7 +185,7 @@ impl<'a> Body<'a, '_> {
         };
         format!(
             "{{ {}{}for (;;) {{ {before}if (!(_ck_vote({CORE}, !_ck_out) & _CK_SOME_DO)) break;\n\
-             {body}\n{} {}\n{behind}}}\n{} }}",
+             {body}\n{} {}\n{behind}_ck_spacer(); }}\n{} }}",
             start.unwrap_or_default(),
             watch.map(|it| it.arrival).unwrap_or_default(),
             rejoin(after + 1),

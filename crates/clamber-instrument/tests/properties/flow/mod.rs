@@ -90,8 +90,10 @@ fn settings(seed: u64) -> Settings {
 
 #[test]
 fn results_are_unchanged_and_divergence_is_found() {
-    let (mut divergent, mut is_usual) = (0, false);
-    for (seed, mut rng) in seeded(0..14) {
+    let mut divergent = 0;
+    // This one's loop with a barrier would have several ways back to its top.
+    let rare = (1727, Rng::with_seed(1727));
+    for (seed, mut rng) in seeded(0..14).chain([rare]) {
         let (sample, settings) = (generator::sample(&mut rng), settings(seed));
         println!("seed {seed}, {:?}\n{}", settings.checks, sample.source);
         let mut alone = host().build(&sample.source, ORACLE, "run");
@@ -105,7 +107,6 @@ fn results_are_unchanged_and_divergence_is_found() {
         assert_eq!(seen.returned, [], "a false alarm");
         assert!(seen.agrees_with(&expected), "the results differ");
 
-        is_usual |= seed == 0;
         let can_split = has_barriers && sample.hides_agreement && settings.has(Check::Barriers);
         for _ in (0..SPLITS).filter(|_| can_split) {
             let mut input = Input::random(&mut rng, 1);
@@ -123,7 +124,7 @@ fn results_are_unchanged_and_divergence_is_found() {
             }
         }
     }
-    assert!(divergent > 0 || !is_usual, "too few groups came apart");
+    assert!(divergent > 0, "too few groups came apart");
 }
 
 /// Shows that the oracle gives what the kernels do natively. On many other seeds PoCL crashes.
