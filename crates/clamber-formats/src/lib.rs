@@ -11,6 +11,7 @@ mod graph;
 mod input;
 mod npz;
 mod points;
+mod signature;
 mod table;
 
 pub use columns::Columns;

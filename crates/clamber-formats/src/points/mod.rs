@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 
 use crate::columns::{self, Columns};
 use crate::error::{Error, Result};
-use crate::input::{Input, extension};
+use crate::input::{BLOCK, Input, extension};
+use crate::signature;
 
 /// Row-major coordinates in the precision that their file calls for.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,18 +111,23 @@ enum Format {
 }
 
 impl Format {
-    fn detect(path: &Path, start: &[u8]) -> Self {
-        match extension(path).as_deref() {
-            _ if start.starts_with(npy::MAGIC) => Self::Npy,
-            _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => Self::Ply,
-            _ if start.starts_with(b"# .PCD") => Self::Pcd,
-            Some("ply") => Self::Ply,
-            Some("pcd") => Self::Pcd,
-            Some("npy") => Self::Npy,
-            Some("fvecs") => Self::Fvecs,
-            Some("xyz" | "xyzn" | "xyzrgb" | "pts") => Self::Xyz,
-            _ => Self::Table,
-        }
+    fn detect(path: &Path, start: &[u8]) -> Result<Self> {
+        let name = signature::format_name(path, start);
+        Ok(match (name, extension(path).as_deref()) {
+            _ if start.is_empty() => return Err(Error::new("the file is empty")),
+            (Some(signature::PLY), _) | (None, Some("ply")) => Self::Ply,
+            (Some(signature::PCD), _) | (None, Some("pcd")) => Self::Pcd,
+            (Some(signature::NPY), _) | (None, Some("npy")) => Self::Npy,
+            (_, Some("fvecs")) => Self::Fvecs,
+            (None, Some("xyz" | "xyzn" | "xyzrgb" | "pts")) => Self::Xyz,
+            (None | Some(signature::XLSX | signature::ZIP), _) => Self::Table,
+            (Some(name), _) => {
+                return Err(Error::new(format!(
+                    "this is {name}, which knn does not read; \
+                     it reads PLY, PCD, NPY, fvecs and tables, plain or gzipped"
+                )));
+            }
+        })
     }
 }
 
@@ -135,12 +141,9 @@ pub struct PointFile {
 impl PointFile {
     /// Opens a file and tells its format from its first bytes or, failing that, its extension.
     pub fn open(path: &Path) -> Result<Self> {
-        let open = || {
+        let open = || -> Result<Self> {
             let mut input = Input::open(path)?;
-            let format = match input.peek(16)? {
-                [] => return Err(Error::new("the file is empty")),
-                start => Format::detect(path, Input::from_bytes(start.into()).into_text().peek(8)?),
-            };
+            let format = Format::detect(path, input.peek(BLOCK)?)?;
             Ok(Self {
                 path: path.to_owned(),
                 input,

@@ -10,7 +10,7 @@ use crate::columns::Columns;
 use crate::error::{Error, Result, quoted};
 use crate::input::{Input, LONGEST_RECORD};
 
-pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy itself refuses more than 10,000 bytes unless told otherwise.
 const LONGEST_HEADER: usize = 64 << 10;
