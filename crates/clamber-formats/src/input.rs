@@ -193,6 +193,14 @@ impl Input {
     }
 }
 
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let available = self.buffered().map_err(io::Error::other)?.read(buffer)?;
+        self.start += available;
+        Ok(available)
+    }
+}
+
 /// A file's extension in lower case, not counting `.gz`.
 pub(crate) fn extension(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();

@@ -5,28 +5,16 @@ use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::marker::PhantomData;
 use std::path::Path;
 
+use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::input::BLOCK;
 
 /// A number that can be stored in an array.
-pub trait NpyElement: bytemuck::Pod {
-    /// NumPy's letter and size for the type.
-    const CODE: &'static str;
-}
+pub trait NpyElement: bytemuck::Pod + AutoSerialize {}
 
-impl NpyElement for i64 {
-    const CODE: &'static str = "i8";
-}
-
-impl NpyElement for f32 {
-    const CODE: &'static str = "f4";
-}
-
-impl NpyElement for f64 {
-    const CODE: &'static str = "f8";
-}
+impl<T: bytemuck::Pod + AutoSerialize> NpyElement for T {}
 
 /// An array that grows in a nameless temporary file. An archive takes its arrays one after
 /// another, each after its shape, whereas results arrive for all of them at once.
@@ -72,15 +60,19 @@ impl<W: Write + Seek> NpzWriter<W> {
         width: Option<usize>,
     ) -> io::Result<()> {
         let shape = match width {
-            Some(width) => format!("({}, {width})", array.len / width as u64),
-            None => format!("({},)", array.len),
+            Some(width) => vec![array.len / width as u64, width as u64],
+            None => vec![array.len],
         };
         // `large_file` gives the entry 64-bit sizes, which it needs from 4 GiB on.
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Stored)
             .large_file(true);
         self.0.start_file(format!("{name}.npy"), options)?;
-        self.0.write_all(&npy_header(T::CODE, &shape))?;
+        WriteOptions::new_header_only()
+            .dtype(T::default_dtype())
+            .shape(&shape)
+            .writer(&mut self.0)
+            .write_header_only()?;
         let mut file = array.file.into_inner()?;
         file.rewind()?;
         io::copy(&mut BufReader::with_capacity(BLOCK, file), &mut self.0)?;
@@ -91,22 +83,4 @@ impl<W: Write + Seek> NpzWriter<W> {
     pub fn finish(self) -> io::Result<()> {
         self.0.finish()?.flush()
     }
-}
-
-fn npy_header(code: &str, shape: &str) -> Vec<u8> {
-    // Room for any two extents, and with the 10 bytes before it a multiple of 64, as NumPy asks.
-    const LENGTH: u16 = 118;
-    let order = if cfg!(target_endian = "big") {
-        '>'
-    } else {
-        '<'
-    };
-    let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': {shape}, }}");
-    let padded = format!("{text:width$}\n", width = usize::from(LENGTH) - 1);
-    [
-        b"\x93NUMPY\x01\x00",
-        &LENGTH.to_le_bytes()[..],
-        padded.as_bytes(),
-    ]
-    .concat()
 }

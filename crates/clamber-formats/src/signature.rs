@@ -227,7 +227,7 @@ fn is_pcd(text: &Lines) -> bool {
 }
 
 /// Whether a word begins a statement of Wavefront's OBJ.
-pub(crate) fn is_obj_keyword(word: &[u8]) -> bool {
+fn is_obj_keyword(word: &[u8]) -> bool {
     const KEYWORDS: &str = "v vn vt f g o s l p vp vc mtllib usemtl maplib usemap mg cstype deg \
         bmat step curv curv2 surf parm trim hole scrv sp end con bevel c_interp d_interp lod \
         shadow_obj trace_obj ctech stech";

@@ -18,12 +18,13 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read(arguments: &Arguments) -> Result<Self> {
-        let point_file = PointFile::open(&arguments.points)?;
-        let query_file = arguments
+        let mut point_file = PointFile::open(&arguments.points)?;
+        let mut query_file = arguments
             .queries
             .as_deref()
             .map(PointFile::open)
             .transpose()?;
+        select_arrays(arguments, &mut point_file, query_file.as_mut())?;
         let columns = arguments.columns.as_ref();
         // Beside a table, `--columns 1,2,3` is not meant for the properties of a PLY file.
         let by_name = columns.map(Columns::only_if_named);
@@ -60,6 +61,25 @@ impl Inputs {
             points,
             queries: Some(queries),
         })
+    }
+}
+
+/// `--array` names the array of each file that is an archive, but `--query-array` goes first.
+fn select_arrays(
+    arguments: &Arguments,
+    points: &mut PointFile,
+    mut queries: Option<&mut PointFile>,
+) -> Result<()> {
+    let select = |file: Option<&mut PointFile>, name| file.is_some_and(|it| it.select_array(name));
+    let unused = |option| Err(Failure::Input(format!("{option} is only for NPZ archives")));
+    if let Some(name) = &arguments.query_array
+        && !select(queries.take(), name)
+    {
+        return unused("--query-array");
+    }
+    match &arguments.array {
+        Some(name) if !(select(Some(points), name) | select(queries, name)) => unused("--array"),
+        _ => Ok(()),
     }
 }
 

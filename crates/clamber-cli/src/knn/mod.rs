@@ -32,7 +32,7 @@ Examples:
 #[command(after_help = AFTER_HELP, allow_negative_numbers = true)]
 #[command(group(ArgGroup::new("extent").args(["k", "radius"]).required(true).multiple(true)))]
 pub struct Arguments {
-    /// The points to search: PLY, PCD, XYZ, CSV, TSV, NPY or fvecs, gzipped or not
+    /// The points to search: PLY, PCD, LAS, LAZ, OBJ, OFF, NPY, NPZ, fvecs or a table, gzipped or not
     points: PathBuf,
 
     /// The points to find neighbours for [default: every point, which then finds itself]
@@ -55,6 +55,14 @@ pub struct Arguments {
     /// The same for the queries, if theirs differ
     #[arg(long, value_name = "LIST", requires = "queries")]
     query_columns: Option<Columns>,
+
+    /// The array of an NPZ archive that holds the points [default: the only one that could]
+    #[arg(long, value_name = "NAME")]
+    array: Option<String>,
+
+    /// The same for the queries, if theirs differs
+    #[arg(long, value_name = "NAME", requires = "queries")]
+    query_array: Option<String>,
 
     /// Write to FILE: NumPy arrays if it ends in .npz, tabs if in .tsv, else CSV
     #[arg(short, long, value_name = "FILE")]

@@ -230,3 +230,32 @@ fn the_bundled_sample() {
         SINGLE,
     );
 }
+
+#[test]
+fn each_archive_can_have_its_array_named() {
+    let desk = Desk::new();
+    desk.write("a.csv", "0\n10\n");
+    desk.run("knn a.csv -k 1 -o a.npz");
+    // The indices are 0 and 1, and both distances are 0.
+    for (options, last_line) in [
+        ("a.csv --queries a.npz --array indices", "1,0,0,1.0"),
+        ("a.npz --queries a.npz --array indices", "1,0,1,0.0"),
+        (
+            "a.npz --queries a.npz --array indices --query-array distances",
+            "1,0,0,0.0",
+        ),
+    ] {
+        let found = desk.run(&format!("knn -k 1 {options}")).stdout;
+        assert_eq!(found.lines().last(), Some(last_line), "{options}");
+    }
+    for (options, cause) in [
+        ("a.npz", "name one with --array"),
+        ("a.csv --array indices", "--array is only for NPZ"),
+        (
+            "a.npz --queries a.csv --query-array a",
+            "--query-array is only for NPZ",
+        ),
+    ] {
+        (desk.run_without_driver(&format!("knn -k 1 {options}"))).assert_failed(2, cause);
+    }
+}

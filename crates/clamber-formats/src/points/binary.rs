@@ -1,10 +1,12 @@
 //! Coordinates from binary records, for every format that has them.
 
+use std::io::Read;
+
 use half::f16;
 
-use super::Coordinates;
+use super::{Coordinates, column_label, would_round};
 use crate::error::{Error, Result};
-use crate::input::{BLOCK, Input};
+use crate::input::BLOCK;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scalar {
@@ -47,6 +49,10 @@ impl Scalar {
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether to search in single precision. Wider integers would fit, but not their squares.
@@ -100,6 +106,19 @@ impl Field {
         }
     }
 
+    /// The value, if it is an integer that no double equals.
+    #[inline]
+    fn inexact(&self, record: &[u8]) -> Option<i128> {
+        let value: i128 = match self.scalar {
+            Scalar::I64 => i64::from_le_bytes(self.little_endian(record)).into(),
+            Scalar::U64 => u64::from_le_bytes(self.little_endian(record)).into(),
+            _ => return None,
+        };
+        let bits = value.unsigned_abs() as u64;
+        (bits.leading_zeros() + bits.trailing_zeros() < u64::BITS - f64::MANTISSA_DIGITS)
+            .then_some(value)
+    }
+
     #[inline]
     fn little_endian<const N: usize>(&self, record: &[u8]) -> [u8; N] {
         let mut bytes = [0; N];
@@ -114,11 +133,20 @@ impl Field {
 /// Collects the picked fields of records as coordinates.
 pub(super) struct Gather {
     fields: Vec<Field>,
+    /// The dimensions that hold 64-bit integers, and what messages call their columns.
+    wide: Vec<(usize, String)>,
+    rows: u64,
     coordinates: Coordinates,
 }
 
 impl Gather {
-    pub fn new(fields: Vec<Field>) -> Self {
+    /// `names` are those of all the `fields`, or empty.
+    pub fn new(fields: &[Field], picked: &[usize], names: &[String]) -> Self {
+        let fields: Vec<_> = picked.iter().map(|&column| fields[column]).collect();
+        let wide = (0..fields.len())
+            .filter(|&dimension| matches!(fields[dimension].scalar, Scalar::I64 | Scalar::U64))
+            .map(|dimension| (dimension, column_label(names, picked[dimension])))
+            .collect();
         let coordinates = if fields.iter().all(|field| field.scalar.suits_f32()) {
             Coordinates::F32(Vec::new())
         } else {
@@ -126,52 +154,61 @@ impl Gather {
         };
         Self {
             fields,
+            wide,
+            rows: 0,
             coordinates,
         }
     }
 
-    pub fn picking(fields: &[Field], picked: &[usize]) -> Self {
-        Self::new(picked.iter().map(|&column| fields[column]).collect())
-    }
-
-    pub fn push(&mut self, record: &[u8]) {
-        self.push_with(|_, field| field.read(record));
+    pub fn push(&mut self, record: &[u8]) -> Result<()> {
+        self.push_from(|_| record)
     }
 
     /// Appends `count` points from data that is stored column by column. Each field locates the
     /// first point's value, and its stride is the distance to the next point's.
-    pub fn extend_from_columns(&mut self, data: &[u8], count: usize, strides: &[usize]) {
-        for row in 0..count {
-            self.push_with(|dimension, field| field.read(&data[row * strides[dimension]..]));
-        }
+    pub fn extend_from_columns(
+        &mut self,
+        data: &[u8],
+        count: usize,
+        strides: &[usize],
+    ) -> Result<()> {
+        (0..count).try_for_each(|row| self.push_from(|dimension| &data[row * strides[dimension]..]))
     }
 
     #[inline]
-    fn push_with(&mut self, read: impl Fn(usize, &Field) -> f64) {
-        let point = self
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(dimension, field)| read(dimension, field));
+    fn push_from<'a>(&mut self, record_of: impl Fn(usize) -> &'a [u8]) -> Result<()> {
+        for (dimension, column) in &self.wide {
+            if let Some(value) = self.fields[*dimension].inexact(record_of(*dimension)) {
+                return Err(would_round(value, self.rows, column));
+            }
+        }
+        let point = (self.fields.iter().enumerate())
+            .map(|(dimension, field)| field.read(record_of(dimension)));
         match &mut self.coordinates {
             Coordinates::F32(values) => values.extend(point.map(|value| value as f32)),
             Coordinates::F64(values) => values.extend(point),
         }
+        self.rows += 1;
+        Ok(())
     }
 
-    /// Appends `count` records of `size` bytes, which must not be 0.
-    pub fn read(&mut self, input: &mut Input, count: u64, size: usize) -> Result<()> {
-        let mut done = 0;
+    /// Appends records of `size` bytes, which must not be 0.
+    pub fn extend(&mut self, records: &[u8], size: usize) -> Result<()> {
+        (records.chunks_exact(size)).try_for_each(|record| self.push(record))
+    }
+
+    /// Appends the next `count` records of `size` bytes.
+    pub fn read(&mut self, input: &mut dyn Read, count: u64, size: usize) -> Result<()> {
+        let (mut done, mut block) = (0, Vec::new());
         while done < count {
-            let wanted = (count - done).min(BLOCK.div_ceil(size) as u64) as usize * size;
-            let block = input.take(wanted)?;
+            let wanted = (count - done).min(BLOCK.div_ceil(size) as u64) * size as u64;
+            block.clear();
+            input.take(wanted).read_to_end(&mut block)?;
             done += (block.len() / size) as u64;
-            if block.len() < wanted {
+            if (block.len() as u64) < wanted {
                 return Err(Error::truncated(count, done, "points"));
             }
-            block
-                .chunks_exact(size)
-                .for_each(|record| self.push(record));
+            self.extend(&block, size)?;
         }
         Ok(())
     }

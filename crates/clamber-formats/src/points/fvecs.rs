@@ -23,7 +23,7 @@ pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points
     let fields = Field::packed(types.map(|scalar| (scalar, false)));
     let size = fields[width].end();
 
-    let mut gather = Gather::picking(&fields[1..], &picked);
+    let mut gather = Gather::new(&fields[1..], &picked, &[]);
     for row in 0u64.. {
         let record = input.take(size)?;
         match length_of(record) {
@@ -34,7 +34,7 @@ pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points
                 )));
             }
             _ if record.len() < size => return Err(truncated(row)),
-            _ => gather.push(record),
+            _ => gather.push(record)?,
         }
     }
     Ok(Points::new(gather.finish(), &picked, &[]))

@@ -2,17 +2,22 @@
 
 mod binary;
 mod fvecs;
+mod las;
+mod laz;
 mod npy;
+mod npz;
+mod obj;
+mod off;
 mod pcd;
 mod ply;
 mod tabular;
 mod text;
 
-use std::ops::RangeInclusive;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::columns::{self, Columns};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::input::{BLOCK, Input, extension};
 use crate::signature;
 
@@ -63,21 +68,6 @@ impl Points {
         }
     }
 
-    /// Warns of 64-bit integers, such as timestamps, that may have lost their last digits.
-    fn with_note_on_rounding(mut self) -> Self {
-        const INEXACT: RangeInclusive<f64> = (1u64 << 53) as f64..=u64::MAX as f64;
-        if let Coordinates::F64(values) = &self.coordinates
-            && values.iter().any(|value| INEXACT.contains(&value.abs()))
-        {
-            self.notes.push(
-                "whole numbers beyond 2^53 are rounded to double precision; \
-                 if their last digits matter, subtract an offset first"
-                    .to_owned(),
-            );
-        }
-        self
-    }
-
     /// The number of points.
     pub fn rows(&self) -> usize {
         match &self.coordinates {
@@ -103,7 +93,11 @@ impl Points {
 enum Format {
     Ply,
     Pcd,
+    Las,
+    Obj,
+    Off,
     Npy,
+    Npz,
     Fvecs,
     /// A table whose first three columns are the coordinates.
     Xyz,
@@ -118,13 +112,18 @@ impl Format {
             (Some(signature::PLY), _) | (None, Some("ply")) => Self::Ply,
             (Some(signature::PCD), _) | (None, Some("pcd")) => Self::Pcd,
             (Some(signature::NPY), _) | (None, Some("npy")) => Self::Npy,
+            (Some(signature::NPZ), _) => Self::Npz,
+            (Some(signature::LAS), _) => Self::Las,
+            (Some(signature::OBJ), _) => Self::Obj,
+            (None, Some("obj")) if obj::has_vertex(start) => Self::Obj,
+            (Some(signature::OFF), _) | (None, Some("off")) => Self::Off,
             (_, Some("fvecs")) => Self::Fvecs,
             (None, Some("xyz" | "xyzn" | "xyzrgb" | "pts")) => Self::Xyz,
             (None | Some(signature::XLSX | signature::ZIP), _) => Self::Table,
             (Some(name), _) => {
                 return Err(Error::new(format!(
                     "this is {name}, which knn does not read; \
-                     it reads PLY, PCD, NPY, fvecs and tables, plain or gzipped"
+                     it reads PLY, PCD, LAS, LAZ, OBJ, OFF, NPY, NPZ, fvecs and tables, plain or gzipped"
                 )));
             }
         })
@@ -136,6 +135,7 @@ pub struct PointFile {
     path: PathBuf,
     input: Input,
     format: Format,
+    array: Option<String>,
 }
 
 impl PointFile {
@@ -148,6 +148,7 @@ impl PointFile {
                 path: path.to_owned(),
                 input,
                 format,
+                array: None,
             })
         };
         open().map_err(|error| error.in_file(path))
@@ -158,22 +159,32 @@ impl PointFile {
         matches!(self.format, Format::Xyz | Format::Table)
     }
 
+    /// Names the array to read. Returns whether the file is an NPZ archive, as only those have any.
+    pub fn select_array(&mut self, name: &str) -> bool {
+        self.array = Some(name.to_owned());
+        self.format == Format::Npz
+    }
+
     /// Reads the points, taking `columns` as their coordinates, or else the format's default.
     pub fn read(self, columns: Option<&Columns>) -> Result<Points> {
         let Self {
             path,
             input,
             format,
+            array,
         } = self;
         match format {
             Format::Ply => ply::read(input.into_text(), columns),
             Format::Pcd => pcd::read(input.into_text(), columns),
             Format::Npy => npy::read(input, columns),
+            Format::Npz => npz::read(input, &path, array.as_deref(), columns),
+            Format::Las => las::read(input, columns),
+            Format::Obj => obj::read(input.into_text(), columns),
+            Format::Off => off::read(input.into_text(), columns),
             Format::Fvecs => fvecs::read(input, columns),
             Format::Xyz => tabular::read(input, &path, columns, 3),
             Format::Table => tabular::read(input, &path, columns, usize::MAX),
         }
-        .map(Points::with_note_on_rounding)
         .map_err(|error| error.in_file(&path))
     }
 }
@@ -188,6 +199,20 @@ fn check_width(width: u64) -> Result<usize> {
     Err(Error::new(format!(
         "the file declares {width} values for each point; the limits are 1 and {MOST_COLUMNS}"
     )))
+}
+
+/// What a message calls a column: its name or, if it has none, its number.
+fn column_label(names: &[String], column: usize) -> String {
+    let name = names.get(column).filter(|name| !name.is_empty());
+    name.map_or_else(|| column.to_string(), quoted)
+}
+
+/// The error for an integer that no double equals.
+fn would_round(value: impl Display, row: u64, column: &str) -> Error {
+    Error::new(format!(
+        "row {row}, column {column}: double precision would round the integer {value}; \
+         subtract an offset from the column, or leave it out with --columns"
+    ))
 }
 
 /// The chosen columns of an array, or else all of them.

@@ -1,8 +1,9 @@
 //! NumPy's array format: a matrix with a row for each point, or a vector of records.
 
+use std::io::Read;
 use std::iter::repeat_n;
 
-use py_literal::Value;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::binary::{Field, Gather, Scalar};
 use super::{Points, check_width, pick_named, pick_unnamed};
@@ -13,216 +14,178 @@ use crate::input::{Input, LONGEST_RECORD};
 const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy itself refuses more than 10,000 bytes unless told otherwise.
-const LONGEST_HEADER: usize = 64 << 10;
+const LONGEST_HEADER: u64 = 64 << 10;
 
 /// The literal parser takes time exponential in nesting; a record type needs four levels.
 const DEEPEST_HEADER: i32 = 5;
 
-struct Header {
-    dtype: Value,
-    fortran_order: bool,
-    shape: Vec<u64>,
-}
-
 pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points> {
-    let header = read_header(&mut input)?;
-    let points = match (&header.dtype, &header.shape[..]) {
-        (Value::List(members), &[count]) => read_records(&mut input, members, count, columns)?,
-        (Value::String(dtype), &[count]) => {
-            read_matrix(&mut input, dtype, count, 1, false, columns)?
-        }
-        (Value::String(dtype), &[count, width]) => read_matrix(
-            &mut input,
-            dtype,
-            count,
-            width,
-            header.fortran_order,
-            columns,
-        )?,
-        (_, shape) => {
-            return Err(Error::new(format!(
-                "the array has shape {shape:?}; reshape it to one row for each point"
-            )));
-        }
-    };
+    let points = read_array(&mut input, columns)?;
     input.expect_end()?;
     Ok(points)
 }
 
-fn read_header(input: &mut Input) -> Result<Header> {
-    let truncated = || Error::new("the file is truncated: it ends within the NPY header");
-    if input.take(MAGIC.len())? != MAGIC {
+pub(super) fn read_array(input: &mut dyn Read, columns: Option<&Columns>) -> Result<Points> {
+    let header = read_header(input)?;
+    match (&header.dtype(), header.shape()) {
+        (DType::Record(members), &[count]) => read_records(input, members, count, columns),
+        (dtype, &[count]) => read_matrix(input, dtype, [count, 1], Order::C, columns),
+        (dtype @ DType::Plain(_), &[count, width]) => {
+            read_matrix(input, dtype, [count, width], header.order(), columns)
+        }
+        (_, shape) => Err(Error::new(format!(
+            "the array has shape {shape:?}; reshape it to one row for each point"
+        ))),
+    }
+}
+
+/// The next `len` bytes, or fewer at the end.
+fn take(input: &mut dyn Read, len: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(len).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// `npyz` trusts a header's length and depth, so it is given a copy that has been checked.
+pub(super) fn read_header(input: &mut dyn Read) -> Result<NpyHeader> {
+    if take(input, MAGIC.len() as u64)? != MAGIC {
         return Err(Error::new(
             "this is not an NPY file: it does not begin with NumPy's mark",
         ));
     }
-    let length_size = match *input.take(2)? {
-        [1, _] => 2,
-        [2 | 3, _] => 4,
-        [major, minor] => {
-            return Err(Error::new(format!(
-                "NPY version {major}.{minor} is not supported"
-            )));
-        }
-        _ => return Err(truncated()),
+    let mut next = |len| {
+        let whole = Some(take(input, len)?).filter(|bytes| bytes.len() as u64 == len);
+        whole.ok_or_else(|| Error::new("the file is truncated: it ends within the NPY header"))
     };
-    let length = match *input.take(length_size)? {
-        [a, b] if length_size == 2 => u16::from_le_bytes([a, b]) as usize,
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]) as usize,
-        _ => return Err(truncated()),
+    let length = match next(2)?[0] {
+        1 => next(2)?,
+        2 | 3 => next(4)?,
+        other => return Err(Error::new(format!("NPY version {other} is not supported"))),
     };
+    let length = (length.iter()).rfold(0, |high, &low| high << 8 | u64::from(low));
     if length > LONGEST_HEADER {
         return Err(Error::new(format!(
             "the NPY header claims {length} bytes; the limit is 64 KiB"
         )));
     }
-    let text = input.take(length)?;
-    if text.len() < length {
-        return Err(truncated());
-    }
-    parse_header(text)
-        .ok_or_else(|| Error::new(format!("the NPY header is not valid: {}", quoted(text))))
+    let text = next(length)?;
+    let invalid = || Error::new(format!("the NPY header is not valid: {}", quoted(&text)));
+    let copy = checked_copy(String::from_utf8_lossy(&text).trim()).ok_or_else(invalid)?;
+    let length = (copy.len() as u32).to_le_bytes();
+    let copy = [MAGIC, &[3, 0], &length, copy.as_bytes()].concat();
+    NpyHeader::from_reader(&copy[..]).map_err(|_| invalid())
 }
 
-/// Whether brackets nest no deeper than the limit. Escapes and triple quotes, which could hide
-/// some from this count, are refused.
-fn is_shallow(text: &[u8]) -> bool {
-    let (mut depth, mut quote) = (0, None);
-    for &byte in text {
-        match (quote, byte) {
-            (_, b'\\') => return false,
-            (None, b'\'' | b'"') => quote = Some(byte),
-            (None, b'(' | b'[' | b'{') if depth == DEEPEST_HEADER => return false,
-            (None, b'(' | b'[' | b'{') => depth += 1,
-            (None, b')' | b']' | b'}') => depth -= 1,
-            _ if quote == Some(byte) => quote = None,
-            _ => {}
-        }
-    }
-    !text.windows(3).any(|run| run == b"'''" || run == b"\"\"\"")
-}
-
-fn parse_header(text: &[u8]) -> Option<Header> {
-    if !is_shallow(text) {
+/// The header, if its brackets nest no deeper than the limit. Escapes and triple quotes, which
+/// could hide some from this count, are refused. A type such as `f8` or `=f8`, which NumPy accepts
+/// and `npyz` does not, gets its byte order.
+fn checked_copy(text: &str) -> Option<String> {
+    if ["\\", "'''", "\"\"\""].iter().any(|it| text.contains(it)) {
         return None;
     }
-    let literal: Value = String::from_utf8_lossy(text).trim().parse().ok()?;
-    let entries = literal.as_dict()?;
-    let entry = |name: &str| {
-        let found = entries
-            .iter()
-            .find(|(key, _)| key.as_string().is_some_and(|key| key == name));
-        found.map(|(_, value)| value)
-    };
-    let extent = |value: &Value| u64::try_from(value.as_integer()?).ok();
-    Some(Header {
-        dtype: entry("descr")?.clone(),
-        fortran_order: entry("fortran_order")?.as_boolean()?,
-        shape: entry("shape")?
-            .as_tuple()?
-            .iter()
-            .map(extent)
-            .collect::<Option<_>>()?,
-    })
+    let (mut copy, mut depth, mut quote) = (String::new(), 0, None);
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        let mut order = None;
+        match (quote, letter) {
+            (None, '\'' | '"') => {
+                quote = Some(letter);
+                let before = copy.trim_end();
+                if before.ends_with(':') || (depth > 1 && before.ends_with(',')) {
+                    let given = letters.next_if(|it| "<>|=".contains(*it));
+                    order = match (given, letters.peek()) {
+                        (Some('|'), Some('f' | 'i' | 'u')) | (Some('=') | None, _) => Some('<'),
+                        _ => given,
+                    };
+                }
+            }
+            (None, '(' | '[' | '{') if depth == DEEPEST_HEADER => return None,
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth -= 1,
+            _ if quote == Some(letter) => quote = None,
+            _ => {}
+        }
+        copy.push(letter);
+        copy.extend(order);
+    }
+    Some(copy)
 }
 
-/// Splits a type such as `<f4` into whether it is big-endian, its letter and its size.
-fn split_dtype(dtype: &str) -> Option<(bool, u8, u64)> {
-    let code = dtype.trim_start_matches(['<', '>', '|', '=']);
-    Some((
-        dtype.starts_with('>'),
-        *code.as_bytes().first()?,
-        code.get(1..)?.parse().ok()?,
-    ))
+/// Whether the type is text or padding.
+pub(super) fn is_text(dtype: &DType) -> bool {
+    use TypeChar::{ByteStr, RawData, UnicodeStr};
+    matches!(dtype, DType::Plain(it) if matches!(it.type_char(), ByteStr | UnicodeStr | RawData))
 }
 
-fn numeric_dtype(dtype: &str) -> Result<(Scalar, bool)> {
-    split_dtype(dtype)
-        .filter(|(_, letter, _)| letter.is_ascii_lowercase())
-        .and_then(|(big_endian, letter, size)| {
-            Some((Scalar::from_letter(letter, size)?, big_endian))
-        })
-        .ok_or_else(|| unsupported(dtype))
-}
-
-fn unsupported(dtype: &str) -> Error {
-    Error::new(format!(
+/// A type of number, and whether it is big-endian.
+fn numeric(dtype: &DType) -> Result<(Scalar, bool)> {
+    if let DType::Plain(plain) = dtype
+        && let [letter @ b'a'..=b'z'] = *plain.type_char().to_str().as_bytes()
+        && let Some(scalar) = Scalar::from_letter(letter, plain.size_field())
+    {
+        return Ok((scalar, plain.endianness() == Endianness::Big));
+    }
+    Err(Error::new(format!(
         "the array's dtype {} is not supported; save integers or floats of up to 64 bits",
-        quoted(dtype)
-    ))
+        quoted(dtype.descr().trim_matches('\''))
+    )))
 }
 
 fn read_matrix(
-    input: &mut Input,
-    dtype: &str,
-    count: u64,
-    width: u64,
-    fortran_order: bool,
+    input: &mut dyn Read,
+    dtype: &DType,
+    [count, width]: [u64; 2],
+    order: Order,
     columns: Option<&Columns>,
 ) -> Result<Points> {
-    let (scalar, big_endian) = numeric_dtype(dtype)?;
+    let (scalar, big_endian) = numeric(dtype)?;
     let width = check_width(width)?;
     let picked = pick_unnamed(columns, width)?;
     let row_size = width * scalar.size();
-    if !fortran_order {
-        let fields = Field::packed(repeat_n((scalar, big_endian), width));
-        let mut gather = Gather::picking(&fields, &picked);
+    let mut fields = Field::packed(repeat_n((scalar, big_endian), width));
+    if order == Order::C {
+        let mut gather = Gather::new(&fields, &picked, &[]);
         gather.read(input, count, row_size)?;
         return Ok(Points::new(gather.finish(), &picked, &[]));
     }
     let size = count.saturating_mul(row_size as u64);
-    let data = input.take(size.try_into().unwrap_or(usize::MAX))?;
+    let data = take(input, size)?;
     if (data.len() as u64) < size {
         return Err(Error::truncated(size, data.len() as u64, "bytes of data"));
     }
-    let column_size = data.len() / width;
-    let first_of = |column: &usize| Field {
-        scalar,
-        big_endian,
-        offset: column * column_size,
-    };
-    let mut gather = Gather::new(picked.iter().map(first_of).collect());
-    gather.extend_from_columns(data, count as usize, &vec![scalar.size(); picked.len()]);
+    for field in &mut fields {
+        field.offset *= count as usize;
+    }
+    let mut gather = Gather::new(&fields, &picked, &[]);
+    gather.extend_from_columns(&data, count as usize, &vec![scalar.size(); picked.len()])?;
     Ok(Points::new(gather.finish(), &picked, &[]))
 }
 
 /// Reads a structured array. Its numeric members are the columns; text and padding are passed over.
 fn read_records(
-    input: &mut Input,
-    members: &[Value],
+    input: &mut dyn Read,
+    members: &[npyz::Field],
     count: u64,
     columns: Option<&Columns>,
 ) -> Result<Points> {
     let (mut fields, mut names, mut offset) = (Vec::new(), Vec::new(), 0);
     for member in members {
-        let Some([Value::String(name), Value::String(dtype)]) =
-            member.as_tuple().map(Vec::as_slice)
-        else {
-            return Err(unsupported(&member.to_string()));
-        };
-        let size = match split_dtype(dtype) {
-            Some((_, b'V' | b'S', bytes)) => bytes,
-            Some((_, b'U', characters)) => characters.saturating_mul(4),
-            _ => {
-                let (scalar, big_endian) = numeric_dtype(dtype)?;
-                fields.push(Field {
-                    scalar,
-                    big_endian,
-                    offset,
-                });
-                names.push(name.clone());
-                scalar.size() as u64
-            }
-        };
-        if size.saturating_add(offset as u64) > LONGEST_RECORD as u64 {
-            return Err(Error::new(
-                "the array's records are larger than the limit of 64 MiB",
-            ));
+        if !is_text(&member.dtype) {
+            let (scalar, big_endian) = numeric(&member.dtype)?;
+            fields.push(Field {
+                scalar,
+                big_endian,
+                offset,
+            });
+            names.push(member.name.clone());
         }
-        offset += size as usize;
+        offset = (member.dtype.num_bytes())
+            .and_then(|size| size.checked_add(offset))
+            .filter(|end| *end <= LONGEST_RECORD)
+            .ok_or_else(|| Error::new("the array's records are larger than the limit of 64 MiB"))?;
     }
     let picked = pick_named(columns, &names)?;
-    let mut gather = Gather::picking(&fields, &picked);
+    let mut gather = Gather::new(&fields, &picked, &names);
     gather.read(input, count, offset)?;
     Ok(Points::new(gather.finish(), &picked, &names))
 }

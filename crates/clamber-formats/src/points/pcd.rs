@@ -57,6 +57,9 @@ impl Header {
             let Some(first) = words.next().filter(|first| !first.starts_with(b"#")) else {
                 continue;
             };
+            // The first versions of the format have another word for it.
+            let is_old = first.eq_ignore_ascii_case(b"COLUMNS");
+            let first = if is_old { b"FIELDS" } else { first };
             let keyword = KEYWORDS
                 .into_iter()
                 .find(|keyword| first.eq_ignore_ascii_case(keyword.as_bytes()))
@@ -90,12 +93,8 @@ impl Header {
 
     fn groups(&self) -> Result<Vec<Group>> {
         let names = &self.entry("FIELDS")?.words;
-        let (sizes, types, counts) = (
-            self.entry("SIZE")?,
-            self.entry("TYPE")?,
-            self.0.get("COUNT"),
-        );
-        for entry in [sizes, types].into_iter().chain(counts) {
+        let [sizes, types, counts] = ["SIZE", "TYPE", "COUNT"].map(|keyword| self.0.get(keyword));
+        for entry in [sizes, types, counts].into_iter().flatten() {
             if entry.words.len() != names.len() {
                 let (fields, found) = (names.len(), entry.words.len());
                 let cause = format!("expected {fields} entries, as in FIELDS, but found {found}");
@@ -105,10 +104,12 @@ impl Header {
         let mut groups = Vec::new();
         let mut width = 0u64;
         for (position, name) in names.iter().enumerate() {
-            let (kind, size) = (&types.words[position], sizes.count(position)?);
+            // Old headers leave these lines out, and mean one float of 4 bytes.
+            let kind = types.map_or(&b"F"[..], |types| &types.words[position]);
+            let size = sizes.map_or(Ok(4), |sizes| sizes.count(position))?;
             let scalar = Scalar::from_letter(kind[0], size).ok_or_else(|| {
                 Error::at(
-                    types.line,
+                    types.or(sizes).map_or(0, |entry| entry.line),
                     format!("there is no type {} of size {size}", quoted(kind)),
                 )
             })?;
@@ -154,15 +155,22 @@ pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points
 
     let data = header.entry("DATA")?;
     let coordinates = match &data.words.concat().to_ascii_lowercase()[..] {
-        b"ascii" => read_text(&mut input, count, &types, &picked)?,
+        b"ascii" => {
+            let mut gather = TextGather::new(&types, &picked, &names);
+            text::for_each_row(&mut input, 0..count, "points", |row| {
+                gather.push_row(words(row))
+            })?;
+            text::expect_no_more_rows(&mut input)?;
+            gather.finish()
+        }
         b"binary" => {
             let fields = Field::packed(types.iter().map(|&scalar| (scalar, false)));
-            let mut gather = Gather::picking(&fields, &picked);
+            let mut gather = Gather::new(&fields, &picked, &names);
             gather.read(&mut input, count, fields.last().map_or(0, Field::end))?;
             input.expect_end()?;
             gather.finish()
         }
-        b"binary_compressed" => read_compressed(&mut input, count, &groups, &picked)?,
+        b"binary_compressed" => read_compressed(&mut input, count, &groups, &picked, &names)?,
         other => {
             let cause = format!(
                 "{} is not ascii, binary or binary_compressed",
@@ -185,40 +193,13 @@ fn column_names(group: &Group) -> impl Iterator<Item = String> {
     })
 }
 
-fn read_text(
-    input: &mut Input,
-    count: u64,
-    types: &[Scalar],
-    picked: &[usize],
-) -> Result<Coordinates> {
-    let mut gather = TextGather::new(types, picked);
-    text::for_each_row(input, count, "points", |row| {
-        let mut found = 0;
-        for word in words(row) {
-            if found < types.len() {
-                gather.set(found, word)?;
-            }
-            found += 1;
-        }
-        if found != types.len() {
-            return Err(Error::new(format!(
-                "expected {} values, but found {found}",
-                types.len()
-            )));
-        }
-        gather.end_row();
-        Ok(())
-    })?;
-    text::expect_no_more_rows(input)?;
-    Ok(gather.finish())
-}
-
 /// Reads one LZF block that holds the first group of every point, then the second, and so on.
 fn read_compressed(
     input: &mut Input,
     count: u64,
     groups: &[Group],
     picked: &[usize],
+    names: &[String],
 ) -> Result<Coordinates> {
     let stride_of = |group: &Group| group.count * group.scalar.size();
     let record_size: usize = groups.iter().map(stride_of).sum();
@@ -243,9 +224,9 @@ fn read_compressed(
         }
         start += count * stride_of(group);
     }
-    let mut gather = Gather::picking(&fields, picked);
+    let mut gather = Gather::new(&fields, picked, names);
     let strides: Vec<_> = picked.iter().map(|&column| strides[column]).collect();
-    gather.extend_from_columns(&data, count, &strides);
+    gather.extend_from_columns(&data, count, &strides)?;
     Ok(gather.finish())
 }
 

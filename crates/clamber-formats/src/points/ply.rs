@@ -40,6 +40,10 @@ impl Element {
             })
     }
 
+    fn names(&self) -> Vec<String> {
+        self.columns().map(|(_, name)| name.clone()).collect()
+    }
+
     fn plural(&self) -> String {
         format!("{} elements", quoted(&self.name))
     }
@@ -53,10 +57,7 @@ pub(super) fn read(mut input: Input, columns: Option<&Columns>) -> Result<Points
         .iter()
         .position(|element| element.name.eq_ignore_ascii_case("vertex"))
         .ok_or_else(|| Error::new("the PLY header declares no vertex element with properties"))?;
-    let names: Vec<_> = elements[vertices]
-        .columns()
-        .map(|(_, name)| name.clone())
-        .collect();
+    let names = elements[vertices].names();
     let picked = pick_named(columns, &names)?;
 
     let mut coordinates = Coordinates::F32(Vec::new());
@@ -171,8 +172,9 @@ fn scalar_named(name: &[u8]) -> Option<Scalar> {
 
 fn read_text(input: &mut Input, element: &Element, picked: &[usize]) -> Result<Coordinates> {
     let types: Vec<_> = element.columns().map(|(scalar, _)| scalar).collect();
-    let mut gather = TextGather::new(&types, picked);
-    text::for_each_row(input, element.count, &element.plural(), |row| {
+    let names = element.names();
+    let mut gather = TextGather::new(&types, picked, &names);
+    text::for_each_row(input, 0..element.count, &element.plural(), |row| {
         let mismatch = |how| {
             let name = quoted(&element.name);
             Error::new(format!(
@@ -210,7 +212,7 @@ fn read_binary(
 ) -> Result<Coordinates> {
     let fields = Field::packed(element.columns().map(|(scalar, _)| (scalar, big_endian)));
     let size = fields.last().map_or(0, Field::end);
-    let mut gather = Gather::picking(&fields, picked);
+    let mut gather = Gather::new(&fields, picked, &element.names());
     if fields.len() == element.properties.len() && !picked.is_empty() {
         gather.read(input, element.count, size)?;
         return Ok(gather.finish());
@@ -248,7 +250,7 @@ fn read_binary(
                 return Err(truncated());
             }
         }
-        gather.push(&record);
+        gather.push(&record)?;
     }
     Ok(gather.finish())
 }

@@ -1,7 +1,4 @@
-use std::io::Cursor;
-
 use clamber_formats::Coordinates::{F32, F64};
-use clamber_formats::{NpzWriter, SpooledArray};
 use npyz::{Order, WriteOptions, WriterBuilder};
 
 use crate::{assert_refused, coordinates, read};
@@ -45,14 +42,6 @@ pub fn fvecs(vectors: &[&[f32]]) -> Vec<u8> {
 }
 
 #[test]
-fn integers_that_a_double_may_not_hold_get_a_note() {
-    for (value, notes) in [((1i64 << 53) - 1, 0), ((1 << 53) + 1, 1), (i64::MIN, 1)] {
-        let points = read("a.npy", npy("<i8", Order::C, &[1], &[value]), None);
-        assert_eq!(points.unwrap().notes.len(), notes, "{value}");
-    }
-}
-
-#[test]
 fn npy_of_every_type_order_and_endianness() {
     macro_rules! check {
         ($($kind:ty: $code:literal => $precision:ident),*) => {$(
@@ -90,6 +79,19 @@ fn npy_records_give_their_named_members() {
         &data,
     );
     assert_eq!(coordinates("a.npy", file), F32(vec![1.0, 2.0]));
+}
+
+#[test]
+fn npy_types_need_no_byte_order() {
+    let data = [1f32, 2.0].map(f32::to_le_bytes).concat();
+    for (dtype, shape) in [
+        ("'f4'", "(1, 2)"),
+        ("\"=f4\"", "(1, 2)"),
+        ("[('x', 'f4'), ('y', '|f4')]", "(1,)"),
+    ] {
+        let file = raw_npy(dtype, "False", shape, &data);
+        assert_eq!(coordinates("a.npy", file), F32(vec![1.0, 2.0]), "{dtype}");
+    }
 }
 
 #[test]
@@ -136,28 +138,4 @@ fn fvecs_must_agree_on_a_length() {
         i32::MAX.to_le_bytes(),
         "2147483647 values for each point",
     );
-}
-
-#[test]
-fn npz_is_read_back_by_another_library() {
-    let directory = tempfile::tempdir().unwrap();
-    let mut indices = SpooledArray::new_in(directory.path()).unwrap();
-    let mut distances = SpooledArray::new_in(directory.path()).unwrap();
-    indices.extend([1i64, -1]).unwrap();
-    distances.extend([0.5, f32::INFINITY]).unwrap();
-    indices.extend([3, 4, 5, 6]).unwrap();
-
-    let mut bytes = Cursor::new(Vec::new());
-    let mut writer = NpzWriter::new(&mut bytes);
-    writer.add("indices", indices, Some(2)).unwrap();
-    writer.add("distances", distances, None).unwrap();
-    writer.finish().unwrap();
-
-    let mut archive = zip::ZipArchive::new(bytes).unwrap();
-    let array = npyz::NpyFile::new(archive.by_name("indices.npy").unwrap()).unwrap();
-    assert_eq!(array.shape(), [3, 2]);
-    assert_eq!(array.into_vec::<i64>().unwrap(), [1, -1, 3, 4, 5, 6]);
-    let array = npyz::NpyFile::new(archive.by_name("distances.npy").unwrap()).unwrap();
-    assert_eq!(array.shape(), [2]);
-    assert_eq!(array.into_vec::<f32>().unwrap(), [0.5, f32::INFINITY]);
 }

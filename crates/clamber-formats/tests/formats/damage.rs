@@ -1,4 +1,6 @@
-use crate::{arrays, gzip, pcd, ply, read_once};
+use zip::CompressionMethod::{Deflated, Stored};
+
+use crate::{archives, arrays, gzip, lidar, pcd, ply, read_once};
 
 pub fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
     let properties = [
@@ -26,6 +28,14 @@ pub fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
         (
             "a.npy",
             arrays::npy("<f8", npyz::Order::Fortran, &[2, 2], &[1f64; 4]),
+        ),
+        ("a.npz", archives::points_and_labels(Stored)),
+        ("a.npz", archives::points_and_labels(Deflated)),
+        ("a.las", lidar::scan(3, false, 3, &[], &[])),
+        ("a.laz", lidar::scan(3, true, 3, &[], &[])),
+        (
+            "a.laz",
+            lidar::scan(8, true, 3, &[], &[lidar::wkt("PROJCS[]")]),
         ),
         ("a.fvecs", arrays::fvecs(&[&[1.0, 2.0, 3.0]])),
         ("a.csv.gz", gzip(b"x,y\n1,2\n3,4\n")),

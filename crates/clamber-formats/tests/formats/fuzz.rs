@@ -3,7 +3,7 @@
 use clamber_formats::{Dataset, Selection};
 use clamber_fuzz::fuzz;
 
-use crate::{arrays, damage, pcd, ply, read_once, with_file};
+use crate::{arrays, damage, meshes, pcd, ply, read_once, with_file};
 
 const TABLES: [(&str, &str); 8] = [
     ("a.csv", "1,2.5,3\n-4,5,6e2\n7,8,9\n"),
@@ -49,6 +49,8 @@ fn fuzzed_points() {
     let mut files = damage::binary_files();
     files.extend([
         ("a.ply", mesh),
+        ("a.obj", meshes::OBJ.into()),
+        ("a.off", meshes::OFF.into()),
         ("a.pcd", pcd::cloud(3, "ascii")),
         ("a.npy", arrays::raw_npy(records, "False", "(2,)", &[1; 16])),
     ]);

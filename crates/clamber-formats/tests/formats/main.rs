@@ -1,10 +1,14 @@
 //! Files are written here byte by byte, without the code under test, and read back.
 
+mod archives;
 mod arrays;
 mod damage;
 mod datasets;
 mod fuzz;
 mod graphs;
+mod integers;
+mod lidar;
+mod meshes;
 mod pcd;
 mod ply;
 mod tables;

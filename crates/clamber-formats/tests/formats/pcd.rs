@@ -65,6 +65,19 @@ fn the_three_encodings_agree() {
 }
 
 #[test]
+fn old_headers_say_columns_and_mean_floats() {
+    let header = "COLUMNS x y z rgb\nPOINTS 1\n";
+    let binary = [1f32, 2.5, 3.0, 4.0].map(f32::to_le_bytes).concat();
+    for data in [
+        &b"DATA ascii\n1 2.5 3 4\n"[..],
+        &[b"DATA binary\n", &binary[..]].concat(),
+    ] {
+        let file = [header.as_bytes(), data].concat();
+        assert_eq!(coordinates("a", file), F32(vec![1.0, 2.5, 3.0]));
+    }
+}
+
+#[test]
 fn padding_to_a_page_is_accepted_but_extra_points_are_not() {
     let file = cloud(2, "binary");
     assert_eq!(
