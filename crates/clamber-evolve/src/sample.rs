@@ -26,8 +26,14 @@ pub(crate) struct Sample {
 impl Sample {
     /// None of `rows` may be weightless.
     pub fn of(data: &Data, rows: &[usize]) -> Self {
-        let pick = |values: &Vec<f64>| Vec::from_iter(rows.iter().map(|&row| values[row]));
-        let mut weights = Vec::from_iter(rows.iter().map(|&row| data.weight(row)));
+        let rows = Vec::from_iter(rows.iter().map(|&row| (row, data.weight(row))));
+        Self::weighted(data, &rows)
+    }
+
+    /// Each row comes with the weight that it is to have.
+    pub fn weighted(data: &Data, rows: &[(usize, f64)]) -> Self {
+        let pick = |values: &Vec<f64>| Vec::from_iter(rows.iter().map(|&(row, _)| values[row]));
+        let mut weights = Vec::from_iter(rows.iter().map(|&(_, weight)| weight));
         let total = weights.iter().sum::<f64>();
         weights.iter_mut().for_each(|weight| *weight /= total);
         Self {

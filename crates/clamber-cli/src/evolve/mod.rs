@@ -133,7 +133,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::note(report.summary());
     if model.best().validation.is_none() {
         terminal::note(
-            "no rows validate, so the training rows chose, and may flatter their choice",
+            "no rows validate, so the training rows chose, and may flatter their choice; \
+             by default, rows are held out only if ten or more differ",
         );
     }
     let text = match arguments.export {

@@ -1,10 +1,12 @@
 //! A search as text, and back.
 
+use clamber_algorithms::Engine;
 use clamber_runtime::Device;
 use serde::{Deserialize, Serialize};
 
 use super::front::{Front, Member};
 use super::island::Era;
+use super::split::SplitBy;
 use super::{Search, Tally};
 use crate::error::{EvolveError, Result};
 use crate::format::Format;
@@ -25,18 +27,25 @@ struct Checkpoint {
     data: String,
     #[serde(with = "crate::settings::StoredSettings")]
     settings: Settings,
+    #[serde(default, skip_serializing_if = "SplitBy::is_position")]
+    split: SplitBy,
     tally: Tally,
     archive: Vec<Member>,
     islands: Vec<(Era, Vec<Member>)>,
 }
 
-fn fingerprint(data: &Data) -> String {
+fn fingerprint(data: &Data, split: SplitBy) -> String {
     let mut hasher = blake3::Hasher::new();
     for values in (data.columns.iter().chain([&data.target])).chain(&data.weights) {
         let bytes = Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
         hasher.update(blake3::hash(&bytes).as_bytes());
     }
     hasher.update(&[u8::from(data.weights.is_some())]);
+    // So a release that cannot split by value refuses the checkpoint, and does not test on rows
+    // that were fitted.
+    if split == SplitBy::Value {
+        hasher.update(b"value");
+    }
     hasher.finalize().to_string()
 }
 
@@ -50,8 +59,9 @@ impl Search {
         let checkpoint = Checkpoint {
             format: FORMAT.name.to_owned(),
             version: FORMAT.version,
-            data: fingerprint(&self.problem.data),
+            data: fingerprint(&self.problem.data, self.problem.split.by),
             settings: self.problem.settings.clone(),
+            split: self.problem.split.by,
             tally: self.tally,
             archive: members(&self.archive),
             islands: (self.islands.iter())
@@ -65,7 +75,7 @@ impl Search {
     /// the search continues as if it had never stopped.
     pub fn resume(device: &Device, data: &Data, checkpoint: &str) -> Result<Self> {
         let checkpoint: Checkpoint = FORMAT.read(checkpoint)?;
-        if checkpoint.data != fingerprint(data) {
+        if checkpoint.data != fingerprint(data, checkpoint.split) {
             let problem = "the checkpoint is of a search on other rows, columns or weights";
             return Err(EvolveError::Stored(problem.to_owned()));
         }
@@ -73,7 +83,8 @@ impl Search {
             .settings
             .check()
             .map_err(|error| FORMAT.damaged(error))?;
-        let mut search = Self::new(device, data, &checkpoint.settings)?;
+        let (engine, split) = (Engine::new(device), Some(checkpoint.split));
+        let mut search = Self::with_split(&engine, data, &checkpoint.settings, split)?;
         let problem = &search.problem;
         let stored = checkpoint.islands.iter().flat_map(|(_, members)| members);
         let mut nodes = stored

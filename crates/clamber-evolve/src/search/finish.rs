@@ -56,13 +56,13 @@ pub(super) fn formula(problem: &Problem, member: Option<&Member>) -> Formula {
 }
 
 pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
-    let rows = &problem.training_rows;
+    let rows = &problem.split.training;
     let members = archive.leaders().map(|leader| Some(&leader.member));
     let members = Vec::from_iter([None].into_iter().chain(members));
     let mut entries: Vec<_> = with_simplifier(problem, |simplifier| {
         let polisher = Polisher {
             problem,
-            sample: Sample::of(&problem.data, &rows[..rows.len().min(FIT_ROWS)]),
+            sample: Sample::weighted(&problem.data, &rows[..rows.len().min(FIT_ROWS)]),
             simplifier,
         };
         let finished = members.into_par_iter().filter_map(|member| {
@@ -94,7 +94,7 @@ pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
 /// The entry that does best on the validation rows, of those that earn their size in training.
 /// The validation rows alone are too few to tell a small gain from luck.
 fn choose(problem: &Problem, entries: &[Entry], floor: f64) -> usize {
-    let rows = problem.training_rows.len() as f64;
+    let rows = problem.split.training.len() as f64;
     let mut least = f64::INFINITY;
     let costs = entries.iter().enumerate().filter_map(|(index, entry)| {
         let size = entry.formula.size() as f64;
@@ -113,7 +113,7 @@ fn choose(problem: &Problem, entries: &[Entry], floor: f64) -> usize {
 
 /// `None` if the formula has no value on some row.
 fn entry(problem: &Problem, formula: Formula) -> Option<Entry> {
-    let values = formula.values(&problem.data.columns, problem.parts.len());
+    let values = formula.values(&problem.data.columns, problem.split.parts.len());
     let of = |part| score(problem, &values, |other| other == part);
     let all = score(problem, &values, |part| part != Part::Unused)?;
     let entry = Entry {
@@ -131,7 +131,8 @@ fn entry(problem: &Problem, formula: Formula) -> Option<Entry> {
 /// `None` if there are no such rows.
 fn score(problem: &Problem, values: &[f64], is_scored: impl Fn(Part) -> bool) -> Option<Score> {
     let (data, target) = (&problem.data, &problem.data.target);
-    let rows = Vec::from_iter((0..values.len()).filter(|&row| is_scored(problem.parts[row])));
+    let parts = &problem.split.parts;
+    let rows = Vec::from_iter((0..values.len()).filter(|&row| is_scored(parts[row])));
     let first = target[*rows.first()?];
     let total = rows.iter().map(|&row| data.weight(row)).sum::<f64>();
     let mean = |of: &dyn Fn(usize) -> f64| {

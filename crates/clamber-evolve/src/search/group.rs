@@ -1,10 +1,12 @@
 //! One search spread over several processes.
 
+use clamber_algorithms::Engine;
 use clamber_runtime::Device;
 
 use super::Search;
 use super::checkpoint::members;
 use super::front::Member;
+use super::split::SplitBy;
 use crate::error::{EvolveError, Result};
 use crate::{Data, Settings};
 
@@ -20,6 +22,9 @@ pub struct Group {
 
 impl Group {
     /// Starts group `number`, or resumes it from its checkpoint.
+    ///
+    /// Weighted rows are split by value, as copies are, since scikit-learn requires that a weight
+    /// of two gives the model that a copy does.
     pub fn new(
         device: &Device,
         data: &Data,
@@ -27,9 +32,10 @@ impl Group {
         number: u16,
         checkpoint: Option<&str>,
     ) -> Result<Self> {
+        let split = data.weights.is_some().then_some(SplitBy::Value);
         let mut search = match checkpoint {
             Some(checkpoint) => Search::resume(device, data, checkpoint)?,
-            None => Search::new(device, data, settings)?,
+            None => Search::with_split(&Engine::new(device), data, settings, split)?,
         };
         let first = usize::from(number) * ISLANDS_APART;
         for island in &mut search.islands {

@@ -10,6 +10,7 @@ mod judge;
 mod patterns;
 mod polish;
 mod problem;
+mod split;
 
 use std::fmt;
 use std::ops::Range;
@@ -28,6 +29,7 @@ pub use group::Group;
 use island::Island;
 use judge::Judge;
 use problem::Problem;
+use split::SplitBy;
 
 /// The trees that an island breeds in a generation, unless the settings say otherwise.
 const ISLAND_SHARE: usize = 256;
@@ -89,12 +91,21 @@ impl Search {
     }
 
     pub(crate) fn with_engine(engine: &Engine, data: &Data, settings: &Settings) -> Result<Self> {
+        Self::with_split(engine, data, settings, None)
+    }
+
+    fn with_split(
+        engine: &Engine,
+        data: &Data,
+        settings: &Settings,
+        by: Option<SplitBy>,
+    ) -> Result<Self> {
         settings.check()?;
         let least = settings.islands.unwrap_or(1) * SMALLEST_ISLAND;
         let population = (settings.population).unwrap_or(engine.tuning.population.max(least));
         let count = (settings.islands).unwrap_or(population.div_ceil(ISLAND_SHARE));
         let settings = settings.clone().population(population).islands(count);
-        let (problem, sample) = Problem::new(data, settings)?;
+        let (problem, sample) = Problem::new(data, settings, by)?;
         let judge = Judge::new(engine, &sample, &problem)?;
         let island = |n| Island::new(n, (population + n) / count, judge.programs(), &problem);
         Ok(Self {
@@ -192,9 +203,9 @@ impl Search {
         &self.problem.settings
     }
 
-    /// What each row of the data is used for.
+    /// What each row of the data is used for. Copies of a row share their part.
     pub fn parts(&self) -> &[Part] {
-        &self.problem.parts
+        &self.problem.split.parts
     }
 
     /// The front so far, polished and scored in double precision. The search can go on afterwards.

@@ -3,15 +3,12 @@
 use rayon::prelude::*;
 
 use super::patterns::Repertoire;
+use super::split::{Split, SplitBy};
 use crate::error::{EvolveError, Result};
 use crate::formula::{Interval, Simplifier};
 use crate::interpreter::FIT_ROWS;
 use crate::sample::{Sample, Unit};
 use crate::{Data, Loss, Part, Settings};
-
-/// Fewer rows than this show no relation, and fewer held-out ones have no R².
-const FEWEST_TRAINING_ROWS: usize = 3;
-const FEWEST_HELD_OUT_ROWS: usize = 2;
 
 /// The squares of errors well below this would vanish in double precision.
 const LEAST_SPREAD: f64 = 1e-140;
@@ -34,9 +31,7 @@ pub(super) struct Problem {
     pub settings: Settings,
     pub repertoire: Repertoire,
     pub data: Data,
-    pub parts: Vec<Part>,
-    /// In random order.
-    pub training_rows: Vec<usize>,
+    pub split: Split,
     /// Trees read the inputs and give the target in these units.
     pub inputs: Vec<Unit>,
     pub target: Unit,
@@ -58,10 +53,10 @@ pub(super) struct Problem {
 
 impl Problem {
     /// Also returns the training rows, in the trees' units.
-    pub fn new(data: &Data, settings: Settings) -> Result<(Self, Sample)> {
+    pub fn new(data: &Data, settings: Settings, by: Option<SplitBy>) -> Result<(Self, Sample)> {
         data.check()?;
-        let (parts, training_rows) = split(data, &settings)?;
-        let mut sample = Sample::of(data, &training_rows);
+        let split = Split::new(data, &settings, by)?;
+        let mut sample = Sample::weighted(data, &split.training);
         let rows = sample.len();
         if is_constant(&sample.target) {
             return Err(EvolveError::Data(format!(
@@ -79,7 +74,7 @@ impl Problem {
         let bounds = Vec::from_iter(data.columns.iter().zip(&inputs).map(|(column, unit)| {
             let used = column
                 .iter()
-                .zip(&parts)
+                .zip(&split.parts)
                 .filter(|(_, part)| **part != Part::Unused);
             let values = used.map(|(&value, _)| unit.to_inner(value));
             values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| {
@@ -109,8 +104,7 @@ impl Problem {
         let problem = Self {
             repertoire: Repertoire::new(&settings.operators),
             data: data.clone(),
-            parts,
-            training_rows,
+            split,
             inputs,
             target,
             is_positive: bounds.iter().map(|bounds| bounds[0] > 0.0).collect(),
@@ -139,34 +133,6 @@ impl Problem {
     pub fn loss_of(&self, share: f64) -> f64 {
         self.settings.loss.of(share)
     }
-}
-
-/// Each row's part, and the training rows.
-fn split(data: &Data, settings: &Settings) -> Result<(Vec<Part>, Vec<usize>)> {
-    let mut rows = data.weighted_rows();
-    let key = mix(settings.seed, 0);
-    rows.par_sort_unstable_by_key(|&row| mix(key, row as u64));
-    let (mut parts, all) = (vec![Part::Unused; data.target.len()], rows.len());
-    let shares = [
-        (Part::Test, settings.test_share),
-        (Part::Validation, settings.validation_share),
-    ];
-    for (part, share) in shares {
-        let count = ((all as f64 * share).round() as usize).min(rows.len());
-        if count >= FEWEST_HELD_OUT_ROWS {
-            rows.drain(rows.len() - count..)
-                .for_each(|row| parts[row] = part);
-        }
-    }
-    if rows.len() < FEWEST_TRAINING_ROWS {
-        return Err(EvolveError::Data(format!(
-            "{} of the {all} rows would be for training, beside those held out for validation and \
-             tests; a search needs {FEWEST_TRAINING_ROWS} or more",
-            rows.len()
-        )));
-    }
-    rows.iter().for_each(|&row| parts[row] = Part::Train);
-    Ok((parts, rows))
 }
 
 fn is_constant(values: &[f64]) -> bool {

@@ -117,3 +117,21 @@ fn version_1_keeps_its_weights_and_units() {
         );
     }
 }
+
+#[test]
+fn a_checkpoint_keeps_the_split_that_it_was_made_with() {
+    let x = Vec::from_iter((0..60).map(|row| f64::from(row % 20 + 1)));
+    let data = Data::new("y", Vec::from_iter(x.iter().map(|x| x * x + x % 3.0))).column("x", x);
+    // This one has copies of a row in different parts.
+    let stored = include_str!("stored/checkpoint-v1-copies.json");
+    let search = Search::resume(&DEVICE, &data, stored).unwrap();
+    assert_eq!(search.checkpoint(), stored.trim_end());
+    let test_rows = Vec::from_iter((0..60).filter(|&row| search.parts()[row] == Part::Test));
+    assert_eq!(test_rows, [4, 18, 20, 34, 35, 36, 40, 44, 50]);
+
+    let search = run(Search::new(&DEVICE, &data, search.settings()).unwrap(), 3);
+    let resumed = Search::resume(&DEVICE, &data, &search.checkpoint()).unwrap();
+    assert_eq!(resumed.parts()[..20], resumed.parts()[20..40]);
+    assert_eq!(resumed.parts(), search.parts());
+    assert!(run(resumed, 3).checkpoint() == run(search, 3).checkpoint());
+}

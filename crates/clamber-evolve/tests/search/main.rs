@@ -3,6 +3,7 @@
 mod checkpoint;
 mod interpreter;
 mod search;
+mod split;
 
 use std::sync::LazyLock;
 
