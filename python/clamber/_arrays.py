@@ -6,12 +6,13 @@ import functools
 import math
 import operator
 import sys
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from ._devices import Device, Selector, open_device
+from ._screening import screened
 
 if TYPE_CHECKING:
     from typing import Protocol
@@ -41,16 +42,8 @@ def checked(value: object, name: str) -> Array:
     array: Array = value
     if is_on_device(array):
         _check_device_array(array, name)
-    elif isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
-        raise TypeError(f"{name} has masked elements; use its filled() or compressed()")
-    else:
-        array = np.asarray(value)
-        if array.dtype == object and array.ndim:
-            # As from a DataFrame whose columns differ in kind.
-            value = array.tolist()
-            array = np.array(value)
-        if isinstance(value, (list, tuple)) and array.dtype == np.float64:
-            _refuse_rounded(value, array, name)
+    elif type(array) is not np.ndarray or array.dtype.kind not in "biuf":
+        array = _converted(value, name)
     if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
         return array
     if array.dtype == object and array.ndim == 0:
@@ -66,16 +59,16 @@ def checked(value: object, name: str) -> Array:
     )
 
 
-def _refuse_rounded(given: object, array: Array, name: str) -> None:
-    """NumPy makes floats of integers that share a list with a float."""
-    is_large = np.abs(array) >= 2**53
-    if is_large.any():
-        for number in np.array(given, object)[is_large]:
-            if isinstance(number, Integral) and int(number) != float(number):
-                raise ValueError(
-                    f"{name} holds {number} among numbers that need float64, which "
-                    "is exact only up to 2**53; round with astype(float)"
-                )
+def _converted(value: object, name: str) -> Array:
+    parts = screened(value, name)
+    array = parts[0].array if parts and parts[0].given is value else np.asarray(value)
+    if array.dtype == object and array.ndim:
+        # As from a DataFrame whose columns differ in kind.
+        array = np.array(array.tolist())
+    if array.dtype == np.float64:
+        for part in parts:
+            part.refuse_rounded()
+    return array
 
 
 def _check_device_array(array: Array, name: str) -> None:

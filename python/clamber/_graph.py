@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _forks, _native
-from ._arrays import checked, device_for, is_on_device, whole_number
+from ._adjacency import Ids, padded_edges, sparse_matrix
+from ._arrays import Array, checked, device_for, is_on_device, whole_number
 from ._devices import Device, Selector, open_device
-from ._transfer import Transfer, View, dense
+from ._screening import screened
+from ._transfer import Transfer, View, dense, on_host
 
 if TYPE_CHECKING:
     from ._arrays import DeviceArray
@@ -34,26 +36,10 @@ class BfsResult:
     distances: Any
     """For each vertex, the fewest edges from a source, or -1. An int32 array."""
     parents: Any
-    """For each vertex, the one before it on a shortest path, or -1. An int32 array."""
+    """For each vertex, the one before it on a shortest path, or -1. An int32 array,
+    or int64 if the graph has ids."""
     path: list[int] | None
     """A shortest path from a source to the goal, with both ends, if there is one."""
-
-
-def _square(matrix: Any) -> Any:
-    """A matrix in one of the formats that are read directly."""
-    from scipy import sparse
-
-    if is_on_device(matrix):
-        raise TypeError("a graph in a PyOpenCL array needs clamber.Graph.from_edges")
-    if not sparse.issparse(matrix):
-        matrix = checked(matrix, "matrix") != 0
-    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(
-            f"matrix has shape {matrix.shape}, but must be square; "
-            "a list of edges needs clamber.Graph.from_edges"
-        )
-    is_readable = getattr(matrix, "format", None) in ("coo", "csr", "csc")
-    return matrix if is_readable else sparse.csr_array(matrix)
 
 
 def _vertex_count(vertices: int) -> int:
@@ -70,18 +56,21 @@ class Graph:
 
     `matrix` is a square SciPy sparse matrix in which, as in `scipy.sparse.csgraph`, each
     stored entry `[u, v]` is an edge from `u` to `v`, even a stored zero. In a dense
-    matrix the edges are the entries other than zero. Weights are ignored.
+    matrix the edges are the entries other than zero, and in a masked one those that are
+    not masked. Infinity and NaN are never edges. Weights are ignored.
     """
 
     __module__ = "clamber"
 
     vertices: int
-    """The number of vertices, which are numbered from 0."""
+    """The number of vertices, which are numbered from 0 unless they have ids."""
+
+    _ids: Ids | None = None
 
     def __init__(
         self, matrix: Any, *, directed: bool = True, device: Selector = None
     ) -> None:
-        matrix = _square(matrix)
+        matrix = sparse_matrix(matrix)
         self.vertices = _vertex_count(matrix.shape[0])
         self._device: Device = open_device(device)
         self._model: Any = np.empty(0)
@@ -122,18 +111,49 @@ class Graph:
         self._device = device_for(array, device)
         with Transfer(self._device, array) as transfer:
             self._model = transfer.result((0,), np.int32)
-            ends = transfer.view(array)
-            pairs = transfer.converted(ends, np.uint32, _NO_VERTEX)
+            pairs = transfer.converted(transfer.view(array), np.uint32, _NO_VERTEX)
             try:
                 self._graph = _native.Graph(self.vertices, pairs, bool(directed))
             except ValueError as error:
-                raise self._stray_edge(ends) or error from None
+                raise self._stray_edge(array) or error from None
         return self
 
-    def _stray_edge(self, ends: View) -> ValueError | None:
+    @classmethod
+    def from_adjacency(
+        cls,
+        rows: DeviceArray | ArrayLike,
+        ids: DeviceArray | ArrayLike | None = None,
+        padding: int = -1,
+        *,
+        directed: bool = True,
+        device: Selector = None,
+    ) -> Graph:
+        """A graph from a row of neighbours for each vertex, filled up with `padding`.
+
+        Masked entries are padding too. With `ids`, row `i` is that of the integer
+        `ids[i]`, and neighbours, sources, goals, paths and parents are such ids.
+        `distances` and `parents` are in the order of the rows, and are PyOpenCL arrays
+        if `rows` is one.
+        """
+        if not isinstance(padding, (int, np.integer)):
+            raise TypeError(f"padding must be an integer, not {padding!r}")
+        self = cls.__new__(cls)
+        self._device = device_for(rows, device)
+        host_rows, host_ids = (
+            on_host(self._device, checked(it, name)) if is_on_device(it) else it
+            for it, name in [(rows, "rows"), (ids, "ids")]
+        )
+        edges, count, self._ids = padded_edges(host_rows, host_ids, int(padding))
+        self.vertices = _vertex_count(count)
+        with Transfer(self._device, rows if is_on_device(rows) else edges) as transfer:
+            self._model = transfer.result((0,), np.int32)
+            pairs = transfer.load(edges.astype(np.uint32), np.uint32)
+            self._graph = _native.Graph(self.vertices, pairs, bool(directed))
+        return self
+
+    def _stray_edge(self, array: Array) -> ValueError | None:
         """Names an edge as the user gave it, before it was cut to 32 bits."""
-        edges = np.empty(ends.shape, ends.buffer.dtype)
-        Transfer(self._device, edges).store(ends, edges)
+        edges = on_host(self._device, array) if is_on_device(array) else array
         strays = np.flatnonzero(((edges < 0) | (edges >= self.vertices)).any(axis=1))
         if strays.size == 0:
             return None
@@ -147,15 +167,21 @@ class Graph:
         return f"<Graph of {size} on {self._device.native.name}>"
 
     def _listed(self, vertices: Vertices, name: str) -> list[int]:
-        if type(vertices) is int and 0 <= vertices < self.vertices:
+        if (
+            self._ids is None
+            and type(vertices) is int
+            and 0 <= vertices < self.vertices
+        ):
             return [vertices]
-        array = np.ravel(
-            list(vertices) if isinstance(vertices, AbstractSet) else vertices
-        )
+        listed = list(vertices) if isinstance(vertices, AbstractSet) else vertices
+        screened(listed, name)
+        array = np.ravel(listed)
         if array.size and array.dtype.kind not in "iu":
             raise TypeError(
                 f"{name} must be a vertex's number or several: {vertices!r}"
             )
+        if self._ids is not None:
+            array = self._ids.vertices(array, name)
         outside = array[(array < 0) | (array >= self.vertices)]
         if outside.size:
             raise ValueError(
@@ -163,6 +189,19 @@ class Graph:
                 f"{self.vertices} vertices, numbered from 0"
             )
         return list(array.tolist())
+
+    def _path(self, vertices: list[int] | None) -> list[int] | None:
+        if vertices is None or self._ids is None:
+            return vertices
+        return list(self._ids.of(vertices).tolist())
+
+    def _parents(self, transfer: Transfer, marks: _native.Buffer) -> Array:
+        if self._ids is None:
+            return transfer.output(marks, np.int32)
+        ids = self._ids.of(Transfer(self._device, np.empty(0)).output(marks, np.int32))
+        if is_on_device(self._model):
+            return transfer.output(transfer.load(ids, np.int64), np.int64)
+        return ids
 
     def _depth(self, max_depth: int | None) -> int:
         if max_depth is None:
@@ -187,8 +226,11 @@ class Graph:
         depth = self._depth(max_depth)
         with Transfer(self._device, self._model) as transfer:
             tree = self._graph.search(sources, depth)
-            distances, parents = (transfer.output(it, np.int32) for it in tree.marks())
-        return BfsResult(distances=distances, parents=parents, path=tree.path(goals))
+            levels, marks = tree.marks()
+            distances = transfer.output(levels, np.int32)
+            parents = self._parents(transfer, marks)
+        path = self._path(tree.path(goals))
+        return BfsResult(distances=distances, parents=parents, path=path)
 
     def shortest_path(
         self, source: Vertices, goal: Vertices, *, max_depth: int | None = None
@@ -196,7 +238,8 @@ class Graph:
         """The `path` of `bfs` alone. This stops at the goal, and works from both ends."""
         sources, goals = self._listed(source, "source"), self._listed(goal, "goal")
         _forks.guard()
-        return self._graph.shortest_path(sources, goals, self._depth(max_depth))
+        depth = self._depth(max_depth)
+        return self._path(self._graph.shortest_path(sources, goals, depth))
 
 
 def bfs(

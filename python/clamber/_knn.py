@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _frames, _native
 from ._arrays import Array, DType, checked, device_for, whole_number
 from ._devices import Selector
 from ._transfer import Transfer, View, dense
@@ -69,6 +69,7 @@ class KnnIndex:
         if array.ndim != 2:
             raise ValueError(f"points has shape {array.shape}, but must be (n, m)")
         self.n, self.m = array.shape
+        self._labels = _frames.column_labels(points)
         self._dtype = _precision(array)
         self._device = device_for(array, device)
         with Transfer(self._device, array) as transfer:
@@ -94,11 +95,16 @@ class KnnIndex:
         those of a query that is not finite. Of equally near points the lower row comes
         first.
 
+        If the points and the queries are both data frames, columns are matched by name.
+
         Distances are Euclidean. They are float32 if both the points and the queries
         are, which is fastest. Other queries of float32 points are not rounded: the
         first makes a second index in double precision.
         """
+        order = _frames.column_order(queries, "queries", self._labels)
         array = checked(queries, "queries")
+        if order is not None:
+            array = array[..., order]
         if array.shape[-1:] != (self.m,):
             raise ValueError(
                 f"queries has shape {array.shape}, but its last axis must have the "

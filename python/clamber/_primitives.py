@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from . import _frames
 from ._arrays import (
     Array,
     DType,
@@ -29,6 +30,11 @@ _INDEX = np.dtype(np.uint64)
 
 def _vector(a: object) -> Array:
     array = checked(a, "a")
+    if _frames.has_own_order(a):
+        raise TypeError(
+            "a is a categorical with an order of its own; pass its codes to rank by "
+            "that, or its to_numpy() to rank by value"
+        )
     if array.ndim != 1:
         raise ValueError(
             f"a has shape {array.shape}, but must have one dimension; "

@@ -18,11 +18,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _native
+from . import _frames, _native
 from ._arrays import is_on_device, whole_number
 from ._devices import Selector
 from ._islands import Job, Settings, search_on
-from ._table import Floats, Table, distinct_rows
+from ._screening import screened
+from ._table import Floats, Table, weighted_rows
 
 _USUAL_GENERATIONS = 200
 # Above every limit of the search, which refuses with its own numbers.
@@ -37,8 +38,14 @@ def _optional_count(value: Any, name: str) -> int | None:
     return None if value is None else _count(value, name)
 
 
-def _on_host(array: Any) -> Any:
-    return array.get() if is_on_device(array) else array
+def _numbers(**arguments: Any) -> list[Any]:
+    """The arguments on the host, unless scikit-learn's conversion would change them."""
+    _frames.refuse_reordered_rows(**arguments)
+    values = [it.get() if is_on_device(it) else it for it in arguments.values()]
+    for name, value in zip(arguments, values, strict=True):
+        for part in screened(value, name):
+            part.refuse_rounded()
+    return values
 
 
 def _weights(sample_weight: Any, rows: int) -> Floats | None:
@@ -140,7 +147,10 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         seconds: Any = self.max_time
         if seconds is None:
             return generations or _USUAL_GENERATIONS, math.inf
-        if not (isinstance(seconds, numbers.Real) and 0 < float(seconds) < math.inf):
+        is_number = isinstance(seconds, numbers.Real) and not isinstance(
+            seconds, np.timedelta64
+        )
+        if not (is_number and 0 < float(seconds) < math.inf):
             raise ValueError(f"max_time must be some seconds above 0, not {seconds!r}")
         return generations or _HUGE, float(seconds)
 
@@ -171,11 +181,12 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Any, y: Any, sample_weight: Any) -> Table:
         target_name = getattr(y, "name", None)
         inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        self._labels = _frames.column_labels(X)
         numbered = [f"x{column}" for column in range(inputs.shape[1])]
         return Table(
             list(getattr(self, "feature_names_in_", numbered)),
             target_name if isinstance(target_name, str) else "y",
-            *distinct_rows(inputs, target, _weights(sample_weight, len(target))),
+            *weighted_rows(inputs, target, _weights(sample_weight, len(target))),
         )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> SymbolicRegressor:
@@ -187,7 +198,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         # The columns are about to change, so a failed fit must not leave an old model.
         self.__dict__.pop("model_", None)
         limits, settings = self._limits(), self._settings()
-        table = self._table(*map(_on_host, (X, y, sample_weight)))
+        table = self._table(*_numbers(X=X, y=y, sample_weight=sample_weight))
         job = Job(table, settings, self.device)
         if table.is_trivial():
             constant = table.best_constant(self.loss)
@@ -232,11 +243,19 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Where a formula has no value, as for the root of a negative number, it is NaN.
         """
         model, index = self._entry(index)
-        inputs = validate_data(self, _on_host(X), dtype=np.float64, reset=False)
+        inputs = validate_data(self, *_numbers(X=X), dtype=np.float64, reset=False)
+        # scikit-learn compares only labels that are strings.
+        order = _frames.column_order(X, "X", getattr(self, "_labels", None))
+        if order is not None:
+            inputs = inputs[:, order]
         used = {
             at: np.require(inputs[:, at], None, ["C", "A"]) for at in model.reads(index)
         }
         return model.predict(index, used, len(inputs))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R² of the best formula."""
+        return float(super().score(*_numbers(X=X, y=y, sample_weight=sample_weight)))
 
     @property
     def best_index_(self) -> int:

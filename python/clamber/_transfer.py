@@ -77,6 +77,14 @@ def _patterns(queue: Any) -> Callable[[tuple[int, ...], AnyDType], Array]:
     return queue._clamber_patterns  # type: ignore[no-any-return]
 
 
+def on_host(device: Device, array: Array) -> Array:
+    """A PyOpenCL array's values as a NumPy array."""
+    copy = np.empty(array.shape, array.dtype)
+    with Transfer(device, array) as transfer:
+        Transfer(device, copy).store(transfer.view(array), copy)
+    return copy
+
+
 class Transfer:
     """The arrays of one call, whose results are of the same kind as `model`.
 

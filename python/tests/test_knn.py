@@ -95,7 +95,7 @@ def test_a_frame_whose_columns_differ_in_kind():
     wanted = KDTree(frame.to_numpy(float)).query([4, 1, 1], 3)
     for points in [frame, frame.convert_dtypes()]:
         assert_allclose(clamber.KnnIndex(points).query([4, 1, 1], 3), wanted)
-    with pytest.raises(TypeError, match="with <NA>"):
+    with pytest.raises(TypeError, match="missing values"):
         clamber.KnnIndex(frame.convert_dtypes().shift())
 
 

@@ -115,6 +115,13 @@ def test_rows_without_weight_are_ignored(rng):
     assert_allclose(model.predict([[2.0]]), [6])
 
 
+def test_copies_of_a_row_never_judge_its_fit(rng):
+    X, y = np.repeat(np.arange(20.0), 10)[:, None], np.repeat(rng.random(20), 10)
+    model = SymbolicRegressor(generations=30, random_state=0).fit(X, y)
+    assert max(entry["validation_r2"] for entry in model.front_) < 0.5
+    assert SymbolicRegressor().fit(X[:20], y[:20]).n_iter_ == 0
+
+
 @pytest.mark.parametrize(("loss", "constant"), [("squared", 4), ("absolute", 2)])
 def test_constant_inputs_give_the_best_constant(loss, constant):
     model = SymbolicRegressor(loss=loss).fit(np.ones((3, 2)), [1, 2, 9])
