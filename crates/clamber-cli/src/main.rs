@@ -21,6 +21,7 @@ mod profile;
 #[cfg(target_os = "linux")]
 mod run;
 mod sources;
+mod table_options;
 mod terminal;
 mod values;
 mod visible;

@@ -51,9 +51,10 @@ impl Columns {
         !self.only_if_named || self.items.iter().all(is_named)
     }
 
-    /// Whether any column is listed by name, which calls for a header.
-    pub(crate) fn has_names(&self) -> bool {
-        self.items.iter().any(|item| parse_range(item).is_none())
+    /// The columns that are listed by name, which calls for a header.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let names = self.items.iter().filter(|item| parse_range(item).is_none());
+        names.cloned().collect()
     }
 
     /// The positions of the listed columns among `width`. `names` is empty if they have none.
@@ -164,15 +165,17 @@ pub(crate) fn list(names: &[String]) -> String {
     shown.join(", ")
 }
 
-/// Whether a name suggests that its column only numbers or labels the rows.
-pub(crate) fn is_label(name: &str) -> bool {
-    const LABELS: [&str; 9] = [
-        "", "id", "idx", "index", "row", "no", "point", "label", "class",
-    ];
-    let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-']).next();
-    let last_word = last_word.unwrap_or(name);
-    name.starts_with("Unnamed: ")
-        || LABELS
-            .iter()
-            .any(|label| last_word.eq_ignore_ascii_case(label))
+/// The words of a name in lower case, so that `FromNodeId` and `from_node_id` are alike.
+pub(crate) fn words_of(name: &str) -> Vec<String> {
+    let (mut spaced, mut was_lower) = (String::new(), false);
+    for letter in name.chars() {
+        spaced.extend((was_lower && letter.is_uppercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+        was_lower = letter.is_lowercase();
+    }
+    let words = spaced.split(|it: char| !it.is_alphanumeric());
+    words
+        .filter(|it| !it.is_empty())
+        .map(String::from)
+        .collect()
 }

@@ -27,9 +27,12 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    /// Opens a file, decompressing it if it is gzipped.
+    /// Opens a file, decompressing it if it is gzipped. `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::unpacking(File::open(path)?)
+        match path == Path::new("-") {
+            true => Self::unpacking(io::stdin()),
+            false => Self::unpacking(File::open(path)?),
+        }
     }
 
     /// A stream, decompressed if it is gzipped.
@@ -162,6 +165,26 @@ impl Input {
         Ok(Some((self.line, &self.buffer[from..from + len])))
     }
 
+    /// The next whole lines, without consuming them: at least a few rows, however long they are
+    /// and however many comments come first.
+    pub fn first_lines(&mut self) -> Result<&[u8]> {
+        const FEWEST_ROWS: usize = 16;
+        let mut size = 64 << 10;
+        let len = loop {
+            let text = self.peek(size)?;
+            if text.len() < size {
+                break text.len();
+            }
+            let mut rows = (lines(text).map(<[u8]>::trim_ascii))
+                .filter(|line| !matches!(line, [] | [b'#' | b'%' | b'/', ..]));
+            if rows.nth(FEWEST_ROWS).is_some() || size >= LONGEST_RECORD {
+                break memchr::memrchr2(b'\n', b'\r', text).unwrap_or(0);
+            }
+            size *= 4;
+        };
+        self.peek(len)
+    }
+
     /// What is buffered, for a reader that finds the ends of lines itself. The last may be partial.
     pub fn buffered(&mut self) -> Result<&[u8]> {
         self.fill(1)?;
@@ -198,6 +221,14 @@ impl Read for Input {
         let available = self.buffered().map_err(io::Error::other)?.read(buffer)?;
         self.start += available;
         Ok(available)
+    }
+}
+
+/// What messages call the file at `path`.
+pub fn shown_name(path: &Path) -> &Path {
+    match path == Path::new("-") {
+        true => Path::new("standard input"),
+        false => path,
     }
 }
 

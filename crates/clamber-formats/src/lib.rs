@@ -17,8 +17,9 @@ mod table;
 pub use columns::Columns;
 pub use error::{Error, Result, quoted};
 pub use graph::{GraphFile, GraphFormat, GraphOptions, Vertices};
+pub use input::shown_name;
 pub use npz::{NpyElement, NpzWriter, SpooledArray};
 pub use points::{Coordinates, PointFile, Points};
 pub use table::{
-    Cell, Column, Dataset, NumericTable, Selection, Separator, Table, table_name, trim_spaces,
+    Cell, Column, Dataset, Decimal, NumericTable, Selection, Separator, TableOptions, trim_spaces,
 };

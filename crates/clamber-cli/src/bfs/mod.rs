@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clamber::{Graph, Visit};
-use clamber_formats::{GraphFile, Vertices, quoted};
+use clamber_formats::{GraphFile, Vertices, quoted, shown_name};
 
 use crate::devices::DeviceChoice;
 use crate::failure::Result;
@@ -31,7 +31,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// An edge or adjacency list, or a Matrix Market, METIS, DIMACS or SIF file, gzipped or not.
+    /// An edge or adjacency list as text or .xlsx, or a Matrix Market, METIS, DIMACS or SIF file.
     /// - is standard input
     graph: PathBuf,
 
@@ -50,6 +50,10 @@ pub struct Arguments {
     /// Follow each edge both ways
     #[arg(long)]
     undirected: bool,
+
+    /// Follow each edge one way, even if a comment or a column calls it undirected
+    #[arg(long, conflicts_with = "undirected")]
+    directed: bool,
 
     /// Give each vertex the first of its possible parents, so that every run prints the same
     #[arg(long)]
@@ -89,7 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         directed,
         ..
     } = reading::read(arguments)?;
-    let file = GraphFile::shown(&arguments.graph);
+    let file = shown_name(&arguments.graph);
     let sources = lookup::all(&vertices, "--from", &arguments.from, file)?;
     let goals = lookup::all(&vertices, "--to", &arguments.to, file)?;
 

@@ -1,10 +1,11 @@
 //! The options that say how a graph's file is read.
 
-use clamber_formats::{Columns, GraphFile, GraphFormat, GraphOptions, Separator};
+use clamber_formats::{Columns, GraphFile, GraphFormat, GraphOptions, shown_name};
 use clap::ValueEnum;
 
 use super::Arguments;
 use crate::failure::Result;
+use crate::table_options::TableArguments;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -13,26 +14,21 @@ pub struct Reading {
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
 
-    /// An edge list's first row names its columns
-    #[arg(long, conflicts_with = "no_header")]
-    header: bool,
-
-    /// An edge list's first row is an edge
-    #[arg(long)]
-    no_header: bool,
-
     /// The columns in which an edge starts and ends, as in 1,2 or caller,callee
     /// [default: those named like source and target, else the first two]
     #[arg(long, value_name = "START,END", value_parser = parse_columns)]
     columns: Option<Columns>,
 
-    /// What separates an edge list's fields [default: detected]
-    #[arg(long, value_enum, ignore_case = true)]
-    separator: Option<Mark>,
-
     /// Read an edge list's ids as whole numbers, so that 7, 007 and 7.0 are one, and refuse others
     #[arg(long)]
     numeric_ids: bool,
+
+    /// Take every id as it is written, even NA, -1, or 7.0 beside 7
+    #[arg(long, conflicts_with = "numeric_ids")]
+    text_ids: bool,
+
+    #[command(flatten)]
+    table: TableArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,20 +41,11 @@ enum Format {
     Dimacs,
     Adjlist,
     Sif,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Mark {
-    #[value(alias = ",")]
-    Comma,
-    #[value(alias = ";")]
-    Semicolon,
-    #[value(aliases = ["\t", "\\t"])]
-    Tab,
-    #[value(alias = "|")]
-    Bar,
-    #[value(alias = " ")]
-    Space,
+    /// Row i holds the neighbours of vertex i, padded with -1
+    #[value(alias = "neighbors")]
+    Neighbours,
+    /// An adjacency matrix as a table
+    Matrix,
 }
 
 fn parse_columns(list: &str) -> Result<Columns, &'static str> {
@@ -78,21 +65,17 @@ pub fn read(arguments: &Arguments) -> Result<GraphFile> {
             Format::Dimacs => GraphFormat::Dimacs,
             Format::Adjlist => GraphFormat::Adjacency,
             Format::Sif => GraphFormat::Sif,
+            Format::Neighbours => GraphFormat::Neighbours,
+            Format::Matrix => GraphFormat::Matrix,
         }),
-        undirected: arguments.undirected,
-        header: (reading.header || reading.no_header).then_some(reading.header),
+        directed: (arguments.directed || arguments.undirected).then_some(arguments.directed),
+        table: reading.table.options(),
         columns: reading.columns.clone(),
-        separator: reading.separator.map(|mark| match mark {
-            Mark::Comma => Separator::Comma,
-            Mark::Semicolon => Separator::Semicolon,
-            Mark::Tab => Separator::Tab,
-            Mark::Bar => Separator::Bar,
-            Mark::Space => Separator::Whitespace,
-        }),
+        text_ids: reading.text_ids,
         numeric_ids: reading.numeric_ids,
         keep: (asked_for.map(|name| super::lookup::bytes(name).to_vec())).collect(),
     };
-    let path = GraphFile::shown(&arguments.graph).display();
+    let path = shown_name(&arguments.graph).display();
     let spinner = terminal::spinner(format!("Reading {path}"));
     let graph = GraphFile::read(&arguments.graph, &options)?;
     drop(spinner);

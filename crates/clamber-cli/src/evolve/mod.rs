@@ -16,11 +16,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clamber::evolve::{Data, EvolveError, Search};
-use clamber_formats::{Columns, Dataset, Selection, table_name};
+use clamber_formats::{Columns, Dataset, Selection, shown_name};
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
 use crate::output::Output;
+use crate::table_options::TableArguments;
 use crate::terminal;
 use files::{FileOptions, Files};
 use interrupt::Interrupt;
@@ -40,14 +41,14 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// The table to learn from: CSV, TSV or text, gzipped or not; - is standard input
+    /// The table to learn from: CSV, TSV, text or .xlsx; - is standard input
     table: PathBuf,
 
     /// The column to predict, by name or by number from 0
     #[arg(long, value_name = "COLUMN")]
     target: Columns,
 
-    /// The columns to predict it from, as in mass,speed or 0-3 [default: all others]
+    /// The columns to predict it from, as in mass,speed or 0-3 [default: all others but ids]
     #[arg(long, value_name = "LIST")]
     columns: Vec<Columns>,
 
@@ -82,6 +83,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     files: FileOptions,
+
+    #[command(flatten)]
+    reading: TableArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -102,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             None => Search::new(&device, &data, &arguments.settings.settings()),
         };
         search.map_err(|error| match (&error, resumed) {
-            (EvolveError::Data(_), _) => in_file(table_name(&arguments.table), error),
+            (EvolveError::Data(_), _) => in_file(shown_name(&arguments.table), error),
             (EvolveError::Stored(_), Some(path)) => in_file(path, error),
             _ => error.into(),
         })?
@@ -161,9 +165,9 @@ fn read_table(arguments: &Arguments) -> Result<Dataset> {
         ignored: &arguments.ignore,
         skips_missing: arguments.skip_missing,
     };
-    let path = table_name(&arguments.table);
+    let path = shown_name(&arguments.table);
     let spinner = terminal::spinner(format!("reading {}", path.display()));
-    let dataset = Dataset::read(&arguments.table, selection)?;
+    let dataset = Dataset::read(&arguments.table, &arguments.reading.options(), selection)?;
     drop(spinner);
     for note in &dataset.notes {
         terminal::note(format_args!("{}: {note}", path.display()));

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clamber::evolve::{Entry, Formula, Model};
-use clamber_formats::{Cell, NumericTable, quoted, table_name};
+use clamber_formats::{Cell, NumericTable, quoted, shown_name};
 
 use super::fit::Fit;
 use super::report::{Export, show_r2};
 use super::{in_file, read_stored};
 use crate::failure::Result;
 use crate::output::Output;
+use crate::table_options::TableArguments;
 use crate::terminal;
 
 /// How many rows are held at once.
@@ -29,7 +30,7 @@ pub struct Arguments {
     /// A model saved by `clamber evolve -o`
     model: PathBuf,
 
-    /// The rows to predict: CSV, TSV or text, gzipped or not; - is standard input
+    /// The rows to predict: CSV, TSV, text or .xlsx; - is standard input
     #[arg(required_unless_present = "export")]
     table: Option<PathBuf>,
 
@@ -44,6 +45,9 @@ pub struct Arguments {
     /// Write to FILE; predictions have tabs if it ends in .tsv
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: TableArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -55,9 +59,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     match (&arguments.table, arguments.export) {
         (Some(table), _) => {
             let (output, separator) = Output::for_table(destination, &[path, table])?;
-            let notes = predict(&model, &entry.formula, table, output, separator)?;
+            let rows = NumericTable::open(table, &arguments.reading.options(), model.columns())?;
+            let notes = predict(&model, &entry.formula, rows, output, separator)?;
             for note in notes {
-                terminal::note(format_args!("{}: {note}", table_name(table).display()));
+                terminal::note(format_args!("{}: {note}", shown_name(table).display()));
             }
             Ok(())
         }
@@ -134,11 +139,10 @@ struct Row {
 fn predict(
     model: &Model,
     formula: &Formula,
-    path: &Path,
+    mut table: NumericTable,
     mut output: Output,
     separator: u8,
 ) -> Result<Vec<String>> {
-    let mut table = NumericTable::open(path, model.columns())?;
     let places = Places::find(model, formula, &table)?;
     let mut columns = vec![Vec::new(); model.columns().len()];
     let (mut incomplete, mut undefined) = (Tally::default(), Tally::default());
@@ -190,20 +194,19 @@ fn read_batch(
     while rows.len() < BATCH && table.advance()? {
         let mut is_whole = true;
         for &(column, place) in &places.inputs {
-            columns[column].push(match table.cell(place) {
+            columns[column].push(match table.cell(place)? {
                 Cell::Number(value) => value,
                 Cell::Missing => {
                     is_whole = false;
                     f64::NAN
                 }
                 Cell::Text => {
-                    let remedy = "write a plain number, or nothing for a missing one";
-                    return Err(table.refuse(place, remedy).into());
+                    return Err(table.refuse_text(place, "the formula cannot use it").into());
                 }
             });
         }
         let actual = match places.target.map(|place| table.cell(place)) {
-            Some(Cell::Number(value)) => Some(value),
+            Some(Ok(Cell::Number(value))) => Some(value),
             _ => None,
         };
         rows.push(Row {

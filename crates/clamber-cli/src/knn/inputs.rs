@@ -1,10 +1,11 @@
 //! Reading the points and the queries, and checking them against the arguments.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use clamber_formats::{Columns, PointFile, Points};
+use clamber_formats::{Columns, Coordinates, PointFile, Points, TableOptions, shown_name};
 
-use super::{Arguments, Method};
+use super::{Arguments, Method, metric};
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
@@ -32,6 +33,14 @@ impl Inputs {
             point_file.is_table(),
             query_file.as_ref().map(PointFile::is_table),
         );
+        let for_any = TableOptions {
+            missing: arguments.reading.options().missing,
+            ..TableOptions::default()
+        };
+        if !tables.0 && tables.1 != Some(true) && arguments.reading.options() != for_any {
+            let cause = "--header, --separator, --skip-rows and the like are only for tables";
+            return Err(Failure::Input(cause.to_owned()));
+        }
         let (point_columns, query_columns) = match (&arguments.query_columns, tables) {
             (Some(query_columns), _) => (columns, Some(query_columns)),
             (None, (true, Some(false))) => (columns, by_name.as_ref()),
@@ -39,7 +48,7 @@ impl Inputs {
             (None, _) => (columns, columns),
         };
 
-        let points = read_file(point_file, &arguments.points, point_columns)?;
+        let points = read_file(point_file, &arguments.points, point_columns, arguments)?;
         let finite = count_finite(&points, &arguments.points, "points");
         check_points(arguments, &points, finite)
             .map_err(|cause| Failure::Input(format!("{}: {cause}", arguments.points.display())))?;
@@ -50,10 +59,10 @@ impl Inputs {
                 queries: None,
             });
         };
-        let queries = read_file(file, path, query_columns)?;
-        check_queries(
+        let mut queries = read_file(file, path, query_columns, arguments)?;
+        match_queries(
             (&points, &arguments.points),
-            (&queries, path),
+            (&mut queries, path),
             arguments.query_columns.is_some(),
         )?;
         count_finite(&queries, path, "queries");
@@ -83,9 +92,17 @@ fn select_arrays(
     }
 }
 
-fn read_file(file: PointFile, path: &Path, columns: Option<&Columns>) -> Result<Points> {
+fn read_file(
+    file: PointFile,
+    path: &Path,
+    columns: Option<&Columns>,
+    arguments: &Arguments,
+) -> Result<Points> {
+    let path = shown_name(path);
     let spinner = terminal::spinner(format!("Reading {}", path.display()));
-    let points = file.read(columns)?;
+    let mut points = file.read(&arguments.reading.options(), columns)?;
+    metric::prepare(&mut points, arguments.metric)
+        .map_err(|cause| Failure::Input(format!("{}: {cause}", path.display())))?;
     drop(spinner);
     for note in &points.notes {
         terminal::note(format_args!("{}: {note}", path.display()));
@@ -98,7 +115,7 @@ fn count_finite(points: &Points, path: &Path, what: &str) -> usize {
     let (rows, finite) = (points.rows(), points.finite_rows());
     if finite < rows {
         terminal::note(format_args!(
-            "{}: skipped {} of {rows} {what} with a non-finite coordinate (NaN or infinity); \
+            "{}: skipped {} of {rows} {what} with a missing or non-finite coordinate; \
              the others keep their row numbers",
             path.display(),
             rows - finite
@@ -127,9 +144,10 @@ fn check_points(arguments: &Arguments, points: &Points, finite: usize) -> Result
     }
 }
 
-fn check_queries(
+/// Puts the queries' coordinates in the order of the points', where both have the same names.
+fn match_queries(
     (points, points_path): (&Points, &Path),
-    (queries, queries_path): (&Points, &Path),
+    (queries, queries_path): (&mut Points, &Path),
     were_paired_by_user: bool,
 ) -> Result<()> {
     let (points_path, queries_path) = (points_path.display(), queries_path.display());
@@ -140,24 +158,38 @@ fn check_queries(
             queries.dimensions, points.dimensions
         )));
     }
-    if !were_paired_by_user && is_reordering(&points.names, &queries.names) {
+    let [ours, theirs] = [&points.names, &queries.names]
+        .map(|names| Vec::from_iter(names.iter().map(|name| name.to_lowercase())));
+    if were_paired_by_user || ours == theirs {
+        return Ok(());
+    }
+    let places = HashMap::<_, _>::from_iter(theirs.iter().zip(0..));
+    let order = Vec::from_iter(ours.iter().map(|name| places.get(name).copied()));
+    if (0..)
+        .zip(&order)
+        .all(|(at, place)| place.is_none_or(|it| it == at))
+    {
+        return Ok(());
+    }
+    let order = Vec::from_iter(order.into_iter().flatten());
+    if HashSet::<_>::from_iter(&order).len() < points.dimensions {
         return Err(Failure::Input(format!(
-            "{queries_path}: the columns have the same names as in {points_path}, but another \
-             order; list them by name with --columns"
+            "{queries_path}: only some columns have the names of those in {points_path}, and in \
+             other places; pair them with --columns and --query-columns"
         )));
+    }
+    match &mut queries.coordinates {
+        Coordinates::F32(values) => reorder(values, &order),
+        Coordinates::F64(values) => reorder(values, &order),
     }
     Ok(())
 }
 
-fn is_reordering(first: &[String], second: &[String]) -> bool {
-    let [mut first, mut second] = [first, second].map(|names| {
-        names
-            .iter()
-            .map(|name| name.to_lowercase())
-            .collect::<Vec<_>>()
-    });
-    let differ = first != second;
-    first.sort();
-    second.sort();
-    differ && first == second
+fn reorder<T: Copy>(values: &mut [T], order: &[usize]) {
+    let mut copy = Vec::new();
+    for point in values.chunks_exact_mut(order.len()) {
+        copy.clear();
+        copy.extend(order.iter().map(|&place| point[place]));
+        point.copy_from_slice(&copy);
+    }
 }

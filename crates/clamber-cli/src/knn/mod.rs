@@ -1,6 +1,7 @@
 //! `clamber knn`.
 
 mod inputs;
+mod metric;
 mod precision;
 mod results;
 mod search;
@@ -14,14 +15,16 @@ use clap::{ArgGroup, ValueEnum};
 
 use crate::devices::DeviceChoice;
 use crate::failure::Result;
+use crate::table_options::TableArguments;
 use inputs::Inputs;
+use metric::Metric;
 use precision::Clouds;
 use results::Destination;
 use search::Search;
 
 const AFTER_HELP: &str = "\
 Prints CSV with the columns query, rank, index and distance. Rows and ranks count from 0,
-distance is Euclidean, and ties go to the lower index.
+and ties go to the lower index.
 
 Examples:
   clamber knn cloud.ply -k 8
@@ -48,7 +51,7 @@ pub struct Arguments {
     radius: Option<f64>,
 
     /// The columns that hold the coordinates, as in 0,1,2 or x,y,z or 1-128
-    /// [default: all of a table or array, the first three of .xyz, x,y,z of PLY and PCD]
+    /// [default: those named x, y and z, else all but ids; of .xyz, the first three]
     #[arg(long, value_name = "LIST")]
     columns: Option<Columns>,
 
@@ -68,12 +71,19 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
+    /// How distance is measured [default: euclidean, unless the columns are latitude and longitude]
+    #[arg(long, value_enum)]
+    metric: Option<Metric>,
+
     /// How to search; every method is exact
     #[arg(long, value_enum, default_value_t = Method::Auto)]
     method: Method,
 
     #[command(flatten)]
     device: DeviceChoice,
+
+    #[command(flatten)]
+    reading: TableArguments,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -119,6 +129,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         dimensions,
         k,
         radius: arguments.radius,
+        metric: arguments.metric.unwrap_or(Metric::Euclidean),
     };
     match clouds {
         Clouds::Single(pair) => search.run(&pair, destination),

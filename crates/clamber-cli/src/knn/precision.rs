@@ -7,7 +7,9 @@ use crate::failure::{Failure, Result};
 use crate::terminal;
 
 /// A type in which to search and to report distances.
-pub trait Real: clamber::Coordinate + NpyElement + ryu::Float + PartialOrd + Sync {
+pub trait Real:
+    clamber::Coordinate + NpyElement + ryu::Float + PartialOrd + Into<f64> + Sync
+{
     fn nearest_to(value: f64) -> Self;
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use clamber::{Device, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR};
 use indicatif::ProgressBar;
 
+use super::metric::Metric;
 use super::precision::{Pair, Real};
 use super::results::{Batch, Destination};
 use crate::failure::Result;
@@ -26,6 +27,7 @@ pub struct Search {
     pub dimensions: usize,
     pub k: Option<usize>,
     pub radius: Option<f64>,
+    pub metric: Metric,
 }
 
 impl Search {
@@ -36,10 +38,11 @@ impl Search {
             dimensions,
             k,
             radius,
+            metric,
         } = self;
         let queries = pair.queries();
         let total = queries.len() / dimensions;
-        let radius = T::nearest_to(radius.unwrap_or(f64::INFINITY));
+        let radius = T::nearest_to(radius.map_or(f64::INFINITY, |it| metric.to_euclidean(it)));
 
         let spinner = terminal::spinner("Indexing the points".to_owned());
         let index = options.build(&device, &pair.points, dimensions)?;
@@ -59,7 +62,7 @@ impl Search {
         while first < total {
             let end = total.min(first + size);
             let part = &queries[first * dimensions..end * dimensions];
-            let batch = match k {
+            let mut batch = match k {
                 Some(k) => nearest(&index, part, k, radius)?,
                 None => {
                     let batch = within(&index, part, radius)?;
@@ -67,6 +70,7 @@ impl Search {
                     batch
                 }
             };
+            metric.convert(&mut batch.distances);
             writer.write(first, &batch)?;
             progress.set_position(end as u64);
             first = end;

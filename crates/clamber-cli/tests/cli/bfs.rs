@@ -128,8 +128,7 @@ fn options_say_how_an_edge_list_is_read() {
     assert_rows(&desk, "a.csv --header --from x", "x,0, y,1,x");
     assert_rows(&desk, "a.csv --no-header --from who", "who,0, whom,1,who");
     assert_rows(&desk, "a.csv --columns whom,who --from y", "y,0, x,1,y");
-    let unsure = desk.run("bfs a.csv --from x");
-    unsure.assert_ended(0, &["note: a.csv: line 1 is read as an edge"]);
+    assert_rows(&desk, "a.csv --from x", "x,0, y,1,x");
 
     desk.write("b.csv", "1,2.0\n2,3.0\n");
     assert_rows(&desk, "b.csv --numeric-ids --from 1", "1,0, 2,1,1 3,2,2");

@@ -6,7 +6,6 @@ fn bad_input_exits_2_before_a_device_is_needed() {
     let desk = Desk::new();
     desk.write("a.csv", "x,y,z\n1,2,3\nnan,0,0\n4,5,6\n");
     desk.write("flat.csv", "1,2\n");
-    desk.write("reversed.csv", "Z,Y,X\n1,2,3\n");
     desk.write("ragged.csv", "1,2\n3,4\n5\n");
     desk.write("wide.csv", "1,2,3,4,5,6,7,8,9\n");
     desk.write("void.csv", "nan,nan\n");
@@ -28,11 +27,6 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         (
             "a.csv -k 1 --queries flat.csv",
             "have 2 dimensions, but the points in a.csv have 3",
-        ),
-        ("a.csv -k 1 --queries reversed.csv", "another order"),
-        (
-            "a.csv -k 1 --queries reversed.csv --columns 0-2",
-            "another order",
         ),
         ("a.csv -k 1 --queries absent.ply", "absent.ply: "),
         (

@@ -27,6 +27,7 @@ mod programs;
 mod run;
 #[cfg(target_os = "linux")]
 mod secure;
+mod tables;
 #[cfg(target_os = "linux")]
 mod trust;
 

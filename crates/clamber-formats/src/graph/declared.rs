@@ -166,6 +166,10 @@ impl Header {
 
     /// Numbers the vertices that have an edge or are to be kept.
     pub fn finish(&self, mut numbering: Numbering, options: &GraphOptions) -> Result<GraphFile> {
+        if options.directed == Some(true) && !self.directed {
+            let cause = "the header declares an undirected graph, so --directed has no meaning";
+            return Err(Error::at(self.line, cause));
+        }
         let ids = options.keep.iter().filter_map(|name| whole_number(name));
         let mut kept = 0;
         // Each is brought in by a self-loop, which is then dropped.
@@ -178,7 +182,7 @@ impl Header {
         Ok(GraphFile {
             vertices: vertices.declaring(self.vertices),
             edges,
-            directed: self.directed && !options.undirected,
+            directed: self.directed && options.directed != Some(false),
             notes: Vec::new(),
         })
     }

@@ -140,12 +140,5 @@ pub(super) fn read(mut input: Input, options: &GraphOptions) -> Result<GraphFile
     if found < header.edges && !counts_both_ways {
         return Err(Error::truncated(header.edges, found, what).on_line(input.line()));
     }
-    let mut graph = header.finish(numbering, options)?;
-    graph.notes.extend(counts_both_ways.then(|| {
-        format!(
-            "line {} declares {} edges and there are {found}, so it is taken to count each both ways",
-            header.line, header.edges
-        )
-    }));
-    Ok(graph)
+    header.finish(numbering, options)
 }

@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::{dimacs, matrix_market};
-use crate::error::{Error, Result};
-use crate::input::{BLOCK, Input, extension, lines, words};
+use crate::input::{extension, lines, words};
 
 /// The formats that graphs are read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,30 +21,26 @@ pub enum GraphFormat {
     Adjacency,
     /// Cytoscape's simple interaction format.
     Sif,
+    /// The neighbours of vertex i in row i, padded with -1.
+    Neighbours,
+    /// An adjacency matrix as a table.
+    Matrix,
 }
 
 impl GraphFormat {
     /// The format that a file's first lines announce, if they announce one.
-    pub(super) fn of_content(start: &[u8]) -> Result<Option<Self>> {
+    pub(super) fn of_content(start: &[u8]) -> Option<Self> {
         let mut lines = lines(start)
             .map(<[u8]>::trim_ascii)
             .filter(|line| !line.is_empty());
-        let first = lines.clone().next().unwrap_or_default();
-        if let Some(name) = unread_format(first, lines.clone().nth(1).unwrap_or_default()) {
-            return Err(Error::new(format!(
-                "this seems to be {name}, which is not read; export the graph as an edge list, \
-                 or pass --format edges if it is one"
-            )));
-        }
         let mut comments = lines.clone().take_while(|line| line.starts_with(b"%"));
-        Ok(if comments.any(matrix_market::is_banner) {
-            Some(Self::MatrixMarket)
-        } else {
-            let statement = lines.find(|line| !dimacs::is_comment(line));
-            statement
-                .is_some_and(dimacs::is_problem_line)
-                .then_some(Self::Dimacs)
-        })
+        if comments.any(matrix_market::is_banner) {
+            return Some(Self::MatrixMarket);
+        }
+        let statement = lines.find(|line| !dimacs::is_comment(line));
+        statement
+            .is_some_and(dimacs::is_problem_line)
+            .then_some(Self::Dimacs)
     }
 
     /// The format that a file's extension stands for.
@@ -75,33 +70,19 @@ impl fmt::Display for GraphFormat {
             Self::Dimacs => "DIMACS",
             Self::Adjacency => "an adjacency list",
             Self::Sif => "SIF",
+            Self::Neighbours => "rows of neighbours",
+            Self::Matrix => "an adjacency matrix",
         })
     }
 }
 
-/// The beginning of a file, which must be text.
-pub(super) fn text_start(input: &mut Input) -> Result<&[u8]> {
-    match input.peek(BLOCK)? {
-        [] => Err(Error::new("the file is empty")),
-        start if start.contains(&0) => Err(Error::new(
-            "this is not text: graphs are read from edge lists and from Matrix Market, METIS and \
-             DIMACS files, plain or gzipped; unpack other archives, and export workbooks as CSV",
-        )),
-        start => Ok(start),
-    }
-}
-
-/// The name of a format whose lines would pass for edges between odd names.
-fn unread_format(first: &[u8], second: &[u8]) -> Option<&'static str> {
-    let word = words(first).next()?.to_ascii_lowercase();
-    let opens = |bracket: &[u8]| first.ends_with(bracket) || second == bracket;
-    match &word[..] {
-        b"<?xml" | b"<graphml" | b"<graphml>" | b"<gexf" => Some("GraphML or GEXF"),
-        b"*vertices" | b"*network" => Some("a Pajek network"),
-        b"graph" | b"digraph" | b"strict" if first.contains(&b'{') || opens(b"{") => Some("DOT"),
-        b"graph" if opens(b"[") => Some("GML"),
-        b"creator" if second.starts_with(b"graph") => Some("GML"),
-        [b'{' | b'['] | [b'{', b'"', ..] | [b'[', b'[' | b'{', ..] => Some("JSON"),
-        _ => None,
-    }
+/// Whether each of the first lines is a lone vertex or has a relation that Cytoscape's manual suggests.
+pub(super) fn is_sif(start: &[u8]) -> bool {
+    const RELATIONS: [&[u8]; 8] = [b"pp", b"pd", b"pr", b"rc", b"cr", b"gl", b"pm", b"mp"];
+    let is_link = |line: &[u8]| words(line).skip(1).any(|word| RELATIONS.contains(&word));
+    let mut rows = lines(start)
+        .take(200)
+        .filter(|line| words(line).count() > 1)
+        .peekable();
+    rows.peek().is_some() && rows.all(|line| words(line).count() > 2 && is_link(line))
 }

@@ -146,7 +146,7 @@ pub(super) fn read(mut input: Input, options: &GraphOptions) -> Result<GraphFile
     let banner = Banner::read(&mut input)?;
     let (header, entries) = banner.read_size(&mut input)?;
     let mut numbering = Numbering::new();
-    let (mut found, mut first_zero) = (0, None);
+    let mut found = 0;
     let (mut row, mut column) = (banner.first_row(1), 1);
     while let Some(mut line) = input.next_line()?.map(Line::new) {
         if line.is_empty() || line.is_comment() {
@@ -163,30 +163,25 @@ pub(super) fn read(mut input: Input, options: &GraphOptions) -> Result<GraphFile
             column += 1;
             row = banner.first_row(column);
         }
-        let mut is_zero = banner.parts > 0;
+        let (mut is_zero, mut is_finite) = (true, true);
         for _ in 0..banner.parts {
-            is_zero &= line.value("the entry's value")? == 0.0;
+            let value = line.value("the entry's value")?;
+            (is_zero, is_finite) = (is_zero && value == 0.0, is_finite && value.is_finite());
         }
         line.end()?;
-        if !(is_zero && banner.is_array) {
+        // As in SciPy, a 0 is an edge only where it is listed.
+        if is_finite && !(is_zero && banner.is_array) {
             numbering.push([row.into(), column.into()])?;
-            if is_zero && row != column {
-                first_zero.get_or_insert(line.number);
-            }
         }
         row += 1;
         if !banner.is_array {
             found += bulk::read(&mut input, &mut numbering, entries - found, |text| {
-                header.plain_line(text, banner.parts, |it| it != 0.0 || first_zero.is_some())
+                header.plain_line(text, banner.parts, f64::is_finite)
             })?;
         }
     }
     if found < entries {
         return Err(Error::truncated(entries, found, "entries").on_line(input.line()));
     }
-    let mut graph = header.finish(numbering, options)?;
-    graph.notes.extend(
-        first_zero.map(|line| format!("a listed entry of 0, as on line {line}, counts as an edge")),
-    );
-    Ok(graph)
+    header.finish(numbering, options)
 }

@@ -18,8 +18,9 @@ use std::path::{Path, PathBuf};
 
 use crate::columns::{self, Columns};
 use crate::error::{Error, Result, quoted};
-use crate::input::{BLOCK, Input, extension};
+use crate::input::{BLOCK, Input, extension, shown_name};
 use crate::signature;
+use crate::table::{Missing, TableOptions};
 
 /// Row-major coordinates in the precision that their file calls for.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,20 @@ impl Points {
             names,
             notes: Vec::new(),
         }
+    }
+
+    /// Puts NaN in place of the numbers that stand for a missing value.
+    fn without(mut self, missing: &[f64]) -> Self {
+        for &number in missing {
+            match &mut self.coordinates {
+                Coordinates::F32(values) => (values.iter_mut().filter(|it| **it == number as f32))
+                    .for_each(|it| *it = f32::NAN),
+                Coordinates::F64(values) => {
+                    (values.iter_mut().filter(|it| **it == number)).for_each(|it| *it = f64::NAN)
+                }
+            }
+        }
+        self
     }
 
     /// The number of points.
@@ -118,7 +133,7 @@ impl Format {
             (None, Some("obj")) if obj::has_vertex(start) => Self::Obj,
             (Some(signature::OFF), _) | (None, Some("off")) => Self::Off,
             (_, Some("fvecs")) => Self::Fvecs,
-            (None, Some("xyz" | "xyzn" | "xyzrgb" | "pts")) => Self::Xyz,
+            (None, Some("xyz" | "xyzn" | "xyzrgb" | "pts" | "asc")) => Self::Xyz,
             (None | Some(signature::XLSX | signature::ZIP), _) => Self::Table,
             (Some(name), _) => {
                 return Err(Error::new(format!(
@@ -151,7 +166,7 @@ impl PointFile {
                 array: None,
             })
         };
-        open().map_err(|error| error.in_file(path))
+        open().map_err(|error| error.in_file(shown_name(path)))
     }
 
     /// Whether the file is a text table.
@@ -166,7 +181,7 @@ impl PointFile {
     }
 
     /// Reads the points, taking `columns` as their coordinates, or else the format's default.
-    pub fn read(self, columns: Option<&Columns>) -> Result<Points> {
+    pub fn read(self, options: &TableOptions, columns: Option<&Columns>) -> Result<Points> {
         let Self {
             path,
             input,
@@ -182,10 +197,11 @@ impl PointFile {
             Format::Obj => obj::read(input.into_text(), columns),
             Format::Off => off::read(input.into_text(), columns),
             Format::Fvecs => fvecs::read(input, columns),
-            Format::Xyz => tabular::read(input, &path, columns, 3),
-            Format::Table => tabular::read(input, &path, columns, usize::MAX),
+            Format::Xyz => tabular::read(input, &path, options, columns, 3),
+            Format::Table => tabular::read(input, &path, options, columns, usize::MAX),
         }
-        .map_err(|error| error.in_file(&path))
+        .map(|points| points.without(Missing::new(&options.missing).numbers()))
+        .map_err(|error| error.in_file(shown_name(&path)))
     }
 }
 

@@ -1,58 +1,141 @@
-//! Points from the columns of a text table.
+//! Points from the columns of a table.
 
 use std::path::Path;
 
 use super::{Coordinates, Points};
-use crate::columns::{self, Columns, is_label};
+use crate::columns::{self, Columns};
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::table::Table;
+use crate::table::{Cell, NumericTable, TableOptions, counts_rows, even_step, integer};
 
-/// Without `columns`, the coordinates are the first `default_width` columns, or all if fewer.
-/// Blank columns do not count.
+/// What scikit-learn, PMLB and Kaggle call the column that is to be predicted.
+const TARGETS: [&str; 3] = ["label", "class", "target"];
+
+/// Without `columns`, the coordinates are those that the header calls x, y and z, or else the first
+/// `most` columns that are no ids. A point with a missing value keeps its row, with NaN.
 pub(super) fn read(
     input: Input,
     path: &Path,
+    options: &TableOptions,
     columns: Option<&Columns>,
-    default_width: usize,
+    most: usize,
 ) -> Result<Points> {
-    let mut table = Table::new(input, path, &[])?;
-    let mut has_row = table.advance()?;
-    if !has_row || table.numeric_columns().is_empty() {
-        return Err(Error::new("the file holds no rows of numbers"));
-    }
-    let (picked, passed_over) = match columns {
-        Some(columns) => (columns.resolve(table.width(), table.names())?, Vec::new()),
-        None => table.first_columns(default_width),
+    let sought = columns
+        .map(Columns::names)
+        .filter(|names| !names.is_empty());
+    let sought = sought.unwrap_or_else(|| ["x", "y", "id"].map(String::from).into());
+    let mut table = NumericTable::new(input, path, options, &sought)?;
+    let names = &table.layout().names;
+    let (picked, note) = match columns {
+        Some(columns) => (columns.resolve(table.names().len(), names)?, None),
+        None => axes(names)?.map_or_else(|| unnamed(&mut table, most), |it| Ok((it, None)))?,
     };
+    if options.header.is_none() {
+        check_first_row(&table, &picked)?;
+    }
     let mut values = Vec::new();
-    while has_row {
-        table.check_blank(&passed_over)?;
+    while table.advance()? {
         for &column in &picked {
-            values.push(table.number(column)?);
+            values.push(match table.cell(column)? {
+                Cell::Number(value) => value,
+                Cell::Missing => f64::NAN,
+                Cell::Text => {
+                    return Err(table.refuse_text(column, "pick the coordinates with --columns"));
+                }
+            });
         }
-        has_row = table.advance()?;
     }
-    let mut points = Points::new(Coordinates::F64(values), &picked, table.names());
-    if columns.is_none() && default_is_doubtful(table.names(), &picked) {
-        points.notes.push(format!(
-            "the coordinates are the columns {}; use --columns to pick others",
-            columns::list(&points.names)
-        ));
-    }
-    points.notes.extend(table.finish()?);
+    let mut points = Points::new(Coordinates::F64(values), &picked, &table.layout().names);
+    points.notes = table.finish()?;
+    points.notes.extend(note);
     Ok(points)
 }
 
-/// Whether the header suggests that a picked column is not a coordinate: it is an index or a
-/// label, or it stands beside x and y.
-fn default_is_doubtful(names: &[String], picked: &[usize]) -> bool {
-    let has = |axis: &str| names.iter().any(|name| name.eq_ignore_ascii_case(axis));
-    let is_axis = |name: &str| {
-        ["x", "y", "z"]
-            .iter()
-            .any(|axis| name.eq_ignore_ascii_case(axis))
+/// The columns x, y and, if there is one, z. A unit may follow a name, as in `x (m)`.
+fn axes(names: &[String]) -> Result<Option<Vec<usize>>> {
+    let bare = |name: &String| name.split(['(', '[']).next().unwrap_or(name).to_owned();
+    let names = Vec::from_iter(names.iter().map(bare));
+    let find =
+        |axis| columns::find(&names, axis).map_err(|error| error.with_remark("use --columns"));
+    let (Some(x), Some(y)) = (find("x")?, find("y")?) else {
+        return Ok(None);
     };
-    let mut picked = picked.iter().filter_map(|&column| names.get(column));
-    picked.any(|name| is_label(name) || (has("x") && has("y") && !is_axis(name)))
+    let mut axes = Vec::from_iter([x, y].into_iter().chain(find("z")?));
+    axes.sort_unstable();
+    Ok(Some(axes))
+}
+
+fn unnamed(table: &mut NumericTable, most: usize) -> Result<(Vec<usize>, Option<String>)> {
+    let (mut picked, note) = table.without_ids(Vec::from_iter(0..table.names().len()), most);
+    let (layout, rows) = (table.layout(), &table.layout().rows);
+    let cells = |column: usize| rows.iter().map(move |row| row.field(column));
+    let Some((&first, others)) = picked.split_first() else {
+        return Err(Error::new(
+            "the table has only ids; pick the coordinates with --columns",
+        ));
+    };
+    // Three columns are x, y and z where the file's name says so.
+    let could_be_id = others.len() >= if most == 3 { 3 } else { 2 };
+    let have_decimals = rows.len() >= 3
+        && others
+            .iter()
+            .any(|&it| cells(it).all(|cell| integer(cell).is_none()));
+    let is_line = others.iter().all(|&it| even_step(cells(it)).is_some());
+    let ascends = cells(first)
+        .map(integer)
+        .collect::<Option<Vec<_>>>()
+        .is_some_and(|it| it.is_sorted_by(|a, b| a < b));
+    let numbers_rows = match counts_rows(rows, first) {
+        true => have_decimals || (rows.len() >= 5 && !is_line),
+        false => have_decimals && ascends && rows.len() >= 5 && layout.header.is_none(),
+    };
+    let id = Some(first).filter(|_| could_be_id && numbers_rows && note.is_none());
+    let is_target = |&&column: &&usize| {
+        (layout.names.get(column))
+            .is_some_and(|name| TARGETS.iter().any(|it| name.eq_ignore_ascii_case(it)))
+    };
+    let target = picked.iter().take(most).find(is_target).copied();
+    if let Some(column) = id.or(target) {
+        let cause = format!(
+            "{} could be a coordinate, or only number or label the points; pick the coordinates with --columns, \
+             such as --columns {}",
+            table.label(column),
+            as_list(picked.iter().copied().filter(|&it| it != column).take(most))
+        );
+        return Err(Error::at(rows[0].line, cause));
+    }
+    picked.truncate(most);
+    Ok((picked, note))
+}
+
+/// Columns as `--columns` takes them.
+fn as_list(columns: impl Iterator<Item = usize>) -> String {
+    let columns = Vec::from_iter(columns);
+    let runs = columns
+        .chunk_by(|one, next| one + 1 == *next)
+        .map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+    Vec::from_iter(runs).join(",")
+}
+
+/// Fails if the first row has no coordinates. If it is a title or units, every row number shifts.
+fn check_first_row(table: &NumericTable, picked: &[usize]) -> Result<()> {
+    let first = &table.layout().rows[0];
+    let is_void = |&column: &usize| matches!(first.field(column), b"" | b"-");
+    if !picked.iter().all(is_void) || !table.layout().numeric.iter().all(is_void) {
+        return Ok(());
+    }
+    let option = if table.has_header() {
+        "--header"
+    } else {
+        "--no-header"
+    };
+    let cause = format!(
+        "this could be a point without coordinates, or a title or units; pass {option} if it is a \
+         point, and --skip-rows {} if not",
+        first.line
+    );
+    Err(Error::at(first.line, cause))
 }

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::numeric::{Cell, NumericTable};
-use crate::columns::{self, Columns};
+use super::options::TableOptions;
+use super::sample::counts_rows;
+use crate::columns::Columns;
 use crate::error::{Result, quoted};
 
 /// Which columns and rows of a table to read.
@@ -47,20 +49,21 @@ pub struct Dataset {
 
 impl Dataset {
     /// Reads a table. `-` is standard input.
-    pub fn read(path: &Path, selection: Selection) -> Result<Self> {
-        let mut table = NumericTable::open(path, &[selection.target.to_string()])?;
+    pub fn read(path: &Path, options: &TableOptions, selection: Selection) -> Result<Self> {
+        let target =
+            Some(selection.target.to_string()).filter(|_| !selection.target.names().is_empty());
+        let mut table = NumericTable::open(path, options, target.as_slice())?;
         let mut notes = Vec::new();
-        let roles = Roles::assign(&table, selection, &mut notes)?;
+        let roles = Roles::assign(&mut table, selection, &mut notes)?;
         let picked = Vec::from_iter(roles.all());
 
         let mut values = vec![Vec::new(); picked.len()];
         let mut gaps = Gaps::new(table.names().len());
         let mut kept = 0;
         while table.advance()? {
-            (table.table.check_blank(&roles.blank)).map_err(|e| e.in_file(&table.table.path))?;
             let mut is_whole = true;
             for (&column, values) in picked.iter().zip(&mut values) {
-                match table.cell(column) {
+                match table.cell(column)? {
                     Cell::Number(value) if value < 0.0 && roles.weights == Some(column) => {
                         return Err(table.refuse(column, "a weight cannot be negative"));
                     }
@@ -69,9 +72,9 @@ impl Dataset {
                         is_whole = false;
                         gaps.in_column[column] += 1;
                     }
-                    Cell::Missing | Cell::Text => {
-                        let remedy = roles.remedy(&mut table, column);
-                        return Err(table.refuse(column, &remedy));
+                    Cell::Missing => return Err(table.refuse(column, &roles.for_missing(column))),
+                    Cell::Text => {
+                        return Err(table.refuse_text(column, &roles.for_text(&table, column)));
                     }
                 }
             }
@@ -106,6 +109,9 @@ impl Dataset {
             return Err(table.error(cause));
         }
         dataset.notes.splice(..0, table.finish()?);
+        if selection.inputs.is_empty() {
+            roles.check_counter(&table, &dataset.target.values)?;
+        }
         Ok(dataset)
     }
 
@@ -144,12 +150,14 @@ struct Roles {
     target: usize,
     weights: Option<usize>,
     inputs: Vec<usize>,
-    /// Those left out because they seemed to hold nothing.
-    blank: Vec<usize>,
 }
 
 impl Roles {
-    fn assign(table: &NumericTable, selection: Selection, notes: &mut Vec<String>) -> Result<Self> {
+    fn assign(
+        table: &mut NumericTable,
+        selection: Selection,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
         let one = |option, columns| match table.resolve(columns)?[..] {
             [column] => Ok(column),
             _ => Err(table.error(format!("{option} takes one column"))),
@@ -168,36 +176,25 @@ impl Roles {
             return Err(table.error(format!("{label} is both the target and the weights")));
         }
         let (wanted, ignored) = (listed(selection.inputs)?, listed(selection.ignored)?);
-        let header = table.table.names();
-
-        let (mut inputs, mut blank) = (Vec::new(), Vec::new());
-        for column in 0..table.names().len() {
-            let written = header.get(column).map(String::as_str);
-            if column == target || ignored[column] || (Some(column) == weights && !wanted[column]) {
-                continue;
-            } else if !selection.inputs.is_empty() {
-                inputs.extend(wanted[column].then_some(column));
-            } else if table.table.layout.blank.binary_search(&column).is_ok() {
-                blank.push(column);
-            } else if column == blank.len() && matches!(written, Some("" | "Unnamed: 0")) {
-                notes.push(format!(
-                    "column {column} has no name and is left out as an index; \
-                     --columns can list it by number"
-                ));
-            } else {
-                inputs.push(column);
-                if written.is_some_and(|name| !name.is_empty() && columns::is_label(name)) {
-                    let label = table.label(column);
-                    notes.push(format!(
-                        "{label} is an input; if it only labels the rows, add --ignore {column}"
-                    ));
-                }
-            }
+        let is_free = |&column: &usize| {
+            column != target && !ignored[column] && (Some(column) != weights || wanted[column])
+        };
+        let mut inputs = Vec::from_iter((0..wanted.len()).filter(is_free));
+        if selection.inputs.is_empty() {
+            let note;
+            (inputs, note) = table.without_ids(inputs, usize::MAX);
+            notes.extend(note);
+        } else {
+            inputs.retain(|&column| wanted[column]);
         }
         if inputs.is_empty() {
             let label = table.label(target);
-            return Err(table.error(format!("no column is left to predict {label} from")));
+            return Err(table.error(format!(
+                "no column is left to predict {label} from; an index or id is an input only if \
+                 --columns lists it"
+            )));
         }
+        let header = &table.layout().names;
         let is_repeated = |&&column: &&usize| {
             (header.get(column)).is_some_and(|it| !it.is_empty() && *it != table.names()[column])
         };
@@ -211,7 +208,6 @@ impl Roles {
             target,
             weights,
             inputs,
-            blank,
         })
     }
 
@@ -220,23 +216,45 @@ impl Roles {
         first.chain(self.inputs.iter().copied())
     }
 
-    /// What to do about a field of the current row that is missing or text.
-    #[cold]
-    fn remedy(&self, table: &mut NumericTable, column: usize) -> String {
-        let is_input = self.inputs.contains(&column);
-        match (table.cell(column), is_input) {
-            (Cell::Text, false) => "the target and the weights must be plain numbers".to_owned(),
-            (Cell::Text, true) => {
-                // All at once, so that one more try is enough.
-                let texts = (self.inputs.iter()).filter(|&&it| table.cell(it) == Cell::Text);
-                let list = Vec::from_iter(texts.take(32).map(usize::to_string)).join(",");
-                format!("write plain numbers, or leave text out with --ignore {list}")
-            }
-            (_, false) => "--skip-missing leaves out such rows".to_owned(),
-            (_, true) => {
-                format!("--skip-missing leaves out such rows, and --ignore {column} the column")
-            }
+    /// Fails if the first of several inputs counts the rows, and could be their id: it has no name,
+    /// or it predicts the target for no better reason than that the rows are sorted.
+    fn check_counter(&self, table: &NumericTable, target: &[f64]) -> Result<()> {
+        let (first, rows) = (self.inputs[0], &table.layout().rows);
+        let is_sorted = target.is_sorted() || target.iter().rev().is_sorted();
+        let is_open = self.inputs.len() > 1 && (is_sorted || !table.has_header());
+        if !(is_open && rows.len() >= 5 && counts_rows(rows, first)) {
+            return Ok(());
         }
+        let cause = format!(
+            "{} counts the rows, so it could be an id or an input; pass --ignore {first}, or list \
+             the inputs with --columns",
+            table.label(first)
+        );
+        Err(table.error(cause).on_line(rows[0].line))
+    }
+
+    fn for_missing(&self, column: usize) -> String {
+        let remedy = "that is a missing value, and --skip-missing leaves out such rows";
+        match self.inputs.contains(&column) {
+            true => format!("{remedy}, or --ignore {column} the column"),
+            false => remedy.to_owned(),
+        }
+    }
+
+    fn for_text(&self, table: &NumericTable, column: usize) -> String {
+        if !self.inputs.contains(&column) {
+            return "pick another column, since the target and the weights must be numbers".into();
+        }
+        // All at once, so that one more try is enough.
+        let is_text = |&&column: &&usize| !table.layout().is_numeric(column);
+        let list = Vec::from_iter(
+            self.inputs
+                .iter()
+                .filter(is_text)
+                .take(32)
+                .map(usize::to_string),
+        );
+        format!("leave text out with --ignore {}", list.join(","))
     }
 }
 

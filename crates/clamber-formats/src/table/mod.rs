@@ -1,231 +1,230 @@
-//! Text tables as people save them, one row at a time.
+//! The one reader of tables: points, edge lists and measurements, as text or in a workbook.
+//!
+//! What a file says is followed. What it leaves open is an error that names the line, the cause
+//! and the option that settles it.
 
 mod dataset;
-mod grouping;
+mod decimal;
+mod header;
 mod layout;
+mod missing;
 mod number;
 mod numeric;
+mod options;
 mod record;
+mod sample;
 mod separator;
+mod source;
+mod totals;
+mod workbook;
 
-use std::path::{Path, PathBuf};
+use std::collections::VecDeque;
 
-use crate::error::{Error, Result, quoted};
-use crate::input::Input;
+use crate::error::{Error, Result};
 pub use dataset::{Column, Dataset, Selection};
-use layout::{Layout, row_count};
-use number::Numbers;
-pub(crate) use number::{is_number, resembles_number};
-pub use numeric::{Cell, NumericTable, table_name};
-pub(crate) use record::{Kind, Record, Records};
-pub use record::{Separator, trim_spaces};
-pub(crate) use separator::{Sample, first_lines};
+use header::Rule;
+pub(crate) use layout::Layout;
+pub(crate) use missing::{Missing, is_missing_word};
+pub(crate) use number::{any_number, integer, is_number};
+pub use numeric::{Cell, NumericTable};
+pub use options::{Decimal, Separator, TableOptions};
+use record::Records;
+pub use record::trim_spaces;
+pub(crate) use record::{Record, strip_comment_mark};
+use sample::Sample;
+pub(crate) use sample::{counts_rows, even_step, has_fractions, mostly};
+pub(crate) use source::Source;
 
-/// A cursor over the data rows of a CSV, TSV or whitespace-separated file, gzipped or not.
-///
-/// Call [`advance`](Self::advance) before each row and [`finish`](Self::finish) after the last:
-/// some faults show only once the whole table has been seen.
-pub struct Table {
-    path: PathBuf,
+/// What a table is expected to hold, which helps to tell its header.
+#[derive(Clone, Copy)]
+pub(crate) struct Content<'a> {
+    /// Names that the header is likely to have.
+    pub sought: &'a [String],
+    /// For a graph, whether a row's names say where an edge starts and ends.
+    pub names_ends: Option<fn(&[String]) -> bool>,
+    /// Whether its rows are lists, which have a header only if they are padded to one length.
+    pub has_lists: bool,
+}
+
+impl Content<'_> {
+    fn is_graph(&self) -> bool {
+        self.names_ends.is_some()
+    }
+}
+
+/// A cursor over the records below a table's header.
+pub(crate) struct Table {
+    pub layout: Layout,
+    pub separator: Separator,
+    pub missing: Missing,
+    /// The current record. It may have any number of fields, and may be a comment that could
+    /// also be a row.
+    pub row: Record,
+    /// The line of the first row of bare separators, which is passed over as a blank line is.
+    pub empty_row: Option<u64>,
     records: Records,
-    layout: Layout,
-    numbers: Numbers,
-    row: Record,
-    /// Where the latest record began, be it a row or not.
-    last_line: u64,
-    /// Rows read since the line that promised a number of them.
-    rows_read: u64,
-    /// The first row of bare separators, and whether data came after it.
-    empty_row: Option<(u64, bool)>,
-    /// The line of the latest data row, if that is labelled as a total.
-    total_row: Option<u64>,
+    /// Records that have been read, of which the last `footer` rows may be the footer.
+    ahead: VecDeque<Record>,
+    rows_ahead: usize,
+    footer: usize,
+    trusts_comments: bool,
 }
 
 impl Table {
-    /// Opens a table and works out its separator, its header and where its data begins.
-    pub fn open(path: &Path) -> Result<Self> {
-        Input::open(path)
-            .and_then(|input| Self::new(input, path, &[]))
-            .map_err(|e| e.in_file(path))
-    }
-
-    /// `expected` are names that the header is likely to hold.
-    pub(crate) fn new(input: Input, path: &Path, expected: &[String]) -> Result<Self> {
-        let mut input = input.into_text();
-        let sample = Sample::take(&mut input)?;
+    pub fn new(source: Source, options: &TableOptions, content: Content) -> Result<Self> {
+        let Source {
+            mut input,
+            separator,
+            is_sheet,
+        } = source;
+        let before = input.line();
+        let start = input.first_lines()?;
+        let separator = separator.unwrap_or_else(|| separator::detect(start, options));
+        let sample = Sample::split(start, before, separator, options);
+        let missing = Missing::new(&options.missing);
+        let usual = sample.usual_len();
+        let is_grid = (sample.body().iter()).all(|it| it.len() == usual && is_number(it.field(0)));
+        let header = options
+            .header
+            .or((content.has_lists && !is_grid).then_some(false));
+        let fewest_columns = 1 + usize::from(content.is_graph());
+        let rule = Rule {
+            layout: Layout::of(&sample, fewest_columns, |cell| missing.includes(cell)),
+            content,
+            missing: &missing,
+            by_spaces: separator == Separator::Whitespace,
+            is_sheet,
+        };
         Ok(Self {
-            path: path.to_owned(),
-            layout: Layout::of(&sample, expected)?,
-            records: Records::new(input, sample.separator),
-            numbers: Numbers::new(sample.separator),
+            layout: rule.apply(sample, header)?,
+            separator,
+            missing,
             row: Record::default(),
-            last_line: 0,
-            rows_read: 0,
             empty_row: None,
-            total_row: None,
+            records: Records::new(input, separator, options.comments != Some(false)),
+            ahead: VecDeque::new(),
+            rows_ahead: 0,
+            footer: options.skip_footer.unwrap_or(0),
+            trusts_comments: options.comments.is_some(),
         })
     }
 
-    /// The number of columns.
-    pub fn width(&self) -> usize {
-        self.layout.width
-    }
-
-    /// The name of each column; empty if there is no header.
-    pub fn names(&self) -> &[String] {
-        &self.layout.names
-    }
-
-    /// The columns that hold mostly numbers in the first rows.
-    pub fn numeric_columns(&self) -> &[usize] {
-        &self.layout.numeric
-    }
-
-    /// The first `count` columns that are not blank, and the blank ones passed over on the way.
-    pub(crate) fn first_columns(&self, count: usize) -> (Vec<usize>, Vec<usize>) {
-        let (mut used, mut blank) = (Vec::new(), Vec::new());
-        for column in 0..self.width() {
-            match self.layout.blank.binary_search(&column) {
-                _ if used.len() == count => break,
-                Ok(_) => blank.push(column),
-                Err(_) => used.push(column),
-            }
-        }
-        (used, blank)
-    }
-
-    /// Fails if the current row has a value in one of these columns, which seemed blank.
-    pub(crate) fn check_blank(&self, columns: &[usize]) -> Result<()> {
-        match columns
-            .iter()
-            .find(|&&column| !self.text(column).is_empty())
-        {
-            None => Ok(()),
-            Some(column) => Err(Error::at(
-                self.row.line,
-                format!(
-                    "column {column} has a value here but none above; pick the columns with --columns"
-                ),
-            )),
-        }
-    }
-
-    /// Moves to the next data row. Returns false at the end.
+    /// Moves to the next record. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
-        self.next_row().map_err(|error| error.in_file(&self.path))
-    }
-
-    fn next_row(&mut self) -> Result<bool> {
-        while self.records.read(&mut self.row)? {
-            let row = &self.row;
-            let line_before = std::mem::replace(&mut self.last_line, row.line);
-            // With one column, a row without a value is a blank line.
-            if self.layout.width == 1 && self.rows_read > 0 && row.line > line_before + 1 {
-                self.empty_row.get_or_insert((line_before + 1, false));
+        while self.read()? {
+            let (row, layout) = (&self.row, &self.layout);
+            let header = layout.header.as_ref();
+            let top = [header, layout.titles.last()].map(|it| it.map_or(0, |it| it.line));
+            if row.line <= top[0].max(top[1]) || (row.is_comment && self.trusts_comments) {
+                continue;
             }
-            if row.is_comment() {
-                if self.layout.could_be_row(row) {
-                    let cause = "this could be a comment or a row of data; \
-                                 put its first field in quotes, or a space after the comment mark";
-                    return Err(Error::at(row.line, cause));
-                }
-            } else if row.line < self.layout.first_line {
-                if row.filled() == 0 && self.layout.header_line.is_some_and(|line| line < row.line)
-                {
-                    self.empty_row.get_or_insert((row.line, false));
-                }
-            } else if row.filled() == 0 {
-                self.empty_row.get_or_insert((row.line, false));
-            } else if self.layout.fits(row) {
-                self.rows_read += 1;
-                self.total_row = is_total_label(row.field(0)).then_some(row.line);
-                if let Some((_, data_follows)) = &mut self.empty_row {
-                    *data_follows = true;
-                }
+            // Files that were joined repeat their header.
+            let repeats = |it: &Record| it.fields().eq(row.fields()) && !it.fields().all(is_number);
+            // pandas writes a missing value as `""` where it would be a blank line otherwise.
+            if row.filled() == 0 && !(layout.width == 1 && row.is_quoted(0)) {
+                self.empty_row.get_or_insert(row.line);
+            } else if !header.is_some_and(repeats) {
                 return Ok(true);
-            } else if self.layout.promised_rows == Some(self.rows_read) && row_count(row).is_some()
-            {
-                // A PTS file with several scans gives a count before each.
-                self.layout.promised_rows = row_count(row);
-                self.rows_read = 0;
-            } else {
-                return Err(self.layout.ragged(row));
             }
         }
         Ok(false)
     }
 
-    /// A field of the current row, unquoted and trimmed.
-    pub fn text(&self, column: usize) -> &[u8] {
-        self.row.field(column)
-    }
-
-    /// A field of the current row as a number, which may be NaN or infinite.
     #[inline]
-    pub fn number(&mut self, column: usize) -> Result<f64> {
-        let value = self.numbers.parse(&self.row, column);
-        value.ok_or_else(|| self.not_a_number(column))
+    fn read(&mut self) -> Result<bool> {
+        if self.footer == 0 {
+            return self.records.read(&mut self.row);
+        }
+        let is_row = |record: &Record| usize::from(!record.is_comment && record.filled() > 0);
+        while self.rows_ahead <= self.footer {
+            if !self.records.read(&mut self.row)? {
+                return Ok(false);
+            }
+            self.rows_ahead += is_row(&self.row);
+            self.ahead.push_back(self.row.clone());
+        }
+        self.row = self.ahead.pop_front().unwrap_or_default();
+        self.rows_ahead -= is_row(&self.row);
+        Ok(true)
     }
 
+    /// Whether the current record, a comment, would do as a row with a label such as `#7` or `%`.
+    pub fn could_be_row(&self) -> bool {
+        let (row, layout) = (&self.row, &self.layout);
+        let mut cells = layout.numeric_cells(row);
+        row.fits(layout.width)
+            && !row.is_prose()
+            && !layout.is_numeric(0)
+            && cells.all(|cell| is_number(cell) || self.missing.includes(cell))
+    }
+
+    /// The rest of the stream, for a reader that takes whole lines itself. There is none while
+    /// rows are held back.
+    pub fn input(&mut self) -> Option<&mut crate::input::Input> {
+        (self.footer == 0).then(|| self.records.input())
+    }
+
+    /// The error for a row with the wrong number of fields, with the options that may help.
     #[cold]
-    fn not_a_number(&self, column: usize) -> Error {
-        let label = match self.names().get(column) {
-            Some(name) if !name.is_empty() => format!("column {column} ({})", quoted(name)),
-            _ => format!("column {column}"),
-        };
-        let fault = match self.text(column) {
-            [] => "is empty".to_owned(),
-            text => format!("holds {}, which is not a number", quoted(text)),
-        };
-        let remedy = if self.layout.numeric.contains(&column) {
-            "write a plain number, or nan for a missing one"
+    pub fn ragged(&self, remedies: &str) -> Error {
+        let (row, width) = (&self.row, self.layout.width);
+        let found = if row.len() < width {
+            row.len()
         } else {
-            "pick the numeric columns with --columns"
+            row.filled()
         };
-        Error::at(self.row.line, format!("{label} {fault}; {remedy}")).in_file(&self.path)
+        let skip = match self.layout.rows.first() {
+            Some(first) if first.line == row.line => format!("--skip-rows {}", row.line),
+            _ => "--skip-footer".to_owned(),
+        };
+        Error::at(
+            row.line,
+            format!(
+                "expected {width} fields, but found {found}; {remedies}put text that holds a \
+                 separator in quotes, name the separator with --separator, or leave out what is \
+                 no row with {skip}"
+            ),
+        )
     }
 
-    /// Checks the table as a whole, and returns notes on what was passed over.
-    pub fn finish(self) -> Result<Vec<String>> {
-        self.check_whole()
-            .map_err(|error| error.in_file(&self.path))?;
-        let mut notes = self.layout.notes;
-        notes.extend(self.numbers.note());
-        if let Some((line, true)) = self.empty_row {
-            notes.push(format!(
-                "rows with no values, as on line {line}, get no row number"
-            ));
-        }
-        if let Some(line) = self.total_row {
-            notes.push(format!(
-                "line {line} is read as data; remove it if it is a total"
-            ));
-        }
-        Ok(notes)
+    /// The error for a file in which nothing is left below the header.
+    pub fn no_rows(&mut self) -> Error {
+        // A fault such as an open quote ends a sample in silence, and shows here.
+        let mut has_comments = false;
+        let cause = loop {
+            match (self.advance(), &self.layout.header) {
+                (Err(error), _) => return error,
+                (Ok(true), _) => has_comments |= self.row.is_comment,
+                _ if has_comments => {
+                    break "; if lines that begin with #, % or // are rows, pass --no-comments";
+                }
+                (_, Some(_)) => break " below its header; if that is a row, pass --no-header",
+                (_, None) if self.layout.titles.is_empty() => break "",
+                (_, None) => break " of several fields; name the separator with --separator",
+            }
+        };
+        Error::new(format!("the file holds no rows{cause}"))
     }
 
-    fn check_whole(&self) -> Result<()> {
-        self.numbers.check()?;
-        match self.layout.promised_rows {
-            Some(promised) if promised != self.rows_read => Err(Error::new(format!(
-                "a line with a single number promises {promised} rows, but {} follow; \
-                 the file is truncated, or that line is an incomplete row",
-                self.rows_read
-            ))),
-            _ => Ok(()),
-        }
+    /// Says what was passed over.
+    pub fn notes(&self) -> Vec<String> {
+        let mut titles = self
+            .layout
+            .titles
+            .iter()
+            .filter(|it| integer(it.field(0)).is_none());
+        let titles = titles.next().map(|first| match titles.count() {
+            0 => format!("skipped the text on line {}", first.line),
+            more => format!(
+                "skipped {} lines of text from line {} on",
+                more + 1,
+                first.line
+            ),
+        });
+        titles.into_iter().collect()
     }
 }
 
-fn is_total_label(field: &[u8]) -> bool {
-    const LABELS: [&[u8]; 6] = [
-        b"total",
-        b"totals",
-        b"grand total",
-        b"sum",
-        b"mean",
-        b"average",
-    ];
-    field.first().is_some_and(u8::is_ascii_alphabetic)
-        && LABELS.iter().any(|label| field.eq_ignore_ascii_case(label))
-}
+/// The error for a line that begins with a comment mark and would fit as a row.
+pub(crate) const COMMENT_OR_ROW: &str =
+    "this could be a comment or a row; pass --no-comments if it is a row, and --comments if not";

@@ -1,137 +1,76 @@
-//! Numbers written with a decimal point or a decimal comma.
+//! The spellings of a number.
 
-use super::grouping::Grouping;
-use super::record::{Record, Separator};
-use crate::error::{Error, Result, quoted};
+use super::options::Decimal;
 
-fn with_point(field: &[u8]) -> Option<f64> {
-    match fast_float2::parse_partial::<f64, _>(field).ok()? {
-        (value, length) if length == field.len() => Some(value),
-        // C allows a NaN a suffix, and Microsoft's library prints `-nan(ind)`.
-        (value, length) => {
-            (value.is_nan() && matches!(field[length..], [b'(', .., b')'])).then_some(value)
-        }
-    }
+/// A number as C prints it, which may be NaN or infinite.
+#[inline]
+pub(super) fn plain_number(field: &[u8]) -> Option<f64> {
+    let (value, len) = fast_float2::parse_partial::<f64, _>(field).ok()?;
+    // C allows a NaN a suffix, and Microsoft's library prints `-nan(ind)`.
+    let has_suffix = || value.is_nan() && matches!(field[len..], [b'(', .., b')']);
+    (len == field.len() || has_suffix()).then_some(value)
 }
 
-fn with_comma(field: &[u8], scratch: &mut Vec<u8>) -> Option<f64> {
-    let comma = field.iter().position(|byte| *byte == b',')?;
-    field.get(comma + 1).filter(|next| next.is_ascii_digit())?;
-    scratch.clear();
-    scratch.extend_from_slice(field);
-    scratch[comma] = b'.';
-    with_point(scratch)
+/// A number with this decimal mark and, if they are allowed, thousands separators.
+pub(super) fn local_number(field: &[u8], mark: Decimal, allows_groups: bool) -> Option<f64> {
+    if field.eq_ignore_ascii_case(b"true") || field.eq_ignore_ascii_case(b"false") {
+        return Some(f64::from(field.len() == 4));
+    }
+    let text = str::from_utf8(field).ok()?;
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let (sign, text) = (text.strip_prefix(['-', '\u{2212}'])).map_or(("", text), |it| ("-", it));
+    let (whole, decimals) = text
+        .split_once(char::from(mark as u8))
+        .unwrap_or((text, "0"));
+    if !decimals.starts_with(|it: char| it.is_ascii_digit()) {
+        return None;
+    }
+    let plain = if allows_groups && is_grouped(whole) {
+        format!("{sign}{}.{decimals}", whole.replace(GROUP_MARKS, ""))
+    } else if whole.len() < text.len() {
+        format!("{sign}{whole}.{decimals}")
+    } else {
+        Some(format!("{sign}{whole}")).filter(|_| !whole.contains('.'))?
+    };
+    plain_number(plain.as_bytes())
+}
+
+const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// Whether digits stand in groups of three, as in `12,345`. Fewer than four need no separator.
+pub(super) fn is_grouped(digits: &str) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let mark = digits.chars().find(|it| GROUP_MARKS.contains(it));
+    let mut groups = digits
+        .trim_start_matches(['-', '+'])
+        .split(mark.unwrap_or(','));
+    let first = groups.next().unwrap_or_default();
+    matches!(first.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3 && is_digits(first))
+        && groups.all(|group| group.len() == 3 && is_digits(group))
+}
+
+/// The value of a field that is a finite number in some spelling.
+pub(crate) fn any_number(field: &[u8]) -> Option<f64> {
+    let local = |mark| local_number(field, mark, true);
+    (plain_number(field).or_else(|| local(Decimal::Comma).or_else(|| local(Decimal::Point))))
+        .filter(|value| value.is_finite())
 }
 
 pub(crate) fn is_number(field: &[u8]) -> bool {
-    with_point(field)
-        .or_else(|| with_comma(field, &mut Vec::new()))
-        .is_some()
+    any_number(field).is_some()
 }
 
-/// Whether a field is a number, a spoilt number such as `$12`, or a stand-in for one.
-pub(crate) fn resembles_number(field: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(field);
-    is_number(field)
-        || text
-            .chars()
-            .find(|letter| letter.is_alphanumeric())
-            .is_some_and(char::is_numeric)
-        || marks_missing(field)
+/// The value of a field of digits alone.
+pub(crate) fn integer(field: &[u8]) -> Option<i128> {
+    str::from_utf8(field).ok()?.parse().ok()
 }
 
-/// Whether a field stands in for a value, as `NA` and a spreadsheet's `#DIV/0!` do.
-pub(super) fn marks_missing(field: &[u8]) -> bool {
-    const MISSING: [&[u8]; 7] = [b"na", b"n/a", b"#n/a", b"null", b"none", b"-", b"?"];
-    MISSING.iter().any(|mark| field.eq_ignore_ascii_case(mark))
-        || matches!(field, [b'#', .., b'!' | b'?'])
-}
-
-/// Whether `mark` could be separating thousands, as in `12,345`.
-pub(super) fn could_be_grouped(field: &[u8], mark: u8) -> bool {
-    let unsigned = match field {
-        [b'-' | b'+', rest @ ..] => rest,
-        _ => field,
-    };
-    let digits = |group: &[u8]| group.iter().all(u8::is_ascii_digit);
-    let mut groups = unsigned.split(|byte| *byte == mark);
-    let leading = groups.next().unwrap_or_default();
-    matches!(leading, [b'1'..=b'9', rest @ ..] if rest.len() < 3 && digits(rest))
-        && groups.all(|group| group.len() == 3 && digits(group))
-}
-
-/// Parses a table's numbers and checks that they agree on one decimal mark.
-pub(super) struct Numbers {
-    first_point: Option<(u64, String)>,
-    first_comma: Option<(u64, String)>,
-    /// Something has ruled out that commas separate thousands.
-    comma_is_decimal: bool,
-    grouping: Grouping,
-    scratch: Vec<u8>,
-}
-
-impl Numbers {
-    pub fn new(separator: Separator) -> Self {
-        Self {
-            first_point: None,
-            first_comma: None,
-            // Semicolons are used because the comma is taken.
-            comma_is_decimal: separator == Separator::Semicolon,
-            grouping: Grouping::new(separator),
-            scratch: Vec::new(),
-        }
-    }
-
-    #[inline]
-    pub fn parse(&mut self, row: &Record, column: usize) -> Option<f64> {
-        let field = row.field(column);
-        let value = self.value(field, row.line).or_else(|| {
-            let unsigned = field.strip_prefix("\u{2212}".as_bytes())?;
-            unsigned.first().filter(|byte| byte.is_ascii_digit())?;
-            Some(-self.value(unsigned, row.line)?)
-        })?;
-        self.grouping.observe(field, column, row.line);
-        Some(value)
-    }
-
-    #[inline]
-    fn value(&mut self, field: &[u8], line: u64) -> Option<f64> {
-        if let Some(value) = with_point(field) {
-            if self.first_point.is_none() && field.contains(&b'.') {
-                self.first_point = Some((line, quoted(field)));
-            }
-            return Some(value);
-        }
-        let value = with_comma(field, &mut self.scratch)?;
-        self.first_comma
-            .get_or_insert_with(|| (line, quoted(field)));
-        self.comma_is_decimal = self.comma_is_decimal || !could_be_grouped(field, b',');
-        Some(value)
-    }
-
-    /// Fails if the numbers parsed so far could have been meant another way.
-    pub fn check(&self) -> Result<()> {
-        match (&self.first_comma, &self.first_point) {
-            (Some((line, comma)), Some((point_line, point))) => Err(Error::at(
-                *line,
-                format!(
-                    "{comma} has a comma, but {point} on line {point_line} has a point; \
-                     write numbers with one decimal mark and no thousands separator"
-                ),
-            )),
-            (Some((line, comma)), None) if !self.comma_is_decimal => Err(Error::at(
-                *line,
-                format!(
-                    "the comma in {comma} could mark decimals or thousands; \
-                     write numbers with a decimal point and no thousands separator"
-                ),
-            )),
-            _ => self.grouping.check(),
-        }
-    }
-
-    /// What is in doubt about them, short of a failure.
-    pub fn note(&self) -> Option<String> {
-        self.grouping.note()
-    }
+/// Whether a field is an integer that `value` does not hold. Beyond 64 bits, one that has no more
+/// digits than a double prints is a measurement that was written out, such as a planet's mass.
+#[inline]
+pub(super) fn is_rounded(field: &[u8], value: f64) -> bool {
+    let is_written_out =
+        |it: i128| it.abs() > u64::MAX.into() && it.to_string() == value.to_string();
+    value.abs() >= (1u64 << 53) as f64
+        && integer(field).is_some_and(|it| it != value as i128 && !is_written_out(it))
 }

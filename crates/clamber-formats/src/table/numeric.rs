@@ -1,66 +1,96 @@
-//! A table of measurements: every column has a name of its own, and a value may be missing.
+//! A table of numbers: its rows have one length, and a value may be missing.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Table;
-use super::number::marks_missing;
-use super::separator::first_lines;
+use super::decimal::{self, Numbers};
+use super::number::{integer, is_number, is_rounded};
+use super::totals::Totals;
+use super::{COMMENT_OR_ROW, Content, Layout, Record, Separator, Source, Table, TableOptions};
 use crate::columns::{self, Columns};
 use crate::error::{Error, Result, quoted};
-use crate::input::Input;
-
-const STANDARD_INPUT: &str = "-";
-
-/// What messages call the table at `path`.
-pub fn table_name(path: &Path) -> &Path {
-    match path.to_str() {
-        Some(STANDARD_INPUT) => Path::new("standard input"),
-        _ => path,
-    }
-}
+use crate::input::{Input, shown_name};
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
     /// A finite number.
     Number(f64),
-    /// Nothing, a mark such as `NA` or `?`, NaN or an infinity.
+    /// Nothing, a word such as `NA` or `?`, NaN or an infinity.
     Missing,
     /// Anything else.
     Text,
 }
 
-/// A cursor over a [`Table`] whose columns are found by name.
+/// A cursor over the rows of a table of numbers.
+///
+/// Call [`advance`](Self::advance) before each row and [`finish`](Self::finish) after the last:
+/// some faults show only once the whole table has been seen.
 pub struct NumericTable {
-    pub(super) table: Table,
+    table: Table,
+    path: PathBuf,
+    options: TableOptions,
     names: Vec<String>,
+    numbers: Numbers,
+    totals: Totals,
+    has_row: bool,
+    /// The line of the latest row, and the first line above it that could be a row with no values.
+    last_line: u64,
+    gap: Option<u64>,
+    /// The columns that were passed over because they seemed to hold nothing.
+    blank: Vec<usize>,
+    /// The number of rows that a line above them gives, as in a PTS file, and how many there were.
+    promised: Option<i128>,
+    rows_read: i128,
 }
 
 impl NumericTable {
-    /// Opens a table. `-` is standard input. Where several lines could be the header, one that
-    /// holds any of the `expected` names is.
-    pub fn open(path: &Path, expected: &[String]) -> Result<Self> {
-        let name = table_name(path);
-        let open = || {
-            let input = if path == Path::new(STANDARD_INPUT) {
-                Input::unpacking(io::stdin())
-            } else {
-                Input::open(path)
-            };
-            let mut input = input?.into_text();
-            if first_lines(&mut input)?.contains(&0) {
-                return Err(Error::new("this is not a text table; export it as CSV"));
-            }
-            let table = Table::new(input, name, expected)?;
-            if table.numeric_columns().is_empty() {
-                return Err(Error::new("the file holds no rows of numbers"));
-            }
-            let names = distinct_names(table.names(), table.width());
-            Ok(Self { table, names })
+    /// Opens a table. `-` is standard input. A row that has the `sought` names is the header.
+    pub fn open(path: &Path, options: &TableOptions, sought: &[String]) -> Result<Self> {
+        (Input::open(path).and_then(|input| Self::new(input, path, options, sought)))
+            .map_err(|error| error.in_file(shown_name(path)))
+    }
+
+    pub(crate) fn new(
+        input: Input,
+        path: &Path,
+        options: &TableOptions,
+        sought: &[String],
+    ) -> Result<Self> {
+        let mut source = Source::new(input, path, options)?;
+        source.check_is_table(path)?;
+        let content = Content {
+            sought,
+            names_ends: None,
+            has_lists: false,
         };
-        open().map_err(|error| error.in_file(name))
+        let mut table = Table::new(source, options, content)?;
+        let layout = &table.layout;
+        if layout.rows.is_empty() {
+            return Err(table.no_rows());
+        } else if layout.numeric.is_empty() {
+            let cause = "the file holds no rows of numbers; if it does, name its --separator";
+            return Err(Error::new(cause));
+        }
+        check_header(layout, table.separator)?;
+        Ok(Self {
+            path: shown_name(path).to_owned(),
+            options: options.clone(),
+            names: distinct_names(&layout.names, layout.width),
+            numbers: Numbers::new(options.decimal, table.separator, layout.width),
+            totals: Totals::new(layout.width),
+            has_row: false,
+            last_line: layout.rows[0].line,
+            gap: None,
+            blank: Vec::new(),
+            promised: layout.titles.iter().find_map(row_count),
+            rows_read: 0,
+            table,
+        })
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.table.layout
     }
 
     /// The columns' names, all different. One without a name is `x` and its number, and several
@@ -71,7 +101,7 @@ impl NumericTable {
 
     /// Whether the file names its columns.
     pub fn has_header(&self) -> bool {
-        !self.table.names().is_empty()
+        self.layout().header.is_some()
     }
 
     /// The column with this name. Letter case, spaces and underscores count only where they tell
@@ -87,23 +117,79 @@ impl NumericTable {
     }
 
     fn about_names(&self, error: Error) -> Error {
-        let error = error.in_file(&self.table.path);
+        let error = error.in_file(&self.path);
         let is_garbled = |name: &String| name.contains(char::REPLACEMENT_CHARACTER);
         if self.names.iter().any(is_garbled) {
-            error.with_remark(format_args!(
-                "the header is not UTF-8; save the file as that"
-            ))
+            error.with_remark("the header is not UTF-8; save the file as that")
         } else if self.has_header() {
             error
         } else {
-            let line = self.table.layout.first_line;
-            error.with_remark(format_args!("no header was found above line {line}"))
+            let line = self.layout().rows[0].line;
+            error.with_remark(format_args!(
+                "line {line} is read as data unless you pass --header"
+            ))
         }
+    }
+
+    /// Those of `columns` that hold something other than ids, and a note on any ids. The first
+    /// `most` of them will be read.
+    pub(crate) fn without_ids(
+        &mut self,
+        mut columns: Vec<usize>,
+        most: usize,
+    ) -> (Vec<usize>, Option<String>) {
+        let layout = &self.table.layout;
+        self.blank = columns
+            .extract_if(.., |&mut it| layout.is_blank(it))
+            .collect();
+        let ids = Vec::from_iter(columns.extract_if(.., |&mut it| layout.is_id(it)));
+        self.blank
+            .retain(|blank| columns.get(most - 1).is_none_or(|last| blank < last));
+        let note = ids.first().map(|&first| {
+            let label = self.label(first);
+            format!("an index or id, such as {label}, is left out unless --columns lists it")
+        });
+        (columns, note)
     }
 
     /// Moves to the next data row. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
-        self.table.advance()
+        if self.has_row {
+            self.totals.end_row(&self.table.row);
+        }
+        self.has_row = self.next_row().map_err(|error| error.in_file(&self.path))?;
+        Ok(self.has_row)
+    }
+
+    fn next_row(&mut self) -> Result<bool> {
+        while self.table.advance()? {
+            let (row, layout) = (&self.table.row, &self.table.layout);
+            let is_remark =
+                |it: &[u8]| self.table.separator == Separator::Whitespace && it.starts_with(b"#");
+            if row.is_comment {
+                if self.table.could_be_row() {
+                    return Err(Error::at(row.line, COMMENT_OR_ROW));
+                }
+            } else if row.fits(layout.width) || is_remark(row.field(layout.width)) {
+                if let Some(column) = self.blank.iter().find(|&&it| !row.field(it).is_empty()) {
+                    let cause = format!(
+                        "column {column} has a value here but none above; pick the columns with --columns"
+                    );
+                    return Err(Error::at(row.line, cause));
+                }
+                let blank =
+                    Some(self.last_line + 1).filter(|&it| layout.width == 1 && it < row.line);
+                self.gap = self.gap.or(self.table.empty_row).or(blank);
+                (self.last_line, self.rows_read) = (row.line, self.rows_read + 1);
+                return Ok(true);
+            } else if self.promised == Some(self.rows_read) && row_count(row).is_some() {
+                // A PTS file with several scans gives a count before each.
+                (self.promised, self.rows_read) = (row_count(row), 0);
+            } else {
+                return Err(self.table.ragged(""));
+            }
+        }
+        Ok(false)
     }
 
     /// The line on which the current row begins, counted from 1.
@@ -111,45 +197,128 @@ impl NumericTable {
         self.table.row.line
     }
 
-    /// A field of the current row.
+    /// A field of the current row. An integer that a double would round is an error.
     #[inline]
-    pub fn cell(&mut self, column: usize) -> Cell {
-        let Table { numbers, row, .. } = &mut self.table;
+    pub fn cell(&mut self, column: usize) -> Result<Cell> {
+        let Table { row, missing, .. } = &self.table;
         let field = row.field(column);
-        match numbers.parse(row, column) {
-            Some(value) if value.is_finite() => Cell::Number(value),
-            None if !field.is_empty() && !marks_missing(field) => Cell::Text,
-            _ => Cell::Missing,
+        if missing.is_listed(field) {
+            return Ok(Cell::Missing);
         }
+        Ok(match self.numbers.parse(field, column, row.line) {
+            Some(value) if !value.is_finite() || missing.numbers().contains(&value) => {
+                Cell::Missing
+            }
+            Some(value) if is_rounded(field, value) && !self.options.round_integers => {
+                let remedy =
+                    "a double would round it, so subtract an offset or pass --round-integers";
+                return Err(self.refuse(column, remedy));
+            }
+            Some(value) => {
+                self.totals.add(column, value);
+                Cell::Number(value)
+            }
+            None if missing.includes(field) => Cell::Missing,
+            None => Cell::Text,
+        })
     }
 
     /// The error for a field of the current row that is unfit.
     #[cold]
-    pub fn refuse(&mut self, column: usize, remedy: &str) -> Error {
-        let text = quoted(self.table.text(column));
-        let fault = match self.cell(column) {
-            _ if self.table.text(column).is_empty() => "is empty".to_owned(),
-            Cell::Number(_) => format!("holds {text}"),
-            Cell::Missing => format!("holds {text}, which counts as missing"),
-            Cell::Text => format!("holds {text}, which is not a number"),
+    pub fn refuse(&self, column: usize, remedy: &str) -> Error {
+        let fault = match self.table.row.field(column) {
+            [] => "is empty".to_owned(),
+            text => format!("holds {}", quoted(text)),
         };
         let cause = format!("{} {fault}; {remedy}", self.label(column));
         self.error(cause).on_line(self.line())
     }
 
-    /// An error about this file.
-    pub fn error(&self, cause: String) -> Error {
-        Error::new(cause).in_file(&self.table.path)
+    /// The error for a field of the current row that is text. `otherwise` is the remedy if its
+    /// whole column is.
+    #[cold]
+    pub fn refuse_text(&self, column: usize, otherwise: &str) -> Error {
+        let (layout, line) = (self.layout(), self.line());
+        let remedy = if is_number(self.table.row.field(column)) {
+            decimal::REMEDY
+        } else if !layout.is_numeric(column) {
+            otherwise
+        } else if layout.header.is_none() && layout.rows[0].line == line {
+            "pass --header if this row names the columns, or list it with --missing"
+        } else {
+            "write a plain number, list it with --missing, or leave out last rows with --skip-footer"
+        };
+        self.refuse(column, &format!("that is not a number, so {remedy}"))
     }
 
-    pub(super) fn label(&self, column: usize) -> String {
-        format!("column {column} ({})", quoted(&self.names[column]))
+    /// An error about this file.
+    pub fn error(&self, cause: String) -> Error {
+        Error::new(cause).in_file(&self.path)
+    }
+
+    pub(crate) fn label(&self, column: usize) -> String {
+        match self
+            .layout()
+            .names
+            .get(column)
+            .filter(|name| !name.is_empty())
+        {
+            Some(_) => format!("column {column} ({})", quoted(&self.names[column])),
+            None => format!("column {column}"),
+        }
     }
 
     /// Checks the table as a whole, and returns notes on what was passed over.
-    pub fn finish(self) -> Result<Vec<String>> {
-        self.table.finish()
+    pub fn finish(&self) -> Result<Vec<String>> {
+        let check = || {
+            self.numbers.check()?;
+            if let Some(promised) = self.promised.filter(|&it| it != self.rows_read) {
+                return Err(Error::new(format!(
+                    "a line with a single number promises {promised} rows, but {} follow; \
+                     if the file is not truncated, pass over that line with --skip-rows",
+                    self.rows_read
+                )));
+            }
+            match self.options.skip_footer {
+                Some(0) => Ok(()),
+                skipped => self.totals.check(skipped.unwrap_or(0)),
+            }
+        };
+        check().map_err(|error| error.in_file(&self.path))?;
+        let gap = self
+            .gap
+            .map(|line| format!("rows with no values, as on line {line}, get no row number"));
+        Ok(self.table.notes().into_iter().chain(gap).collect())
     }
+}
+
+/// Fails if the header is short of the rows, as it is where decimal commas lack quotes.
+fn check_header(layout: &Layout, separator: Separator) -> Result<()> {
+    let is_split = |row: &Record| row.len() == 2 && row.fields().all(|it| integer(it).is_some());
+    let is_name = |title: &&Record| {
+        (separator, title.len(), title.line + 1) == (Separator::Comma, 1, layout.rows[0].line)
+            && layout.rows.iter().all(is_split)
+    };
+    let Some(header) = (layout
+        .header
+        .as_ref()
+        .or(layout.titles.last().filter(is_name)))
+    .filter(|_| layout.names.len() < layout.width) else {
+        return Ok(());
+    };
+    let cause = format!(
+        "this names {} of {} columns; if commas mark decimals, pass --decimal comma, and if this \
+         is no header, --skip-rows {}",
+        header.filled(),
+        layout.width,
+        header.line
+    );
+    Err(Error::at(header.line, cause))
+}
+
+/// The value of a line that holds one whole number and nothing else.
+fn row_count(record: &Record) -> Option<i128> {
+    integer(record.field(0)).filter(|_| record.len() == 1)
 }
 
 fn distinct_names(header: &[String], width: usize) -> Vec<String> {

@@ -1,293 +1,242 @@
 //! Lines split into fields.
 
-use std::ops::Range;
+use std::io::{self, Cursor, Read};
 
-use csv_core::{ReadRecordResult, ReaderBuilder};
+use csv::{ByteRecord, Reader, ReaderBuilder};
 
+use super::missing::SPREADSHEET_ERRORS;
+use super::options::Separator;
 use crate::error::{Error, Result};
 use crate::input::{Input, LONGEST_RECORD};
 
-/// What stands between the fields of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Separator {
-    /// `;`
-    Semicolon = b';',
-    /// One tab.
-    Tab = b'\t',
-    /// `|`
-    Bar = b'|',
-    /// `,`
-    Comma = b',',
-    /// Any run of spaces and tabs.
-    Whitespace = b' ',
-}
-
 const COMMENT_MARKS: [&[u8]; 4] = [b"#", b"//", b"%", b"```"];
-
-/// What a spreadsheet writes for a failed formula. Such a cell must not turn its row into a comment.
-const SPREADSHEET_ERRORS: [&[u8]; 7] = [
-    b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NAME?", b"#NULL!",
-];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
-    #[default]
-    Plain,
-    Quoted,
-    /// `# text`. The fields are those of the text.
-    Comment,
-    /// `#text`, which could also be a row whose label begins with the mark.
-    TightComment,
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Record {
     /// The line on which the record begins.
     pub line: u64,
-    pub kind: Kind,
+    /// Whether it begins with a comment mark. The mark stays in the first field.
+    pub is_comment: bool,
     /// Whether spaces separate the fields, and the line begins with one.
     pub is_indented: bool,
-    /// The first line as it was written, if it has quotes.
-    written: Vec<u8>,
-    bytes: Vec<u8>,
-    spans: Vec<Range<usize>>,
+    /// A bit for each of the first fields that stood in quotes.
+    quoted: u64,
+    fields: ByteRecord,
 }
 
 impl Record {
-    pub fn is_comment(&self) -> bool {
-        matches!(self.kind, Kind::Comment | Kind::TightComment)
-    }
-
     /// The number of fields.
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.fields.len()
     }
 
     /// The number of fields up to the last that is not empty.
     pub fn filled(&self) -> usize {
-        (0..self.len())
-            .rfind(|&column| !self.field(column).is_empty())
-            .map_or(0, |last| last + 1)
+        let last = (0..self.len()).rfind(|&column| !self.field(column).is_empty());
+        last.map_or(0, |last| last + 1)
     }
 
-    /// A field without surrounding whitespace; empty past the end.
+    /// Whether the record has one field for each of `width` columns, trailing separators aside.
+    #[inline]
+    pub fn fits(&self, width: usize) -> bool {
+        self.len() == width || (self.filled()..=self.len()).contains(&width)
+    }
+
+    /// A field without the spaces around it; empty past the end.
     #[inline]
     pub fn field(&self, column: usize) -> &[u8] {
-        self.spans
-            .get(column)
-            .map_or(&[], |span| self.bytes[span.clone()].trim_ascii())
+        self.fields.get(column).map_or(&[], <[u8]>::trim_ascii)
     }
 
-    pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn fields(&self) -> impl Iterator<Item = &[u8]> + Clone {
         (0..self.len()).map(|column| self.field(column))
     }
 
-    /// Whether `text` stands in quotes on the record's first line, spaces aside.
-    pub fn has_in_quotes(&self, text: &[u8]) -> bool {
-        let mut insides = self.written.split(|byte| *byte == b'"').skip(1).step_by(2);
-        insides.any(|inside| trim_spaces(inside) == text)
+    /// The fields as the names of columns.
+    pub fn names(&self) -> Vec<String> {
+        let names = self.fields().take(self.filled());
+        (names.map(|name| String::from_utf8_lossy(name).into_owned())).collect()
     }
 
-    /// Takes the spaces beyond ASCII off each field.
-    fn trim_fields(&mut self, separator: Separator) {
-        for span in &mut self.spans {
-            let kept = without_spaces(&self.bytes[span.clone()]);
-            *span = span.start + kept.start..span.start + kept.end;
-        }
-        if separator == Separator::Whitespace {
-            self.spans.retain(|span| !span.is_empty());
-        }
+    pub fn is_quoted(&self, column: usize) -> bool {
+        column < 64 && self.quoted >> column & 1 == 1
     }
 
-    fn split(&mut self, text: &[u8], separator: Separator) {
-        self.bytes.extend_from_slice(text);
-        let mut start = 0;
-        if separator == Separator::Whitespace {
-            for (end, byte) in text.iter().enumerate() {
-                if matches!(byte, b' ' | b'\t') {
-                    if start < end {
-                        self.spans.push(start..end);
-                    }
-                    start = end + 1;
-                    if let [b'#', b' ', ..] = text[start..] {
-                        return;
-                    }
+    /// Whether a space follows a comment's mark within its first field, as it does in prose.
+    pub fn is_prose(&self) -> bool {
+        matches!(strip_comment_mark(self.field(0)), Some([b' ', ..]))
+    }
+
+    /// A comment's text as a record. A mark that stands alone is a column only if `width` needs it.
+    pub fn uncommented(&self, width: usize) -> Self {
+        let first = strip_comment_mark(self.field(0)).unwrap_or_default();
+        let first = (!first.is_empty() || self.filled() == width).then_some(first);
+        Self {
+            fields: first.into_iter().chain(self.fields().skip(1)).collect(),
+            ..self.clone()
+        }
+    }
+}
+
+/// Gives the CSV parser one line at a time, so that it never reads past the end of its record.
+struct Feed {
+    input: Input,
+    line: Cursor<Vec<u8>>,
+    /// The size of the record so far.
+    fed: usize,
+    /// Why a record could not be continued.
+    failure: Option<Error>,
+}
+
+impl Read for Feed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // The parser asks for more than a line only while a quote is open.
+        if self.line.position() == self.line.get_ref().len() as u64 {
+            match self.input.next_line() {
+                Ok(Some((_, text))) if self.fed <= LONGEST_RECORD => {
+                    self.line = Cursor::new([text, b"\n"].concat());
+                }
+                other => {
+                    self.failure = other.err();
+                    return Err(io::ErrorKind::UnexpectedEof.into());
                 }
             }
-            if start == text.len() {
-                return;
-            }
-        } else {
-            for end in memchr::memchr_iter(separator as u8, text) {
-                self.spans.push(start..end);
-                start = end + 1;
-            }
         }
-        self.spans.push(start..text.len());
+        self.line.read(buffer).inspect(|len| self.fed += len)
     }
 }
 
 pub(crate) struct Records {
-    input: Input,
+    parser: Reader<Feed>,
     separator: Separator,
-    parser: csv_core::Reader,
-    /// The line being given to `parser`.
-    pending: Vec<u8>,
+    has_comments: bool,
 }
 
 impl Records {
-    pub fn new(input: Input, separator: Separator) -> Self {
-        let parser = ReaderBuilder::new().delimiter(separator as u8).build();
-        Self {
+    pub fn new(input: Input, separator: Separator, has_comments: bool) -> Self {
+        let feed = Feed {
             input,
+            line: Cursor::default(),
+            fed: 0,
+            failure: None,
+        };
+        let mut builder = ReaderBuilder::new();
+        builder.has_headers(false).flexible(true);
+        Self {
+            parser: builder.delimiter(separator as u8).from_reader(feed),
             separator,
-            parser,
-            pending: Vec::new(),
+            has_comments,
         }
     }
 
     /// The stream, which stands at the beginning of a line.
     pub fn input(&mut self) -> &mut Input {
-        &mut self.input
+        &mut self.parser.get_mut().input
     }
 
     /// Reads the next line that is not blank. Returns false at the end.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        record.bytes.clear();
-        record.spans.clear();
-        record.written.clear();
-        while let Some((line, text)) = self.input.next_line()? {
-            let trimmed = text.trim_ascii_start();
-            if trimmed.is_empty() && !(self.separator == Separator::Tab && text.contains(&b'\t')) {
-                continue;
-            }
+        let by_spaces = self.separator == Separator::Whitespace;
+        let feed = self.parser.get_mut();
+        let (text, start) = loop {
+            let Some((line, text)) = feed.input.next_line()? else {
+                return Ok(false);
+            };
             record.line = line;
-            record.is_indented =
-                self.separator == Separator::Whitespace && trimmed.len() < text.len();
-            if let Some(comment) = strip_comment_mark(trimmed) {
-                let tight = comment
-                    .first()
-                    .is_some_and(|byte| !byte.is_ascii_whitespace());
-                record.kind = if tight {
-                    Kind::TightComment
-                } else {
-                    Kind::Comment
-                };
-                record.split(comment, self.separator);
-            } else if memchr::memchr(b'"', text).is_none() {
-                record.kind = Kind::Plain;
-                record.split(text, self.separator);
-            } else {
-                record.kind = Kind::Quoted;
-                record.written.extend_from_slice(text);
-                self.pending.clear();
-                extend_without_padding(&mut self.pending, text, self.separator);
-                self.read_quoted(record)?;
+            if !trim_spaces(text).is_empty() {
+                break (text, text.trim_ascii_start());
             }
-            if !record.bytes.is_ascii() {
-                record.trim_fields(self.separator);
-            }
-            return Ok(true);
-        }
-        Ok(false)
-    }
+        };
+        let is_first_field = self.separator != Separator::Tab || text[0] != b'\t';
+        record.is_indented = by_spaces && start.len() < text.len();
+        record.is_comment =
+            self.has_comments && is_first_field && strip_comment_mark(start).is_some();
 
-    /// Parses the record that begins in `pending`, taking more lines while a quote is open.
-    fn read_quoted(&mut self, record: &mut Record) -> Result<()> {
-        let by_whitespace = self.separator == Separator::Whitespace;
-        let mut ends = [0; 64];
-        let (mut written, mut field_start) = (0, 0);
-        loop {
-            if by_whitespace {
-                self.pending
-                    .iter_mut()
-                    .filter(|byte| **byte == b'\t')
-                    .for_each(|tab| *tab = b' ');
-            }
-            self.pending.push(b'\n');
-            // Unquoting never lengthens text, so the output cannot fill up.
-            record.bytes.resize(written + self.pending.len() + 1, 0);
-            let mut rest = &self.pending[..];
-            while !rest.is_empty() {
-                let (result, read, wrote, ended) =
-                    self.parser
-                        .read_record(rest, &mut record.bytes[written..], &mut ends);
-                rest = &rest[read..];
-                written += wrote;
-                for &end in &ends[..ended] {
-                    if !(by_whitespace && field_start == end) {
-                        record.spans.push(field_start..end);
-                    }
-                    field_start = end;
-                }
-                if result == ReadRecordResult::Record {
-                    return Ok(());
-                }
-            }
-            match self.input.next_line()? {
-                Some((_, text)) if written <= LONGEST_RECORD => {
-                    self.pending.clear();
-                    self.pending.extend_from_slice(text);
-                }
-                _ => return Err(Error::at(record.line, "a quote is opened and never closed")),
-            }
+        feed.line.set_position(0);
+        feed.fed = 0;
+        let line = feed.line.get_mut();
+        line.clear();
+        record.quoted = 0;
+        if record.is_comment {
+            // A stray quote must not swallow the rows below.
+            let text = Vec::from_iter(start.iter().copied().filter(|byte| *byte != b'"'));
+            tidy(&text, self.separator, false, line);
+        } else if by_spaces || memchr::memchr(b'"', text).is_some() {
+            record.quoted = tidy(text, self.separator, self.has_comments, line);
+        } else {
+            line.extend_from_slice(text);
         }
+        line.push(b'\n');
+
+        if self.parser.read_byte_record(&mut record.fields).is_err() {
+            let unclosed = || Error::at(record.line, "a quote is opened and never closed");
+            return Err(self
+                .parser
+                .get_mut()
+                .failure
+                .take()
+                .unwrap_or_else(unclosed));
+        }
+        if !record.fields.as_slice().is_ascii() && record.fields().any(|it| trim_spaces(it) != it) {
+            let trimmed = record.fields().map(trim_spaces);
+            record.fields = trimmed.filter(|it| !(by_spaces && it.is_empty())).collect();
+        }
+        Ok(true)
     }
+}
+
+/// Appends a line in the form that the parser expects: no space before a quote, and one separator
+/// for a run of spaces. Returns a bit for each of the first fields that stands in quotes.
+fn tidy(mut text: &[u8], separator: Separator, cuts_remarks: bool, line: &mut Vec<u8>) -> u64 {
+    let by_spaces = separator == Separator::Whitespace;
+    let is_separator = |byte: u8| byte == separator as u8 || (by_spaces && byte == b'\t');
+    let is_padding = |byte: u8| byte == b' ' || (by_spaces && byte == b'\t');
+    let mut quoted = 0;
+    for column in 0.. {
+        text = &text[text.iter().take_while(|&&byte| is_padding(byte)).count()..];
+        // A comment or NetworkX's dictionary of attributes may follow the last field.
+        let is_over = match text {
+            [b'#', b' ', ..] => cuts_remarks && column > 0,
+            [b'{', b'\'' | b'"' | b'}', ..] => column > 1,
+            rest => rest.is_empty(),
+        };
+        if by_spaces && is_over {
+            line.pop();
+            break;
+        }
+        let (is_quoted, mut is_open) = (text.starts_with(b"\""), false);
+        quoted |= u64::from(is_quoted).checked_shl(column).unwrap_or(0);
+        let end = text.iter().position(|&byte| {
+            is_open ^= is_quoted && byte == b'"';
+            !is_open && is_separator(byte)
+        });
+        line.extend_from_slice(&text[..end.unwrap_or(text.len())]);
+        let Some(end) = end else { break };
+        line.push(separator as u8);
+        text = &text[end + 1..];
+    }
+    quoted
 }
 
 /// A name without the spaces around it, be they no-break, wide or of no width.
+#[inline]
 pub fn trim_spaces(name: &[u8]) -> &[u8] {
-    &name[without_spaces(name)]
-}
-
-fn without_spaces(field: &[u8]) -> Range<usize> {
-    // In UTF-8, each space beyond ASCII begins with one of these bytes.
-    let may_have_others = field
-        .iter()
-        .any(|byte| matches!(byte, 0xc2 | 0xe1..=0xe3 | 0xef));
+    let name = name.trim_ascii();
+    if name.first().is_none_or(u8::is_ascii) && name.last().is_none_or(u8::is_ascii) {
+        return name;
+    }
     let is_space =
         |it: char| it.is_whitespace() || matches!(it, '\u{200b}' | '\u{2060}' | '\u{feff}');
-    let (rest, len) = if may_have_others && let Ok(text) = str::from_utf8(field) {
-        let rest = text.trim_start_matches(is_space);
-        (rest.len(), rest.trim_end_matches(is_space).len())
-    } else {
-        (field.trim_ascii_start().len(), field.trim_ascii().len())
-    };
-    let start = field.len() - rest;
-    start..start + len
-}
-
-/// Appends a line without the spaces before its fields, after which a quote would not open one.
-fn extend_without_padding(output: &mut Vec<u8>, line: &[u8], separator: Separator) {
-    if separator == Separator::Whitespace || !line.contains(&b' ') {
-        return output.extend_from_slice(line);
-    }
-    let (mut at_start, mut is_quoted, mut inside) = (true, false, false);
-    for &byte in line {
-        if at_start && byte == b' ' {
-            continue;
-        }
-        if at_start {
-            is_quoted = byte == b'"';
-        }
-        inside ^= is_quoted && byte == b'"';
-        at_start = !inside && byte == separator as u8;
-        output.push(byte);
-    }
+    str::from_utf8(name).map_or(name, |text| text.trim_matches(is_space).as_bytes())
 }
 
 /// The text of a comment line; `None` for any other line.
 #[inline]
-pub(super) fn strip_comment_mark(line: &[u8]) -> Option<&[u8]> {
-    if line.first()?.is_ascii_digit() {
+pub(crate) fn strip_comment_mark(line: &[u8]) -> Option<&[u8]> {
+    if line.first()?.is_ascii_alphanumeric() {
         return None;
     }
-    let text = COMMENT_MARKS
-        .iter()
-        .find_map(|mark| line.strip_prefix(*mark))?;
-    (!SPREADSHEET_ERRORS
-        .iter()
-        .any(|error| line.starts_with(error)))
-    .then_some(text)
+    let text = (COMMENT_MARKS.iter()).find_map(|mark| line.strip_prefix(*mark))?;
+    let is_error = |error: &&str| line.starts_with(error.as_bytes());
+    (!SPREADSHEET_ERRORS.iter().any(is_error)).then_some(text)
 }

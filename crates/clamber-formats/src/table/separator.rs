@@ -1,146 +1,76 @@
-//! Telling from a table's first lines what separates its fields.
+//! The rule for the separator: the mark that splits the rows most evenly, or else spaces.
 
-use super::number::{could_be_grouped, is_number};
-use super::record::{Kind, Record, Records, Separator, strip_comment_mark};
-use crate::error::{Error, Result};
-use crate::input::{Input, LONGEST_RECORD, lines, words};
+use super::number::is_number;
+use super::options::Separator::{self, Bar, Comma, Semicolon, Tab, Whitespace};
+use super::options::{Decimal, TableOptions};
+use super::record::{Record, strip_comment_mark};
+use super::sample::{Sample, mostly};
+use crate::input::{lines, words};
 
-/// How many rows decide a table's separator and layout.
-const SAMPLED_ROWS: usize = 200;
+/// Of equals the first is taken, since text holds the later ones more often.
+pub(super) const MARKS: [Separator; 4] = [Tab, Semicolon, Comma, Bar];
 
-/// The first records of a table, split by one separator.
-pub(crate) struct Sample {
-    pub separator: Separator,
-    /// Comments and empty rows are not among these.
-    pub rows: Vec<Record>,
-    /// The last comment above each row that has one.
-    pub comments: Vec<Record>,
-}
-
-impl Sample {
-    /// Splits the beginning of `input`, without consuming it, by the separator that suits it best.
-    pub fn take(input: &mut Input) -> Result<Self> {
-        let text = first_lines(input)?;
-        if text.contains(&0) {
-            return Err(Error::new(
-                "this is neither a text table nor a PLY, PCD, NPY or .fvecs file; \
-                 export LAS, E57 and workbooks as PLY or CSV",
-            ));
-        }
-        // A comma may be a decimal mark and a space part of a label, so they come last.
-        let marked = [
-            Separator::Semicolon,
-            Separator::Tab,
-            Separator::Bar,
-            Separator::Comma,
-        ];
-        let spaced = Self::split(text, Separator::Whitespace);
-        let mut fitting: Vec<_> = marked
-            .into_iter()
-            .map(|mark| Self::split(text, mark))
-            .filter(Self::fits)
-            .collect();
-        let best = match fitting.iter().position(Self::has_numbers) {
-            Some(best) => fitting.swap_remove(best),
-            None if fitting.is_empty() || (spaced.fits() && spaced.has_numbers()) => {
-                return Ok(spaced);
-            }
-            None => fitting.swap_remove(0),
-        };
-        let tabs_only_align =
-            best.separator == Separator::Tab && !best.is_full_grid() && spaced.is_full_grid();
-        Ok(if tabs_only_align { spaced } else { best })
-    }
-
-    pub fn split(text: &[u8], separator: Separator) -> Self {
-        let mut records = Records::new(Input::from_bytes(text.to_vec()), separator);
-        let mut sample = Self {
-            separator,
-            rows: Vec::new(),
-            comments: Vec::new(),
-        };
-        let (mut record, mut comment) = (Record::default(), None);
-        // An open quote may only mean that the sample was cut there. If it is a real fault, it
-        // is reported when the table is read.
-        while sample.rows.len() < SAMPLED_ROWS && records.read(&mut record).unwrap_or(false) {
-            if record.is_comment() {
-                comment = Some(record.clone());
-            } else if record.filled() > 0 {
-                sample.comments.extend(comment.take());
-                sample.rows.push(record.clone());
-            }
-        }
-        sample
-    }
-
-    /// The later half of the rows, which titles and headers seldom reach.
-    pub fn body(&self) -> &[Record] {
-        &self.rows[self.rows.len() / 2..]
-    }
-
-    /// Whether at least half of the rows, or of the later ones, pass a test.
-    pub fn mostly(&self, test: impl Fn(&Record) -> bool) -> bool {
-        [&self.rows[..], self.body()].iter().any(|rows| {
-            !rows.is_empty() && 2 * rows.iter().filter(|row| test(row)).count() >= rows.len()
-        })
-    }
-
-    fn fits(&self) -> bool {
-        let leaves_numbers_joined = matches!(self.separator, Separator::Tab | Separator::Comma)
-            && self.mostly(|row| row.kind == Kind::Plain && row.fields().any(is_several_numbers));
-        self.mostly(|row| row.filled() >= 2) && !leaves_numbers_joined
-    }
-
-    fn has_numbers(&self) -> bool {
-        let mut fields = self.body().iter().flat_map(Record::fields);
-        fields.any(|field| is_number(field) || has_spaced_thousands(field))
-    }
-
-    /// Whether all rows are equally long and have no gaps.
-    pub fn is_full_grid(&self) -> bool {
-        self.rows.iter().all(|row| {
-            row.filled() == self.rows[0].filled()
-                && row
-                    .fields()
-                    .take(row.filled())
-                    .all(|field| !field.is_empty())
-        })
-    }
-}
-
-/// Whether a field is what the wrong separator leaves of a row: `1.5 2.5`, `1,2,3` or `1.5,`.
-fn is_several_numbers(field: &[u8]) -> bool {
-    let mut parts = field.split(|byte| *byte == b',').flat_map(words).peekable();
-    !is_number(field)
-        && !has_spaced_thousands(field)
-        && parts.peek().is_some()
-        && parts.all(is_number)
-}
-
-/// Whether a field reads like `12 345.6`, which must not be split into two numbers.
-fn has_spaced_thousands(field: &[u8]) -> bool {
-    let point = field.iter().position(|byte| matches!(byte, b'.' | b','));
-    let (whole, fraction) = field.split_at(point.unwrap_or(field.len()));
-    whole.contains(&b' ') && could_be_grouped(whole, b' ') && !fraction.contains(&b' ')
-}
-
-/// Whole lines from the beginning of `input`: at least a few rows, however wide they are and
-/// however many comments come first.
-pub(crate) fn first_lines(input: &mut Input) -> Result<&[u8]> {
-    const FEWEST_ROWS: usize = 16;
-    let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
-    let mut size = 64 << 10;
-    let len = loop {
-        let text = input.peek(size)?;
-        if text.len() < size || text.contains(&0) {
-            break text.len();
-        }
-        let lines = lines(text).map(<[u8]>::trim_ascii);
-        let mut rows = lines.filter(|line| !line.is_empty() && strip_comment_mark(line).is_none());
-        if rows.nth(FEWEST_ROWS).is_some() || size >= LONGEST_RECORD {
-            break text.iter().rposition(is_line_end).unwrap_or(0);
-        }
-        size *= 4;
+pub(super) fn detect(start: &[u8], options: &TableOptions) -> Separator {
+    let text = masked(start, options.comments != Some(false));
+    let split = |separator| Sample::split(&text, 0, separator, options);
+    let spaced = split(Whitespace);
+    let has_spaces = spaced.rows.iter().any(|row| row.len() > 1);
+    let is_taken = options.decimal == Some(Decimal::Comma) && !start.contains(&b'"');
+    let splits = |it: &Sample| {
+        let is_split = |row: &Record| row.len() > 1 && !is_half_split(row, it.separator);
+        let is_usual = mostly(it.body(), is_split) || mostly(&it.rows, is_split);
+        (is_usual || (!has_spaces && it.rows.iter().any(is_split)))
+            && !(is_taken && it.separator == Comma)
     };
-    input.peek(len)
+    let marks = MARKS.into_iter().rev().map(split).filter(splits);
+    let best = marks.max_by_key(merit).filter(|it| !is_stray(it, &spaced));
+    best.map_or(Whitespace, |sample| sample.separator)
+}
+
+/// Whether spaces make a full grid of the rows below any titles, and the mark does not. Tabs may
+/// only align columns, and a few names may hold a comma.
+fn is_stray(marked: &Sample, spaced: &Sample) -> bool {
+    let is_title = |row: &&Record| row.len() == 1 && !words(row.field(0)).all(is_number);
+    let titles = marked.rows.iter().take_while(is_title).count();
+    let has_gap = |row: &Record| row.fields().take(row.filled()).any(<[u8]>::is_empty);
+    let is_grid = |sample: &Sample| match sample.rows.get(titles..) {
+        Some(rows @ [first, ..]) => rows.iter().all(|row| {
+            (row.len() == first.len() || row.filled() == first.filled())
+                && row.len() > 1
+                && !(sample.separator == Tab && has_gap(row))
+        }),
+        _ => false,
+    };
+    is_grid(spaced) && !is_grid(marked)
+}
+
+/// The text without comments, NetworkX's dictionaries of attributes, and what stands in quotes.
+fn masked(start: &[u8], has_comments: bool) -> Vec<u8> {
+    let rows =
+        lines(start).filter(|it| !has_comments || strip_comment_mark(it.trim_ascii()).is_none());
+    let rows = rows.map(|it| &it[..memchr::memmem::find(it, b" {'").unwrap_or(it.len())]);
+    let text = Vec::from_iter(rows).join(&b'\n');
+    let parts = Vec::from_iter(text.split(|byte| *byte == b'"'));
+    let outside = (parts.iter().enumerate()).filter(|(at, _)| at % 2 == 0 || at + 1 == parts.len());
+    Vec::from_iter(outside.map(|(_, part)| *part)).join(&b"q"[..])
+}
+
+/// Numbers in every field count most, then rows of one length, then two numbers in a row.
+fn merit(sample: &Sample) -> (bool, usize, usize) {
+    let numbers = |row: &Record| row.fields().filter(|field| is_number(field)).count();
+    let usual = sample.usual_len().max(2);
+    (
+        mostly(sample.body(), |row| numbers(row) == row.filled().max(2)),
+        sample.rows.iter().filter(|row| row.len() == usual).count(),
+        sample.rows.iter().filter(|row| numbers(row) > 1).count(),
+    )
+}
+
+/// Whether a field is what the wrong separator leaves of a row, as the comma does of `1,5 2,5`.
+fn is_half_split(row: &Record, separator: Separator) -> bool {
+    let is_joined = |(column, field): (usize, &[u8])| {
+        let numbers = words(field).take_while(|word| is_number(word)).count();
+        numbers > 1 && (column == 0 || numbers == words(field).count()) && !is_number(field)
+    };
+    matches!(separator, Tab | Comma) && row.fields().enumerate().any(is_joined)
 }

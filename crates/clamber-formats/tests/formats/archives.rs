@@ -62,7 +62,7 @@ fn a_choice_of_arrays_is_left_to_the_user() {
             with_file("a.npz", &file, |path| {
                 let mut file = PointFile::open(path)?;
                 assert!(file.select_array(name));
-                file.read(None)
+                file.read(&Default::default(), None)
             })
         };
         assert_eq!(

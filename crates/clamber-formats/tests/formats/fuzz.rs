@@ -12,8 +12,8 @@ const TABLES: [(&str, &str); 8] = [
         "a.csv",
         "Title\n# note\n\"x\";y\n(m);(s)\n1,5;2\n;\n3;\"4\"\n",
     ),
-    ("a.csv", ",x,y,y\n0,1,2,3\n1,nan,5,6\n2,7,8,9\n"),
-    ("a.tsv", "x\ty\t\n520\t2.867\t\n3\t1\t\n"),
+    ("a.csv", ",x,y,w\n0,1,2,3\n1,nan,5,6\n2,7,8,9\n"),
+    ("a.tsv", "x\ty\t\n520\t2.87\t\n3\t1\t\n"),
     ("a.pts", "2\n1 2 3 9\n4 5 6 9\n1\n7 8 9 9\n"),
     ("a.xyz", "//X Y Z name\n 1 2 3 \"a b\"\n 4 5 6 c # d\n"),
     ("a.csv", "x|\"y\nz\"\n1|2\n3|4\n"),
@@ -65,7 +65,14 @@ fn fuzzed_points() {
             );
         }
         let plain = grid::<f64>(bytes, ',').or_else(|| grid(bytes, ' '));
-        if let Some(rows) = plain.filter(|_| name.ends_with("csv") || name.ends_with("txt")) {
+        // Only a first row of 0, 1, ... or a possible id or total can keep such a grid from being read.
+        let plain = plain
+            .filter(|rows| rows[0][0] != 0.0 && rows.concat().iter().all(|it| it.abs() < 1e15));
+        if let Some(rows) = plain.filter(|_| name.ends_with("csv") || name.ends_with("txt"))
+            && !points
+                .as_ref()
+                .is_err_and(|it| it.contains("could be a coordinate") || it.contains("sum up"))
+        {
             let found = points.clone().unwrap().coordinates.into_f64();
             assert_eq!(format!("{found:?}"), format!("{:?}", rows.concat()));
         }
@@ -87,7 +94,11 @@ fn fuzzed_tables_of_measurements() {
             ignored: &[],
             skips_missing: true,
         };
-        let read = |bytes: &[u8]| with_file(name, bytes, |path| Dataset::read(path, selection));
+        let read = |bytes: &[u8]| {
+            with_file(name, bytes, |path| {
+                Dataset::read(path, &Default::default(), selection)
+            })
+        };
         let dataset = read(bytes);
         if let Some(other) = saved_otherwise(bytes) {
             assert_eq!(format!("{:?}", read(&other)), format!("{dataset:?}"));

@@ -1,9 +1,8 @@
 use clamber_formats::Coordinates::F64;
-use clamber_formats::Table;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::{assert_refused, coordinates, read, seeded};
+use crate::{assert_names_option, assert_refused, coordinates, read, read_with, seeded};
 
 const VALUES: [f64; 6] = [1.5, 2.0, -3.0, 4.0, 5.25, 6.0];
 
@@ -16,6 +15,13 @@ fn assert_reads(name: &str, text: &str, columns: Option<&str>) -> Vec<String> {
         "{text:?}"
     );
     points.notes
+}
+
+/// The points, as in `1 2, 3 4`.
+fn points(name: &str, text: &str, options: &str) -> Result<String, String> {
+    let points = read_with(name, text.as_bytes(), options)?;
+    let values = Vec::from_iter(points.coordinates.into_f64().iter().map(f64::to_string));
+    Ok(Vec::from_iter(values.chunks(points.dimensions).map(|it| it.join(" "))).join(", "))
 }
 
 proptest! {
@@ -104,51 +110,241 @@ fn columns_are_picked_among_text() {
 }
 
 #[test]
-fn whatever_is_passed_over_or_doubtful_gets_a_note() {
-    for (text, columns, note) in [
-        (
-            "Quarry\nx,y,z\n1.5,2,-3\n4,5.25,6\n",
-            None,
-            "skipped the text on line 1",
-        ),
-        (
-            "1.5,2,-3\n,,\n4,5.25,6\n",
-            None,
-            "as on line 2, get no row number",
-        ),
-        ("id,x,y\n1.5,2,-3\n4,5.25,6\n", None, "use --columns"),
-        (
-            "Point_ID,east,north\n1.5,2,-3\n4,5.25,6\n",
-            None,
-            "use --columns",
-        ),
-        (",a,b\n1.5,2,-3\n4,5.25,6\n", None, "use --columns"),
-        (
-            "a,1.5,2,-3\nTotal,4,5.25,6\n",
-            Some("1-3"),
-            "line 2 is read as data",
-        ),
+fn titles_units_and_ids_are_passed_over() {
+    for text in [
+        "Quarry\nx,y,z\n1.5,2,-3\n4,5.25,6\n",
+        "Quarry,,\n,,\nx,y,z\n(m),(m),-\n1.5,2,-3\n,,\n4,5.25,6\n",
+        "Scan of the east face\n1.5 2 -3\n4 5.25 6\n",
+        "Three more words\nid x y z\n7 1.5 2 -3\n3 4 5.25 6\n",
+        "sep=|\nx|y|z|a,b,c,d,e\n1.5|2|-3|1,2,3,4,5\n4|5.25|6|1,2,3,4,5\n",
+        "x,y,z\n1.5,2,-3\nx,y,z\n4,5.25,6\n",
+        "t,X (m),Y (m),Z (m),name\n9,1.5,2,-3,a\n8,4,5.25,6,b\n",
+        "# t x y z\n# ---\n9 1.5 2 -3\n8 4 5.25 6\n",
+        "#,a,b,c\n1,1.5,2,-3\n2,4,5.25,6\n",
+        ",a,b,c\n7,1.5,2,-3\n3,4,5.25,6\n",
+        ",0,1,2\n0,1.5,2,-3\n1,4,5.25,6\n",
+        ",Unnamed: 0,a,b,c\n0,7,1.5,2,-3\n1,3,4,5.25,6\n",
+        "Point_ID,east,north,up\n7,1.5,2,-3\n3,4,5.25,6\n",
+        "a,b,c,sensorId\n1.5,2,-3,s1\n4,5.25,6,s1\n",
+        "Point No.,a,b,c\n1,1.5,2,-3\n2,4,5.25,6\n",
+        "Id,index,w\n1.5,2,-3\n4,5.25,6\n",
+        "\"a\" \"b\" \"c\"\n\"1\" 1.5 2 -3\n\"2\" 4 5.25 6\n",
+        "     x     y  z\n7  1.5  2.00 -3\n3  4.0  5.25  6\n",
     ] {
-        let notes = assert_reads("a.csv", text, columns);
-        assert!(notes.len() == 1 && notes[0].contains(note), "{notes:?}");
-    }
-    for (text, note) in [
-        ("0,1\n0.5,0.25\n", "remove it if it is a header"),
-        ("0,1,2\n10,20,30\n", "remove it if it is a header"),
-        ("1700000000000000030\t1\n", "rounded to double precision"),
-    ] {
-        assert!(read("a.csv", text, None).unwrap().notes[0].contains(note));
+        assert_reads("a.csv", text, None);
     }
 }
 
 #[test]
-fn first_rows_without_coordinates_are_not_taken_for_titles() {
-    for (above, line) in [("name,x,y\nP1,,\nP2,,\n", 2), ("P1,,\n", 1)] {
-        let text = format!("{above}P3,1,2\nP4,3,4\nP5,5,6\n");
-        let message = read("a.csv", text, Some("1,2")).unwrap_err();
-        let names_the_cell = message.starts_with(&format!("line {line}: column 1"));
-        assert!(names_the_cell && message.contains("is empty"), "{message}");
+fn plain_rows_need_no_option() {
+    for rows in [
+        "0 1 2, 3 4 5, 6 7 8",
+        "0 1, 1 3, 2 5",
+        "0 0, 1 0, 0 1, 1 1",
+        "1 1, 2 2, 3 3",
+        "0 1, 0.5 0.25, 1 2, 3 0.5",
+        "1 3, 2 6, 4 12, 8 24, 16 48, 32 96",
+        "0 0 0, 1 0 0, 2 0 0, 3 0 0, 4 0 0, 5 0 0",
+        "0 0.5, 1 0.7, 2 0.1, 3 0.2, 4 0.9, 5 0.3",
+        "1 2 3, 1.5 2.5 3.5, 4.5 0.5 0.25, 7.5 1.5 2.5",
+        "9007199254740992 1, 5972000000000000000000000 2",
+    ] {
+        for separator in [" ", ",", ";", "\t"] {
+            let text = rows.replace(", ", "\n").replace(' ', separator);
+            assert_eq!(points("a.txt", &text, "").as_deref(), Ok(rows), "{text:?}");
+        }
     }
+}
+
+#[test]
+fn what_a_file_says_is_followed() {
+    for (text, expected) in [
+        ("0,1\n0.0,0.0\n5.0,5.5\n9.0,1.0\n", "0 0, 5 5.5, 9 1"),
+        ("a,b\nTRUE,False\ntrue,2\n", "1 0, 1 2"),
+        (
+            "a,b\n1,NA\n,2\n#N/A,null\n3,4\n",
+            "1 NaN, NaN 2, NaN NaN, 3 4",
+        ),
+        ("a\n1\n\"\"\n3\n", "1, NaN, 3"),
+        ("a;b\n2,860;1\n5,200;2\n", "2.86 1, 5.2 2"),
+        ("a;b\n2.860;1\n5;0.125\n", "2.86 1, 5 0.125"),
+        (
+            "x,y,grade\n1,2,average\n3,1,good\n5,9,average\n",
+            "1 2, 3 1, 5 9",
+        ),
+        ("n,x,y\na,1,2\n# b,3,4\nc,5,6\n", "1 2, 5 6"),
+    ] {
+        assert_eq!(
+            points("a.csv", text, "").as_deref(),
+            Ok(expected),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn what_a_file_leaves_open_is_refused_and_the_named_option_settles_it() {
+    let total = "n,x,y\na,0,0\nb,5,5\nc,1,1\nTotal,6,6\n";
+    let words = "the 0.1 0.2\n% 0.5 0.5\ndog 0.3 0.9\n";
+    for (text, cause, options, expected) in [
+        (
+            "0,1,2\n7,2,3\n4,9,6\n",
+            "line 1: these numbers",
+            "--header",
+            "7 2 3, 4 9 6",
+        ),
+        (
+            "0,1\n0.5,0.25\n",
+            "line 1: these numbers",
+            "--no-header",
+            "0 1, 0.5 0.25",
+        ),
+        (
+            "1,5.5,2.5\n2,7.5,1.5\n3,0.5,4.5\n",
+            "column 0 could be",
+            "--columns 1-2",
+            "5.5 2.5, 7.5 1.5, 0.5 4.5",
+        ),
+        (
+            "a,b,label\n1,2,0\n3,4,1\n",
+            "\"label\"",
+            "--columns a,b",
+            "1 2, 3 4",
+        ),
+        (
+            total,
+            "line 5: this row seems to sum",
+            "--skip-footer 1",
+            "0 0, 5 5, 1 1",
+        ),
+        (total, "line 5", "--skip-footer 0", "0 0, 5 5, 1 1, 6 6"),
+        (
+            "n,x,y\na,2,3\nb,3,3\nc,2,4\n合計,7,10\n",
+            "line 5",
+            "--skip-footer 1",
+            "2 3, 3 3, 2 4",
+        ),
+        (
+            "n,x,y\na,2,3\nb,4,5\nSum,6,8\nMean,3,4\n",
+            "line 4",
+            "--skip-footer 2",
+            "2 3, 4 5",
+        ),
+        (
+            "x,y\n1,2\n3,4\n5,6\nSource: ours\n",
+            "line 5",
+            "--skip-footer 1",
+            "1 2, 3 4, 5 6",
+        ),
+        (
+            "x;y\n1.200;3.400\n",
+            "line 2: \"1.200\" could have",
+            "--decimal comma",
+            "1200 3400",
+        ),
+        (
+            "x;y\n1.200;3.400\n",
+            "decimals or thousands",
+            "--decimal point",
+            "1.2 3.4",
+        ),
+        (
+            "x;y\n2,867;1\n520;2\n",
+            "line 2",
+            "--decimal point",
+            "2867 1, 520 2",
+        ),
+        (
+            "1,234\t2\n3\t4\n",
+            "line 1",
+            "--decimal comma",
+            "1.234 2, 3 4",
+        ),
+        (
+            "1.234;2\n3,5;4\n",
+            "line 2: \"3,5\" has a comma",
+            "--decimal comma",
+            "1234 2, 3.5 4",
+        ),
+        (
+            "x,y\n\"1,234.5\",2\n",
+            "line 2",
+            "--decimal point",
+            "1234.5 2",
+        ),
+        (
+            "1 234\t2\u{a0}345,5\n",
+            "holds \"1 234\"",
+            "--decimal comma",
+            "1234 2345.5",
+        ),
+        (
+            "x\n1,5\n2,5\n",
+            "line 1: this names 1 of 2",
+            "--decimal comma",
+            "1.5, 2.5",
+        ),
+        ("Quarry\n1,5\n2,5\n", "line 1", "--skip-rows 1", "1 5, 2 5"),
+        (
+            "n,x,y\n,-,-\na,1,2\nb,3,4\n",
+            "line 2: this could be a point",
+            "--skip-rows 2 --columns 1,2",
+            "1 2, 3 4",
+        ),
+        (
+            "n,x,y\na,,\nb,1,2\nc,3,4\n",
+            "line 2",
+            "--header",
+            "NaN NaN, 1 2, 3 4",
+        ),
+        (
+            "n,x,y\na,wet,wet\nb,1,2\nc,3,4\n",
+            "line 2",
+            "--missing wet",
+            "NaN NaN, 1 2, 3 4",
+        ),
+        (
+            "n,x,y\nred,1,2\n#f80,3,4\n",
+            "line 3: this could be a comment",
+            "--comments",
+            "1 2",
+        ),
+        (
+            "n,x,y\nred,1,2\n#f80,3,4\n",
+            "line 3",
+            "--no-comments",
+            "1 2, 3 4",
+        ),
+        (
+            "9007199254740993\t1\n",
+            "a double would round it",
+            "--round-integers",
+            "9007199254740992 1",
+        ),
+        (
+            "3 2\n1 2 3\n4 5 6\n7 8 9\n",
+            "line 1: expected 3 fields",
+            "--skip-rows 1",
+            "1 2 3, 4 5 6, 7 8 9",
+        ),
+    ] {
+        assert_names_option(&points("a.csv", text, "").expect_err(text), cause, options);
+        assert_eq!(
+            points("a.csv", text, options).as_deref(),
+            Ok(expected),
+            "{text:?}"
+        );
+    }
+    let message = points("a.txt", words, "--columns 1-2").unwrap_err();
+    assert_names_option(&message, "line 2", "--no-comments");
+    let all = points("a.txt", words, "--columns 1-2 --no-comments");
+    assert_eq!(all.unwrap(), "0.1 0.2, 0.5 0.5, 0.3 0.9");
+}
+
+#[test]
+fn a_listed_number_is_missing_in_any_spelling() {
+    let found = points("a.csv", "x;y\n-999,0;1\n2;-999\n3;4,5\n", "--missing=-999");
+    assert_eq!(found.unwrap(), "NaN 1, 2 NaN, 3 4.5");
 }
 
 #[test]
@@ -159,15 +355,7 @@ fn a_blank_column_must_stay_blank() {
 
 #[test]
 fn a_bad_first_row_is_not_taken_for_a_header() {
-    for first in [
-        "1,two,3",
-        "one,2,3",
-        "NA,NA,NA",
-        "#DIV/0!,2,3",
-        "$1,$2,$3",
-        ",2,3",
-        "1;2;3",
-    ] {
+    for first in ["1,two,3", "one,2,3", "$1,$2,$3", "1;2;3"] {
         assert_refused("a.csv", format!("{first}\n4,5,6\n7,8,9\n"), "line ");
     }
 }
@@ -178,47 +366,27 @@ fn faults_name_their_line_and_cause() {
         ("", "the file is empty"),
         ("x,y\n", "no rows of numbers"),
         (
-            "1,2,3\r\n\r\n4,5\r\n",
+            "1,2,3\r\n\r\n4,5\r\n6,7,8\r\n",
             "line 3: expected 3 fields, but found 2",
         ),
         (
             "1 2\n3 4\n5 6 7\n",
             "line 3: expected 2 fields, but found 3",
         ),
-        ("x,y\n1,\n3,4\n5,6\n", "line 2: column 1 (\"y\") is empty"),
-        ("x,name\n1,a\n", "pick the numeric columns with --columns"),
-        (
-            "x,y\n1,5,2,5\n",
-            "line 2: expected 2 fields, as in the header on line 1, but found 4",
-        ),
-        ("x\n1,5\n2,5\n", "line 2: expected 1 fields"),
-        ("\"x\" \"y\"\n\"1\" 0.5 0.5\n", "line 2: expected 2 fields"),
+        ("x,name\n1,a\n", "pick the coordinates with --columns"),
+        ("x,y\n1,5,2,5\n", "line 1: this names 2 of 4 columns"),
         (
             "1,2\n3,4\n\"5,6\n7,8\n",
             "line 3: a quote is opened and never closed",
         ),
         (
-            "1,234\t2\n3\t4\n",
-            "line 1: the comma in \"1,234\" could mark decimals or thousands",
-        ),
-        (
-            "1.234;2\n3,5;4\n",
-            "line 2: \"3,5\" has a comma, but \"1.234\" on line 1 has a point",
-        ),
-        ("1 234\t2 345\n3 456\t4 567\n", "holds \"1 234\""),
-        (
             "9000000000\n1 2 3\n",
             "promises 9000000000 rows, but 1 follow",
         ),
-        ("LASF\0\0\0", "neither a text table"),
+        ("\0\0\0", "neither text nor"),
     ] {
         assert_refused("a.csv", text, cause);
     }
-    let message = read("a.csv", "red,1,2\n#ff8800,3,4\n", Some("1,2")).unwrap_err();
-    assert!(
-        message.contains("line 2: this could be a comment or a row"),
-        "{message}"
-    );
 }
 
 #[test]
@@ -246,18 +414,4 @@ fn long_wide_and_heavily_commented_tables() {
         &("# comment\n".repeat(50_000) + "1.5,2,-3\n4,5.25,6\n"),
         None,
     );
-}
-
-#[test]
-fn a_table_of_text_is_read_row_by_row() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, "# from, to\nNew York,\"Paris, TX\"\nOslo,Rome\n").unwrap();
-    let mut table = Table::open(file.path()).unwrap();
-    assert_eq!(table.names(), ["from", "to"]);
-    let mut targets = Vec::new();
-    while table.advance().unwrap() {
-        targets.push(String::from_utf8(table.text(1).to_vec()).unwrap());
-    }
-    assert_eq!(targets, ["Paris, TX", "Rome"]);
-    assert!(table.finish().unwrap().is_empty());
 }

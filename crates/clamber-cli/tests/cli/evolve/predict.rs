@@ -87,7 +87,7 @@ fn what_could_be_misread_is_refused() {
     for (table, arguments, cause) in [
         ("M,spare\n1,2\n", "m.json t.csv", "no column is named \"m\""),
         ("m,M,M\n1,2,3\n", "m.json t.csv", "no column is named \"M\""),
-        ("1,2\n3,4\n", "m.json t.csv", "no header was found"),
+        ("1,2\n3,4\n", "m.json t.csv", "line 1 is read as data"),
         ("m,M\n1,2\n3,4 kg\n", "m.json t.csv", "line 3: column 1"),
         ("m\tM\n1,234\t2\n", "m.json t.csv", "decimals or thousands"),
         ("m,M\n1,2\n", "t.csv m.json", "t.csv: this is not a model"),

@@ -1,66 +1,279 @@
 //! Edge lists: tables with an edge in each row, whose ids are numbers or names.
 
-mod doubts;
-mod header;
-mod layout;
+mod ends;
 mod plain;
-mod roles;
-mod rows;
-mod separator;
-mod transposed;
-mod wording;
 
+use super::adjacency::{self, Grounds};
+use super::edges::{Edges, Gathered};
+use super::id::whole_number;
 use super::numbering::Numbering;
-use super::{GraphFile, GraphOptions};
+use super::shape::{self, Shape, WHOSE_NEIGHBOURS};
+use super::{GraphFile, GraphFormat, GraphOptions};
 use crate::error::{Error, Result};
-use crate::input::Input;
-use crate::table::{Record, Records, Sample, first_lines};
-use doubts::Claims;
-use layout::Layout;
-use rows::Rows;
+use crate::table::{
+    COMMENT_OR_ROW, Layout, Record, Separator, Table, counts_rows, has_fractions, is_number,
+};
+pub(super) use ends::are_named;
+use plain::Plain;
 
-pub(super) fn read(mut input: Input, options: &GraphOptions) -> Result<GraphFile> {
-    let text = first_lines(&mut input)?;
-    let claims = Claims::of(text);
-    let separator = options.separator.unwrap_or_else(|| separator::detect(text));
-    let sample = Sample::split(text, separator);
-    let mut records = Records::new(input, separator);
-    let mut record = Record::default();
-    if sample.rows.is_empty() {
-        // A fault such as an open quote ends a sample in silence, and shows here.
-        while records.read(&mut record)? {}
-        return Err(Error::new(
-            "the file has no edges: each line is blank, or begins with #, % or // as comments do",
-        ));
-    }
-    if let Some(graph) = transposed::read(&sample, &mut records, options)? {
-        return Ok(graph);
-    }
-    let layout = Layout::of(&sample, options)?;
-
-    let mut numbering = Numbering::new();
-    let mut rows = Rows::new(&layout, options);
-    while records.read(&mut record)? {
-        rows.take(&record, &mut numbering)?;
-        if record.line >= layout.first_line && !numbering.is_named() {
-            plain::read(records.input(), &layout, rows.watched(), &mut numbering)?;
+pub(super) fn read(table: Table, options: &GraphOptions) -> Result<GraphFile> {
+    let layout = &table.layout;
+    let ends = match &options.columns {
+        Some(list) => Some(ends::listed(layout, list)?),
+        None => ends::named(layout)?,
+    };
+    if ends.is_none() && options.format.is_none() {
+        match shape::of(layout)? {
+            Shape::Edges => {}
+            Shape::Index(edges) => return read_index(table, &edges, options),
+            Shape::Padded => {
+                return adjacency::read(table, GraphFormat::Adjacency, Grounds::Padding, options);
+            }
         }
     }
-    let loops = rows.add_lone_vertices(&mut numbering)?;
-    let (vertices, mut edges) = numbering.finish()?;
-    edges.truncate(edges.len() - loops);
+    if options.columns.is_none() {
+        check_header(layout)?;
+    }
+    let ends = ends.map_or_else(|| ends::first(layout, table.separator), Ok)?;
+    read_rows(table, ends, options)
+}
+
+/// A header may leave weights without a name, but not what could be an id.
+fn check_header(layout: &Layout) -> Result<()> {
+    let (named, width) = (layout.names.len(), layout.width);
+    let is_weight = |column| {
+        layout.is_numeric(column)
+            && (has_fractions(&layout.rows, column) || !counts_rows(&layout.rows, 0))
+    };
+    match &layout.header {
+        Some(header) if !(named..width).all(is_weight) => Err(Error::at(
+            header.line,
+            format!(
+                "the header names {named} columns, but the rows have {width}; put names that hold \
+                 a separator in quotes, or number the two ends of each edge with --columns"
+            ),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The column in which Gephi says whether each edge is directed, and what the first row says.
+#[derive(Clone, Copy)]
+struct Kinds {
+    column: usize,
+    is_undirected: bool,
+}
+
+impl Kinds {
+    fn of(layout: &Layout, ends: [usize; 2]) -> Option<Self> {
+        let column = layout
+            .names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case("type"))?;
+        let is_undirected = is_undirected(layout.rows[0].field(column));
+        (!ends.contains(&column)).then_some(Self {
+            column,
+            is_undirected,
+        })
+    }
+
+    #[inline]
+    fn is_unusual(self, field: &[u8]) -> bool {
+        is_undirected(field) != self.is_undirected
+    }
+}
+
+#[inline]
+fn is_undirected(kind: &[u8]) -> bool {
+    kind.trim_ascii().eq_ignore_ascii_case(b"undirected")
+}
+
+fn read_rows(mut table: Table, ends: [usize; 2], options: &GraphOptions) -> Result<GraphFile> {
+    let layout = &table.layout;
+    let mut edges = Edges::new(&table, &ends, options);
+    // Words above a column of weights leave no doubt about a header that names the ends.
+    let is_sure = are_named(&layout.names) && layout.numeric.iter().any(|it| !ends.contains(it));
+    if let Some(header) = layout
+        .header
+        .as_ref()
+        .filter(|it| !it.is_comment && !is_sure && options.table.header.is_none())
+    {
+        let cause = "this could be the header or an edge; pass --header or --no-header";
+        for name in ends.iter().filter_map(|&column| layout.names.get(column)) {
+            edges.suspect(name.as_bytes(), header.line, cause);
+        }
+    }
+    let kinds = Kinds::of(layout, ends).filter(|_| options.directed.is_none());
+    let plain = Plain::new(&table, ends, kinds);
+    let (mut unusual, mut first_gap) = (Vec::new(), None);
+    while table.advance()? {
+        let row = &table.row;
+        if row.is_comment {
+            pass_comment(&table, ends, &mut edges, options)?;
+            continue;
+        }
+        if !row.fits(table.layout.width) || row.len() <= ends[0].max(ends[1]) {
+            check_width(&table, ends, options)?;
+        }
+        let ids = [edges.id(row, ends[0])?, edges.id(row, ends[1])?];
+        if ids.contains(&None) {
+            first_gap.get_or_insert(row.line);
+        } else if kinds.is_some_and(|kinds| kinds.is_unusual(row.field(kinds.column))) {
+            unusual.push(edges.count());
+        }
+        edges.push(ids, row.line)?;
+        if let Some(input) = table.input().filter(|_| !edges.numbering.is_named()) {
+            edges.stored += plain.read(input, &mut edges.numbering)?;
+        }
+    }
+    let Gathered {
+        vertices, edges, ..
+    } = edges.finish()?;
     let mut graph = GraphFile {
         vertices,
         edges,
-        directed: !options.undirected,
-        notes: layout.notes.clone(),
+        directed: options.directed != Some(false),
+        notes: table.notes(),
     };
-    claims.check_sides(&graph)?;
-    let first_row = doubts::first_row(&layout, &graph, options.header.is_some());
-    let notes = (first_row.into_iter())
-        .chain(rows.notes())
-        .chain(doubts::spellings(&graph))
-        .chain(claims.notes(&graph));
-    graph.notes.extend(notes);
+    if table.layout.header.is_none() && options.table.header.is_none() {
+        check_first_row(&table.layout.rows[0], &graph)?;
+    }
+    match kinds {
+        Some(kinds) if unusual.is_empty() => graph.directed = !kinds.is_undirected,
+        Some(kinds) => {
+            let leads_back = |at: &usize| unusual.binary_search(at).is_ok() != kinds.is_undirected;
+            for at in (0..graph.edges.len()).filter(leads_back) {
+                let [start, end] = graph.edges[at];
+                graph.edges.push([end, start]);
+            }
+        }
+        None => {}
+    }
+    graph.notes.extend(
+        first_gap.map(|line| format!("a row that lacks an end, as on line {line}, gives no edge")),
+    );
     Ok(graph)
+}
+
+/// A comment that is really a row is missed only if a search can reach its start.
+fn pass_comment(
+    table: &Table,
+    ends: [usize; 2],
+    edges: &mut Edges,
+    options: &GraphOptions,
+) -> Result<()> {
+    let row = &table.row;
+    if ends.contains(&0) {
+        edges.pass_comment(table);
+    }
+    let is_bare_mark = table.separator == Separator::Whitespace
+        && row.field(0).iter().all(u8::is_ascii_punctuation);
+    let could_be_reached = ends[0] != 0 || options.directed == Some(false);
+    if could_be_reached
+        && table.could_be_row()
+        && !(is_bare_mark && table.layout.numeric.is_empty())
+    {
+        let mut others = ends.iter().filter(|&&column| column > 0);
+        others.try_for_each(|&column| match whole_number(row.field(column)) {
+            Some(_) => Err(Error::at(row.line, COMMENT_OR_ROW)),
+            None => {
+                edges.suspect(row.field(column), row.line, COMMENT_OR_ROW);
+                Ok(())
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// A row may lack columns that the header names, and may add or lack a weight. Any other change
+/// in width may come from a separator within a name, or from a list of neighbours.
+fn check_width(table: &Table, ends: [usize; 2], options: &GraphOptions) -> Result<()> {
+    let (row, layout) = (&table.row, &table.layout);
+    let by_spaces = table.separator == Separator::Whitespace;
+    let has_names = ends.iter().any(|&column| !is_number(row.field(column)));
+    let is_weighted = |rows: &[Record]| {
+        let has_numbers = rows
+            .iter()
+            .all(|row| row.filled() < 3 || is_number(row.field(2)));
+        has_numbers && (has_names || has_fractions(rows, 2))
+    };
+    let is_sound = match (row.filled(), layout.width) {
+        _ if row.len() <= ends[0].max(ends[1]) => false,
+        _ if options.columns.is_some() => true,
+        (_, width) if by_spaces && matches!(row.field(width), [b'#' | b'%', ..]) => true,
+        (found, width) if found < width && layout.names.len() == width && !by_spaces => true,
+        (2, 3) => ends == [0, 1] && is_weighted(&layout.rows),
+        (3, 2) => is_weighted(std::slice::from_ref(row)),
+        _ => false,
+    };
+    if is_sound {
+        return Ok(());
+    }
+    let lists = match row
+        .fields()
+        .take(row.filled())
+        .all(|id| whole_number(id).is_some())
+    {
+        true => format!(
+            "{WHOSE_NEIGHBOURS}, or --format metis if a line of counts heads them; otherwise "
+        ),
+        false => String::new(),
+    };
+    Err(table.ragged(&format!(
+        "{lists}name the two ends of each edge with --columns, "
+    )))
+}
+
+/// Fails if the first edge could be the numbers of vertices and of edges.
+fn check_first_row(row: &Record, graph: &GraphFile) -> Result<()> {
+    let ([Some(count), Some(listed)], 2) =
+        ([0, 1].map(|at| whole_number(row.field(at))), row.filled())
+    else {
+        return Ok(());
+    };
+    let largest = graph
+        .vertices
+        .len()
+        .checked_sub(1)
+        .and_then(|last| graph.vertices.value(last));
+    let others = graph.edges.get(1..).unwrap_or_default();
+    let is_within = |&end: &u32| {
+        graph
+            .vertices
+            .value(end as usize)
+            .is_some_and(|it| it <= count)
+    };
+    if listed > 1
+        && listed == others.len() as i128
+        && largest.is_some()
+        && others.iter().flatten().all(is_within)
+    {
+        let cause = format!(
+            "this could be an edge or the numbers of vertices and edges; pass --skip-rows {} if it is not an edge, and --no-header if it is",
+            row.line
+        );
+        return Err(Error::at(row.line, cause));
+    }
+    Ok(())
+}
+
+fn read_index(mut table: Table, edges: &[[i128; 2]], options: &GraphOptions) -> Result<GraphFile> {
+    // A sample of very long rows stops short of the end.
+    let last = table.layout.rows.last().map_or(0, |row| row.line);
+    while table.advance()? {
+        if table.row.line > last && !table.row.is_comment {
+            let cause =
+                "expected no more than a row of starts and a row of ends; name the --format";
+            return Err(Error::at(table.row.line, cause));
+        }
+    }
+    let mut numbering = Numbering::new();
+    edges.iter().try_for_each(|&edge| numbering.push(edge))?;
+    let (vertices, edges) = numbering.finish()?;
+    Ok(GraphFile {
+        vertices,
+        edges,
+        directed: options.directed != Some(false),
+        notes: table.notes(),
+    })
 }

@@ -23,7 +23,7 @@ pub const LISTS: [(&str, &str); 4] = [
         "# Nodes: 3 Edges: 3\n# from to\n1 2\n2 -3 {}\n18446744073709551615 1\n",
     ),
     ("a.csv", "Title\n,to,from,w\n0,\"a, b\",c,1\n1,c,007,2\n"),
-    ("a.csv", "x;y\r\n(id);(id)\r\n1;2.0\r\n;\r\n2;3\r\n"),
+    ("a.csv", "x;y\r\n(id);(id)\r\n1;2\r\n;\r\n2;3\r\n"),
     ("a.tsv", "n1\tn2\na\tb\n"),
 ];
 

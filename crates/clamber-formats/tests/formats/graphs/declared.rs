@@ -32,13 +32,16 @@ fn each_kind_of_matrix_is_read() {
     ] {
         assert_read("a.txt", &matrix(text), edges, "");
     }
-    let zero = matrix("coordinate real general\n3 3 2\n1 2 1\n2 3 0\n");
-    assert_read(
-        "a.mtx",
-        &zero,
-        "1>2 2>3",
-        "0, as on line 4, counts as an edge",
-    );
+    for (text, edges) in [
+        ("coordinate real general\n3 3 2\n1 2 1\n2 3 0\n", "1>2 2>3"),
+        (
+            "coordinate real general\n3 3 3\n1 2 1\n2 3 inf\n3 1 NaN\n",
+            "1>2",
+        ),
+        ("array real general\n2 2\n0\n-inf\n2\nnan\n", "1>2"),
+    ] {
+        assert_read("a.mtx", &matrix(text), edges, "");
+    }
     let one_sign = "%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n";
     assert_read("a.mtx", one_sign, "2-1", "");
 }
@@ -127,11 +130,10 @@ fn each_kind_of_metis_file_is_read() {
 #[test]
 fn metis_under_another_name_is_known_by_its_uneven_lines() {
     assert_read("a.txt", "4 2\n2 4\n1\n\n1\n", "1-2 1-4", "");
-    assert_read(
+    assert_refused(
         "a.txt",
         "3 3\n2 3\n1 3\n1 2\n",
-        "3>3 2>3 1>3 1>2",
-        "pass --header",
+        "numbers of vertices and edges",
     );
     let long = format!("900000 5\n{}", "1\n1 2\n1 2 3\n1 2 3 4\n".repeat(20_000));
     assert_refused("a.txt", &long, "read as METIS because its lines vary");

@@ -1,14 +1,9 @@
-use clamber_formats::{GraphFormat, GraphOptions, Separator};
+use clamber_formats::GraphOptions;
 
 use super::{
-    assert_read, assert_read_with, assert_refused, assert_refused_with, describe, load, names,
+    assert_all, assert_read, assert_refused, assert_refused_with, assert_settled, describe, load,
+    names, options,
 };
-
-fn with(change: impl FnOnce(&mut GraphOptions)) -> GraphOptions {
-    let mut options = GraphOptions::default();
-    change(&mut options);
-    options
-}
 
 #[test]
 fn every_dress_of_numbers_gives_the_same_edges() {
@@ -71,197 +66,284 @@ fn names_may_hold_separators() {
         ),
         ("a b,c\nb,c d\nd a\n", "a>b,c b,c>d d>a"),
         ("0,0 0,1\n0,1 1,1\n", "0,0>0,1 0,1>1,1"),
-        ("x|1 x|2\nx|2 x|3\n", "x|1>x|2 x|2>x|3"),
         ("x|1,x|2\nx|2,x|3\n", "x|1>x|2 x|2>x|3"),
         ("a b {'x': 1, 'y': 2}\nb c {'x': 1, 'y': 2}\n", "a>b b>c"),
     ] {
         assert_read("a.txt", text, edges, "");
     }
-    let spaces = with(|it| it.separator = Some(Separator::Whitespace));
-    assert_read_with(&spaces, "a", "a,b c,d\nc,d e,f\n", "a,b>c,d c,d>e,f", "");
+    assert_all(
+        "--separator space",
+        &[("a,b c,d\nc,d e,f\n", "a,b>c,d c,d>e,f")],
+    );
 }
 
 #[test]
-fn a_header_above_names_is_known_by_its_words_or_by_the_weights() {
-    for (text, edges, note) in [
-        ("Source,Target\na,b\n", "a>b", ""),
-        ("to,from\na,b\n", "b>a", ""),
-        (
-            "Friends\n\nfrom;to\na;b\n",
-            "a>b",
-            "skipped the text on line 1",
-        ),
-        (
-            "Who knows whom\nfrom to\na b\n",
-            "a>b",
-            "skipped the text on line 1",
-        ),
-        (
-            "who,whom,years\na,b,3\nb,c,4\n",
-            "a>b b>c",
-            "column \"who\" to \"whom\"",
-        ),
-        (
-            "child,parent\na,b\n",
-            "b>a",
-            "column \"parent\" to \"child\"",
-        ),
-        ("gene1,gene2\na,b\n", "a>b", "line 1 is read as a header"),
-        ("who,whom\na,b\nb,c\n", "who>whom a>b b>c", "pass --header"),
-        ("a,b,1\nc,d,2\n", "a>b c>d", ""),
-        (
-            "node1,node2\nnode3,node4\nnode4,node1\n",
-            "node1>node2 node3>node4 node4>node1",
-            "",
-        ),
-        ("start end\nend a\n", "start>end end>a", ""),
-        ("a b\nfrom to\nb c\n", "a>b from>to b>c", ""),
-        (
-            "from,to\na,b\nfrom,to\nb,c\n",
-            "a>b b>c",
-            "repeated, as on line 3",
-        ),
-    ] {
-        assert_read("a.csv", text, edges, note);
-    }
+fn ordinary_lists_need_no_option() {
+    assert_all(
+        "",
+        &[
+            ("0,1\n1,2\n2,0\n", "0>1 1>2 2>0"),
+            ("0,1\n5,7\n9,5\n7,3\n", "0>1 5>7 9>5 7>3"),
+            ("0 1 2\n1 2 0.5\n5 3 1.5\n", "0>1 1>2 5>3"),
+            ("0 1 5\n1 2 3\n2 0 4\n", "0>1 1>2 2>0"),
+            ("0 1 2\n0 2 3\n0 3 1\n", "0>1 0>2 0>3"),
+            ("1 2 1\n2 3 -1\n3 1 1\n", "1>2 2>3 3>1"),
+            ("1 2 1 99\n2 3 1 99\n", "1>2 2>3"),
+            ("-2 -1\n-1 0\n", "-2>-1 -1>0"),
+            ("1 2\n2 3 0.5\n3 4\n4 5\n", "1>2 2>3 3>4 4>5"),
+            ("a b\nb c 2\nc d 3\n", "a>b b>c c>d"),
+            ("from,to,w\na,b,heavy\nb,c,3\nc,d,4", "a>b b>c c>d"),
+            ("Source,Target\na,b\n", "a>b"),
+            ("to,from\na,b\n", "b>a"),
+            ("Friends\n\nfrom;to\na;b\n", "a>b"),
+            ("Who knows whom\nfrom to\na b\n", "a>b"),
+            ("Roads of 2020\n1 2\n2 3\n", "1>2 2>3"),
+            ("Roads\n,\nx,y\n1,2\n2,3\n", "1>2 2>3"),
+            ("from,to,w\n-,-,(kg)\n5,7,1\n", "5>7"),
+            ("from,to\na,b\nfrom,to\nb,c\n", "a>b b>c"),
+            ("who,whom,years\na,b,3\nb,c,4\n", "a>b b>c"),
+            ("user,item,score\n1,7,0.5\n2,8,1.5\n", "1>7 2>8"),
+            (
+                "source,target,weight\nsource,a,1\na,target,2\n",
+                "source>a a>target",
+            ),
+            ("# weight dst src\n9 1 2\n", "2>1"),
+            ("# source to target\n1 2 9\n", "1>2"),
+            ("#my list\n# note\na b\n#c d\nb c\n", "a>b b>c"),
+            ("a,b,1\nc,d,2\n", "a>b c>d"),
+            ("a b road\nb c road\n", "a>b b>c"),
+            ("1 2 road\n3 4 rail\n", "1>2 3>4"),
+            ("a b 2020-01-01\nb c 2020-01-02\n", "a>b b>c"),
+            ("u v\nv w\n", "u>v v>w"),
+            ("node1,node2\nnode2,node3\n", "node1>node2 node2>node3"),
+            ("a b\nfrom to\nb c\n", "a>b from>to b>c"),
+            ("Na,Nan\nNan,Cl\n", "Na>Nan Nan>Cl"),
+            // A header that passes for an edge touches no other vertex, so no search is changed.
+            ("who,whom\na,b\nb,c\n", "who>whom a>b b>c"),
+        ],
+    );
 }
 
 #[test]
-fn what_is_assumed_is_said() {
-    for (text, edges, note) in [
+fn what_a_list_leaves_open_is_refused_and_the_named_option_settles_it() {
+    let ring = "0,5,7\n1,7,9\n2,9,5\n";
+    assert_settled(&[
         (
-            "Roads of 2020\n1 2\n2 3\n",
-            "1>2 2>3",
-            "skipped the text on line 1",
+            "from,to\nfrom,a\na,b\n",
+            "line 1: \"from\" is a vertex",
+            "--header",
+            "from>a a>b",
         ),
         (
-            "Roads\n,\nx,y\n1,2\n2,3\n",
-            "1>2 2>3",
-            "skipped the text on line 1",
-        ),
-        (
-            "x y\n1 2\n2 3\n3 x\n",
-            "x>y 1>2 2>3 3>x",
-            "line 1: \"x\" is read as a",
+            "from,to\nto,a\n",
+            "header or an edge",
+            "--no-header",
+            "from>to to>a",
         ),
         (
             "1 2\n2 3\n3 x\n",
+            "line 3: the id \"x\"",
+            "--text-ids",
             "1>2 2>3 3>x",
-            "line 3: \"x\" is read as a vertex's name",
         ),
+        ("1 2\n2 3\n3 tbd\n", "line 3", "--missing tbd", "1>2 2>3"),
         (
             "1,2.0\n2,3.0\n",
-            "1>2.0 2>3.0",
-            "\"2\" and \"2.0\" are read as two",
+            "line 1: \"2\" and \"2.0\"",
+            "--numeric-ids",
+            "1>2 2>3",
         ),
         (
-            "1 2\n2 3 0.5\n3 4\n4 5\n",
-            "1>2 2>3 3>4 4>5",
-            "line 2 has 3 fields",
+            "7,007\n007,8\n",
+            "one vertex or two",
+            "--text-ids",
+            "7>007 007>8",
         ),
         (
-            "# weight dst src\n9 1 2\n",
-            "2>1",
-            "column \"src\" to \"dst\"",
+            "from,to\nNA,ZA\nZA,BW\n",
+            "line 2: the id \"NA\"",
+            "--text-ids",
+            "NA>ZA ZA>BW",
         ),
-        ("a,b\n#c,a\nb,d\n", "a>b b>d", "line 2 are read as comments"),
-        ("a,b\nb,\"c\nd\"\n", "a>b b>c\nd", "line 2 spans lines"),
+        (
+            "from,to\nAl,null\nBo,Al\n",
+            "line 2",
+            "--missing null",
+            "Bo>Al",
+        ),
+        (
+            "2,1\n1,-1\n7,-1\n5,7\n",
+            "line 2: -1 is the only",
+            "--missing=-1",
+            "2>1 5>7",
+        ),
+        (
+            "a,b\nb,\"c\nd\"\n",
+            "spans lines",
+            "--text-ids",
+            "a>b b>c\nd",
+        ),
+        (
+            "from,to\na,#b\n#b,c\n",
+            "line 3: \"#b\" is a vertex",
+            "--no-comments",
+            "a>#b #b>c",
+        ),
+        ("n,from,to\nx,a,b\n#2,b,c\n", "line 3", "--comments", "a>b"),
+        (
+            "5 3\n1 2\n3 4\n4 5\n",
+            "line 1: this could be an edge",
+            "--skip-rows 1",
+            "1>2 3>4 4>5",
+        ),
+        (
+            "3 2\n2 1\n1 0\n",
+            "numbers of vertices",
+            "--no-header",
+            "3>2 2>1 1>0",
+        ),
+        (
+            "1 2\n2 3 4\n3 4\n4 5\n",
+            "line 2",
+            "--format adjlist",
+            "1>2 2>3 2>4 3>4 4>5",
+        ),
         (
             "0.5,1,2\n0.7,2,3\n",
-            "0.5>1 0.7>2",
-            "column 0 holds fractions",
-        ),
-        ("0,1,0\n0,0,1\n1,0,0\n", "0>1 0>0 1>0", "adjacency matrix"),
-        (
-            "4 3\n1 2\n2 3\n3 4\n",
-            "4>3 1>2 2>3 3>4",
-            "numbers of vertices and edges",
+            "column 2 could hold",
+            "--columns 1,2",
+            "1>2 2>3",
         ),
         (
-            "from,to,w\n-,-,(kg)\n5,7,1\n",
-            "5>7",
-            "skipped the text on line 2",
+            ring,
+            "column 2 could hold vertices",
+            "--columns 1,2",
+            "5>7 7>9 9>5",
         ),
-        ("# Undirected graph: a\n1 2\n", "1>2", "pass --undirected"),
         (
-            "# Nodes: 3 Edges: 2\n1 2\n",
-            "1>2",
-            "2 edges, but there are 1",
+            "0,a,b\n1,b,c\n",
+            "--columns 1,2",
+            "--columns 1,2",
+            "a>b b>c",
+        ),
+        (
+            "t,i,j\n20,1,2\n40,2,3\n",
+            "\"i\" to \"j\"",
+            "--columns i,j",
+            "1>2 2>3",
+        ),
+        (
+            "at,who,whom\nnoon,a,b\nten,b,c\n",
+            "line 1",
+            "--columns WHOM,who",
+            "b>a c>b",
+        ),
+        (
+            "a,knows,b\nb,likes,c\n",
+            "--columns 0,2",
+            "--columns 0,2",
+            "a>b b>c",
+        ),
+        (
+            "1 on 2\n2 on 3\n",
+            "--columns 0,2",
+            "--columns 0,2",
+            "1>2 2>3",
+        ),
+        (
+            "from to\n0 5 7\n1 7 9\n",
+            "line 1: the header names 2",
+            "--columns 1,2",
+            "5>7 7>9",
+        ),
+        (
+            "0,1,2\n5,7,0.5\n7,4,1.5\n",
+            "line 1: these numbers",
+            "--header",
+            "5>7 7>4",
+        ),
+    ]);
+    for text in [
+        "Rome New York\nNew York Boston\n",
+        "from to\nRome New York\nOslo New York\n",
+    ] {
+        assert_refused("a.txt", text, "quotes");
+    }
+    assert_refused(
+        "a.txt",
+        &format!("x y\n{}2 x\n", "1 2\n".repeat(300)),
+        "line 302",
+    );
+}
+
+#[test]
+fn a_vertex_that_is_asked_for_is_one() {
+    assert_all("--from NA", &[("from,to\nNA,ZA\n", "NA>ZA")]);
+    assert_all(
+        "--from s",
+        &[("1 2\n2 3\n3 4\ns 1\n4 t\n", "1>2 2>3 3>4 s>1 4>t")],
+    );
+    assert_all("--from=-1", &[("-1 0\n0 1\n", "-1>0 0>1")]);
+}
+
+#[test]
+fn options_are_checked() {
+    assert_all("--columns 2,0", &[("1 2 3\n4 5 6 7 8\n", "3>1 6>4")]);
+    assert_all("--undirected", &[("1 2\n", "1-2")]);
+    for (words, name, text, cause) in [
+        (
+            "--numeric-ids",
+            "a",
+            "1 2\n2 x\n",
+            "line 2: the id \"x\" is not",
+        ),
+        ("--columns 0", "a", "1 2\n", "must list two columns"),
+        ("--columns 0,2", "a", "1 2\n", "there is no column 2"),
+        ("--columns 0,1", "a.gr", "p sp 1 0\n", "not for DIMACS"),
+        (
+            "--directed",
+            "a.col",
+            "p edge 1 0\n",
+            "declares an undirected graph",
+        ),
+        (
+            "--undirected",
+            "a",
+            "a b\n#c a\n",
+            "line 2: \"a\" is a vertex",
         ),
     ] {
-        assert_read("a.txt", text, edges, note);
+        assert_refused_with(&options(words), name, text, cause);
     }
-}
-
-#[test]
-fn a_header_whose_name_turns_up_far_below_gets_a_note() {
-    let text = format!("x y\n{}2 x\n", "1 2\n".repeat(300));
-    let edges = format!("{}2>x", "1>2 ".repeat(300));
-    assert_read("a.txt", &text, &edges, "pass --no-header");
-}
-
-#[test]
-fn options_settle_each_doubt() {
-    let header = with(|it| it.header = Some(true));
-    assert_read_with(&header, "a", "who,whom\na,b\n", "a>b", "");
-    assert_read_with(&header, "a", "0,1\n5,7\n", "5>7", "");
-    let no_header = with(|it| it.header = Some(false));
-    assert_read_with(&no_header, "a", "from,to\na,b\n", "from>to a>b", "");
-
-    let numeric = with(|it| it.numeric_ids = true);
-    assert_read_with(&numeric, "a", "1,2.0\n002,3.0e+00\n", "1>2 2>3", "");
-    assert_refused_with(&numeric, "a", "1 2\n2 x\n", "line 2: the id \"x\" is not");
-
-    let columns = |list: &str| with(|it| it.columns = Some(list.parse().unwrap()));
-    let table = "at,who,whom\nnoon,a,b\nten,b,c\n";
-    let named = with(|it| (it.header, it.columns) = (Some(true), "WHOM,who".parse().ok()));
-    assert_read_with(&named, "a", table, "b>a c>b", "");
-    assert_read_with(&columns("who,whom"), "a", table, "a>b b>c", "");
-    assert_read_with(&columns("2,0"), "a", "1 2 3\n4 5 6 7 8\n", "3>1 6>4", "");
-    assert_refused_with(&columns("0"), "a", "1 2\n", "must list two columns");
-    assert_refused_with(&columns("0,2"), "a", "1 2\n", "there is no column 2");
-    assert_refused_with(&columns("0,1"), "a.gr", "p sp 1 0\n", "not for DIMACS");
-
-    assert_read_with(&with(|it| it.undirected = true), "a", "1 2\n", "1-2", "");
-    let edges = with(|it| it.format = Some(GraphFormat::Edges));
-    assert_read_with(&edges, "a.graph", "1 2\n", "1>2", "");
+    assert!(describe("a.graph", b"1 2\n", &options("--format edges")).is_ok());
 }
 
 #[test]
 fn faults_name_their_line() {
     for (text, cause) in [
         ("", "the file is empty"),
-        ("# only this\n\n", "the file has no edges"),
-        (
-            "source,target\n",
-            "line 1: the file has a header but no edges",
-        ),
-        ("1 2\n3\n4 5\n", "line 2: expected the two ends of an edge"),
-        ("3\n1 2\n4 5\n", "line 1: expected the two ends of an edge"),
-        ("a\nb\nc\n", "line 1: expected the two ends of an edge"),
-        ("a,b\nc\n", "line 2: expected the two ends of an edge"),
-        ("1,2\n3,\n4,5\n", "line 2: column 1 is empty"),
-        ("1\t2\t9\n3\t\t9\n4\t5\t9\n", "line 2: column 1 is empty"),
+        ("# only this\n\n", "the file holds no rows"),
+        ("source,target\n", "no rows below its header"),
+        ("1 2\n3\n4 5\n", "line 2: expected 2 fields"),
+        ("3\n1 2\n4 5\n", "line 1: expected 2 fields"),
+        ("a\nb\nc\n", "no rows of several fields"),
+        ("a,b\nc\n", "line 2: expected 2 fields"),
         (
             "a b\nNew York c\nb c\nc d\n",
             "line 2: expected 2 fields, but found 3",
         ),
         (
-            "a,b,1\nLee, A,c,1\nb,c,1\nc,d,1\n",
+            "a,b,1\nLee, A,e,1\nb,c,1\nc,d,1\n",
             "line 2: expected 3 fields, but found 4",
         ),
-        ("4 3\n2 3 4 1\n1 2\n1 3\n", "pass --format metis"),
-        (
-            "from to\n0 5 7\n1 7 9\n",
-            "line 1: the header names 2 columns",
-        ),
+        ("4 3\n2 3 4 1\n1 2\n1 3\n", "--format metis"),
         ("a,b\nb,\"c\nc,d\n", "line 2: a quote is opened"),
         ("\"a,b\n", "line 1: a quote is opened"),
-        ("PK\u{3}\u{4}\0", "this is not text"),
-        ("digraph G {\na -> b\n}\n", "seems to be DOT"),
-        ("graph [\n node [\n", "seems to be GML"),
-        ("<?xml version=\"1.0\"?>\n", "seems to be GraphML"),
-        ("*Vertices 2\n1 a\n", "seems to be a Pajek"),
+        ("PK\u{3}\u{4}\0", "zip archive"),
+        ("digraph G {\na -> b\n}\n", "this is DOT"),
+        ("graph [\n node [\n", "this is GML"),
+        ("<?xml version=\"1.0\"?>\n<graphml>\n", "this is GraphML"),
+        ("*Vertices 2\n1 a\n", "this is a Pajek"),
     ] {
         assert_refused("a.txt", text, cause);
     }
@@ -270,7 +352,7 @@ fn faults_name_their_line() {
 #[test]
 fn numbers_come_in_order_of_value_and_then_names() {
     let text = "10 9\n-3 007\nb 18446744073709551616\nB 7\n1.0 a\n";
-    let graph = load("a", text.as_bytes(), &GraphOptions::default()).unwrap();
+    let graph = load("a", text.as_bytes(), &options("--text-ids")).unwrap();
     let expected = "-3 1.0 007 7 9 10 18446744073709551616 B a b";
     assert_eq!(names(&graph).join(" "), expected);
     assert_eq!(graph.vertices.find(b"1"), None);
@@ -278,19 +360,15 @@ fn numbers_come_in_order_of_value_and_then_names() {
 
 #[test]
 fn among_numbers_any_spelling_finds_a_vertex_unless_two_have_its_value() {
-    let graph = load("a", b"1.0 007\n7.0 2.0\n", &GraphOptions::default()).unwrap();
+    let graph = load("a", b"1.0 007\n7.0 2.0\n", &options("--text-ids")).unwrap();
     let found = ["1", "02", "007", "7", "3", "x"].map(|it| graph.vertices.find(it.as_bytes()));
     assert_eq!(found, [Some(0), Some(1), Some(2), None, None, None]);
 }
 
 #[test]
 fn a_row_that_equals_a_header_of_numbers_is_an_edge() {
-    let options = GraphOptions {
-        header: Some(true),
-        ..GraphOptions::default()
-    };
     for end in ["\n", "\r"] {
         let text = ["0,1", "0,1", "1,2", "0,1", ""].join(end);
-        assert_read_with(&options, "a.csv", &text, "0>1 1>2 0>1", "");
+        assert_all("--header", &[(&text, "0>1 1>2 0>1")]);
     }
 }

@@ -7,7 +7,7 @@ use clamber_formats::{GraphFile, GraphOptions};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::{load, named_edges, names};
+use super::{load, named_edges, names, options};
 use crate::seeded;
 
 /// Checks the edges, the order of the vertices, and that each name finds its vertex.
@@ -70,7 +70,7 @@ proptest! {
         };
         let mut text = row(["Source", "Target", "weight", "label"]);
         text.extend(edges.iter().map(|[start, end]| row([start, end, "0.5", "a b"])));
-        assert_holds(&read("a.csv", &text).unwrap(), &edges);
+        assert_holds(&load("a.csv", text.as_bytes(), &options("--text-ids")).unwrap(), &edges);
     }
 
     #[test]
@@ -139,7 +139,10 @@ fn long_lists_keep_their_order_when_the_kind_of_id_changes() {
             };
             write!(text, "{interruption}{start},{end}\r\n").unwrap();
         }
-        assert_holds(&read("a.csv", &text).unwrap(), &edges);
+        assert_holds(
+            &load("a.csv", text.as_bytes(), &options("--text-ids")).unwrap(),
+            &edges,
+        );
     }
 }
 
@@ -153,7 +156,7 @@ fn a_fault_deep_in_a_long_file_has_its_line() {
         |count| format!("%%MatrixMarket matrix coordinate real general\n50021 50021 {count}\n");
     let dimacs = |count| format!("c\np sp 50021 {count}\n");
     for (header, prefix, fault, cause) in [
-        ("#\n#\n".to_owned(), "", "7\n", "expected the two ends"),
+        ("#\n#\n".to_owned(), "", "7\n", "expected 3 fields"),
         ("#\n#\n".to_owned(), "", "7 8\0 1\n", "the file is damaged"),
         (matrix(MANY), "", "7 50022 1\n", "there is no vertex 50022"),
         (

@@ -6,9 +6,28 @@ mod exports;
 mod fuzz;
 mod generated;
 
-use clamber_formats::{GraphFile, GraphOptions};
+use clamber_formats::{GraphFile, GraphFormat, GraphOptions};
 
-use crate::{gzip, with_file};
+use crate::{assert_names_option, given, gzip, switch, table_options, with_file};
+
+fn options(words: &str) -> GraphOptions {
+    let one = |option| given(words, option).next();
+    GraphOptions {
+        format: one("format").map(|name| match name {
+            "edges" => GraphFormat::Edges,
+            "adjlist" => GraphFormat::Adjacency,
+            "neighbours" => GraphFormat::Neighbours,
+            "matrix" => GraphFormat::Matrix,
+            other => panic!("{other}"),
+        }),
+        directed: switch(words, "directed", "undirected"),
+        table: table_options(words),
+        columns: one("columns").map(|list| list.parse().unwrap()),
+        text_ids: one("text-ids").is_some(),
+        numeric_ids: one("numeric-ids").is_some(),
+        keep: given(words, "from").map(Vec::from).collect(),
+    }
+}
 
 fn load(name: &str, bytes: &[u8], options: &GraphOptions) -> Result<GraphFile, String> {
     with_file(name, bytes, |path| GraphFile::read(path, options))
@@ -66,4 +85,25 @@ fn assert_refused_with(options: &GraphOptions, name: &str, text: &str, cause: &s
 #[track_caller]
 fn assert_refused(name: &str, text: &str, cause: &str) {
     assert_refused_with(&GraphOptions::default(), name, text, cause);
+}
+
+/// Asserts each file's edges, and reports all that differ.
+#[track_caller]
+fn assert_all(words: &str, cases: &[(&str, &str)]) {
+    let edges = |text: &str| describe("a.txt", text.as_bytes(), &options(words)).map(|it| it.0);
+    let found = cases
+        .iter()
+        .map(|(text, expected)| (text, expected, edges(text)));
+    let wrong = Vec::from_iter(found.filter(|(_, expected, it)| it.as_deref() != Ok(expected)));
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+/// Asserts that each file is refused with its cause, and that the options named then give its edges.
+#[track_caller]
+fn assert_settled(cases: &[(&str, &str, &str, &str)]) {
+    for &(text, cause, words, edges) in cases {
+        let message = describe("a.txt", text.as_bytes(), &options("")).expect_err(text);
+        assert_names_option(&message, cause, words);
+        assert_all(words, &[(text, edges)]);
+    }
 }

@@ -1,0 +1,146 @@
+//! A sheet of an `.xlsx` workbook as CSV, with a line for each of its rows.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use crate::columns::{find, list};
+use crate::error::{Error, Result, quoted};
+
+/// The most bytes in a workbook, and in a sheet as text.
+pub(super) const LARGEST: usize = 1 << 30;
+
+type Workbook = Xlsx<Cursor<Vec<u8>>>;
+
+/// The cells that hold something, by row and column.
+type Cells = BTreeMap<(u32, u32), String>;
+
+/// The sheet with this name, or else the only one that holds a table.
+pub(super) fn sheet_as_csv(bytes: Vec<u8>, name: Option<&str>) -> Result<Vec<u8>> {
+    let mut workbook = Workbook::new(Cursor::new(bytes))?;
+    let sheets = (workbook.sheets_metadata().iter()).filter(|sheet| {
+        sheet.typ == SheetType::WorkSheet
+            && (name.is_some() || sheet.visible == SheetVisible::Visible)
+    });
+    let mut names = Vec::from_iter(sheets.map(|sheet| sheet.name.clone()));
+    if let Some(name) = name {
+        let unknown = || {
+            format!(
+                "no sheet is named {}: there are {}",
+                quoted(name),
+                list(&names)
+            )
+        };
+        let found = find(&names, name)?.ok_or_else(|| Error::new(unknown()))?;
+        names = vec![names.swap_remove(found)];
+    }
+    let (mut tables, mut cells) = (Vec::new(), Cells::new());
+    for name in &names {
+        let (found, has_numbers) = read_cells(&mut workbook, name)?;
+        // Notes stand in one column of text.
+        let mut pairs = found.keys().zip(found.keys().skip(1));
+        if names.len() == 1 || has_numbers || pairs.any(|(left, right)| left.0 == right.0) {
+            tables.push(name.clone());
+            cells = found;
+        }
+    }
+    match tables.len() {
+        0 => Err(Error::new("no sheet holds a table; pick one with --sheet")),
+        1 => to_csv(&cells),
+        _ => Err(Error::new(format!(
+            "several sheets hold a table; pick one of {} with --sheet",
+            list(&tables)
+        ))),
+    }
+}
+
+/// Also tells whether any cell is a number.
+fn read_cells(workbook: &mut Workbook, sheet: &str) -> Result<(Cells, bool)> {
+    let (mut cells, mut has_numbers, mut size) = (Cells::new(), false, 0);
+    let mut keep = |cells: &mut Cells, place, text: String| {
+        size += text.len() + 8;
+        cells.insert(place, text);
+        check_size(size as u64)
+    };
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    while let Some(cell) = reader.next_cell()? {
+        has_numbers |= matches!(cell.get_value(), DataRef::Int(_) | DataRef::Float(_));
+        if let Some(text) = text_of(cell.get_value()).filter(|text| !text.is_empty()) {
+            keep(
+                &mut cells,
+                cell.get_position(),
+                text.replace(['\n', '\r'], " "),
+            )?;
+        }
+    }
+    drop(reader);
+    // A cell that spans rows belongs to each. One that spans columns is a title.
+    let last_row = cells.last_key_value().map_or(0, |((row, _), _)| *row);
+    for span in workbook.merge_cells_by_sheet_name(sheet)? {
+        if let Some(text) = cells
+            .get(&span.start)
+            .filter(|_| span.start.1 == span.end.1)
+            .cloned()
+        {
+            for row in span.start.0..=span.end.0.min(last_row) {
+                keep(&mut cells, (row, span.start.1), text.clone())?;
+            }
+        }
+    }
+    Ok((cells, has_numbers))
+}
+
+fn text_of(value: &DataRef) -> Option<String> {
+    Some(match value {
+        DataRef::Empty => return None,
+        DataRef::Int(value) => value.to_string(),
+        // The exponent keeps a double's own digits from passing for an integer that is too long.
+        DataRef::Float(value) if value.abs() >= 1e15 && value.fract() == 0.0 => {
+            format!("{value:e}")
+        }
+        DataRef::Float(value) => value.to_string(),
+        DataRef::Bool(value) => value.to_string().to_uppercase(),
+        DataRef::Error(_) => "#N/A".to_owned(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.clone()
+        }
+        // A date is text, as it is in CSV.
+        DataRef::DateTime(time) => {
+            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
+        }
+    })
+}
+
+fn to_csv(cells: &Cells) -> Result<Vec<u8>> {
+    let (rows, columns) =
+        (cells.keys()).fold((0, 0), |most, it| (most.0.max(it.0), most.1.max(it.1)));
+    check_size((u64::from(rows) + 1).saturating_mul(u64::from(columns) + 1))?;
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in 0..=rows {
+        let cell = |column| cells.get(&(row, column)).map_or("", String::as_str);
+        writer
+            .write_record((0..=columns).map(cell))
+            .map_err(std::io::Error::from)?;
+    }
+    Ok(writer.into_inner().map_err(|error| error.into_error())?)
+}
+
+pub(super) fn check_size(size: u64) -> Result<()> {
+    if size > LARGEST as u64 {
+        return Err(Error::new(
+            "the workbook is larger than the limit of 1 GiB; export it as CSV",
+        ));
+    }
+    Ok(())
+}
+
+impl From<XlsxError> for Error {
+    fn from(error: XlsxError) -> Self {
+        Self::new(format!(
+            "this is a zip archive but no .xlsx workbook, or it is damaged; unpack other archives first ({error})"
+        ))
+    }
+}
