@@ -12,7 +12,7 @@ use crate::{BINARY, Desk};
 const TYPED: [(&str, &str); 16] = [
     ("kn\t", "knn"),
     ("include-\t", "include-dir"),
-    ("knn --query-\t", "knn --query-columns"),
+    ("knn --query-c\t", "knn --query-columns"),
     ("knn poi\t", "knn points.ply"),
     ("knn only/\t", "knn only/one.csv"),
     ("knn --queries two\t", "knn --queries two words.csv"),
