@@ -39,12 +39,16 @@ impl Numbers {
     pub fn parse(&mut self, field: &[u8], column: usize, line: u64) -> Option<f64> {
         let plain = || plain_number(field);
         let local = |mark| local_number(field, mark, self.stated.is_some());
-        match self.stated {
-            Some(Decimal::Point) => plain().or_else(|| local(Decimal::Point)),
-            Some(Decimal::Comma) => local(Decimal::Comma),
-            None => (plain().or_else(|| local(Decimal::Comma).or_else(|| local(Decimal::Point))))
-                .inspect(|value| self.observe(field, *value, column, line)),
-        }
+        let value = match self.stated {
+            Some(Decimal::Comma) => return local(Decimal::Comma),
+            Some(Decimal::Point) => return plain().or_else(|| local(Decimal::Point)),
+            None => match plain() {
+                // Another number with a point says nothing new.
+                Some(value) if self.is_proven && self.first[0].is_some() => return Some(value),
+                value => value.or_else(|| local(Decimal::Comma).or_else(|| local(Decimal::Point))),
+            },
+        };
+        value.inspect(|&value| self.observe(field, value, column, line))
     }
 
     #[inline]

@@ -30,7 +30,8 @@ impl Layout {
             let cells = sample.body().iter().map(|row| row.field(column));
             let numbers = cells.clone().filter(|cell| is_number(cell)).count();
             let texts = cells.filter(|it| !is_missing(it) && !is_number(it)).count();
-            numbers >= texts.max(1)
+            let mut all = sample.rows.iter().map(|row| row.field(column));
+            numbers >= texts && all.any(|it| is_number(it) || (is_missing(it) && !it.is_empty()))
         };
         Self {
             width,

@@ -16,23 +16,25 @@ pub(super) fn local_number(field: &[u8], mark: Decimal, allows_groups: bool) -> 
     if field.eq_ignore_ascii_case(b"true") || field.eq_ignore_ascii_case(b"false") {
         return Some(f64::from(field.len() == 4));
     }
-    let text = str::from_utf8(field).ok()?;
-    let text = text.strip_prefix('+').unwrap_or(text);
-    let (sign, text) = (text.strip_prefix(['-', '\u{2212}'])).map_or(("", text), |it| ("-", it));
-    let (whole, decimals) = text
-        .split_once(char::from(mark as u8))
-        .unwrap_or((text, "0"));
-    if !decimals.starts_with(|it: char| it.is_ascii_digit()) {
-        return None;
-    }
-    let plain = if allows_groups && is_grouped(whole) {
-        format!("{sign}{}.{decimals}", whole.replace(GROUP_MARKS, ""))
-    } else if whole.len() < text.len() {
-        format!("{sign}{whole}.{decimals}")
-    } else {
-        Some(format!("{sign}{whole}")).filter(|_| !whole.contains('.'))?
+    let (sign, rest) = match field {
+        // The typographic minus sign.
+        [0xe2, 0x88, 0x92, rest @ ..] | [b'-', rest @ ..] => (-1.0, rest),
+        [b'+', rest @ ..] | rest => (1.0, rest),
     };
-    plain_number(plain.as_bytes())
+    let end = rest.iter().position(|byte| *byte == mark as u8);
+    let (whole, decimals) = rest.split_at(end.unwrap_or(rest.len()));
+    let has_groups = allows_groups && str::from_utf8(whole).is_ok_and(is_grouped);
+    let is_kept = |byte: &&u8| !has_groups || byte.is_ascii_digit();
+    let plain = whole.iter().filter(is_kept).chain(decimals);
+    let is_sound = matches!(decimals, [] | [_, b'0'..=b'9', ..])
+        && (has_groups || !(whole.contains(&b'.') || matches!(whole, [b'-' | b'+', ..])));
+    // No double needs more, and most fields of a table may come this way.
+    let (mut buffer, mut len) = ([0; 64], 0);
+    for &byte in plain {
+        *buffer.get_mut(len)? = if byte == mark as u8 { b'.' } else { byte };
+        len += 1;
+    }
+    Some(sign * plain_number(&buffer[..len]).filter(|_| is_sound)?)
 }
 
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];

@@ -86,11 +86,10 @@ impl Totals {
     }
 }
 
+#[inline]
 fn is_label(field: &[u8]) -> bool {
     let field = field.strip_suffix(b":").unwrap_or(field);
-    let word = field.rsplit(|byte| *byte == b' ').next().unwrap_or(field);
+    let word = || field.rsplit(|byte| *byte == b' ').next().unwrap_or(field);
     field.last().is_some_and(u8::is_ascii_alphabetic)
-        && LABELS
-            .iter()
-            .any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+        && (LABELS.iter()).any(|it| word().eq_ignore_ascii_case(it.as_bytes()))
 }

@@ -166,6 +166,7 @@ fn what_a_file_says_is_followed() {
             "1 NaN, NaN 2, NaN NaN, 3 4",
         ),
         ("a\n1\n\"\"\n3\n", "1, NaN, 3"),
+        ("a,b\n1,2\nnan,\nnan,\n", "1 2, NaN NaN, NaN NaN"),
         ("a;b\n2,860;1\n5,200;2\n", "2.86 1, 5.2 2"),
         ("a;b\n2.860;1\n5;0.125\n", "2.86 1, 5 0.125"),
         (

@@ -15,24 +15,25 @@ pub(super) struct Plain {
     width: usize,
     ends: [usize; 2],
     kinds: Option<Kinds>,
-    /// The ids that the user has listed as missing.
-    missing: Vec<f64>,
+    /// The ids that may be no vertex: -1, and those that the user has listed as missing.
+    doubtful: Vec<i128>,
 }
 
 impl Plain {
     pub fn new(table: &Table, ends: [usize; 2], kinds: Option<Kinds>) -> Self {
+        let listed = table.missing.numbers().iter().map(|&id| id as i128);
         Self {
             mark: table.separator as u8,
             width: table.layout.width.max(ends[0].max(ends[1]) + 1),
             ends,
             kinds,
-            missing: table.missing.numbers().to_vec(),
+            doubtful: listed.chain([PADDING]).collect(),
         }
     }
 
     /// Reads rows up to the first that is not plain. Returns how many.
     pub fn read(&self, input: &mut Input, numbering: &mut Numbering) -> Result<u64> {
-        if self.width == 2 && self.ends == [0, 1] && self.missing.is_empty() {
+        if self.width == 2 && self.ends == [0, 1] && self.doubtful.iter().all(|&id| id < 0) {
             let mark = self.mark;
             bulk::read(
                 input,
@@ -57,7 +58,7 @@ impl Plain {
             let is_last = column + 1 == self.width;
             if let Some(end) = self.ends.iter().position(|&it| it == column) {
                 (edge[end], text) = id(text)?;
-                if edge[end] == PADDING || self.missing.iter().any(|&it| it == edge[end] as f64) {
+                if self.doubtful.contains(&edge[end]) {
                     return None;
                 }
             } else {
