@@ -1,5 +1,7 @@
 //! The index that users hold: checks their queries, and streams them through the device.
 
+use std::ops::Range;
+
 use clamber_runtime::{Buffer, Device, internal};
 
 use super::brute::BruteForce;
@@ -34,6 +36,28 @@ enum Structure<T: Coordinate> {
     Empty(KnnMethod),
     Tree(Tree<T>),
     BruteForce(BruteForce<T>),
+}
+
+/// A batch of queries whose neighbours within a radius have been counted.
+struct Counted<'a, T: Coordinate> {
+    batch: &'a [T],
+    /// The batch on the device.
+    queries: Buffer<T>,
+    radius: T,
+    wide: bool,
+    /// Where each query's neighbours start among the batch's, and where the last one's end.
+    offsets: Vec<usize>,
+}
+
+impl<T: Coordinate> Counted<'_, T> {
+    fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+}
+
+/// How many of the queries with these `offsets` have `room` neighbours or fewer. At least one.
+fn fitting_rows(offsets: &[usize], room: usize) -> usize {
+    (offsets[1..].partition_point(|end| end - offsets[0] <= room)).max(1)
 }
 
 impl<T: Coordinate> KnnIndex<T> {
@@ -146,57 +170,96 @@ impl<T: Coordinate> KnnIndex<T> {
     ///
     /// A query with a non-finite coordinate has none.
     pub fn within(&self, queries: &[T], radius: T) -> Result<RadiusNeighbors<T>, KnnError> {
+        let radius = self.check_within(queries, radius)?;
+        let mut offsets = vec![0];
+        let mut all = Neighbors::with_room(0)?;
+        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
+            let counted = self.count(batch, radius)?;
+            let start = all.indices.len();
+            offsets.extend(counted.offsets[1..].iter().map(|end| start + end));
+            self.append_within(&counted, 0..counted.rows(), &mut all)?;
+        }
+        Ok(all.with_offsets(offsets))
+    }
+
+    /// As [`Self::within`], for an answer that need not fit in memory.
+    ///
+    /// `visit` gets the neighbours of consecutive queries, in order, with offsets that start at 0
+    /// each time. A chunk has at most `chunk_len` neighbours, unless it is of a single query.
+    pub fn within_chunks<E: From<KnnError>>(
+        &self,
+        queries: &[T],
+        radius: T,
+        chunk_len: usize,
+        mut visit: impl FnMut(RadiusNeighbors<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let radius = self.check_within(queries, radius)?;
+        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
+            let counted = self.count(batch, radius)?;
+            let mut first = 0;
+            while first < counted.rows() {
+                let end = first + fitting_rows(&counted.offsets[first..], chunk_len);
+                let mut chunk = Neighbors::with_room(0)?;
+                self.append_within(&counted, first..end, &mut chunk)?;
+                let offsets = &counted.offsets[first..=end];
+                visit(chunk.with_offsets(offsets.iter().map(|at| at - offsets[0]).collect()))?;
+                first = end;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the radius as the kernels need it.
+    fn check_within(&self, queries: &[T], radius: T) -> Result<T, KnnError> {
         let radius: f64 = radius.into();
         if radius.is_nan() || radius < 0.0 {
             return Err(KnnError::Radius { radius });
         }
-        // Kernels compare bits, so a negative zero must lose its sign.
-        let radius = T::from_f64(radius.abs());
         count_rows("queries", queries.len(), self.dimensions())?;
-        let mut offsets = vec![0];
-        let mut all = Neighbors::with_room(0)?;
-        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
-            self.append_within(batch, radius, &mut offsets, &mut all)?;
+        // Kernels compare bits, so a negative zero must lose its sign.
+        Ok(T::from_f64(radius.abs()))
+    }
+
+    fn count<'a>(&self, batch: &'a [T], radius: T) -> Result<Counted<'a, T>, KnnError> {
+        let rows = batch.len() / self.dimensions();
+        let queries = self.device().upload(batch)?;
+        let wide = self.is_wide(&queries)?;
+        let mut offsets = vec![0; rows + 1];
+        if !self.is_empty() {
+            let output = Output::counts(&self.space.engine, rows, radius, wide)?;
+            let counts = self.search(&queries, output)?.indices.to_vec()?;
+            for (row, count) in counts.into_iter().enumerate() {
+                offsets[row + 1] = offsets[row] + count as usize;
+            }
         }
-        Ok(RadiusNeighbors {
+        Ok(Counted {
+            batch,
+            queries,
+            radius,
+            wide,
             offsets,
-            indices: all.indices,
-            distances: all.distances,
         })
     }
 
-    /// Counts a batch's neighbours, then fetches as many queries' worth at a time as fit.
+    /// Fetches the neighbours of some `rows` of a batch, as many at a time as fit on the device.
     fn append_within(
         &self,
-        batch: &[T],
-        radius: T,
-        offsets: &mut Vec<usize>,
+        counted: &Counted<'_, T>,
+        rows: Range<usize>,
         all: &mut Neighbors<T>,
     ) -> Result<(), KnnError> {
         let (engine, dimensions) = (&self.space.engine, self.dimensions());
-        let rows = batch.len() / dimensions;
-        if self.is_empty() {
-            offsets.resize(offsets.len() + rows, 0);
-            return Ok(());
-        }
-        let queries = self.device().upload(batch)?;
-        let wide = self.is_wide(&queries)?;
-        let counts = self.search(&queries, Output::counts(engine, rows, radius, wide)?)?;
-        let first_query = offsets.len() - 1;
-        let mut end = all.indices.len();
-        for count in counts.indices.to_vec()? {
-            end += count as usize;
-            offsets.push(end);
-        }
-        all.reserve_total(end)?;
+        let (radius, wide) = (counted.radius, counted.wide);
+        let mut ranges = &counted.offsets[rows.start..=rows.end];
+        let mut batch = &counted.batch[rows.start * dimensions..];
+        all.reserve_total(all.indices.len() + ranges[rows.len()] - ranges[0])?;
 
         let room = self.batch_bytes / Self::NEIGHBOR_BYTES;
-        let (mut ranges, mut batch) = (&offsets[first_query..], batch);
         while let [start, ends @ ..] = ranges
             && !ends.is_empty()
         {
             let lengths = ranges.windows(2).map(|range| range[1] - range[0]);
-            let fitting = ends.partition_point(|end| end - start <= room).max(1);
+            let fitting = fitting_rows(ranges, room);
             let listed = lengths.take(fitting).take_while(|&k| !self.is_ranked(k));
             let (taken, output) = match listed.count() {
                 0 => (1, Output::nearest(engine, 1, ends[0] - start, wide)?),
@@ -207,8 +270,8 @@ impl<T: Coordinate> KnnIndex<T> {
                 }
             };
             let (part, rest) = batch.split_at(taken * dimensions);
-            all.append(&match taken == rows {
-                true => self.search(&queries, output)?,
+            all.append(&match taken == counted.rows() {
+                true => self.search(&counted.queries, output)?,
                 false => self.search(&self.device().upload(part)?, output)?,
             })?;
             (ranges, batch) = (&ranges[taken..], rest);
@@ -296,6 +359,14 @@ impl<T: Coordinate> Neighbors<T> {
         };
         empty.reserve_total(neighbors)?;
         Ok(empty)
+    }
+
+    fn with_offsets(self, offsets: Vec<usize>) -> RadiusNeighbors<T> {
+        RadiusNeighbors {
+            offsets,
+            indices: self.indices,
+            distances: self.distances,
+        }
     }
 
     fn reserve_total(&mut self, neighbors: usize) -> Result<(), KnnError> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clamber::{Device, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR};
+use clamber::{Device, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR, RadiusNeighbors};
 use indicatif::ProgressBar;
 
 use super::metric::Metric;
@@ -17,8 +17,8 @@ const NEIGHBOURS_PER_BATCH: usize = 1 << 20;
 /// How many coordinates a batch of brute force may compare, so that progress stays visible.
 const COMPARISONS_PER_BATCH: u64 = 1 << 40;
 
-/// The size of a radius search's answer is only estimated; this limits what a bad estimate costs.
-const MOST_RADIUS_QUERIES_PER_BATCH: usize = 1 << 14;
+/// Enough queries to keep a GPU busy while their neighbours are counted.
+const RADIUS_QUERIES_PER_BATCH: usize = 1 << 16;
 
 /// At least one of `k` and `radius` is given.
 pub struct Search {
@@ -56,24 +56,23 @@ impl Search {
         };
         let mut writer = destination.start(k)?;
 
-        let most = most_queries_per_batch(&index);
-        let mut size = (NEIGHBOURS_PER_BATCH / k.unwrap_or(index.len())).clamp(1, most);
-        let mut first = 0;
-        while first < total {
-            let end = total.min(first + size);
-            let part = &queries[first * dimensions..end * dimensions];
-            let mut batch = match k {
-                Some(k) => nearest(&index, part, k, radius)?,
-                None => {
-                    let batch = within(&index, part, radius)?;
-                    size = next_radius_batch(size, batch.indices.len()).min(most);
-                    batch
-                }
-            };
+        let size = k.map_or(RADIUS_QUERIES_PER_BATCH, |k| NEIGHBOURS_PER_BATCH / k);
+        let size = size.clamp(1, most_queries_per_batch(&index));
+        let mut done = 0;
+        let mut write = |mut batch: Batch<T>| -> Result<()> {
             metric.convert(&mut batch.distances);
-            writer.write(first, &batch)?;
-            progress.set_position(end as u64);
-            first = end;
+            writer.write(done, &batch)?;
+            done += batch.rows.len();
+            progress.set_position(done as u64);
+            Ok(())
+        };
+        for part in queries.chunks(size * dimensions) {
+            match k {
+                Some(k) => write(nearest(&index, part, k, radius)?)?,
+                None => index.within_chunks(part, radius, NEIGHBOURS_PER_BATCH, |found| {
+                    write(ragged(found))
+                })?,
+            }
         }
         writer.finish()
     }
@@ -87,12 +86,6 @@ fn most_queries_per_batch<T: Real>(index: &KnnIndex<T>) -> usize {
         }
         _ => NEIGHBOURS_PER_BATCH,
     }
-}
-
-/// Aims at `NEIGHBOURS_PER_BATCH`, given that `size` queries found `found`, growing by steps.
-fn next_radius_batch(size: usize, found: usize) -> usize {
-    let per_query = found.div_ceil(size).max(1);
-    (NEIGHBOURS_PER_BATCH / per_query).clamp(1, (4 * size).min(MOST_RADIUS_QUERIES_PER_BATCH))
 }
 
 fn nearest<T: Real>(index: &KnnIndex<T>, queries: &[T], k: usize, radius: T) -> Result<Batch<T>> {
@@ -110,16 +103,11 @@ fn nearest<T: Real>(index: &KnnIndex<T>, queries: &[T], k: usize, radius: T) -> 
     })
 }
 
-fn within<T: Real>(index: &KnnIndex<T>, queries: &[T], radius: T) -> Result<Batch<T>> {
-    let found = index.within(queries, radius)?;
-    let rows = found
-        .offsets
-        .windows(2)
-        .map(|ends| ends[0]..ends[1])
-        .collect();
-    Ok(Batch {
-        rows,
+fn ragged<T>(found: RadiusNeighbors<T>) -> Batch<T> {
+    let rows = found.offsets.windows(2).map(|ends| ends[0]..ends[1]);
+    Batch {
+        rows: rows.collect(),
         indices: found.indices,
         distances: found.distances,
-    })
+    }
 }

@@ -177,6 +177,23 @@ impl<T: Real> Cloud<T> {
         assert_eq!(found.offsets[0], 0, "{case}");
         assert_eq!(found.offsets[queries.len()], found.indices.len(), "{case}");
         assert_eq!(found.indices.len(), found.distances.len(), "{case}");
+        let (mut offsets, mut indices, mut distances) = (vec![0], Vec::new(), Vec::new());
+        let chunk_len = found.indices.len() / 3;
+        let visited = index.within_chunks(&queries.values, radius, chunk_len, |chunk| {
+            assert!(
+                chunk.indices.len() <= chunk_len || chunk.offsets.len() == 2,
+                "{case}"
+            );
+            offsets.extend(chunk.offsets[1..].iter().map(|end| indices.len() + end));
+            indices.extend(chunk.indices);
+            distances.extend(chunk.distances);
+            Ok::<_, clamber_algorithms::KnnError>(())
+        });
+        visited.unwrap();
+        assert!(
+            (&offsets, &indices, &distances) == (&found.offsets, &found.indices, &found.distances),
+            "{case}: the chunks differ"
+        );
         let exact = self.exact && queries.exact;
         for (number, query) in queries.rows().enumerate() {
             let span = found.offsets[number]..found.offsets[number + 1];
