@@ -13,7 +13,7 @@ use crate::text::{directive, included_name, line_directive, lines, without_comme
 pub struct File {
     /// The name in messages.
     pub name: String,
-    /// OpenCL C.
+    /// OpenCL C, without a byte-order mark.
     pub text: String,
 }
 
@@ -94,7 +94,6 @@ impl<'a> Expanded<'a> {
     }
 
     fn append(&mut self, name: &str, text: &'a str, headers: &[Header]) {
-        let text = text.trim_start_matches('\u{feff}');
         let code = without_comments(text);
         let mut has_header = false;
         // As it will come back in the log.

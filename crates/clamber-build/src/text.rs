@@ -10,7 +10,6 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 /// Joins each line that ends with a backslash to the next, as the compiler does before all else.
 /// clang allows blanks after the backslash, and takes a lone carriage return to end a line.
 fn spliced(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}');
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.split_inclusive('\n');
     lines

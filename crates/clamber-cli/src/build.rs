@@ -10,7 +10,7 @@ use std::{env, thread};
 use clamber::{BuildPool, Device, Source};
 use clamber_build::{Cache, Job, Limits, Target, Workers, check_options};
 use clamber_driver::{Code, DeviceKey, Vendor, with_source_named, without_noise};
-use clamber_report::counted;
+use clamber_report::{counted, decode};
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
@@ -116,7 +116,7 @@ impl Arguments {
         mut show: impl FnMut(Outcome),
     ) -> u64 {
         let sources = self.files.iter().zip(texts).map(|(path, text)| {
-            let source = Source::new(String::from_utf8_lossy(text))
+            let source = Source::new(decode(text))
                 .name(path.to_string_lossy())
                 .include_dir(sources::beside(path));
             self.options.iter().fold(source, Source::option)

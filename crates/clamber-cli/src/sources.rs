@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::failure::{Failure, Result};
 
-/// Reads one, which must be text.
+/// Reads one, which must be text that a driver can take.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let name = path.display();
     let bytes = fs::read(path).map_err(|error| Failure::Input(format!("{name}: {error}")))?;

@@ -14,7 +14,7 @@ pub(crate) struct Format {
 
 impl Format {
     pub fn read<T: DeserializeOwned>(&self, text: &str) -> Result<T> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &clamber_report::decode(text);
         self.check_header(text).map_err(EvolveError::Stored)?;
         serde_json::from_str(text).map_err(|error| self.damaged(error))
     }

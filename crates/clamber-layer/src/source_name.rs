@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use clamber_build::{tokens, without_comments};
+use clamber_report::decode;
 
 /// How the names of kernel files end.
 pub const ENDINGS: [&str; 2] = [".cl", ".ocl"];
@@ -47,7 +48,7 @@ fn holds(path: &Path, text: &str) -> bool {
     // A program may drop or add a last newline.
     let is_near = |file: fs::Metadata| file.is_file() && file.len().abs_diff(text.len() as u64) < 8;
     fs::metadata(path).is_ok_and(is_near)
-        && fs::read(path).is_ok_and(|it| String::from_utf8_lossy(&it).trim_end() == text.trim_end())
+        && fs::read(path).is_ok_and(|it| decode(&it).trim_end() == decode(text).trim_end())
 }
 
 /// The working directory, and the kernel files near it or the executable.

@@ -3,6 +3,7 @@
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod collector;
+mod encoding;
 mod filter;
 mod finding;
 mod message;
@@ -14,6 +15,7 @@ mod suppressions;
 mod text;
 
 pub use collector::Collector;
+pub use encoding::decode;
 pub use filter::Filter;
 pub use finding::{Finding, Kind, Location, Severity};
 pub use message::Message;

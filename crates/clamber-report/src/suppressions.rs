@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 
 use wildmatch::WildMatch;
 
-use crate::{Finding, Kind, Location, harmless};
+use crate::{Finding, Kind, Location, decode, harmless};
 
 const VERSION: u32 = 1;
 
@@ -62,10 +62,10 @@ impl Suppressions {
     /// Adds the entries of a file with this name and these contents.
     pub fn read(&mut self, file: &str, contents: &[u8]) -> Result<(), SuppressionError> {
         // A comment in another encoding does no harm.
-        let text = String::from_utf8_lossy(contents).replace("\r\n", "\n");
+        let text = decode(contents).replace("\r\n", "\n");
         for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
             // Files that were joined end to end have marks, and versions, in the middle.
-            let entry = parse_line(text.trim_start_matches('\u{feff}'));
+            let entry = parse_line(&decode(text));
             let entry = entry.map_err(|cause| SuppressionError {
                 file: file.to_owned(),
                 line,

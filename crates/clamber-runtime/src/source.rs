@@ -50,7 +50,7 @@ impl Source {
     /// Starts from OpenCL C.
     pub fn new(text: impl Into<String>) -> Self {
         Self {
-            text: text.into(),
+            text: clamber_report::decode(&text.into()).into_owned(),
             name: "source.cl".to_owned(),
             macros: Vec::new(),
             structs: Vec::new(),

@@ -109,8 +109,9 @@ impl Survey<'_> {
                     .into_iter()
                     .filter(|path| self.visited.insert(path.clone()))
                 {
-                    match std::fs::read_to_string(&path) {
-                        Ok(text) => {
+                    match std::fs::read(&path) {
+                        Ok(bytes) => {
+                            let text = clamber_report::decode(&bytes);
                             let directory = path.parent().unwrap_or(Path::new("")).to_owned();
                             pending.push((directory, without_comments(&text)));
                         }

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use clamber_report::decode;
+
 use crate::text::{directive, logical_lines, tokens};
 
 /// Past either limit, a build is not cached.
@@ -80,7 +82,7 @@ impl Search {
         let (mut bytes, mut sees_paths) = (0, false);
         let mut pending = vec![(None::<PathBuf>, source.to_vec())];
         while let Some((beside, text)) = pending.pop() {
-            let code = logical_lines(&String::from_utf8_lossy(&text))?;
+            let code = logical_lines(&decode(&text))?;
             sees_paths |= code.contains("__FILE") || code.contains("__BASE_FILE__");
             for name in included_names(&code)? {
                 for (role, path) in self.candidates(beside.as_deref(), name) {

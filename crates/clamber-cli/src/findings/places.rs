@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clamber_report::{Finding, Location, Report};
+use clamber_report::{Finding, Location, Report, decode};
 use walkdir::{DirEntry, WalkDir};
 
 const EXTENSIONS: [&str; 18] = [
@@ -30,7 +30,7 @@ impl Source {
         if !is_source || !facts.is_file() || facts.len() > MAX_BYTES {
             return None;
         }
-        let text = String::from_utf8_lossy(&fs::read(path).ok()?).into_owned();
+        let text = decode(&fs::read(path).ok()?).into_owned();
         let path = path.to_owned();
         Some(Self { path, text })
     }

@@ -78,7 +78,7 @@ impl Mentions {
     }
 
     pub fn read(&mut self, file: &str) {
-        let spliced = lines(file.trim_start_matches('\u{feff}'));
+        let spliced = lines(file);
         let spliced = spliced.flat_map(|line| match line.trim_end().strip_suffix('\\') {
             Some(start) => [start, ""],
             None => [line, LINE_END],

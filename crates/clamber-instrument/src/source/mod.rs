@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use clamber_build::directive;
+use clamber_report::decode;
 use serde::{Deserialize, Serialize};
 
 pub use clang::Clang;
@@ -52,6 +53,11 @@ pub(crate) fn preprocess(
     if let Some(earlier) = &source.preprocessed {
         return Ok(earlier.0.clone());
     }
+    // A program may pass a file on to the driver with its byte-order mark.
+    let source = &Source {
+        text: decode(&source.text).into_owned(),
+        ..source.clone()
+    };
     let added = driver.map(|_| clamber_driver::added_options());
     let options = Options::parse(&source.options, &added.unwrap_or_default());
     let mut search = SearchPath::new(source, &options)?;
@@ -121,9 +127,7 @@ fn consult(
         inquiry.note_unasked(&log);
         included = output.lines().filter_map(text::entered_file).collect();
         for file in included.iter().filter(|&it| read.insert(it.clone())) {
-            mentions.read(&String::from_utf8_lossy(
-                &fs::read(file).unwrap_or_default(),
-            ));
+            mentions.read(&decode(&fs::read(file).unwrap_or_default()));
         }
         mentions.read_run(&output, &log);
         last = Some((arguments, (output, log)));

@@ -49,7 +49,6 @@ impl<'a> SearchPath<'a> {
         text: &str,
     ) -> Result<(String, String), Error> {
         let path = self.scratch.path().join("source/.source.cl");
-        let text = text.trim_start_matches('\u{feff}');
         write(&path, &format!("#line 1 \"{}\"\n{text}", super::text::MAIN))?;
         let mut directories: Vec<_> = (self.options.directories.iter())
             .map(|it| it.path.clone())

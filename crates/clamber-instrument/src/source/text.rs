@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use clamber_build::{line_directive, lines, tokens, without_comments};
-use clamber_report::Location;
+use clamber_report::{Location, decode};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
@@ -65,7 +65,7 @@ impl Text {
                     && seen.insert(name.clone())
                     && let Ok(bytes) = fs::read(&name)
                 {
-                    text.remember(&shown(&name), &String::from_utf8_lossy(&bytes));
+                    text.remember(&shown(&name), &decode(&bytes));
                 }
                 (file, number) = (text.file(&shown(&name)), next);
             } else {
@@ -89,7 +89,7 @@ impl Text {
 
     fn remember(&mut self, name: &str, contents: &str) {
         let (mut file, mut number) = (self.file(name), 1);
-        for line in lines(contents.trim_start_matches('\u{feff}')) {
+        for line in lines(contents) {
             if let Some((next, name)) = line_directive(line) {
                 (file, number) = (name.map_or(file, |name| self.file(&name)), next);
             } else {

@@ -46,6 +46,15 @@ fn editors_habits_are_tolerated() {
 }
 
 #[test]
+fn marks_of_utf16_and_of_joined_files_are_followed() {
+    let joined = "\u{feff}version 1\r\n\u{feff}data-race kernel=scan_tiles\r\n";
+    let wide = Vec::from_iter(joined.encode_utf16().flat_map(u16::to_le_bytes));
+    for contents in [joined.as_bytes(), &wide] {
+        assert!(read(contents).unwrap().apply(&race()));
+    }
+}
+
+#[test]
 fn errors_name_the_file_the_line_and_the_cause() {
     for (entry, cause) in [
         ("race", "`race` is not a kind of finding"),
