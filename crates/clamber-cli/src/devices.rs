@@ -4,6 +4,7 @@ use clamber::{Device, DeviceInfo, DeviceKind};
 use indicatif::BinaryBytes;
 
 use crate::failure::{Failure, Result};
+use crate::memory;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -27,10 +28,8 @@ impl DeviceChoice {
     }
 
     pub fn open(&self) -> Result<Device> {
-        Ok(self
-            .device
-            .as_deref()
-            .map_or_else(Device::open, Device::select)?)
+        let open = || (self.device.as_deref()).map_or_else(Device::open, Device::select);
+        Ok(memory::loading_driver(open)?)
     }
 }
 

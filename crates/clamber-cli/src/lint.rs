@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clamber_build::check_options;
 use clamber_instrument::{Clang, Source};
-use clamber_report::{Message, Settings, counted};
+use clamber_report::{Message, Settings, counted, decode};
 use clamber_runtime::internal::HEADERS;
 
 use crate::failure::{Failure, Result};
@@ -47,7 +47,6 @@ pub struct Arguments {
 impl Arguments {
     fn source(&self, path: &Path) -> Result<Source> {
         let bytes = sources::read(path)?;
-        let text = String::from_utf8_lossy(&bytes);
         let mut options = Vec::new();
         options.extend(self.defines.iter().map(|define| option("-D", define)));
         options.extend(self.includes.iter().map(|include| option("-I", include)));
@@ -55,7 +54,7 @@ impl Arguments {
         options.push(option("-I", &sources::beside(path).to_string_lossy()));
         Ok(Source {
             name: path.to_string_lossy().into_owned(),
-            text: text.trim_start_matches('\u{feff}').to_owned(),
+            text: decode(&bytes).into_owned(),
             options: options.join(" "),
             headers: (HEADERS.iter())
                 .map(|header| (header.name.into(), header.text.into()))
@@ -76,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let sources = files.clone().map(|path| arguments.source(path));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     let mut collector = arguments.findings.collector()?;
-    let reports = arguments.findings.report_files(files)?;
+    let reports = arguments.findings.report_files(files.clone())?;
+    let stdout = Output::stdout_apart_from(&arguments.findings.with_suppressions(files))?;
     let clang = Clang::find().map_err(|error| Failure::System(error.to_string()))?;
     let settings = Settings {
         strict: arguments.findings.strict,
@@ -108,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     if !reports.use_stdout() {
         let style = terminal::style(&io::stdout());
         let texts = report.findings.iter().map(|it| it.to_text(style) + "\n");
-        findings::write_styled(Output::stdout(), &texts.collect::<String>(), style)?;
+        findings::write_styled(stdout, &texts.collect::<String>(), style)?;
     }
     findings::summarize(&collector, &report, &counted(checked, "file", "files"));
     reports.save(&report)?;

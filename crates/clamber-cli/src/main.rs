@@ -15,6 +15,7 @@ mod knn;
 #[cfg(target_os = "linux")]
 mod launcher;
 mod lint;
+mod memory;
 mod output;
 #[cfg(target_os = "linux")]
 mod profile;
@@ -82,6 +83,7 @@ fn parse() -> Command {
 }
 
 fn main() -> ExitCode {
+    memory::watch();
     let outcome = match parse() {
         Command::Devices(arguments) => devices::run(&arguments).map(|()| 0),
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),

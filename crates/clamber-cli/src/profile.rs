@@ -11,7 +11,7 @@ use nix::time::ClockId;
 
 use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Observer, Program, Tool, Watch};
-use crate::output::{Output, check_distinct};
+use crate::output::{Kind, Output, check_distinct};
 use crate::{findings, terminal};
 
 const TOOL: Tool = Tool("profile");
@@ -45,13 +45,16 @@ impl Arguments {
     fn outputs(&self) -> Result<(Option<Output>, Option<Output>)> {
         check_distinct([("--report", &self.report), ("--trace", &self.trace)])?;
         let inputs = Vec::from_iter(self.program.inputs());
-        let open = |path: &Option<PathBuf>| {
+        let open = |path: &Option<PathBuf>, kind| {
             let output = path
                 .as_deref()
-                .map(|path| Output::for_report(path, &inputs));
+                .map(|path| Output::create(path, kind, &inputs));
             output.transpose()
         };
-        Ok((open(&self.report)?, open(&self.trace)?))
+        Ok((
+            open(&self.report, Kind::Report)?,
+            open(&self.trace, Kind::Trace)?,
+        ))
     }
 }
 

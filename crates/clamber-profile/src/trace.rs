@@ -61,18 +61,27 @@ impl Display for Micros {
     }
 }
 
+const OPENING: &str = r#"{"displayTimeUnit":"ns","traceEvents":["#;
+
 impl<'a> Trace<'a> {
     /// Starts a trace whose time counts from `origin`. The output should be buffered.
     pub fn new(output: &'a mut dyn Write, origin: Nanos) -> Self {
-        let opening = br#"{"displayTimeUnit":"ns","traceEvents":["#;
         Self {
-            failure: output.write_all(opening).err(),
+            failure: output.write_all(OPENING.as_bytes()).err(),
             output,
             origin,
             is_empty: true,
             lanes_made: 0,
             lanes: HashMap::new(),
         }
+    }
+
+    /// Whether a trace starts with `text`. Other tools' traces have the same opening, but not the
+    /// same first events.
+    pub fn is_start(text: &str) -> bool {
+        let lines = Vec::from_iter(text.lines().take(3));
+        matches!(lines[..], [OPENING, "]}"])
+            || matches!(lines[..], [OPENING, _, thread] if thread.contains(r#"{"name":"main thread"}"#))
     }
 
     /// Ends the JSON, and gives the first failure if there was one.

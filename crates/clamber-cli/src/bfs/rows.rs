@@ -1,10 +1,13 @@
 //! The vertices that a search reached, as CSV.
 
+use std::path::Path;
+
 use clamber_formats::{Vertices, quoted};
 
 use super::Arguments;
 use crate::failure::Result;
-use crate::output::{BLOCK, Output};
+use crate::output::kind::VERTICES_HEADER;
+use crate::output::{BLOCK, Output, STANDARD, header_line};
 use crate::terminal;
 
 /// A vertex, its distance and its parent.
@@ -21,10 +24,8 @@ pub struct Rows {
 
 impl Rows {
     pub fn create(arguments: &Arguments) -> Result<Self> {
-        let (output, separator) = match &arguments.output {
-            None => (Output::stdout(), b','),
-            Some(path) => Output::for_table(path, &[&arguments.graph])?,
-        };
+        let path = arguments.output.as_deref().unwrap_or(Path::new(STANDARD));
+        let (output, separator) = Output::for_table(path, &[&arguments.graph])?;
         Ok(Self {
             output,
             separator,
@@ -36,8 +37,7 @@ impl Rows {
 
     /// Writes the whole of the results.
     pub fn write(mut self, vertices: &Vertices, rows: impl Iterator<Item = Row>) -> Result<()> {
-        let header = ["vertex", "distance", "parent\n"].map(str::as_bytes);
-        self.text = header.join(&self.separator);
+        self.text = header_line(VERTICES_HEADER, self.separator);
         let are_numbers = vertices.are_numbers();
         let mut digits = itoa::Buffer::new();
         for (vertex, distance, parent) in rows {

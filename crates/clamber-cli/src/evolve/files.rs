@@ -8,7 +8,8 @@ use clamber_formats::Dataset;
 use super::plot;
 use super::report::{part_name, predictions};
 use crate::failure::{Failure, Result};
-use crate::output::{BLOCK, Output, check_distinct, has_extension};
+use crate::output::kind::{FIT_HEADER, WEIGHTED_FIT_HEADER};
+use crate::output::{BLOCK, Kind, Output, check_distinct, header_line, identity, refusal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files")]
@@ -35,6 +36,9 @@ pub struct FileOptions {
 }
 
 pub struct Files {
+    stdout: Output,
+    /// Whether `stdout` was a terminal at the start. One that has hung up no longer says so.
+    had_terminal: bool,
     model: Option<Output>,
     plot: Option<Output>,
     /// With the separator of its fields.
@@ -57,30 +61,28 @@ impl Files {
             }
         }
         check_distinct(named)?;
-        let refuse = |path: &Path, cause| {
-            Failure::Input(format!("cannot write to {}: {cause}", path.display()))
-        };
         // Only the next checkpoint may replace the one that is resumed.
         if let Some(path) = &options.checkpoint {
-            if !matches!(Output::for_report(path, &[table])?, Output::File(..)) {
-                return Err(refuse(path, "a checkpoint needs a regular file"));
+            if !matches!(
+                Output::create(path, Kind::Checkpoint, &[table])?,
+                Output::File(..)
+            ) {
+                return Err(refusal(path, "a checkpoint needs a regular file"));
             }
-            let resumed = (options.resume.as_ref()).and_then(|it| it.canonicalize().ok());
-            if path.metadata().is_ok_and(|it| it.len() > 0) && path.canonicalize().ok() != resumed {
+            let resumed = options.resume.as_deref().and_then(identity);
+            if path.metadata().is_ok_and(|it| it.len() > 0) && identity(path) != resumed {
                 let cause = "it exists; go on from it with --resume, or remove it to start afresh";
-                return Err(refuse(path, cause));
+                return Err(refusal(path, cause));
             }
         }
         let inputs = Vec::from_iter([table].into_iter().chain(options.resume.as_deref()));
-        let model = |path| Output::for_report(path, &inputs);
+        let model = |path| Output::create(path, Kind::Model, &inputs);
         let predictions = |path| Output::for_table(path, &inputs);
-        let plot = |path| match Output::create(path, &inputs)? {
-            Output::File(..) if !has_extension(path, "svg") => {
-                Err(refuse(path, "a plot is SVG, so its name must end in .svg"))
-            }
-            output => Ok(output),
-        };
+        let plot = |path| Output::create(path, Kind::Plot, &inputs);
+        let stdout = Output::stdout_apart_from(&inputs)?;
         Ok(Self {
+            had_terminal: stdout.is_terminal(),
+            stdout,
             model: options.model.as_deref().map(model).transpose()?,
             plot: options.plot.as_deref().map(plot).transpose()?,
             predictions: (options.predictions.as_deref().map(predictions)).transpose()?,
@@ -93,7 +95,7 @@ impl Files {
         let Some(path) = &self.checkpoint else {
             return Ok(());
         };
-        match Output::create(path, &[]) {
+        match Output::create(path, Kind::Checkpoint, &[]) {
             Ok(output) => output.write_whole(search.checkpoint().as_bytes()),
             // The path was good when the search began.
             Err(Failure::Input(cause)) => Err(Failure::System(cause)),
@@ -101,9 +103,17 @@ impl Files {
         }
     }
 
-    /// Writes every file that it can, and returns what went wrong with the others.
-    pub fn write_results(self, model: &Model, dataset: &Dataset, parts: &[Part]) -> Vec<Failure> {
-        let mut outcomes = Vec::new();
+    /// Prints `text`, writes every file that it can, and returns what went wrong with the others.
+    pub fn write_results(
+        self,
+        text: &str,
+        model: &Model,
+        dataset: &Dataset,
+        parts: &[Part],
+    ) -> Vec<Failure> {
+        let printed = self.stdout.write_whole(text.as_bytes());
+        // A terminal that is gone is like a pipe that was closed.
+        let mut outcomes = Vec::from_iter((!self.had_terminal).then_some(printed));
         outcomes.extend((self.model).map(|it| it.write_whole(model.to_json().as_bytes())));
         if self.predictions.is_some() || self.plot.is_some() {
             let rows = Rows {
@@ -128,18 +138,11 @@ pub struct Rows<'a> {
 
 impl Rows<'_> {
     fn write(&self, mut output: Output, separator: u8) -> Result<()> {
-        let mut header = vec!["row", "part"];
-        let mut columns = Vec::new();
-        let named = [
-            ("actual", Some(&self.dataset.target.values)),
-            ("predicted", Some(&self.predicted)),
-            ("weight", self.dataset.weights.as_ref()),
-        ];
-        for (name, values) in named {
-            header.extend(values.map(|_| name));
-            columns.extend(values);
-        }
-        let mut text = (header.join(&char::from(separator).to_string()) + "\n").into_bytes();
+        let weights = self.dataset.weights.as_ref();
+        let columns = [&self.dataset.target.values, &self.predicted];
+        let columns = Vec::from_iter(columns.into_iter().chain(weights));
+        let header = weights.map_or(FIT_HEADER, |_| WEIGHTED_FIT_HEADER);
+        let mut text = header_line(header, separator);
         for (row, number) in self.dataset.row_numbers().enumerate() {
             text.extend(itoa::Buffer::new().format(number).as_bytes());
             text.push(separator);

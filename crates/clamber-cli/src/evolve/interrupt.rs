@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM: the first asks the search to stop, and the next ends the process.
+//! Ctrl-C, SIGTERM and SIGHUP ask the search to stop. A further Ctrl-C or SIGTERM ends the process.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,6 +22,12 @@ impl Interrupt {
     pub fn watch() -> Result<Self> {
         let is_asked = Arc::new(AtomicBool::new(false));
         let next_kills = Arc::new(AtomicBool::new(false));
+        // A terminal that closes sends this twice, through the shell and by itself.
+        #[cfg(unix)]
+        if !is_ignored(libc::SIGHUP) {
+            flag::register(libc::SIGHUP, is_asked.clone())
+                .map_err(|error| Failure::System(format!("cannot watch for a hangup: {error}")))?;
+        }
         for signal in [SIGINT, SIGTERM] {
             flag::register_conditional_default(signal, next_kills.clone())
                 .and_then(|_| flag::register(signal, is_asked.clone()))
@@ -41,5 +47,16 @@ impl Interrupt {
 
     pub fn is_asked(&self) -> bool {
         self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// As `nohup` leaves SIGHUP.
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

@@ -17,10 +17,10 @@ use std::time::Instant;
 
 use clamber::evolve::{Data, EvolveError, Search};
 use clamber_formats::{Columns, Dataset, Selection, shown_name};
+use clamber_report::decode;
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
-use crate::output::Output;
 use crate::table_options::TableArguments;
 use crate::terminal;
 use files::{FileOptions, Files};
@@ -146,8 +146,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None if arguments.json => report.json(),
         None => report.text(),
     };
-    failures.extend(Output::stdout().write_whole(text.as_bytes()).err());
-    failures.extend(files.write_results(&model, &dataset, search.parts()));
+    failures.extend(files.write_results(&text, &model, &dataset, search.parts()));
 
     failures.retain(|failure| !matches!(failure, Failure::ClosedPipe));
     let last = failures.pop();
@@ -190,15 +189,13 @@ fn to_data(dataset: &Dataset) -> Data {
 fn read_stored(path: &Path, what: &str) -> Result<String> {
     let read = || {
         let mut file = BufReader::new(File::open(path)?);
-        let mut text = String::new();
-        let start = file.fill_buf()?;
-        let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
-        if !start.trim_ascii_start().starts_with(b"{") {
+        if !decode(file.fill_buf()?).trim_start().starts_with('{') {
             let cause = format!("this is not {what} saved by `clamber evolve`");
             return Err(std::io::Error::other(cause));
         }
-        file.read_to_string(&mut text)?;
-        Ok(text.trim_start_matches('\u{feff}').to_owned())
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(decode(&bytes).into_owned())
     };
     read().map_err(|error| in_file(path, error))
 }

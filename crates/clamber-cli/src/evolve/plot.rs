@@ -10,6 +10,7 @@ use plotters::prelude::*;
 use super::files::Rows;
 use super::report::{part_name, show_r2};
 use crate::failure::{Failure, Result};
+use crate::output::kind::FIT_CAPTION;
 
 const SIZE: (u32, u32) = (1100, 560);
 const FONT: &str = "sans-serif";
@@ -141,8 +142,7 @@ fn draw_fit(area: &Area, model: &Model, rows: &Rows) -> Drawn {
     }
     let axis = |what| format!("{what} {quantity}");
 
-    let mut chart =
-        chart(area, "The best formula's fit").build_cartesian_2d(range.clone(), range.clone())?;
+    let mut chart = chart(area, FIT_CAPTION).build_cartesian_2d(range.clone(), range.clone())?;
     (chart.configure_mesh())
         .x_desc(axis("actual"))
         .y_desc(axis("predicted"))

@@ -9,7 +9,8 @@ use super::fit::Fit;
 use super::report::{Export, show_r2};
 use super::{in_file, read_stored};
 use crate::failure::Result;
-use crate::output::Output;
+use crate::output::kind::PREDICTIONS_HEADER;
+use crate::output::{Kind, Output, STANDARD, header_line};
 use crate::table_options::TableArguments;
 use crate::terminal;
 
@@ -55,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::from_json(&read_stored(path, "a model")?);
     let model = model.map_err(|error| in_file(path, error))?;
     let entry = choose(&model, arguments.size).map_err(|cause| in_file(path, cause))?;
-    let destination = arguments.output.as_deref().unwrap_or(Path::new("-"));
+    let destination = arguments.output.as_deref().unwrap_or(Path::new(STANDARD));
     match (&arguments.table, arguments.export) {
         (Some(table), _) => {
             let (output, separator) = Output::for_table(destination, &[path, table])?;
@@ -67,8 +68,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Ok(())
         }
         (None, export) => {
-            let text = export.unwrap_or(Export::Sympy).write(&model, entry);
-            Output::create(destination, &[path])?.write_whole(text.as_bytes())
+            let export = export.unwrap_or(Export::Sympy);
+            let kind = Kind::Export(export.notation(), Box::new(model.clone()));
+            let output = Output::create(destination, kind, &[path])?;
+            output.write_whole(export.write(&model, entry).as_bytes())
         }
     }
 }
@@ -147,7 +150,7 @@ fn predict(
     let mut columns = vec![Vec::new(); model.columns().len()];
     let (mut incomplete, mut undefined) = (Tally::default(), Tally::default());
     let (mut fit, mut scored, mut written) = (Fit::default(), 0u64, 0u64);
-    let mut text = [&b"row"[..], b"predicted\n"].join(&separator);
+    let mut text = header_line(PREDICTIONS_HEADER, separator);
     loop {
         let rows = read_batch(&mut table, &places, &mut columns)?;
         for (row, value) in rows.iter().zip(formula.evaluate(&columns, rows.len())?) {

@@ -190,18 +190,24 @@ pub enum Export {
 }
 
 impl Export {
-    pub fn write(self, model: &Model, entry: &Entry) -> String {
-        let notation = match self {
+    pub fn notation(self) -> Notation {
+        match self {
             Self::Sympy => Notation::Sympy,
             Self::Latex => Notation::Latex,
             Self::C => Notation::C,
             Self::Opencl => Notation::OpenCl,
-        };
+        }
+    }
+
+    pub fn write(self, model: &Model, entry: &Entry) -> String {
         // The other notations name the columns themselves.
         if self == Self::Sympy {
             renamed(model, [entry]).into_iter().for_each(terminal::note);
         }
-        format!("{}\n", model.export(&entry.formula, notation).trim_end())
+        format!(
+            "{}\n",
+            model.export(&entry.formula, self.notation()).trim_end()
+        )
     }
 }
 

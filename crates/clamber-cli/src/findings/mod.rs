@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use clamber_report::{Collector, Report, Severity, Suppressions};
 
 use crate::failure::{Failure, Result};
-use crate::output::{Output, check_distinct};
+use crate::output::{Kind, Output, check_distinct};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -56,14 +56,22 @@ impl Options {
         Ok(Collector::new(suppressions))
     }
 
+    /// All the files that are read.
+    pub fn with_suppressions<'a>(
+        &'a self,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Vec<&'a Path> {
+        let suppressions = self.suppressions.iter().map(PathBuf::as_path);
+        inputs.into_iter().chain(suppressions).collect()
+    }
+
     /// Makes sure that the reports can be written, and would replace none of `inputs`.
     pub fn report_files<'a>(
         &'a self,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<ReportFiles> {
         check_distinct([("--report", &self.report), ("--sarif", &self.sarif)])?;
-        let suppressions = self.suppressions.iter().map(PathBuf::as_path);
-        let inputs: Vec<_> = inputs.into_iter().chain(suppressions).collect();
+        let inputs = self.with_suppressions(inputs);
         let first_file = inputs.iter().find(|path| path.is_file()).or(inputs.first());
         let fallback = first_file
             .map(|path| path.display().to_string())
@@ -75,7 +83,7 @@ impl Options {
         let mut reports = ReportFiles::default();
         for (path, format) in formats {
             let Some(path) = path else { continue };
-            match Output::for_report(path, &inputs)? {
+            match Output::create(path, format.kind(), &inputs)? {
                 Output::File(..) => reports.files.push((path.clone(), format)),
                 stream => reports.streams.push((stream, format)),
             }
@@ -104,6 +112,13 @@ enum Format {
 }
 
 impl Format {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Json => Kind::Report,
+            Self::Sarif { .. } => Kind::Sarif,
+        }
+    }
+
     fn render(&self, report: &Report) -> String {
         match self {
             Self::Json => report.to_json(),
@@ -132,7 +147,10 @@ impl ReportFiles {
     /// Writes the reports that can be replaced later.
     pub fn save_draft(&self, report: &Report) -> Result<()> {
         let outcomes = self.files.iter().map(|(path, format)| {
-            Output::create(path, &[]).and_then(|output| write(output, &format.render(report)))
+            write(
+                Output::create(path, format.kind(), &[])?,
+                &format.render(report),
+            )
         });
         outcomes.fold(Ok(()), Result::and)
     }

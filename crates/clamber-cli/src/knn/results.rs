@@ -7,12 +7,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
-use atomic_write_file::AtomicWriteFile;
 use clamber_formats::{NpzWriter, SpooledArray};
 
 use super::precision::Real;
 use crate::failure::{Failure, Result};
-use crate::output::Output;
+use crate::output::kind::NEIGHBOURS_HEADER;
+use crate::output::{Kind, Output, Replacement, STANDARD, has_extension, header_line, refusal};
 
 /// Fewer lines than this are formatted sooner than a thread starts.
 const LINES_PER_THREAD: usize = 1 << 14;
@@ -28,27 +28,19 @@ pub struct Batch<T> {
 pub enum Destination {
     /// With the separator of its fields.
     Csv(Output, u8),
-    Npz(AtomicWriteFile, PathBuf),
+    Npz(Replacement, PathBuf),
 }
 
 impl Destination {
     pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
-        let Some(path) = path else {
-            return Ok(Self::Csv(Output::stdout(), b','));
-        };
-        let refuse = |cause| {
-            Err(Failure::Input(format!(
-                "cannot write to {}: {cause}",
-                path.display()
-            )))
-        };
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        match (extension.to_str(), Output::create(path, inputs)?) {
-            (Some("npz"), Output::File(file, path)) => Ok(Self::Npz(file, path)),
-            (Some("npz"), _) => refuse("an .npz archive needs a regular file"),
-            (Some("npy" | "gz"), _) => refuse("results are written as .npz or as plain CSV"),
-            (Some("tsv"), output) => Ok(Self::Csv(output, b'\t')),
-            (_, output) => Ok(Self::Csv(output, b',')),
+        let path = path.unwrap_or(Path::new(STANDARD));
+        if !has_extension(path, "npz") {
+            let (output, separator) = Output::for_table(path, inputs)?;
+            return Ok(Self::Csv(output, separator));
+        }
+        match Output::create(path, Kind::Arrays, inputs)? {
+            Output::File(file, path) => Ok(Self::Npz(file, path)),
+            _ => Err(refusal(path, "an .npz archive needs a regular file")),
         }
     }
 
@@ -60,8 +52,7 @@ impl Destination {
     pub fn start<T: Real>(self, k: Option<usize>) -> Result<Writer<T>> {
         match self {
             Self::Csv(mut output, separator) => {
-                let header = ["query", "rank", "index", "distance\n"].map(str::as_bytes);
-                output.write(&header.join(&separator))?;
+                output.write(&header_line(NEIGHBOURS_HEADER, separator))?;
                 Ok(Writer::Csv(output, separator))
             }
             Self::Npz(file, path) => match Arrays::new(&path, k) {
@@ -75,7 +66,7 @@ impl Destination {
 pub enum Writer<T> {
     /// With the separator of its fields.
     Csv(Output, u8),
-    Npz(Arrays<T>, AtomicWriteFile, PathBuf),
+    Npz(Arrays<T>, Replacement, PathBuf),
 }
 
 impl<T: Real> Writer<T> {
@@ -212,8 +203,8 @@ impl<T: Real> Arrays<T> {
         Ok(())
     }
 
-    fn save(self, mut file: AtomicWriteFile) -> io::Result<()> {
-        let mut archive = NpzWriter::new(BufWriter::new(&mut file));
+    fn save(self, mut output: Replacement) -> io::Result<()> {
+        let mut archive = NpzWriter::new(BufWriter::new(&mut output.file));
         let width = match self.rows {
             Rows::Padded(k) => Some(k),
             Rows::Ragged { offsets, .. } => {
@@ -224,6 +215,6 @@ impl<T: Real> Arrays<T> {
         archive.add("indices", self.indices, width)?;
         archive.add("distances", self.distances, width)?;
         archive.finish()?;
-        file.commit()
+        output.commit()
     }
 }

@@ -9,6 +9,7 @@ use nix::sys::signal::Signal;
 
 use super::{Child, Ending};
 use crate::failure::{Failure, Result};
+use crate::output::STANDARD;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -19,9 +20,9 @@ pub struct Program {
 }
 
 impl Program {
-    /// Each word may name a file that the program needs, which no report must replace.
+    /// What the program may need, and no report must replace: each word, and its standard input.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.command.iter().map(Path::new)
+        (self.command.iter().map(Path::new)).chain([Path::new(STANDARD)])
     }
 
     pub fn command(&self) -> Command {

@@ -207,7 +207,7 @@ fn bad_input_is_refused_before_a_driver_is_needed() {
     desk.write("names.csv", "from,to\nLisbon,Madrid\n");
     desk.write("a.col", "p edge 3 1\ne 1 2\n");
     desk.write("bad.txt", "1 2\n3\n");
-    desk.write("out.csv", "earlier");
+    desk.write("out.csv", "vertex,distance,parent\n");
     for (arguments, cause) in [
         ("g.txt", "--from <V>"),
         (
@@ -237,7 +237,7 @@ fn bad_input_is_refused_before_a_driver_is_needed() {
         let outcome = desk.run_without_driver(&format!("bfs {arguments}"));
         outcome.assert_failed(2, cause);
     }
-    assert_eq!(desk.read("out.csv"), "earlier");
+    assert_eq!(desk.read("out.csv"), "vertex,distance,parent\n");
     let device = desk.run_with(&[], "bfs bad.txt --from 1 --device no-such-device");
     device.assert_failed(2, "no-such-device");
     let no_driver = desk.run_without_driver("bfs g.txt --from 9");

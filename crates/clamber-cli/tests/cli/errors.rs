@@ -36,7 +36,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         ("a.csv -k 1 -o absent/", "is a directory"),
         ("a.csv -k 1 -o .", "cannot write to ."),
         ("a.csv -k 1 -o ./a.csv", "one of the input files"),
-        ("a.csv -k 1 -o out.npy", ".npz or as plain CSV"),
+        ("a.csv -k 1 -o out.npy", ".npy names another format"),
         ("ragged.csv -k 1", "ragged.csv: line 3: expected 2 fields"),
         ("wide.csv -k 1 --method tree", "at most 8"),
         ("void.csv --radius 1", "no finite points"),

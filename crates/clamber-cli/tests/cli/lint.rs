@@ -152,10 +152,7 @@ fn bad_input_is_named() {
         (".", "directory"),
         ("binary.cl", "binary.cl:1: a NUL byte"),
         ("clean.cl --options -D", "without a macro"),
-        (
-            "--report binary.cl clean.cl",
-            "binary.cl is a name for kernels",
-        ),
+        ("--report binary.cl clean.cl", ".cl names another format"),
         ("clean.txt --report clean.txt", "one of the input files"),
     ] {
         lint(&desk, arguments).assert_failed(2, cause);

@@ -16,7 +16,11 @@ mod evolve;
 mod include_dir;
 mod knn;
 mod lint;
+#[cfg(target_os = "linux")]
+mod memory;
 mod output;
+#[cfg(target_os = "linux")]
+mod overwriting;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]

@@ -54,14 +54,15 @@ fn npz_rows_are_padded_with_k_and_ragged_without() {
 fn a_file_is_replaced_only_by_a_complete_one() {
     let desk = Desk::new();
     desk.write("a.xyz", POINTS);
-    desk.write("out.csv", "earlier results");
+    let earlier = "query,rank,index,distance\n";
+    desk.write("out.csv", earlier);
     desk.run_with(&[], "knn a.xyz -k 4 -o out.csv")
         .assert_failed(2, "k is 4");
     desk.run_without_driver("knn a.xyz -k 2 -o out.csv")
         .assert_failed(3, "PoCL");
     desk.run_without_driver("knn a.xyz -k 2 -o out.npz")
         .assert_failed(3, "PoCL");
-    assert_eq!(desk.read("out.csv"), "earlier results");
+    assert_eq!(desk.read("out.csv"), earlier);
 
     desk.run("knn a.xyz -k 2 -o out.csv");
     assert_eq!(desk.read("out.csv"), desk.run("knn a.xyz -k 2").stdout);

@@ -60,36 +60,14 @@ fn a_command_that_never_loads_the_layer_does_not_pass_for_profiled() {
 }
 
 #[test]
-fn only_an_earlier_report_is_replaced() {
-    let desk = Desk::new();
-    desk.write("app.c", "int main() {}");
-    std::os::unix::fs::symlink("app.c", desk.path("link.json")).unwrap();
-    for [tool, option] in [
-        ["profile", "--trace"],
-        ["profile", "--report"],
-        ["check", "--sarif"],
-    ] {
-        for name in ["app.c", "link.json"] {
-            clamber(&desk, &[tool, option, name, "false"]).assert_failed(2, "is not JSON");
-        }
-        for (name, text) in [("empty", ""), ("earlier", "{}"), ("broken.json", "[")] {
-            desk.write(name, text);
-            clamber(&desk, &[tool, option, name, "false"]).assert_ended(1, &[]);
-            assert_ne!(fs::read_to_string(desk.path(name)).unwrap(), text);
-        }
-    }
-    assert_eq!(fs::read(desk.path("app.c")).unwrap(), b"int main() {}");
-}
-
-#[test]
 fn bad_file_names_are_refused_before_the_command_runs() {
     let desk = Desk::new();
     desk.write("app.sh", "touch ran");
     for (options, cause) in [
         (&["--report=x", "--trace=./x"][..], "both name"),
         (&["--trace=none/x"], "cannot write to none/x"),
-        (&["--trace=blur.cl"], "a name for kernels"),
-        (&["--report=BLUR.CL"], "a name for kernels"),
+        (&["--trace=blur.cl"], "names another format"),
+        (&["--report=BLUR.CL"], "names another format"),
         (&["--report=app.sh"], "one of the input files"),
     ] {
         let arguments = [&["profile"], options, &["sh", "app.sh"]].concat();

@@ -10,7 +10,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
     desk.write("gap.csv", "a,y\n1,2\nNA,3\n4,5\n");
     desk.write("text.csv", "site,a,y\nNorth,1,2\nSouth,3,4\n");
     desk.write("flat.csv", "a,y\n1,2\n3,2\n");
-    desk.write("c.json", "{}");
+    desk.write("c.json", r#"{"format": "clamber-checkpoint"}"#);
     desk.write("notes.txt", "keep me");
     std::fs::create_dir(desk.path("sub")).unwrap();
     for (arguments, cause) in [
@@ -28,14 +28,14 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         ("t.csv --test 20", "such as 0.2"),
         ("t.csv --json --export c", "cannot be used with"),
         ("t.csv -o absent/m.json", "cannot write to absent/m.json"),
-        ("t.csv -o notes.txt", "exists and is not JSON"),
+        ("t.csv -o notes.txt", "is not an earlier model"),
         ("t.csv -o -", "--model needs a file"),
         ("t.csv --checkpoint c.json", "go on from it with --resume"),
         ("t.csv --checkpoint t.csv", "one of the input files"),
         ("t.csv --predictions ./t.csv", "one of the input files"),
         ("t.csv --resume c.json -o c.json", "one of the input files"),
         ("t.csv -o m --checkpoint sub/../m", "both name"),
-        ("t.csv --plot fit.png", "must end in .svg"),
+        ("t.csv --plot fit.png", "use .svg"),
         ("t.csv --predictions p.xlsx", "plain CSV or TSV"),
         (
             "t.csv --resume gap.csv",

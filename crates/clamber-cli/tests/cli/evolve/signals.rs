@@ -6,6 +6,8 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::pty::openpty;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
@@ -18,18 +20,23 @@ const MOMENT: Duration = Duration::from_millis(20);
 
 /// Starts a long search, and waits until it has a handler for the last of its signals.
 fn start(desk: &Desk, options: &str) -> Child {
-    let mut child = Command::new(BINARY)
+    start_by(
+        Command::new(BINARY)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped()),
+        desk,
+        options,
+    )
+}
+
+fn start_by(command: &mut Command, desk: &Desk, options: &str) -> Child {
+    let mut child = command
         .current_dir(desk.path(""))
         .args(format!("{SEARCH} --time 300 {options}").split(' '))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
         .spawn()
         .unwrap();
     while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        let caught = status.lines().find_map(|it| it.strip_prefix("SigCgt:"));
-        let caught = u64::from_str_radix(caught.unwrap().trim(), 16).unwrap();
-        if caught >> (Signal::SIGTERM as u32 - 1) & 1 == 1 {
+        if is_in_mask(&child, "SigCgt:", Signal::SIGTERM) {
             break;
         }
         sleep(MOMENT);
@@ -38,14 +45,24 @@ fn start(desk: &Desk, options: &str) -> Child {
     child
 }
 
+fn is_in_mask(child: &Child, field: &str, signal: Signal) -> bool {
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let mask = status.lines().find_map(|it| it.strip_prefix(field));
+    u64::from_str_radix(mask.unwrap().trim(), 16).unwrap() >> (signal as u32 - 1) & 1 == 1
+}
+
 fn send(child: &Child, signal: Signal) {
     kill(Pid::from_raw(child.id() as i32), signal).unwrap();
 }
 
 #[test]
 fn the_first_signal_keeps_the_whole_result() {
-    // One signal comes as the driver starts, and one when the search is likely under way.
-    for (signal, moments) in [(Signal::SIGTERM, 0), (Signal::SIGINT, 75)] {
+    // One signal comes as the driver starts, and the others when the search is likely under way.
+    for (signal, moments) in [
+        (Signal::SIGTERM, 0),
+        (Signal::SIGINT, 75),
+        (Signal::SIGHUP, 75),
+    ] {
         let desk = Desk::with_table(60);
         let child = start(&desk, "--json -o m.json --checkpoint c.json");
         sleep(MOMENT * moments);
@@ -79,4 +96,35 @@ fn a_later_signal_ends_a_command_that_is_stuck() {
         sleep(MOMENT);
     }
     assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGINT as i32));
+}
+
+#[test]
+fn the_files_are_written_though_the_terminal_is_gone() {
+    let desk = Desk::with_table(60);
+    let terminal = openpty(None, None).unwrap();
+    fcntl(&terminal.master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
+    let mut command = Command::new(BINARY);
+    command
+        .stdout(terminal.slave.try_clone().unwrap())
+        .stderr(terminal.slave);
+    let mut child = start_by(&mut command, &desk, "-o m.json --predictions p.csv");
+    drop(terminal.master);
+    while child.try_wait().unwrap().is_none() {
+        send(&child, Signal::SIGHUP);
+        sleep(MOMENT * 5);
+    }
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+    assert_eq!(desk.run("predict m.json t.csv").stdout.lines().count(), 61);
+    assert_eq!(desk.read("p.csv").lines().count(), 61);
+}
+
+#[test]
+fn a_hangup_does_not_stop_a_search_under_nohup() {
+    let desk = Desk::with_table(60);
+    let mut command = Command::new("nohup");
+    command.arg(BINARY).stdout(Stdio::piped());
+    let child = start_by(&mut command, &desk, "--json --generations 20");
+    send(&child, Signal::SIGHUP);
+    let result: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(result["stopped"], "generations");
 }
