@@ -20,6 +20,7 @@ pub use graph::{GraphFile, GraphFormat, GraphOptions, Vertices};
 pub use input::shown_name;
 pub use npz::{NpyElement, NpzWriter, SpooledArray};
 pub use points::{Coordinates, PointFile, Points};
+pub use signature::is_format_extension;
 pub use table::{
     Cell, Column, Dataset, Decimal, NumericTable, Selection, Separator, TableOptions, trim_spaces,
 };

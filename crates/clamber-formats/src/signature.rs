@@ -138,6 +138,11 @@ const FORMATS: &[(&str, &str, Mark)] = &[
     (JSON, "", Text(is_json)),
 ];
 
+/// Whether `extension`, in lower case, is that of a known format other than a table of text.
+pub fn is_format_extension(extension: &str) -> bool {
+    (FORMATS.iter()).any(|(_, list, _)| list.split_whitespace().any(|it| it == extension))
+}
+
 /// The name of a file's format, worded to follow "this is". `None` for a table of text, and for
 /// what is not known. `start` is the first [`BLOCK`] of the file after gzip, decoded or not.
 pub(crate) fn format_name(path: &Path, start: &[u8]) -> Option<&'static str> {

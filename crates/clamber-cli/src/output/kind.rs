@@ -27,11 +27,9 @@ const LONGEST_TEXT: u64 = 4 << 20;
 /// Extensions that have a media type, but that people give to results of any format.
 const GENERAL_EXTENSIONS: &str = "txt text log dat dist dump list lst rep res run";
 
-/// Formats of points, graphs, arrays and code that have no media type in `mime_guess`.
-const SCIENTIFIC_EXTENSIONS: &str = "ply pcd las laz e57 pts ptx off vtk fvecs ivecs bvecs \
-    gr graph metis dimacs adjlist sif graphml gexf \
-    npy npz mat h5 hdf5 pkl feather arrow jsonl ndjson sarif db sqlite zst \
-    cl clcpp ocl spv cuh go jl r rb ipynb";
+/// Formats of points, graphs and code that neither `mime_guess` nor the readers know by name.
+const FURTHER_EXTENSIONS: &str = "pts ptx gr graph metis dimacs adjlist sif graphml gexf \
+    jsonl ndjson sarif db cl clcpp ocl spv cuh go jl r rb ipynb";
 
 #[derive(Clone)]
 pub enum Kind {
@@ -76,9 +74,11 @@ impl Kind {
         let extension = path.extension().unwrap_or_default();
         let extension = extension.to_string_lossy().to_lowercase();
         let is_in = |list: &str| list.split(' ').any(|it| it == extension);
-        let has_media_type = mime_guess::from_ext(&extension).first_raw().is_some();
+        let is_known = mime_guess::from_ext(&extension).first_raw().is_some()
+            || clamber_formats::is_format_extension(&extension)
+            || is_in(FURTHER_EXTENSIONS);
         let is_general = is_in(GENERAL_EXTENSIONS) || extension.parse::<u64>().is_ok();
-        if is_in(own) || is_general || !(has_media_type || is_in(SCIENTIFIC_EXTENSIONS)) {
+        if is_in(own) || is_general || !is_known {
             return Ok(());
         }
         let usual = own.split(' ').next().unwrap_or(own);
