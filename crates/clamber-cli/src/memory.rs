@@ -67,7 +67,32 @@ pub fn loading_driver<T, E>(load: impl FnOnce() -> Result<T, E>) -> Result<T, E>
     let loaded = load().inspect_err(|_| exit_if_exhausted());
     // LLVM has put its own handler first, and that one passes no abort on.
     catch_abort();
+    #[cfg(target_os = "linux")]
+    catch_bad_alloc();
     loaded
+}
+
+/// Has C++ exit where it would throw `std::bad_alloc`. From PoCL's compiler, that unwinds with the
+/// program locked, and releasing the program then waits for ever.
+#[cfg(target_os = "linux")]
+fn catch_bad_alloc() {
+    type Handler = extern "C" fn();
+    extern "C" fn handle() {
+        exit();
+    }
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+    // SAFETY: no library is newly loaded, and the symbol is `std::set_new_handler`, of this type.
+    unsafe {
+        let library = libc::dlopen(c"libstdc++.so.6".as_ptr(), flags);
+        if library.is_null() {
+            return;
+        }
+        let symbol = libc::dlsym(library, c"_ZSt15set_new_handlerPFvvE".as_ptr());
+        let set: Option<extern "C" fn(Handler) -> Option<Handler>> = std::mem::transmute(symbol);
+        if let Some(set) = set {
+            set(handle);
+        }
+    }
 }
 
 fn catch_abort() {
