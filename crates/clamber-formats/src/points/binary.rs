@@ -106,17 +106,19 @@ impl Field {
         }
     }
 
-    /// The value, if it is an integer that no double equals.
+    /// The value of a 64-bit integer, if no double equals it.
     #[inline]
     fn inexact(&self, record: &[u8]) -> Option<i128> {
-        let value: i128 = match self.scalar {
-            Scalar::I64 => i64::from_le_bytes(self.little_endian(record)).into(),
-            Scalar::U64 => u64::from_le_bytes(self.little_endian(record)).into(),
-            _ => return None,
+        let bits = u64::from_le_bytes(self.little_endian(record));
+        let is_negative = self.scalar == Scalar::I64 && (bits as i64) < 0;
+        let size = if is_negative {
+            bits.wrapping_neg()
+        } else {
+            bits
         };
-        let bits = value.unsigned_abs() as u64;
-        (bits.leading_zeros() + bits.trailing_zeros() < u64::BITS - f64::MANTISSA_DIGITS)
-            .then_some(value)
+        let spare = u64::BITS - f64::MANTISSA_DIGITS;
+        (size >> f64::MANTISSA_DIGITS != 0 && size.leading_zeros() + size.trailing_zeros() < spare)
+            .then(|| i128::from(size) * if is_negative { -1 } else { 1 })
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! The compressed points of a LAZ file: where the table of chunks is, the chunks, and that table.
+//! The compressed points of a LAZ file: the position of the chunk table, the chunks, and the table.
 //!
 //! The decoders of `laz` size their buffers by what the file claims, and invent points if asked for
 //! too many. So each is given one chunk, whose claims are checked first.
@@ -120,8 +120,7 @@ fn decode(vlr: &LazVlr, chunk: &Chunk, size: usize) -> Option<Vec<u8>> {
     (decoder.get().position() == chunk.bytes.len() as u64).then_some(records)
 }
 
-/// Writers end some files with a chunk of no points, in which every number is 0 but for a coder's
-/// closing bytes.
+/// Some writers end a file with a chunk of no points: a coder's closing bytes, or zeros.
 fn is_empty(chunk: &Chunk, size: usize) -> bool {
     chunk.bytes.len() < size || chunk.bytes.iter().all(|byte| *byte == 0)
 }
