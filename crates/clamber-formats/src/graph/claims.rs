@@ -16,10 +16,10 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    /// `text` begins after line `before`, and its edges on line `end`.
-    pub fn of(text: &[u8], before: u64, end: u64) -> Self {
+    /// The edges of `text` begin on line `end`. Of the `skipped` lines only a direction counts.
+    pub fn of(text: &[u8], skipped: u64, end: u64) -> Self {
         let mut claims = Self::default();
-        for (number, line) in (before + 1..end).zip(lines(text)) {
+        for (number, line) in (1..end).zip(lines(text)) {
             let line = strip_comment_mark(line.trim_ascii())
                 .unwrap_or(line)
                 .to_ascii_lowercase();
@@ -32,6 +32,7 @@ impl Claims {
                 [b"directed"] | [b"directed", b"graph", ..] | [b"asym", _] => {
                     claims.directed = Some(true)
                 }
+                _ if number <= skipped => {}
                 [b"bip", _] => (claims.directed, claims.bipartite) = (Some(false), Some(number)),
                 [b"nodes", _, b"edges", count] => {
                     claims.edges = parse_count(count).map(|it| (number, it))

@@ -1,5 +1,7 @@
 //! The edges of a graph whose ids stand in a table, and the rule for what an id is.
 
+use std::collections::HashMap;
+
 use super::id::{plain_integer, whole_number};
 use super::numbering::Numbering;
 use super::{GraphOptions, Vertices};
@@ -25,7 +27,7 @@ pub(super) struct Edges<'a> {
     first_padding: Option<u64>,
     first_spelling: Option<u64>,
     /// Names on lines that were passed over. Such a line matters only if it names a vertex.
-    suspects: Vec<(Vec<u8>, u64, &'static str)>,
+    suspects: HashMap<Vec<u8>, (u64, &'static str)>,
 }
 
 /// What [`Edges`] has gathered.
@@ -54,7 +56,7 @@ impl<'a> Edges<'a> {
             quotes_names: !names.is_empty() && names.iter().all(|&(row, at)| row.is_quoted(at)),
             first_padding: None,
             first_spelling: None,
-            suspects: Vec::new(),
+            suspects: HashMap::new(),
         };
         let header_line = layout.header.as_ref().map_or(0, |header| header.line);
         for title in layout.titles.iter().filter(|it| it.line > header_line) {
@@ -69,7 +71,7 @@ impl<'a> Edges<'a> {
     /// Makes it an error, with this cause, if the name turns out to be a vertex's.
     pub fn suspect(&mut self, name: &[u8], line: u64, cause: &'static str) {
         if whole_number(name).is_none() {
-            self.suspects.push((name.to_vec(), line, cause));
+            self.suspects.entry(name.to_vec()).or_insert((line, cause));
         }
     }
 
@@ -95,10 +97,22 @@ impl<'a> Edges<'a> {
             }
             return Ok(Some(id));
         }
+        if !id.is_ascii() && !self.options.text_ids {
+            self.suspect_twin(id, row.line);
+        }
         if self.is_numeric || is_missing_word(id) || id.iter().any(u8::is_ascii_control) {
             return Ok(self.is_vertex(row, column)?.then_some(id));
         }
         Ok(Some(id))
+    }
+
+    /// A no-break space within a name makes another name that looks the same.
+    fn suspect_twin(&mut self, id: &[u8], line: u64) {
+        let name = String::from_utf8_lossy(id);
+        if name.contains('\u{a0}') {
+            let cause = "the name here with a no-break space could be the same; mend it, or pass --text-ids";
+            self.suspect(name.replace('\u{a0}', " ").as_bytes(), line, cause);
+        }
     }
 
     /// Decides about a name among numbers, a word such as `NA`, or a name with control characters.
@@ -168,13 +182,13 @@ impl<'a> Edges<'a> {
             let (mut loops, mut places) = (self.loops.iter().peekable(), 0..);
             edges.retain(|_| loops.next_if_eq(&&places.next().unwrap_or(0)).is_none());
         }
-        for (name, line, cause) in &self.suspects {
-            if vertices.find(name).is_some() || self.options.names(name) {
-                return Err(Error::at(
-                    *line,
-                    format!("{} is a vertex, so {cause}", quoted(name)),
-                ));
-            }
+        let is_vertex = |name: &[u8]| vertices.find(name).is_some() || self.options.names(name);
+        let suspects = self.suspects.iter().filter(|(name, _)| is_vertex(name));
+        if let Some((name, (line, cause))) = suspects.min_by_key(|&(name, place)| (place, name)) {
+            return Err(Error::at(
+                *line,
+                format!("{} is a vertex, so {cause}", quoted(name)),
+            ));
         }
         let is_open = |_: &u64| !self.options.text_ids;
         if let Some(line) = self.first_spelling.filter(is_open)

@@ -135,7 +135,7 @@ fn read_table(
     is_from_networkx: bool,
     options: &GraphOptions,
 ) -> Result<GraphFile> {
-    let (start, skipped) = (source.input.peek(BLOCK)?.to_vec(), source.input.line());
+    let (start, skipped) = (std::mem::take(&mut source.start), source.input.line());
     let mut options = options.clone();
     if format == GraphFormat::Sif {
         // Names may hold spaces if the file has tabs.

@@ -83,9 +83,11 @@ fn is_matrix(layout: &Layout) -> bool {
         && names.zip(&all[1..]).all(|(name, row)| name == row.field(0));
     let square = &rows[usize::from(rows.len() > width && all[0].field(2) == b"2")..];
     let cell = |row: usize, column| any_number(square[row].field(column));
-    let is_bit = |at: usize| matches!(cell(at / width, at % width), Some(0.0 | 1.0));
-    let is_square = width > 2 && square.len() == width;
+    let size = square.len();
+    let is_bit = |at: usize| matches!(cell(at / size, at % size), Some(0.0 | 1.0));
+    // The sample has only the first rows of a large one.
+    let is_square = width > 2 && (size == width || (17..width).contains(&size));
     has_labels
         || (is_square
-            && ((0..width).all(|at| cell(at, at) == Some(0.0)) || (0..width * width).all(is_bit)))
+            && ((0..size).all(|at| cell(at, at) == Some(0.0)) || (0..size * size).all(is_bit)))
 }

@@ -89,7 +89,7 @@ fn unnamed(table: &mut NumericTable, most: usize) -> Result<(Vec<usize>, Option<
         true => have_decimals || (rows.len() >= 5 && !is_line),
         false => have_decimals && ascends && rows.len() >= 5 && layout.header.is_none(),
     };
-    let id = Some(first).filter(|_| could_be_id && numbers_rows && note.is_none());
+    let id = Some(first).filter(|_| could_be_id && numbers_rows);
     let is_target = |&&column: &&usize| {
         (layout.names.get(column))
             .is_some_and(|name| TARGETS.iter().any(|it| name.eq_ignore_ascii_case(it)))
@@ -134,7 +134,7 @@ fn check_first_row(table: &NumericTable, picked: &[usize]) -> Result<()> {
     };
     let cause = format!(
         "this could be a point without coordinates, or a title or units; pass {option} if it is a \
-         point, and --skip-rows {} if not",
+         point, and --skip-rows {} with the numbers of the --columns if not",
         first.line
     );
     Err(Error::at(first.line, cause))

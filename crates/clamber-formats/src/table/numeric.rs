@@ -69,7 +69,7 @@ impl NumericTable {
         if layout.rows.is_empty() {
             return Err(table.no_rows());
         } else if layout.numeric.is_empty() {
-            let cause = "the file holds no rows of numbers; if it does, name its --separator";
+            let cause = "the file holds no rows of numbers, unless it needs a --separator";
             return Err(Error::new(cause));
         }
         check_header(layout, table.separator)?;

@@ -12,6 +12,8 @@ use crate::signature::{XLSX, ZIP, format_name};
 /// Text in UTF-8, without the lines that the user has asked to skip.
 pub(crate) struct Source {
     pub input: Input,
+    /// The beginning of the text, with those lines.
+    pub start: Vec<u8>,
     /// The one that the user or the file states.
     pub separator: Option<Separator>,
     /// Whether it was made from a workbook.
@@ -30,6 +32,7 @@ impl Source {
             input = Input::from_bytes(workbook::sheet_as_csv(bytes, options.sheet.as_deref())?);
         }
         let mut input = input.into_text();
+        let start = input.peek(BLOCK)?.to_vec();
         while input.line() < options.skip_rows && input.next_line()?.is_some() {}
         // A first line such as `sep=;` tells Excel the separator.
         let first = lines(input.peek(8)?).next().unwrap_or_default();
@@ -45,6 +48,7 @@ impl Source {
             .or(declared);
         Ok(Self {
             input,
+            start,
             separator,
             is_sheet,
         })
@@ -58,7 +62,7 @@ impl Source {
                 "this is {name}, which this command does not read; export it as CSV"
             ))),
             None if start.contains(&0) => Err(Error::new(
-                "this is neither text nor a format that is read; export it as CSV",
+                "this has NUL bytes, so it is neither text nor a format that is read; export it as CSV in UTF-8",
             )),
             None => Ok(()),
         }

@@ -19,6 +19,11 @@ const PAIRS: [[&str; 2]; 7] = [
 ];
 const TELLING: usize = 5;
 
+/// Words that leave the direction open if an end's comes first, as in `child,parent`.
+const STARTS: &str = "parent origin source src from start sender follower caller citing";
+const ENDS: &str =
+    "child destination dest target dst to end recipient receiver followee callee cited";
+
 /// Only so many columns are compared with each other.
 const COMPARED: usize = 32;
 
@@ -85,6 +90,19 @@ pub(super) fn first(layout: &Layout, separator: Separator) -> Result<[usize; 2]>
     let [start, end, ref others @ ..] = used[..] else {
         return Ok([0, 1]);
     };
+    let top = layout.header.as_ref().unwrap_or(&layout.rows[0]);
+    let says = |at: usize, known: &str| {
+        let name = layout
+            .names
+            .get(at)
+            .map_or(String::from_utf8_lossy(top.field(at)), Into::into);
+        words_of(&name)
+            .first()
+            .is_some_and(|word| known.split(' ').any(|it| it == word))
+    };
+    if says(start, ENDS) && says(end, STARTS) {
+        return Err(open(layout, "edges could lead either way", [end, start]));
+    }
     match others
         .iter()
         .find_map(|&it| rival(layout, separator, [start, end], it))

@@ -57,35 +57,46 @@ fn check_header(layout: &Layout) -> Result<()> {
     }
 }
 
-/// The column in which Gephi says whether each edge is directed, and what the first row says.
+/// The column that says whether each edge is directed: Gephi's `Type`, or Cytoscape's `directed`.
 #[derive(Clone, Copy)]
 struct Kinds {
     column: usize,
+    /// What the column has for an undirected edge.
+    words: [&'static str; 2],
+    /// Whether the first edge is one.
     is_undirected: bool,
 }
 
 impl Kinds {
     fn of(layout: &Layout, ends: [usize; 2]) -> Option<Self> {
-        let column = layout
-            .names
-            .iter()
-            .position(|name| name.eq_ignore_ascii_case("type"))?;
-        let is_undirected = is_undirected(layout.rows[0].field(column));
-        (!ends.contains(&column)).then_some(Self {
+        let known = [
+            ("directed", ["false", "0"]),
+            ("type", ["undirected", "mutual"]),
+        ];
+        let (column, words) = known.into_iter().find_map(|(name, words)| {
+            let column = layout
+                .names
+                .iter()
+                .position(|it| it.eq_ignore_ascii_case(name))?;
+            (!ends.contains(&column)).then_some((column, words))
+        })?;
+        let kinds = Self {
             column,
+            words,
+            is_undirected: false,
+        };
+        let is_undirected = kinds.is_unusual(layout.rows[0].field(column));
+        Some(Self {
             is_undirected,
+            ..kinds
         })
     }
 
     #[inline]
-    fn is_unusual(self, field: &[u8]) -> bool {
-        is_undirected(field) != self.is_undirected
+    fn is_unusual(&self, field: &[u8]) -> bool {
+        let is_field = |word: &&str| field.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
+        self.words.iter().any(is_field) != self.is_undirected
     }
-}
-
-#[inline]
-fn is_undirected(kind: &[u8]) -> bool {
-    kind.trim_ascii().eq_ignore_ascii_case(b"undirected")
 }
 
 fn read_rows(mut table: Table, ends: [usize; 2], options: &GraphOptions) -> Result<GraphFile> {

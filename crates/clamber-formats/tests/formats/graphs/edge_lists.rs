@@ -146,6 +146,24 @@ fn what_a_list_leaves_open_is_refused_and_the_named_option_settles_it() {
             "--text-ids",
             "1>2 2>3 3>x",
         ),
+        (
+            "child,parent\na,b\n",
+            "either way",
+            "--columns parent,child",
+            "b>a",
+        ),
+        (
+            "a b,c\nc,a\u{a0}b\n",
+            "line 2: \"a b\" is a vertex",
+            "--text-ids",
+            "a b>c c>a\u{a0}b",
+        ),
+        (
+            "# Undirected graph\n3 2\n1 2\n2 3\n",
+            "line 2",
+            "--skip-rows 2",
+            "1-2 2-3",
+        ),
         ("1 2\n2 3\n3 tbd\n", "line 3", "--missing tbd", "1>2 2>3"),
         (
             "1,2.0\n2,3.0\n",

@@ -45,6 +45,10 @@ fn a_stated_direction_is_followed() {
             ("% sym unweighted\n1 2\n", "1-2"),
             ("% bip unweighted\n1 3\n2 3\n", "1-3 2-3"),
             (gephi, "a-b"),
+            (
+                "source,target,directed\na,b,true\nb,c,false\n",
+                "a>b b>c c>b",
+            ),
             (mixed, "a>b b>c c>b"),
         ],
     );
@@ -117,6 +121,17 @@ fn two_long_rows_are_an_edge_index() {
 
 #[test]
 fn a_matrix_is_no_edge_list() {
+    let row = |cell: &dyn Fn(usize) -> String| Vec::from_iter((0..250).map(cell)).join(",") + "\n";
+    let rows = (0..250).map(|at| row(&|to| u8::from(to == (at + 1) % 250).to_string()));
+    let ring = row(&|at| format!("v{at}")) + &String::from_iter(rows);
+    assert_refused("a.csv", &ring, "--format matrix");
+    assert_eq!(
+        load("a.csv", ring.as_bytes(), &options("--format matrix"))
+            .unwrap()
+            .edges
+            .len(),
+        250
+    );
     assert_settled(&[
         (
             "0,1,0\n0,0,1\n1,0,0\n",
