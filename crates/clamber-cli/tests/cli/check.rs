@@ -205,7 +205,8 @@ fn bad_options_exit_2_before_the_command_runs() {
 #[test]
 fn what_keeps_the_command_from_starting_exits_125_and_keeps_the_old_report() {
     let desk = Desk::with_script("echo ran");
-    desk.write("out.json", "earlier");
+    let earlier = r#"{"version": 1, "launches_checked": 9, "findings": []}"#;
+    desk.write("out.json", earlier);
     for (environment, command, cause) in [
         (&[][..], "./absent", "cannot run `./absent`: No such file"),
         (&[], "./app.sh", "Permission denied"),
@@ -216,7 +217,7 @@ fn what_keeps_the_command_from_starting_exits_125_and_keeps_the_old_report() {
         let arguments = format!("check --report out.json -- {command} app.sh");
         desk.run_with(environment, &arguments)
             .assert_failed(125, cause);
-        assert_eq!(desk.read("out.json"), "earlier");
+        assert_eq!(desk.read("out.json"), earlier);
     }
 }
 
