@@ -76,6 +76,7 @@ impl Table {
             mut input,
             separator,
             is_sheet,
+            ..
         } = source;
         let before = input.line();
         let start = input.first_lines()?;
