@@ -137,8 +137,11 @@ fn is_rows(text: &str) -> bool {
 
 fn is_arrays(file: File) -> bool {
     zip::ZipArchive::new(BufReader::new(file)).is_ok_and(|archive| {
-        let names = archive.file_names().filter(|name| *name != "offsets.npy");
-        BTreeSet::from_iter(names) == ["indices.npy", "distances.npy"].into()
+        let names = archive
+            .file_names()
+            .flatten()
+            .filter(|name| name != "offsets.npy");
+        BTreeSet::from_iter(names) == ["indices.npy", "distances.npy"].map(Into::into).into()
     })
 }
 
