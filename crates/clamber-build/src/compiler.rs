@@ -4,6 +4,7 @@ use std::env;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use clamber_clc::check_options;
 use clamber_driver::{
     Code, Context, DeviceId, DeviceInfo, DeviceKey, Program, Signature, without_noise,
 };
@@ -15,7 +16,7 @@ use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::job::{ARGUMENT_INFO, Driver};
 use crate::search_path::SearchPath;
-use crate::{Compiled, Fault, Job, Target, Workers, check_options};
+use crate::{Compiled, Fault, Job, Target, Workers};
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]

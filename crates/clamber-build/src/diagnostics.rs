@@ -7,7 +7,7 @@ use clamber_driver::UNNAMED_SOURCES;
 use clamber_report::harmless;
 
 use crate::expand::{Expanded, Line};
-use crate::text::tokens;
+use clamber_clc::tokens;
 
 const SEVERITIES: [&str; 4] = ["fatal error", "error", "warning", "note"];
 

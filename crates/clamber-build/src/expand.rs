@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use clamber_clc::{directive, included_name, line_directive, lines, without_comments};
 use clamber_driver::NO_WARNINGS;
 use clamber_report::harmless;
-
-use crate::text::{directive, included_name, line_directive, lines, without_comments};
 
 /// A piece of source, with the name that messages give it.
 #[derive(Clone, Debug)]

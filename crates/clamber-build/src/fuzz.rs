@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use clamber_clc::{check_options, tokens, without_comments};
 use clamber_fuzz::fuzz_text;
 
 use crate::cache::Search;
 use crate::expand::Expanded;
 use crate::merge::{Outline, divide, join, suspects};
-use crate::{File, Header, Unit, check_options, diagnostics, tokens, without_comments};
+use crate::{File, Header, Unit, diagnostics};
 
 const SOURCES: [&str; 3] = [
     "#define TWICE(x) (2 * (x)) // why\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\

@@ -12,14 +12,12 @@ mod expand;
 mod fuzz;
 mod job;
 mod merge;
-mod options;
 mod search_path;
 #[cfg(target_os = "linux")]
 mod secure;
 #[cfg(target_os = "linux")]
 pub mod service;
 mod task;
-mod text;
 pub mod trust;
 pub mod wire;
 mod workers;
@@ -32,9 +30,5 @@ pub use crew::{Crew, Site};
 pub use diagnostics::Diagnostic;
 pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
-pub use options::check_options;
 pub use task::Finished;
-pub use text::{
-    directive, included_name, is_name, line_directive, lines, tokens, without_comments,
-};
 pub use workers::{Fault, Limits, Target, Workers, use_worker_executable};

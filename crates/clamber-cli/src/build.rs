@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clamber::{BuildPool, Device, Source};
-use clamber_build::{Cache, Job, Limits, Target, Workers, check_options};
+use clamber_build::{Cache, Job, Limits, Target, Workers};
+use clamber_clc::check_options;
 use clamber_driver::{Code, DeviceKey, Vendor, with_source_named, without_noise};
 use clamber_report::{counted, decode};
 

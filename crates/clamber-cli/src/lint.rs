@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clamber_build::check_options;
+use clamber_clc::check_options;
 use clamber_instrument::{Clang, Source};
 use clamber_report::{Message, Settings, counted, decode};
 use clamber_runtime::internal::HEADERS;

@@ -58,7 +58,7 @@ impl Preprocessed {
 
     /// Whether its code has this name in it.
     pub fn mentions(&self, name: &str) -> bool {
-        clamber_build::tokens(&self.0.text.code).any(|token| token == name)
+        clamber_clc::tokens(&self.0.text.code).any(|token| token == name)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Clang's diagnostics, at the lines that the user wrote.
 
-use clamber_build::tokens;
+use clamber_clc::tokens;
 use clamber_report::{Finding, Kind, Location};
 
 use crate::source::Text;

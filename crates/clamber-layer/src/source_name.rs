@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use clamber_build::{tokens, without_comments};
+use clamber_clc::{tokens, without_comments};
 use clamber_report::decode;
 
 /// How the names of kernel files end.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-pub use clamber_build::{tokens, without_comments};
+pub use clamber_clc::{tokens, without_comments};
 
 use crate::program::{Compiled, Reuse};
 pub use crate::source::HEADERS;

@@ -3,7 +3,8 @@
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
-use clamber_build::{File, Header, Unit, without_comments};
+use clamber_build::{File, Header, Unit};
+use clamber_clc::without_comments;
 
 use crate::layout::Layout;
 use crate::{Device, Element, Error, Result};

@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use clamber_build::{Unit, included_name, tokens, without_comments};
+use clamber_build::Unit;
+use clamber_clc::{Scanner, included_name, logical_lines};
 use clamber_driver::Signature;
 
 /// Beginnings of the names of functions that depend on how work-items are grouped.
@@ -89,7 +90,7 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn scan_with_includes(&mut self, unit: &Unit, text: &str) {
-        let mut pending = vec![(PathBuf::new(), without_comments(text))];
+        let mut pending = vec![(PathBuf::new(), logical_lines(text))];
         while let Some((directory, code)) = pending.pop() {
             self.scan(&code);
             for name in code.lines().filter_map(included_name) {
@@ -113,7 +114,7 @@ impl Survey<'_> {
                         Ok(bytes) => {
                             let text = clamber_report::decode(&bytes);
                             let directory = path.parent().unwrap_or(Path::new("")).to_owned();
-                            pending.push((directory, without_comments(&text)));
+                            pending.push((directory, logical_lines(&text)));
                         }
                         Err(_) => self.shared = self.shared.and(UNREAD),
                     }
@@ -123,33 +124,33 @@ impl Survey<'_> {
     }
 
     fn scan(&mut self, code: &str) {
-        let (mut depth, mut owner) = (0usize, None);
-        for line in code.replace("\\\r\n", "").replace("\\\n", "").lines() {
-            // A macro can be used anywhere, wherever it is defined.
-            let is_directive = line.trim_start().starts_with('#');
-            for token in tokens(line) {
-                if let Some(&kernel) = self.kernels.get(token) {
-                    self.mentions[kernel] += 1;
-                    self.is_unreliable |= depth > 0 || is_directive;
-                    owner = Some(kernel);
-                }
-                let usage = match owner {
-                    Some(kernel) if depth > 0 && !is_directive => &mut self.own[kernel],
-                    _ => &mut self.shared,
-                };
-                *usage = usage.and(Usage::of_word(token));
-                match token {
-                    "{" => depth += 1,
-                    "}" if depth == 0 => self.is_unreliable = true,
-                    "}" => depth -= 1,
-                    _ => {}
-                }
-                if depth == 0 && matches!(token, "}" | ";") {
-                    owner = None;
-                }
+        let scanner = Scanner::new(code);
+        self.is_unreliable |= !scanner.has_balanced_braces;
+        let mut start = 0;
+        for function in scanner.functions() {
+            if let Some(&kernel) = self.kernels.get(function.name) {
+                let before = self.read(&scanner.tokens[start..function.body.start]);
+                start = function.body.end;
+                let own = self.read(&scanner.tokens[function.body]);
+                self.shared = self.shared.and(before);
+                self.own[kernel] = self.own[kernel].and(own);
             }
         }
-        self.is_unreliable |= depth > 0;
+        // A macro can be used anywhere, wherever it is defined.
+        let directives = scanner.directives.iter().map(|it| &it.tokens[..]);
+        for tokens in directives.chain([&scanner.tokens[start..]]) {
+            let usage = self.read(tokens);
+            self.shared = self.shared.and(usage);
+        }
+    }
+
+    /// Counts the kernels that `tokens` name, and returns what they use.
+    fn read(&mut self, tokens: &[&str]) -> Usage {
+        for &kernel in tokens.iter().filter_map(|token| self.kernels.get(token)) {
+            self.mentions[kernel] += 1;
+        }
+        let usages = tokens.iter().map(|token| Usage::of_word(token));
+        usages.fold(Usage::default(), Usage::and)
     }
 }
 
@@ -197,6 +198,7 @@ mod tests {
             "kernel void a() {\n#define G \\\n get_group_id(0)\n} kernel void b() { G; }",
             "kernel void a() { barrier(0); } kernel void b() { a(); }",
             "#if X\nkernel void a() {\n#else\nkernel void c() {\n#endif\n} void f() { barrier(0); }",
+            "#define K(n) kernel void n() {}\nK(a) void f() { barrier(0); } kernel void b() { f(); }",
             "#include \"nowhere.h\"\nkernel void a() {} kernel void b() {}",
         ] {
             assert_eq!(needs_equal_groups(text), [true, true], "{text}");

@@ -7,9 +7,8 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use clamber_clc::{Flag, directive, parse_well_formed_options, plain_logical_lines, tokens};
 use clamber_report::decode;
-
-use crate::text::{directive, logical_lines, tokens};
 
 /// Past either limit, a build is not cached.
 const MAX_FILES: usize = 10_000;
@@ -60,16 +59,14 @@ impl Search {
 
     /// Adds the `-I` directories of `options`. `None` if other options bring in files or the time.
     pub fn with_options(mut self, options: &str) -> Option<Self> {
-        let mut words = shlex::split(options)?.into_iter();
-        while let Some(word) = words.next() {
-            let is_opaque = ["-i", "--i", "-X", "-Wp", "@"].map(|it| word.starts_with(it));
-            if is_opaque.contains(&true) || tokens(&word).any(|it| UNTRACEABLE.contains(&it)) {
-                return None;
-            }
-            match word.strip_prefix("-I") {
-                Some("") => self.include_dirs.push(words.next()?.into()),
-                Some(directory) => self.include_dirs.push(directory.into()),
-                None => {}
+        for option in parse_well_formed_options(options)? {
+            let starts_with = |start: &&str| option.value.starts_with(start);
+            match option.flag {
+                Some(Flag::IncludeDir) => self.include_dirs.push(option.value.into()),
+                Some(Flag::Include) => return None,
+                None if ["-i", "--i", "-X", "-Wp", "@"].iter().any(starts_with) => return None,
+                _ if tokens(&option.value).any(|it| UNTRACEABLE.contains(&it)) => return None,
+                _ => {}
             }
         }
         Some(self)
@@ -82,7 +79,7 @@ impl Search {
         let (mut bytes, mut sees_paths) = (0, false);
         let mut pending = vec![(None::<PathBuf>, source.to_vec())];
         while let Some((beside, text)) = pending.pop() {
-            let code = logical_lines(&decode(&text))?;
+            let code = plain_logical_lines(&decode(&text))?;
             sees_paths |= code.contains("__FILE") || code.contains("__BASE_FILE__");
             for name in included_names(&code)? {
                 for (role, path) in self.candidates(beside.as_deref(), name) {

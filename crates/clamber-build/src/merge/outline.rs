@@ -5,9 +5,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use clamber_clc::{
+    Flag, Scanner, is_attribute, is_name, parse_well_formed_options, plain_logical_lines, tokens,
+};
+
 use super::PREFIX;
 use crate::Unit;
-use crate::text::{directive, is_name, logical_lines, tokens};
 
 /// Merging saves a fixed cost for each build, which matters little beside a longer source's own.
 const MAX_BYTES: usize = 16 << 10;
@@ -50,17 +53,15 @@ pub(crate) struct Outline {
 
 type Words<'a> = Vec<&'a str>;
 
-/// A source, with its directives taken out.
+/// Collects an outline from a source's directives, and then from its code.
 #[derive(Default)]
-struct Reading<'a> {
+struct OutlineBuilder<'a> {
     outline: Outline,
-    code: Words<'a>,
     /// All that follows each macro's name, in all of its definitions.
     bodies: HashMap<&'a str, Words<'a>>,
     /// Words in conditions and attributes, whose meaning a renaming would change.
     fixed: Words<'a>,
-    depth: usize,
-    /// The depth at each open `#if`.
+    /// The depth of brackets at each open `#if`.
     conditionals: Vec<usize>,
 }
 
@@ -80,7 +81,10 @@ fn depth_after(depth: usize, word: &str) -> Option<usize> {
 impl Outline {
     pub fn of(unit: &Unit) -> Option<Self> {
         require(unit.bytes() <= MAX_BYTES)?;
-        let files = unit.files.iter().map(|file| logical_lines(&file.text));
+        let files = unit
+            .files
+            .iter()
+            .map(|file| plain_logical_lines(&file.text));
         let files: Option<Vec<_>> = files.collect();
         let code = files?.join("\n");
         require(!code.contains(PREFIX) && !code.contains('\0'))?;
@@ -91,40 +95,49 @@ impl Outline {
                 .iter()
                 .any(|it| options.contains(it)),
         )?;
-        let options = shlex::split(&options)?;
+        let options = parse_well_formed_options(&options)?;
 
-        let mut reading = Reading::default();
-        let mut words = options.iter();
-        while let Some(word) = words.next() {
-            if let Some(mut definition) = word.strip_prefix("-D") {
-                if definition.is_empty() {
-                    definition = words.next()?;
-                }
-                let (name, body) = definition.split_once('=').unwrap_or((definition, "1"));
-                reading.define(&Vec::from_iter(tokens(name).chain(tokens(body))))?;
-            }
+        let mut builder = OutlineBuilder::default();
+        for option in options.iter().filter(|it| it.flag == Some(Flag::Define)) {
+            let (name, body) = option.value.split_once('=').unwrap_or((&option.value, "1"));
+            builder.define(&Vec::from_iter(tokens(name).chain(tokens(body))))?;
         }
-        let given = Vec::from_iter(reading.bodies.keys().copied());
-        code.lines().try_for_each(|line| reading.line(line))?;
-        let outline = reading.finish()?;
+        let given = Vec::from_iter(builder.bodies.keys().copied());
+        let outline = builder.read(&Scanner::new(&code))?;
         require(!given.iter().any(|name| outline.macros.contains(*name)))?;
         Some(outline)
     }
 }
 
-impl<'a> Reading<'a> {
-    fn line(&mut self, line: &'a str) -> Option<()> {
-        let Some(directive) = directive(line) else {
-            for word in tokens(line) {
-                require(!REFUSED.contains(&word))?;
-                self.depth = depth_after(self.depth, word)?;
-                self.code.push(word);
-            }
-            return Some(());
-        };
-        match Vec::from_iter(tokens(directive))[..] {
+/// Whether a declaration could begin after `code`, if no bracket is open.
+fn ends_declaration(code: &[&str]) -> bool {
+    matches!(code.last(), None | Some(&(";" | "}")))
+}
+
+impl<'a> OutlineBuilder<'a> {
+    fn read(mut self, scanner: &Scanner<'a>) -> Option<Outline> {
+        let code = &scanner.tokens[..];
+        require(!code.iter().any(|word| REFUSED.contains(word)))?;
+        let (mut depth, mut start) = (0, 0);
+        for directive in &scanner.directives {
+            let before = &code[..directive.position];
+            depth = before[start..]
+                .iter()
+                .copied()
+                .try_fold(depth, depth_after)?;
+            start = before.len();
+            self.directive(&directive.tokens, before, depth)?;
+        }
+        require(code[start..].iter().copied().try_fold(depth, depth_after)? == 0)?;
+        require(self.conditionals.is_empty() && ends_declaration(code))?;
+        self.finish(code)
+    }
+
+    /// `depth` brackets are open at the end of the code `before` it.
+    fn directive(&mut self, words: &[&'a str], before: &[&str], depth: usize) -> Option<()> {
+        match *words {
             [] | ["error" | "warning", ..] => {}
-            ["pragma", "unroll" | "nounroll", ..] => require(self.depth > 0)?,
+            ["pragma", "unroll" | "nounroll", ..] => require(depth > 0)?,
             ["pragma", "OPENCL", "EXTENSION", name, ":", "enable"] => {
                 self.outline.extensions.insert(name.into());
             }
@@ -137,12 +150,12 @@ impl<'a> Reading<'a> {
                 ref rest @ ..,
             ] => {
                 // Both sides of a conditional are read, so each must be whole.
-                require(self.depth > 0 || self.is_between_declarations())?;
+                require(depth > 0 || ends_declaration(before))?;
                 if !word.starts_with("if") {
-                    require(self.conditionals.pop()? == self.depth)?;
+                    require(self.conditionals.pop()? == depth)?;
                 }
                 if word != "endif" {
-                    self.conditionals.push(self.depth);
+                    self.conditionals.push(depth);
                 }
                 require(!rest.iter().any(|word| word.starts_with("__has_")))?;
                 self.fixed.extend(rest);
@@ -150,10 +163,6 @@ impl<'a> Reading<'a> {
             _ => return None,
         }
         Some(())
-    }
-
-    fn is_between_declarations(&self) -> bool {
-        matches!(self.code.last(), None | Some(&(";" | "}")))
     }
 
     fn define(&mut self, definition: &[&'a str]) -> Option<()> {
@@ -170,7 +179,7 @@ impl<'a> Reading<'a> {
         let mut kept = Vec::with_capacity(words.len());
         let mut words = words.iter().copied();
         while let Some(word) = words.next() {
-            if !matches!(word, "__attribute__" | "__attribute") {
+            if !is_attribute(word) {
                 kept.push(word);
                 continue;
             }
@@ -185,11 +194,8 @@ impl<'a> Reading<'a> {
         Some(kept)
     }
 
-    fn finish(mut self) -> Option<Outline> {
-        require(self.depth == 0 && self.conditionals.is_empty())?;
-        require(self.is_between_declarations())?;
-        let code = std::mem::take(&mut self.code);
-        let code = self.without_attributes(&code)?;
+    fn finish(mut self, code: &[&'a str]) -> Option<Outline> {
+        let code = self.without_attributes(code)?;
         let mut fixed = HashSet::new();
         while let Some(word) = self.fixed.pop() {
             if fixed.insert(word) {

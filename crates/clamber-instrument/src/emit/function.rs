@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use clamber_build::tokens;
+use clamber_clc::tokens;
 
 use super::{Body, Writer};
 use crate::source::{Span, pragma};

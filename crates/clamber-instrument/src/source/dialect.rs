@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clamber_build::{is_name, tokens};
+use clamber_clc::{is_name, tokens};
 use serde::{Deserialize, Serialize};
 
 use super::Options;

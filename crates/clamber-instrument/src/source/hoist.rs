@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use clamber_build::{directive, is_name, tokens};
+use clamber_clc::{directive, is_name, tokens};
 
 use super::pragmas::pragma;
 use super::{Span, code_lines, position};

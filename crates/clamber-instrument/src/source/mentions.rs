@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use clamber_build::{directive, is_name, lines, tokens, without_comments};
+use clamber_clc::{directive, is_name, lines, tokens, without_comments};
 
 use super::probe::Question;
 use super::strings::quoted_names;

@@ -17,7 +17,8 @@ mod text;
 use std::collections::BTreeSet;
 use std::fs;
 
-use clamber_build::directive;
+use clamber_clc::directive;
+pub(crate) use clamber_clc::position;
 use clamber_report::decode;
 use serde::{Deserialize, Serialize};
 
@@ -140,9 +141,4 @@ fn consult(
 /// The lines of the preprocessor's output that are not markers or pragmas.
 pub(crate) fn code_lines(output: &str) -> impl Iterator<Item = &str> {
     output.lines().filter(|line| directive(line).is_none())
-}
-
-/// Where `part` starts in `whole`, of which it is a slice.
-pub(crate) fn position(whole: &str, part: &str) -> usize {
-    part.as_ptr().addr() - whole.as_ptr().addr()
 }

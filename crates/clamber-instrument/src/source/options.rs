@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use clamber_build::{is_name, tokens};
+use clamber_clc::{Flag, is_name, parse_options, tokens};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,35 +43,23 @@ impl Options {
             written: text.to_owned(),
             ..Self::default()
         };
-        let mut words = words(text);
-        while let Some(word) = words.next() {
-            let plain = unquoted(word);
-            let mut flags = ["-D", "-U", "-I", "-include"].into_iter();
-            let Some(flag) = flags.find(|flag| plain.starts_with(flag)) else {
-                if !["-w", "-Werror", "-cl-kernel-arg-info"].contains(&word) {
-                    options.compiler.push(word.to_owned());
-                }
-                continue;
-            };
-            let (last, operand) = match &plain[flag.len()..] {
-                "" => words
-                    .next()
-                    .map_or((word, "".into()), |it| (it, unquoted(it))),
-                operand => (word, operand.to_owned()),
-            };
-            match flag {
-                "-I" => options.directories.push(Directory {
-                    is_certain: !last.contains(['\'', '"', '\\']),
-                    path: operand,
+        for option in parse_options(text) {
+            match option.flag {
+                Some(Flag::Define) => options.macros.push(format!("-D{}", option.value)),
+                Some(Flag::Undefine) => options.macros.push(format!("-U{}", option.value)),
+                Some(Flag::IncludeDir) => options.directories.push(Directory {
+                    is_certain: !option.is_quoted,
+                    path: option.value,
                 }),
-                "-include" => {
-                    let start = super::position(text, word);
-                    let whole = start..super::position(text, last) + last.len();
-                    let blank = " ".repeat(whole.len());
-                    options.written.replace_range(whole, &blank);
-                    options.prefixes.push(operand);
+                Some(Flag::Include) => {
+                    let blank = " ".repeat(option.span.len());
+                    options.written.replace_range(option.span, &blank);
+                    options.prefixes.push(option.value);
                 }
-                _ => options.macros.push(format!("{flag}{operand}")),
+                None => match &text[option.span] {
+                    "-w" | "-Werror" | "-cl-kernel-arg-info" => {}
+                    word => options.compiler.push(word.to_owned()),
+                },
             }
         }
         options
@@ -130,31 +118,6 @@ fn head(definition: &str) -> Option<&str> {
         Some(list) if list.chars().all(is_listed) => &definition[..name.len() + list.len() + 2],
         _ => name,
     })
-}
-
-/// Splits at spaces outside quotes, and leaves the quotes in. One that is not closed is a letter.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_ascii_start();
-        let (bytes, mut end) = (rest.as_bytes(), 0);
-        while let Some(&byte) = bytes.get(end).filter(|it| !it.is_ascii_whitespace()) {
-            let closes =
-                |&at: &usize| bytes[at] == byte && (byte == b'\'' || bytes[at - 1] != b'\\');
-            end = match byte {
-                b'\\' => bytes.len().min(end + 2),
-                b'\'' | b'"' => (end + 1..bytes.len()).find(closes).unwrap_or(end) + 1,
-                _ => end + 1,
-            };
-        }
-        let word;
-        (word, rest) = rest.split_at(end);
-        Some(word).filter(|word| !word.is_empty())
-    })
-}
-
-fn unquoted(word: &str) -> String {
-    shlex::split(word).map_or_else(|| word.to_owned(), |parts| parts.join(" "))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The pragmas that outlast preprocessing: the macros in them, and the state that they set.
 
-use clamber_build::{directive, is_name, tokens};
+use clamber_clc::{directive, is_name, tokens};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

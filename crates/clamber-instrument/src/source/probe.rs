@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use clamber_build::{is_name, tokens};
+use clamber_clc::{is_name, tokens};
 use serde::{Deserialize, Serialize};
 
 use super::mentions::is_operator;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use clamber_build::{is_name, tokens};
+use clamber_clc::{is_name, tokens};
 
 use super::{code_lines, position};
 use crate::Error;

@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use clamber_build::{line_directive, lines, tokens, without_comments};
+use clamber_clc::{line_directive, lines, tokens, without_comments};
 use clamber_report::{Location, decode};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use clamber_build::tokens;
+use clamber_clc::tokens;
 
 use super::dump::Raw;
 use crate::Error;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use clamber_build::tokens;
+use clamber_clc::tokens;
 
 use super::chains::Pieces;
 use super::dump::Raw;

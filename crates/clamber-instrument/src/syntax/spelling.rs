@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::iter::Peekable;
 
-use clamber_build::tokens;
+use clamber_clc::tokens;
 
 use super::dump::Raw;
 use super::types::{Form, Qualified, Type};

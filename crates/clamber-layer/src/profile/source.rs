@@ -4,8 +4,9 @@
 //! the opposite would give a wrong one.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use clamber_build::{directive, is_name, line_directive, tokens, without_comments};
+use clamber_clc::{Function, Scanner, is_name, line_directive, lines, position, without_comments};
 use clamber_report::Location;
 
 /// Generated sources can have a whole program on a line.
@@ -16,7 +17,8 @@ pub struct Definition {
     pub name: String,
     /// Where its name is, in bytes.
     offset: usize,
-    /// For each parameter, whether nothing is written through it. Empty if the kernel is defined twice.
+    /// For each parameter, whether nothing is written through it. Empty if the kernel is defined twice,
+    /// or has directives among its parameters.
     pub only_reads: Vec<bool>,
 }
 
@@ -24,15 +26,15 @@ impl Definition {
     /// `file` is asked for the source's name unless a `#line` gives it.
     pub fn locate(&self, source: &str, file: impl FnOnce() -> String) -> Location {
         let before = &source[..self.offset];
-        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        let start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
         let (mut line, mut named) = (1, None);
-        for text in before[..start].lines() {
+        for text in lines(&before[..start]) {
             line += 1;
             if let Some((number, name)) = line_directive(text) {
                 (line, named) = (number, name.or(named));
             }
         }
-        let text = source[start..].lines().next().unwrap_or_default();
+        let text = lines(&source[start..]).next().unwrap_or_default();
         Location {
             file: named.unwrap_or_else(file),
             line: line as u32,
@@ -45,9 +47,7 @@ impl Definition {
 }
 
 struct Code<'a> {
-    words: Vec<&'a str>,
-    /// For each opening bracket, the index of the one that closes it.
-    closers: HashMap<usize, usize>,
+    scanner: Scanner<'a>,
     /// The names of macros, and every word in them.
     in_macros: HashSet<&'a str>,
     /// Words that are ever followed by `[`.
@@ -59,19 +59,14 @@ pub fn definitions(source: &str) -> Vec<Definition> {
     let text = without_comments(source);
     let code = Code::new(&text);
     let (mut found, mut places) = (Vec::<Definition>::new(), HashMap::new());
-    let mut next = 0;
-    while next < code.words.len() {
-        let Some((name, only_reads, end)) = code.kernel(next) else {
-            next += 1;
-            continue;
-        };
-        next = end;
+    for kernel in code.scanner.functions().iter().filter(|it| it.is_kernel) {
+        let name = kernel.name;
         match *places.entry(name).or_insert(found.len()) {
             earlier if earlier < found.len() => found[earlier].only_reads.clear(),
             _ => found.push(Definition {
                 name: name.to_owned(),
-                offset: name.as_ptr().addr() - text.as_ptr().addr(),
-                only_reads,
+                offset: position(&text, name),
+                only_reads: code.only_reads(kernel),
             }),
         }
     }
@@ -80,64 +75,21 @@ pub fn definitions(source: &str) -> Vec<Definition> {
 
 impl<'a> Code<'a> {
     fn new(text: &'a str) -> Self {
-        let (mut words, mut in_macros) = (Vec::new(), HashSet::new());
-        let mut is_continued = false;
-        for line in text.lines() {
-            if is_continued || directive(line).is_some_and(|it| it.starts_with("define")) {
-                in_macros.extend(tokens(line));
-                is_continued = line.trim_end().ends_with('\\');
-            } else {
-                words.extend(tokens(line));
-            }
-        }
-        let (mut closers, mut open) = (HashMap::new(), Vec::new());
-        for (index, &word) in words.iter().enumerate() {
-            match word {
-                "(" | "[" | "{" => open.push(index),
-                ")" | "]" | "}" => closers.extend(open.pop().map(|opener| (opener, index))),
-                _ => {}
-            }
-        }
-        let indexed = words.windows(2).filter(|pair| pair[1] == "[");
+        let scanner = Scanner::new(text);
+        let macros = scanner.directives.iter().filter(|it| it.is("define"));
+        let indexed = scanner.tokens.windows(2).filter(|pair| pair[1] == "[");
         Self {
+            in_macros: macros.flat_map(|it| &it.tokens).copied().collect(),
             indexed: indexed.map(|pair| pair[0]).collect(),
-            words,
-            closers,
-            in_macros,
+            scanner,
         }
     }
 
-    fn word(&self, index: usize) -> &'a str {
-        self.words.get(index).copied().unwrap_or_default()
-    }
-
-    /// The index after the bracket that closes `opener` at `index`.
-    fn past(&self, index: usize, opener: &str) -> Option<usize> {
-        let closer = self.closers.get(&index);
-        closer
-            .filter(|_| self.word(index) == opener)
-            .map(|it| it + 1)
-    }
-
-    fn past_attributes(&self, mut index: usize) -> Option<usize> {
-        while self.word(index) == "__attribute__" {
-            index = self.past(index + 1, "(")?;
+    fn only_reads(&self, kernel: &Function) -> Vec<bool> {
+        if !self.scanner.directives_in(&kernel.parameters).is_empty() {
+            return Vec::new();
         }
-        Some(index)
-    }
-
-    /// The name, the parameters and the end of a kernel that starts at `index`.
-    fn kernel(&self, index: usize) -> Option<(&'a str, Vec<bool>, usize)> {
-        if !matches!(self.word(index), "kernel" | "__kernel") {
-            return None;
-        }
-        let void = self.past_attributes(index + 1)?;
-        let name = (self.past_attributes(void + 1)).filter(|_| self.word(void) == "void")?;
-        let after = self.past(name + 1, "(")?;
-        let body = self.past_attributes(after)?;
-        let end = self.past(body, "{")?;
-
-        let exposed = self.exposed(body, end);
+        let exposed = self.exposed(kernel.body.clone());
         let only_reads = |parameter: &[&str]| {
             let pointee = parameter.split(|&word| word == "*").next().unwrap_or(&[]);
             let has =
@@ -149,25 +101,33 @@ impl<'a> Code<'a> {
                 || is_pointer && (has("const") || has("constant"))
                 || is_pointer && name.is_some_and(is_unexposed) && !exposed.contains("#")
         };
-        let parameters = self.words[name + 2..after - 1].split(|&word| word == ",");
-        Some((self.word(name), parameters.map(only_reads).collect(), end))
+        let parameters = self.scanner.tokens[kernel.parameters.clone()].split(|&it| it == ",");
+        parameters.map(only_reads).collect()
     }
 
     /// The names that a body uses for anything but reading an element. `#` stands for all.
-    fn exposed(&self, start: usize, end: usize) -> HashSet<&'a str> {
+    fn exposed(&self, body: Range<usize>) -> HashSet<&'a str> {
         let mut exposed = HashSet::new();
+        let inside = self.scanner.directives_in(&(body.start + 1..body.end - 1));
+        if inside.iter().any(|it| it.is("include")) {
+            exposed.insert("#");
+        }
         // Up to here, words are a macro's arguments.
-        let mut hidden_until = start;
-        for index in start..end {
-            let word = self.word(index);
-            if matches!(word, "asm" | "__asm__" | "__asm" | "include") {
+        let mut hidden_until = body.start;
+        for index in body {
+            let word = self.scanner.token(index);
+            if matches!(word, "asm" | "__asm__" | "__asm") {
                 exposed.insert("#");
             }
             if !is_name(word) {
                 continue;
             }
             let may_be_macro = self.in_macros.contains(word) || !word.contains(char::is_lowercase);
-            if let Some(after) = self.past(index + 1, "(").filter(|_| may_be_macro) {
+            if let Some(after) = self
+                .scanner
+                .after_brackets(index + 1, "(")
+                .filter(|_| may_be_macro)
+            {
                 hidden_until = hidden_until.max(after);
             }
             if index < hidden_until || !self.is_read(index) {
@@ -179,10 +139,13 @@ impl<'a> Code<'a> {
 
     /// Whether the name at `index` is the `p` of a `p[i]`, `p[i].member` or `p[i][j]` that is only read.
     fn is_read(&self, index: usize) -> bool {
-        let Some(mut after) = self.past(index + 1, "[") else {
+        let Some(mut after) = self.scanner.after_brackets(index + 1, "[") else {
             return false;
         };
-        let before = self.words[..index].iter().rev().filter(|&&it| it != "(");
+        let before = self.scanner.tokens[..index]
+            .iter()
+            .rev()
+            .filter(|&&it| it != "(");
         if matches!(
             Vec::from_iter(before.take(2).copied())[..],
             ["&", ..] | ["+", "+"] | ["-", "-"]
@@ -192,19 +155,19 @@ impl<'a> Code<'a> {
         // A member that is an array turns into a pointer unless it is indexed.
         let mut may_be_array = false;
         loop {
-            if let Some(next) = self.past(after, "[") {
+            if let Some(next) = self.scanner.after_brackets(after, "[") {
                 (after, may_be_array) = (next, false);
-            } else if self.word(after) == "." {
-                let member = self.word(after + 1);
+            } else if self.scanner.token(after) == "." {
+                let member = self.scanner.token(after + 1);
                 let is_lane = matches!(member, "x" | "y" | "z" | "w");
                 (after, may_be_array) = (after + 2, !is_lane && self.indexed.contains(member));
-            } else if self.word(after) == ")" {
+            } else if self.scanner.token(after) == ")" {
                 after += 1;
             } else {
                 break;
             }
         }
-        let is_written = match [0, 1, 2].map(|step| self.word(after + step)) {
+        let is_written = match [0, 1, 2].map(|step| self.scanner.token(after + step)) {
             ["=", next, _] => next != "=",
             ["+" | "-" | "*" | "/" | "%" | "&" | "|" | "^", "=", _] => true,
             ["+", "+", _] | ["-", "-", _] | ["<", "<", "="] | [">", ">", "="] => true,
@@ -248,6 +211,7 @@ mod tests {
             "helper(p + 1);",
             "helper(p[0].items);",
             "set(p[0]);",
+            "\n#include \"body.h\"\n",
             "FROM_A_HEADER(1, p[0]);",
             "asm(\"\" : \"=r\"(p[0]));",
         ] {

@@ -6,7 +6,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use clamber_build::{cache_key, tokens};
+use clamber_build::cache_key;
+use clamber_clc::{Flag, parse_options, tokens};
 use memchr::memmem;
 
 use super::strings::{MAX_TEXT_BYTES, Memory, Place, wipe};
@@ -51,7 +52,7 @@ impl Candidates {
             .as_ref()
             .map(Memory::strings)
             .unwrap_or_default();
-        let mut directories = values("-I", options);
+        let mut directories = values(Flag::IncludeDir, options);
         directories.insert(0, String::new());
         let paths = this.lines(strings.paths);
         let named = (paths.iter())
@@ -197,21 +198,17 @@ fn readings(text: Vec<u8>, address: Option<usize>) -> impl Iterator<Item = Strin
 }
 
 /// The values that `options` give with a flag such as `-I`.
-fn values(flag: &str, options: &str) -> Vec<String> {
-    let mut words = shlex::split(options).unwrap_or_default().into_iter();
-    let mut values = Vec::new();
-    while let Some(word) = words.next() {
-        match word.strip_prefix(flag) {
-            Some("") => values.extend(words.next()),
-            value => values.extend(value.map(str::to_owned)),
-        }
-    }
-    values
+fn values(flag: Flag, options: &str) -> Vec<String> {
+    let options = parse_options(options).filter(|it| it.flag == Some(flag));
+    options.map(|it| it.value).collect()
 }
 
 fn macros(options: &str) -> Vec<String> {
     let name = |definition: String| Some(tokens(&definition).next()?.to_owned());
-    values("-D", options).into_iter().filter_map(name).collect()
+    values(Flag::Define, options)
+        .into_iter()
+        .filter_map(name)
+        .collect()
 }
 
 /// What a source may have been built with, if its binary was not given the same.

@@ -1,5 +1,4 @@
-//! The little that Clamber reads of OpenCL C itself: comments, words, `#include` and `#line`.
-//! Whatever depends on meaning is asked of the device's compiler.
+//! Lines, comments, tokens, `#include` and `#line`.
 
 /// The lines of a source. Unlike [`str::lines`], clang takes a lone carriage return to end one.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -18,13 +17,17 @@ fn spliced(text: &str) -> String {
 }
 
 /// Code without comments in which each directive is one line, even if a comment in it had several.
-/// `None` if a comment is left open, or the text has digraphs or trigraphs that could hide a
-/// directive or a bracket.
-pub(crate) fn logical_lines(text: &str) -> Option<String> {
+pub fn logical_lines(text: &str) -> String {
+    replace_comments(&spliced(text), |_, code| code.push(' '))
+}
+
+/// [`logical_lines`], unless a comment is left open, or the text has digraphs or trigraphs that
+/// could hide a directive or a bracket.
+pub fn plain_logical_lines(text: &str) -> Option<String> {
     // The semicolon survives unless a comment is open.
     let code = replace_comments(&(spliced(text) + "\n;"), |_, code| code.push(' '));
-    let is_disguised = ["%:", "<%", "%>", "<:", ":>", "??"].map(|sign| code.contains(sign));
-    let is_plain = !is_disguised.contains(&true) && !text.contains("??/");
+    let has_digraph = ["%:", "<%", "%>", "<:", ":>", "??"].map(|sign| code.contains(sign));
+    let is_plain = !has_digraph.contains(&true) && !text.contains("??/");
     is_plain.then_some(code.strip_suffix("\n;")?.to_owned())
 }
 
@@ -95,6 +98,11 @@ pub fn tokens(code: &str) -> impl Iterator<Item = &str> {
         (token, rest) = rest.split_at(length);
         Some(token)
     })
+}
+
+/// Where `part`, such as a token, starts in `whole`, of which it is a slice.
+pub fn position(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
 }
 
 /// Whether a token is a name or a keyword.
