@@ -180,16 +180,16 @@ pub struct Buffer {
     /// Its bytes in that allocation.
     pub bytes: Range<u64>,
     /// Why the kernel must not read it, if so.
-    pub no_reading: Option<Ban>,
+    pub no_reading: Option<AccessRestriction>,
     /// Why the kernel must not write it, if so.
-    pub no_writing: Option<Ban>,
+    pub no_writing: Option<AccessRestriction>,
     /// Whether the root has a map of the bytes that were written, for [`Hidden::Written`].
     pub has_written_map: bool,
 }
 
 /// Why a buffer must not be used in some way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ban {
+pub enum AccessRestriction {
     /// It is `CL_MEM_READ_ONLY` or `CL_MEM_WRITE_ONLY`.
     Flags,
     /// The host has it mapped.

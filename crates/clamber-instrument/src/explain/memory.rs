@@ -5,7 +5,7 @@ use clamber_report::{Finding, Kind, counted};
 use super::Scene;
 use crate::model::{Region, Site};
 use crate::record::Fault;
-use crate::{Argument, Ban, Shape, Space, layout};
+use crate::{AccessRestriction, Argument, Shape, Space, layout};
 
 impl Scene<'_> {
     /// A finding at an access, which is labelled with who did what.
@@ -179,11 +179,11 @@ impl Scene<'_> {
             _ => ("write to", buffer.no_writing?, "CL_MEM_READ_ONLY"),
         };
         let (message, help) = match ban {
-            Ban::Flags => (
+            AccessRestriction::Flags => (
                 format!("{access} `{name}`, whose buffer is {flag}"),
                 "create the buffer with CL_MEM_READ_WRITE",
             ),
-            Ban::Mapped => (
+            AccessRestriction::Mapped => (
                 format!("{access} `{name}` while the host has it mapped"),
                 "enqueue `clEnqueueUnmapMemObject` before the kernel, and map the buffer again afterwards",
             ),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 
-use clamber_instrument::{Ban, Parameter};
+use clamber_instrument::{AccessRestriction, Parameter};
 use clamber_report::Finding;
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -165,14 +165,17 @@ impl Memory {
     }
 
     /// Why a kernel must not read it, and why it must not write it.
-    pub fn bans(&self) -> (Option<Ban>, Option<Ban>) {
+    pub fn bans(&self) -> (Option<AccessRestriction>, Option<AccessRestriction>) {
         let mappings = self.allocation.mappings.lock();
         let ban = |flag, by_any_mapping: bool| {
             let forbids = |it: &Mapping| {
                 (by_any_mapping || it.writes) && common(&it.span, &self.span).is_some()
             };
-            let by_flags = (self.flags & flag != 0).then_some(Ban::Flags);
-            by_flags.or(mappings.iter().any(forbids).then_some(Ban::Mapped))
+            let by_flags = (self.flags & flag != 0).then_some(AccessRestriction::Flags);
+            by_flags.or(mappings
+                .iter()
+                .any(forbids)
+                .then_some(AccessRestriction::Mapped))
         };
         (ban(CL_MEM_WRITE_ONLY, false), ban(CL_MEM_READ_ONLY, true))
     }
