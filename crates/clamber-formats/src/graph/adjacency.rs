@@ -1,9 +1,8 @@
 //! Rows that each list the neighbours of one vertex: NetworkX's adjacency lists, Cytoscape's SIF,
 //! and arrays that are padded with -1.
 
-use super::edges::{Edges, Gathered, PADDING};
-use super::id::whole_number;
-use super::shape::{WHOSE_NEIGHBOURS, is_padded};
+use super::edges::{Edges, Gathered};
+use super::shape::{WHOSE_NEIGHBOURS, is_padded, is_padding};
 use super::{GraphFile, GraphFormat, GraphOptions};
 use crate::error::{Error, Result, quoted};
 use crate::table::{Record, Table};
@@ -27,11 +26,14 @@ pub(super) fn read(
 ) -> Result<GraphFile> {
     let has_heads = format != GraphFormat::Neighbours || table.layout.is_index(0);
     let first_neighbour = usize::from(has_heads) + usize::from(format == GraphFormat::Sif);
-    let has_padding = format == GraphFormat::Neighbours
-        || (grounds != Grounds::NetworkX && is_padded(&table.layout.rows));
+    // -1 is a vertex only where it has a row of its own.
+    let is_vertex =
+        options.text_ids || grounds == Grounds::NetworkX || table.layout.column(0).any(is_padding);
+    let has_padding = !has_heads || !is_vertex;
+    let is_array = !has_heads || (!is_vertex && is_padded(&table.layout));
     let first_line = table.layout.rows[0].line;
     let options = &GraphOptions {
-        numeric_ids: options.numeric_ids || has_padding,
+        numeric_ids: options.numeric_ids || is_array,
         ..options.clone()
     };
     let mut edges = Edges::new(&table, &[0], options);
@@ -49,7 +51,7 @@ pub(super) fn read(
             .map_or_else(|| edges.id(row, 0), |it| Ok(Some(it.as_bytes())))?;
         edges.push([vertex, None], row.line)?;
         for column in first_neighbour..row.filled() {
-            if !(has_padding && whole_number(row.field(column)) == Some(PADDING))
+            if !(has_padding && is_padding(row.field(column)))
                 && let Some(neighbour) = edges.id(row, column)?
             {
                 edges.push([vertex, Some(neighbour)], row.line)?;

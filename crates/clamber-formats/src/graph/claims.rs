@@ -25,11 +25,22 @@ impl Claims {
                 .to_ascii_lowercase();
             let parts = line.split(|byte| !byte.is_ascii_alphanumeric());
             let parts = Vec::from_iter(parts.filter(|part| !part.is_empty()));
+            let says = |word: &[u8]| parts.contains(&word);
+            let is_qualified = [&b"directed"[..], b"no", b"not", b"false"]
+                .into_iter()
+                .any(says);
             match parts[..] {
-                [b"undirected"] | [b"undirected", b"graph", ..] | [b"sym", _] => {
+                [kind @ (b"directed" | b"undirected"), b"false" | b"no"] => {
+                    claims.directed = Some(kind == b"undirected")
+                }
+                [b"undirected"]
+                | [b"undirected", b"graph" | b"true" | b"yes", ..]
+                | [b"sym", _]
+                    if !is_qualified =>
+                {
                     claims.directed = Some(false)
                 }
-                [b"directed"] | [b"directed", b"graph", ..] | [b"asym", _] => {
+                [b"directed"] | [b"directed", b"graph" | b"true" | b"yes", ..] | [b"asym", _] => {
                     claims.directed = Some(true)
                 }
                 _ if number <= skipped => {}
@@ -37,7 +48,13 @@ impl Claims {
                 [b"nodes", _, b"edges", count] => {
                     claims.edges = parse_count(count).map(|it| (number, it))
                 }
-                _ if parts.contains(&&b"undirected"[..]) => claims.mention = Some(number),
+                // KONECT's second line has the numbers of edges, starts and ends.
+                [count, _, _]
+                    if number == 2 && text.starts_with(b"% ") && claims.directed.is_some() =>
+                {
+                    claims.edges = parse_count(count).map(|it| (number, it));
+                }
+                _ if says(b"undirected") => claims.mention = Some(number),
                 _ => {}
             }
         }

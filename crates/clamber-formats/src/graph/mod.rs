@@ -21,7 +21,7 @@ use std::path::Path;
 
 use crate::columns::Columns;
 use crate::error::{Error, Result};
-use crate::input::{BLOCK, Input, shown_name};
+use crate::input::{BLOCK, Input, extension, shown_name};
 use crate::table::{Content, Separator, Source, Table, TableOptions};
 use adjacency::Grounds;
 use claims::Claims;
@@ -86,6 +86,11 @@ fn read(path: &Path, options: &GraphOptions) -> Result<GraphFile> {
     let announced = GraphFormat::of_content(source.input.peek(BLOCK)?);
     if options.format.or(announced).is_none() {
         source.check_is_table(path)?;
+    }
+    if options.format.is_none() && extension(path).as_deref() == Some("lgl") {
+        return Err(Error::new(
+            "this is LGL, which is not read; export the graph as an edge list",
+        ));
     }
     let start = source.input.peek(BLOCK)?;
     let describes_edges = options.columns.is_some() || options.table.header.is_some();

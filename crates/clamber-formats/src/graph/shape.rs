@@ -1,11 +1,11 @@
 //! Tables of numbers that are no edge lists: an edge index, padded neighbours and a matrix.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::edges::PADDING;
 use super::id::whole_number;
 use crate::error::{Error, Result};
-use crate::table::{Layout, Record, any_number, is_number};
+use crate::table::{Layout, Record, any_number, is_missing_word, is_number};
 
 /// KONECT's edges have four columns: the ends, a weight and a time.
 const WIDEST_EDGE_LIST: usize = 4;
@@ -35,13 +35,13 @@ pub(super) fn of(layout: &Layout) -> Result<Shape> {
         return Ok(Shape::Edges);
     } else if is_matrix(layout) {
         "the table is square, as an adjacency matrix is; pass --format matrix if it is one".into()
-    } else if is_padded(rows) {
+    } else if is_padded(layout) {
         let heads = HashSet::<_>::from_iter(layout.column(0).map(whole_number));
         if heads.len() == rows.len() && !heads.contains(&Some(PADDING)) {
             return Ok(Shape::Padded);
         }
         format!("the rows are padded with -1, as neighbours are; {WHOSE_NEIGHBOURS}")
-    } else if !is_wide {
+    } else if !is_wide && !has_only_ids(layout) {
         return Ok(Shape::Edges);
     } else if let Some([starts, ends]) = whole_numbers(rows).as_deref() {
         let edges = starts.iter().zip(ends).skip(skipped);
@@ -58,18 +58,49 @@ fn whole_numbers(rows: &[Record]) -> Option<Vec<Vec<i128>>> {
     rows.iter().map(values).collect()
 }
 
-/// Whether rows of whole numbers end in runs of -1, and those are not the signs of edges.
-pub(super) fn is_padded(rows: &[Record]) -> bool {
-    let rows = whole_numbers(rows).unwrap_or_default();
-    let ends_in_run = |row: &[i128]| {
-        row.iter()
-            .skip_while(|it| **it >= 0)
-            .all(|it| *it == PADDING)
+/// Whether a cell is -1, be it signed or not.
+pub(super) fn is_padding(cell: &[u8]) -> bool {
+    whole_number(cell).is_some_and(|it| it == PADDING || it == u32::MAX.into())
+}
+
+/// Whether rows of whole numbers end in padding or, past the third column, in missing values.
+/// A third column of signs, or with weights that exceed every id, is no list of neighbours.
+pub(super) fn is_padded(layout: &Layout) -> bool {
+    let (rows, width) = (&layout.rows, layout.width);
+    let is_gap =
+        |it: &&[u8]| is_padding(it) || (width > 3 && (it.is_empty() || is_missing_word(it)));
+    let is_id = |it: &&[u8]| !is_padding(it) && whole_number(it).is_some_and(|id| id >= 0);
+    let ends_in_run = |row: &Record| {
+        row.fields()
+            .take(width)
+            .skip_while(is_id)
+            .all(|it| is_gap(&it))
     };
-    let is_signed_edge = |row: &Vec<i128>| matches!(row[..], [(0..), (0..), -1..=1]);
-    rows.iter().all(|row| row.len() > 2 && ends_in_run(row))
-        && rows.iter().any(|row| row.contains(&PADDING))
-        && !rows.iter().all(is_signed_edge)
+    let largest = |column| layout.column(column).filter_map(whole_number).max();
+    let has_weights = width == 3
+        && !layout.column(1).any(is_padding)
+        && (largest(2) <= Some(1) || largest(2) > largest(0).max(largest(1)));
+    width > 2
+        && !has_weights
+        && rows.iter().all(ends_in_run)
+        && layout.column(width - 1).any(|it| is_gap(&it))
+}
+
+/// Whether all of four columns range over the same many values, as weights and times do not.
+fn has_only_ids(layout: &Layout) -> bool {
+    let values = |column| {
+        layout
+            .column(column)
+            .map(whole_number)
+            .collect::<Option<BTreeSet<_>>>()
+    };
+    let range = |column| values(column).filter(|it| it.len() >= 16)?.pop_last();
+    let is_alike = |column| {
+        range(column)
+            .zip(range(1))
+            .is_some_and(|(it, end)| it.abs_diff(end) <= end.unsigned_abs() / 4)
+    };
+    layout.width == WIDEST_EDGE_LIST && is_alike(2) && is_alike(3)
 }
 
 /// Whether the rows are labelled as the columns are, or form a square of bits or with no diagonal.

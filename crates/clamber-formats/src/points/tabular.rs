@@ -3,13 +3,24 @@
 use std::path::Path;
 
 use super::{Coordinates, Points};
-use crate::columns::{self, Columns};
+use crate::columns::{self, Columns, words_of};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::table::{Cell, NumericTable, TableOptions, counts_rows, even_step, integer};
 
 /// What scikit-learn, PMLB and Kaggle call the column that is to be predicted.
 const TARGETS: [&str; 3] = ["label", "class", "target"];
+
+/// What may stand for z.
+const HEIGHTS: [&str; 7] = [
+    "elevation",
+    "elev",
+    "height",
+    "h",
+    "altitude",
+    "alt",
+    "depth",
+];
 
 /// Without `columns`, the coordinates are those that the header calls x, y and z, or else the first
 /// `most` columns that are no ids. A point with a missing value keeps its row, with NaN.
@@ -28,7 +39,10 @@ pub(super) fn read(
     let names = &table.layout().names;
     let (picked, note) = match columns {
         Some(columns) => (columns.resolve(table.names().len(), names)?, None),
-        None => axes(names)?.map_or_else(|| unnamed(&mut table, most), |it| Ok((it, None)))?,
+        None => match axes(&table)? {
+            Some(axes) => (axes, None),
+            None => unnamed(&mut table, most)?,
+        },
     };
     if options.header.is_none() {
         check_first_row(&table, &picked)?;
@@ -52,23 +66,49 @@ pub(super) fn read(
 }
 
 /// The columns x, y and, if there is one, z. A unit may follow a name, as in `x (m)`.
-fn axes(names: &[String]) -> Result<Option<Vec<usize>>> {
+fn axes(table: &NumericTable) -> Result<Option<Vec<usize>>> {
+    let layout = table.layout();
     let bare = |name: &String| name.split(['(', '[']).next().unwrap_or(name).to_owned();
-    let names = Vec::from_iter(names.iter().map(bare));
-    let find =
-        |axis| columns::find(&names, axis).map_err(|error| error.with_remark("use --columns"));
-    let (Some(x), Some(y)) = (find("x")?, find("y")?) else {
-        return Ok(None);
+    let names = Vec::from_iter(layout.names.iter().map(bare));
+    let find = |axis| columns::find(&names, axis).map_err(|it| it.with_remark("use --columns"));
+    let mut axes = Vec::from_iter(
+        [find("x")?, find("y")?, find("z")?]
+            .into_iter()
+            .map_while(|it| it),
+    );
+    let mut others = layout
+        .numeric
+        .iter()
+        .filter(|it| !axes.contains(it) && !layout.is_id(**it));
+    let says = |column: usize, words: &[&str]| {
+        words_of(&names[column])
+            .iter()
+            .any(|it| words.contains(&&**it))
     };
-    let mut axes = Vec::from_iter([x, y].into_iter().chain(find("z")?));
+    let has = |axis| (0..names.len()).any(|it| says(it, &[axis]));
+    let open = match (&layout.header, axes.len()) {
+        (None, _) | (_, 3) => None,
+        // A comment such as `# x y plane` may be prose.
+        (Some(header), 2) => others.find(|&&it| header.is_comment || says(it, &HEIGHTS)),
+        // Beside `pos_x` and `pos_y`, another column may be no coordinate.
+        _ => others
+            .find(|&&it| !says(it, &["x", "y", "z"]))
+            .filter(|_| has("x") && has("y")),
+    };
+    if let (Some(&column), Some(header)) = (open, &layout.header) {
+        let label = table.label(column);
+        let cause =
+            format!("{label} could be a coordinate beside x and y; pick them with --columns");
+        return Err(Error::at(header.line, cause));
+    }
     axes.sort_unstable();
-    Ok(Some(axes))
+    Ok(Some(axes).filter(|it| it.len() > 1))
 }
 
 fn unnamed(table: &mut NumericTable, most: usize) -> Result<(Vec<usize>, Option<String>)> {
     let (mut picked, note) = table.without_ids(Vec::from_iter(0..table.names().len()), most);
     let (layout, rows) = (table.layout(), &table.layout().rows);
-    let cells = |column: usize| rows.iter().map(move |row| row.field(column));
+    let cells = |column| layout.column(column);
     let Some((&first, others)) = picked.split_first() else {
         return Err(Error::new(
             "the table has only ids; pick the coordinates with --columns",
@@ -81,13 +121,13 @@ fn unnamed(table: &mut NumericTable, most: usize) -> Result<(Vec<usize>, Option<
             .iter()
             .any(|&it| cells(it).all(|cell| integer(cell).is_none()));
     let is_line = others.iter().all(|&it| even_step(cells(it)).is_some());
-    let ascends = cells(first)
-        .map(integer)
-        .collect::<Option<Vec<_>>>()
-        .is_some_and(|it| it.is_sorted_by(|a, b| a < b));
-    let numbers_rows = match counts_rows(rows, first) {
-        true => have_decimals || (rows.len() >= 5 && !is_line),
-        false => have_decimals && ascends && rows.len() >= 5 && layout.header.is_none(),
+    let is_shuffled = cells(first).all(|it| integer(it).is_some_and(|it| it <= rows.len() as i128));
+    let is_key = layout.is_key(first) && (is_shuffled || cells(first).map(integer).is_sorted());
+    let numbers_rows = match (counts_rows(rows, first), even_step(cells(first))) {
+        (true, _) => have_decimals || (rows.len() >= 5 && !is_line),
+        // NumPy writes a counter with decimals too.
+        (_, Some(step)) => step.abs() == 1.0 && others.len() > 2 && rows.len() >= 5 && !is_line,
+        _ => have_decimals && is_key && rows.len() >= 5 && layout.header.is_none(),
     };
     let id = Some(first).filter(|_| could_be_id && numbers_rows);
     let is_target = |&&column: &&usize| {

@@ -30,8 +30,13 @@ impl Rule<'_> {
             let above = rows.iter().take_while(|row| !self.is_data(row)).count();
             let found = self.best_header(&rows, above);
             let below = found.map_or(0, |at| at + 1);
-            let texts = rows[below..].iter().take_while(|row| self.is_text(row));
-            titles.extend(rows.drain(..below + texts.count()));
+            // A row that comes twice is no title and has no units.
+            let is_text = |at: usize| {
+                let is_same = |next: &Record| next.fields().eq(rows[at].fields());
+                self.is_text(&rows[at]) && !rows.get(at + 1).is_some_and(is_same)
+            };
+            let data = (below..rows.len()).find(|&at| !is_text(at));
+            titles.extend(rows.drain(..data.unwrap_or(rows.len())));
             header = found.map(|at| titles.remove(at));
         }
         if header.is_none() && stated != Some(false) && !rows.is_empty() {
@@ -127,7 +132,7 @@ impl Rule<'_> {
     fn header_in_comment(&self, comments: &[Record], first_line: u64) -> Option<Record> {
         let is_last = |it: &Record| it.line + 1 == first_line && !self.content.is_graph();
         (comments.iter().take_while(|it| it.line < first_line))
-            .map(|comment| comment.uncommented(self.layout.width))
+            .map(|comment| comment.uncommented(self.layout.width, self.by_spaces))
             .filter(|it| it.filled() == self.layout.width && !self.has_number(it))
             .filter(|it| self.is_named(it) || is_last(it))
             .max_by_key(|it| self.is_named(it))
@@ -157,7 +162,13 @@ impl Rule<'_> {
                 is_set_off
                     || counts_rows(rows, 0) && (is_quoted || !self.layout.is_numeric(width - 1))
             }
-            false => is_quoted || counts_rows(rows, 0) || (is_set_off && self.is_named(header)),
+            false if self.by_spaces && !is_set_off => is_quoted || counts_rows(rows, 0),
+            false => {
+                is_quoted
+                    || counts_rows(rows, 0)
+                    || !self.layout.is_numeric(0)
+                    || (is_set_off && self.is_named(header))
+            }
         };
         let mut names = header.names();
         if header.len() + 1 == width && has_index {
@@ -178,6 +189,15 @@ impl Rule<'_> {
             cells.any(|it| is_number(it) && integer(it).is_some() == is_integer)
         };
         let begins_series = |&at: &usize| even_step(rows.iter().map(|it| it.field(at))).is_some();
+        let has_index =
+            rows[0].field(0).is_empty() && rest.iter().all(|it| !it.field(0).is_empty());
+        if has_index
+            && !self.content.is_graph()
+            && rest.len() > 1
+            && (counts_rows(rest, 0) || !layout.is_numeric(0))
+        {
+            return Ok(rows[0].fields().skip(1).all(|name| integer(name).is_some()));
+        }
         if first.clone().any(|cell| integer(cell).is_none())
             || even_step(first.clone()).is_none_or(|step| step <= 0.0)
             || (rest.len() > 1 && layout.numeric.first().is_some_and(begins_series))

@@ -1,8 +1,10 @@
 //! What the first rows say about a table's columns.
 
-use super::number::is_number;
+use std::collections::HashSet;
+
+use super::number::{integer, is_number};
 use super::record::Record;
-use super::sample::{Sample, counts_rows, has_fractions};
+use super::sample::{Sample, has_fractions};
 use crate::columns::words_of;
 
 #[derive(Default)]
@@ -64,23 +66,41 @@ impl Layout {
     pub fn is_index(&self, column: usize) -> bool {
         let name = self.names.get(column).map(|name| name.to_lowercase());
         match name.as_deref() {
-            Some("") => (0..column).all(|before| self.is_blank(before)),
-            Some("index" | "level_0" | "...1" | "rownames") => !has_fractions(&self.rows, column),
+            Some("") => {
+                column < 8
+                    && self.names[..column].iter().all(String::is_empty)
+                    && (column == 0
+                        || self.is_blank(column - 1)
+                        || !has_fractions(&self.rows, column))
+            }
+            Some("index" | "level_0" | "level_1" | "row.names" | "...1" | "rownames") => {
+                !has_fractions(&self.rows, column)
+            }
             name => name.is_some_and(|name| name.starts_with("unnamed: 0")),
         }
     }
 
-    /// Whether a column is an index or an id. Fractions show that an `Id` is a current.
+    /// Whether a column is an index or an id. An `Id` with fractions is a current, and a later `ID`
+    /// with repeats an inner diameter. A comment may be prose, so there only the first name counts.
     pub fn is_id(&self, column: usize) -> bool {
         let name = self.names.get(column).map_or("", String::as_str);
         let words = words_of(name);
+        let is_whole = || !has_fractions(&self.rows, column);
         match Vec::from_iter(words.iter().map(String::as_str))[..] {
+            _ if column > 0 && self.header.as_ref().is_some_and(|it| it.is_comment) => false,
             _ if self.is_index(column) => true,
-            ["id", ..] | [.., "id" | "idx" | "fid" | "objectid"] => {
-                !has_fractions(&self.rows, column)
-            }
-            [.., "no" | "nr" | "row" | "index" | "point"] => counts_rows(&self.rows, column),
-            _ => name == "#" && counts_rows(&self.rows, column),
+            ["id"] if column > 0 && self.is_numeric(column) => self.is_key(column),
+            ["id", ..] | [.., "id" | "idx"] => is_whole(),
+            [.., "no" | "nr" | "row" | "index" | "point"] => self.is_key(column),
+            [word] if word.ends_with("id") => self.is_key(column),
+            _ => name == "#" && self.is_key(column),
         }
+    }
+
+    /// Whether a column holds integers that all differ.
+    pub fn is_key(&self, column: usize) -> bool {
+        let mut seen = HashSet::new();
+        self.column(column)
+            .all(|it| integer(it).is_some() && seen.insert(it))
     }
 }

@@ -2,9 +2,9 @@
 
 use super::number::plain_number;
 
-/// As R, pandas, NumPy, databases and people spell them.
-const WORDS: [&str; 12] = [
-    "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?",
+/// As R, pandas, NumPy, SAS, databases and people spell them.
+const WORDS: [&str; 14] = [
+    "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "?", ".", "NaT",
 ];
 
 /// What a spreadsheet writes for a failed formula.
@@ -44,6 +44,7 @@ impl Missing {
     pub fn includes(&self, field: &[u8]) -> bool {
         self.is_listed(field)
             || usual().any(|word| field.eq_ignore_ascii_case(word))
+            || matches!(field, [b'#', .., b'!' | b'?'])
             || plain_number(field).is_some_and(|it| !it.is_finite() || self.numbers.contains(&it))
     }
 }

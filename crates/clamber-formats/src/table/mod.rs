@@ -152,10 +152,18 @@ impl Table {
     /// Whether the current record, a comment, would do as a row with a label such as `#7` or `%`.
     pub fn could_be_row(&self) -> bool {
         let (row, layout) = (&self.row, &self.layout);
-        let mut cells = layout.numeric_cells(row);
+        let mut cells = layout
+            .numeric
+            .iter()
+            .filter(|&&it| it > 0)
+            .map(|&it| row.field(it));
+        // In place of a number, `#NV` is a spreadsheet's error and `#1.5` a row that was struck out.
+        let text = strip_comment_mark(row.field(0)).unwrap_or_default();
+        let is_error =
+            text.len() > 1 && !text.iter().any(u8::is_ascii_lowercase) && !is_number(text);
         row.fits(layout.width)
             && !row.is_prose()
-            && !layout.is_numeric(0)
+            && (!layout.is_numeric(0) || (is_error && layout.width > 1))
             && cells.all(|cell| is_number(cell) || self.missing.includes(cell))
     }
 

@@ -31,7 +31,12 @@ pub(super) fn local_number(field: &[u8], mark: Decimal, allows_groups: bool) -> 
     // No double needs more, and most fields of a table may come this way.
     let (mut buffer, mut len) = ([0; 64], 0);
     for &byte in plain {
-        *buffer.get_mut(len)? = if byte == mark as u8 { b'.' } else { byte };
+        *buffer.get_mut(len)? = match byte {
+            // Fortran writes 1.5D+00.
+            b'D' if end.is_some() => b'e',
+            _ if byte == mark as u8 => b'.',
+            _ => byte,
+        };
         len += 1;
     }
     Some(sign * plain_number(&buffer[..len]).filter(|_| is_sound)?)

@@ -69,7 +69,7 @@ impl NumericTable {
         if layout.rows.is_empty() {
             return Err(table.no_rows());
         } else if layout.numeric.is_empty() {
-            let cause = "the file holds no rows of numbers, unless it needs a --separator";
+            let cause = "the file begins with no rows of numbers; --separator, --skip-rows or --no-comments may help";
             return Err(Error::new(cause));
         }
         check_header(layout, table.separator)?;
@@ -268,6 +268,27 @@ impl NumericTable {
         }
     }
 
+    /// Fails if a first row of integers counts the rows of decimals below it.
+    fn check_first_row(&self) -> Result<()> {
+        let Layout { rows, numeric, .. } = self.layout();
+        let has_integers =
+            |row: &Record| numeric.iter().all(|&it| integer(row.field(it)).is_some());
+        let is_count = integer(rows[0].field(0)) == Some(self.rows_read - 1) && self.rows_read > 3;
+        if is_count
+            && !self.has_header()
+            && self.options.header.is_none()
+            && has_integers(&rows[0])
+            && !rows[1..].iter().any(has_integers)
+        {
+            let line = rows[0].line;
+            let cause = format!(
+                "this could count the rows or be one; pass --skip-rows {line} or --no-header"
+            );
+            return Err(Error::at(line, cause));
+        }
+        Ok(())
+    }
+
     /// Checks the table as a whole, and returns notes on what was passed over.
     pub fn finish(&self) -> Result<Vec<String>> {
         let check = || {
@@ -279,6 +300,7 @@ impl NumericTable {
                     self.rows_read
                 )));
             }
+            self.check_first_row()?;
             match self.options.skip_footer {
                 Some(0) => Ok(()),
                 skipped => self.totals.check(skipped.unwrap_or(0)),

@@ -67,12 +67,22 @@ impl Record {
         matches!(strip_comment_mark(self.field(0)), Some([b' ', ..]))
     }
 
-    /// A comment's text as a record. A mark that stands alone is a column only if `width` needs it.
-    pub fn uncommented(&self, width: usize) -> Self {
+    /// A comment's text as the names of `width` columns, whatever separates them there.
+    pub fn uncommented(&self, width: usize, by_spaces: bool) -> Self {
         let first = strip_comment_mark(self.field(0)).unwrap_or_default();
-        let first = (!first.is_empty() || self.filled() == width).then_some(first);
+        // Between other separators, the mark alone can head the column that numbers the rows.
+        let first = (!first.is_empty() || (!by_spaces && self.filled() == width)).then_some(first);
+        let mut names = Vec::from_iter(first.into_iter().chain(self.fields().skip(1)));
+        if by_spaces || self.len() == 1 {
+            let words = names
+                .iter()
+                .flat_map(|it| it.split(|byte| b" ,".contains(byte)));
+            names = words
+                .filter(|it| !it.is_empty() && !it.ends_with(b":"))
+                .collect();
+        }
         Self {
-            fields: first.into_iter().chain(self.fields().skip(1)).collect(),
+            fields: names.into(),
             ..self.clone()
         }
     }

@@ -29,7 +29,7 @@ impl Source {
         } else if is_sheet {
             let bytes = input.take(workbook::LARGEST + 1)?.to_vec();
             workbook::check_size(bytes.len() as u64)?;
-            input = Input::from_bytes(workbook::sheet_as_csv(bytes, options.sheet.as_deref())?);
+            input = Input::from_bytes(workbook::sheet_as_csv(bytes, options)?);
         }
         let mut input = input.into_text();
         let start = input.peek(BLOCK)?.to_vec();

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::panic::catch_unwind;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
+use super::options::{Decimal, TableOptions};
 use crate::columns::{find, list};
 use crate::error::{Error, Result, quoted};
 
@@ -17,7 +19,13 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 type Cells = BTreeMap<(u32, u32), String>;
 
 /// The sheet with this name, or else the only one that holds a table.
-pub(super) fn sheet_as_csv(bytes: Vec<u8>, name: Option<&str>) -> Result<Vec<u8>> {
+pub(super) fn sheet_as_csv(bytes: Vec<u8>, options: &TableOptions) -> Result<Vec<u8>> {
+    // The parser panics on some counts that no real workbook has.
+    let read = catch_unwind(|| read(bytes, options.sheet.as_deref(), options.decimal));
+    read.unwrap_or_else(|_| Err(Error::new("the workbook is damaged")))
+}
+
+fn read(bytes: Vec<u8>, name: Option<&str>, mark: Option<Decimal>) -> Result<Vec<u8>> {
     let mut workbook = Workbook::new(Cursor::new(bytes))?;
     let sheets = (workbook.sheets_metadata().iter()).filter(|sheet| {
         sheet.typ == SheetType::WorkSheet
@@ -37,7 +45,7 @@ pub(super) fn sheet_as_csv(bytes: Vec<u8>, name: Option<&str>) -> Result<Vec<u8>
     }
     let (mut tables, mut cells) = (Vec::new(), Cells::new());
     for name in &names {
-        let (found, has_numbers) = read_cells(&mut workbook, name)?;
+        let (found, has_numbers) = read_cells(&mut workbook, name, mark)?;
         // Notes stand in one column of text.
         let mut pairs = found.keys().zip(found.keys().skip(1));
         if names.len() == 1 || has_numbers || pairs.any(|(left, right)| left.0 == right.0) {
@@ -56,7 +64,11 @@ pub(super) fn sheet_as_csv(bytes: Vec<u8>, name: Option<&str>) -> Result<Vec<u8>
 }
 
 /// Also tells whether any cell is a number.
-fn read_cells(workbook: &mut Workbook, sheet: &str) -> Result<(Cells, bool)> {
+fn read_cells(
+    workbook: &mut Workbook,
+    sheet: &str,
+    mark: Option<Decimal>,
+) -> Result<(Cells, bool)> {
     let (mut cells, mut has_numbers, mut size) = (Cells::new(), false, 0);
     let mut keep = |cells: &mut Cells, place, text: String| {
         size += text.len() + 8;
@@ -66,7 +78,7 @@ fn read_cells(workbook: &mut Workbook, sheet: &str) -> Result<(Cells, bool)> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
     while let Some(cell) = reader.next_cell()? {
         has_numbers |= matches!(cell.get_value(), DataRef::Int(_) | DataRef::Float(_));
-        if let Some(text) = text_of(cell.get_value()).filter(|text| !text.is_empty()) {
+        if let Some(text) = text_of(cell.get_value(), mark).filter(|text| !text.is_empty()) {
             keep(
                 &mut cells,
                 cell.get_position(),
@@ -91,10 +103,13 @@ fn read_cells(workbook: &mut Workbook, sheet: &str) -> Result<(Cells, bool)> {
     Ok((cells, has_numbers))
 }
 
-fn text_of(value: &DataRef) -> Option<String> {
+fn text_of(value: &DataRef, mark: Option<Decimal>) -> Option<String> {
     Some(match value {
         DataRef::Empty => return None,
         DataRef::Int(value) => value.to_string(),
+        DataRef::Float(_) if mark == Some(Decimal::Comma) => {
+            text_of(value, None)?.replace('.', ",")
+        }
         // The exponent keeps a double's own digits from passing for an integer that is too long.
         DataRef::Float(value) if value.abs() >= 1e15 && value.fract() == 0.0 => {
             format!("{value:e}")
@@ -131,7 +146,7 @@ fn to_csv(cells: &Cells) -> Result<Vec<u8>> {
 pub(super) fn check_size(size: u64) -> Result<()> {
     if size > LARGEST as u64 {
         return Err(Error::new(
-            "the workbook is larger than the limit of 1 GiB; export it as CSV",
+            "the workbook, or its sheet up to the farthest cell, exceeds the limit of 1 GiB; export the table as CSV",
         ));
     }
     Ok(())

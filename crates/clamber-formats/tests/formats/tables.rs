@@ -120,6 +120,12 @@ fn titles_units_and_ids_are_passed_over() {
         "x,y,z\n1.5,2,-3\nx,y,z\n4,5.25,6\n",
         "t,X (m),Y (m),Z (m),name\n9,1.5,2,-3,a\n8,4,5.25,6,b\n",
         "# t x y z\n# ---\n9 1.5 2 -3\n8 4 5.25 6\n",
+        "# columns: x, y, z, intensity\n1.5 2 -3 9\n4 5.25 6 8\n",
+        "# x y z i\n1.5,2,-3,9\n4,5.25,6,8\n",
+        ",2019,2020,2021\n0,1.5,2,-3\n1,4,5.25,6\n",
+        ",,a,b,c\n0,0,1.5,2,-3\n0,1,4,5.25,6\n",
+        "rowid,a,b,c\n7,1.5,2,-3\n900,4,5.25,6\n",
+        "a\tb\tc\nMazda RX4\t1.5\t2\t-3\nFiat\t4\t0.525D+01\t6\n",
         "#,a,b,c\n1,1.5,2,-3\n2,4,5.25,6\n",
         ",a,b,c\n7,1.5,2,-3\n3,4,5.25,6\n",
         ",0,1,2\n0,1.5,2,-3\n1,4,5.25,6\n",
@@ -167,6 +173,8 @@ fn what_a_file_says_is_followed() {
         ),
         ("a\n1\n\"\"\n3\n", "1, NaN, 3"),
         ("a,b\n1,2\nnan,\nnan,\n", "1 2, NaN NaN, NaN NaN"),
+        ("OD,ID\n5,3\n6,3\n", "5 3, 6 3"),
+        ("# x y\n1 2 9\n3 4 8\n", "1 2 9, 3 4 8"),
         ("a;b\n2,860;1\n5,200;2\n", "2.86 1, 5.2 2"),
         ("a;b\n2.860;1\n5;0.125\n", "2.86 1, 5 0.125"),
         (
@@ -188,6 +196,54 @@ fn what_a_file_leaves_open_is_refused_and_the_named_option_settles_it() {
     let total = "n,x,y\na,0,0\nb,5,5\nc,1,1\nTotal,6,6\n";
     let words = "the 0.1 0.2\n% 0.5 0.5\ndog 0.3 0.9\n";
     for (text, cause, options, expected) in [
+        (
+            "x,y,height\n0,0,1\n0,0,9\n",
+            "line 1",
+            "--columns 0-2",
+            "0 0 1, 0 0 9",
+        ),
+        (
+            "# x y plane\n0 0 1\n0 0 9\n",
+            "line 1",
+            "--columns 0-2",
+            "0 0 1, 0 0 9",
+        ),
+        (
+            "x_mm,y_mm,hue\n1,2,9\n3,4,8\n",
+            "\"hue\"",
+            "--columns 0,1",
+            "1 2, 3 4",
+        ),
+        (
+            "x;y\n1;2\n#WERT!;3\n5;7\n",
+            "line 3",
+            "--no-comments",
+            "1 2, NaN 3, 5 7",
+        ),
+        (
+            "a,b\nND,ND\nND,ND\n1,2\n3,4\n5,9\n",
+            "line 2",
+            "--missing ND",
+            "NaN NaN, NaN NaN, 1 2, 3 4, 5 9",
+        ),
+        (
+            "3 2\n0.5 1.5\n2.5 0.1\n7.5 3.3\n",
+            "line 1",
+            "--skip-rows 1",
+            "0.5 1.5, 2.5 0.1, 7.5 3.3",
+        ),
+        (
+            "x,y\n1.5,2\n3,7\n4,1\n8,3\n2,9\n18.5,22\n3.7,4.4\n",
+            "line 7",
+            "--skip-footer 2",
+            "1.5 2, 3 7, 4 1, 8 3, 2 9",
+        ),
+        (
+            "n,x,y\na,1,2\nb,3,9\nc,8,1\nmean,4,4\nstd,3.6,4.4\n",
+            "line 5",
+            "--skip-footer 2",
+            "1 2, 3 9, 8 1",
+        ),
         (
             "0,1,2\n7,2,3\n4,9,6\n",
             "line 1: these numbers",

@@ -6,18 +6,19 @@ use crate::columns::{Columns, words_of};
 use crate::error::{Error, Result, quoted};
 use crate::table::{Layout, Record, Separator, counts_rows, has_fractions, integer, mostly};
 
-/// What Gephi, NetworkX, igraph, SNAP, cuGraph, TNTP, OSMnx and STRING call the ends. The last
+/// What Gephi, NetworkX, igraph, SNAP, cuGraph, TNTP, Neo4j, OSMnx and STRING call the ends. The last
 /// two pairs are usual names of vertices too, so they do not make a row the header.
-const PAIRS: [[&str; 2]; 7] = [
+const PAIRS: [[&str; 2]; 8] = [
     ["source", "target"],
     ["src", "dst"],
     ["from", "to"],
     ["source", "destination"],
     ["init", "term"],
+    ["start", "end"],
     ["u", "v"],
     ["node1", "node2"],
 ];
-const TELLING: usize = 5;
+const TELLING: usize = 6;
 
 /// Words that leave the direction open if an end's comes first, as in `child,parent`.
 const STARTS: &str = "parent origin source src from start sender follower caller citing";
@@ -32,7 +33,10 @@ const COMPARED: usize = 32;
 fn pairs(names: &[String], known: &[[&str; 2]]) -> Vec<([usize; 2], bool)> {
     let mut names = Vec::from_iter(names.iter().take(8 * COMPARED).map(|name| words_of(name)));
     for words in &mut names {
-        words.retain(|word| !["id", "node"].contains(&word.as_str()));
+        // Unlike Neo4j's `:START_ID`, a bare `start` or a `start_time` is seldom a vertex.
+        let is_padding = |word: &String| word == "id" || word == "node";
+        let is_padded = words.iter().any(is_padding);
+        words.retain(|word| !is_padding(word) && (is_padded || word != "start"));
     }
     let mut pairs = Vec::new();
     for [start, end] in known {

@@ -35,7 +35,30 @@ pub(super) fn read(table: Table, options: &GraphOptions) -> Result<GraphFile> {
         check_header(layout)?;
     }
     let ends = ends.map_or_else(|| ends::first(layout, table.separator), Ok)?;
+    if !options.text_ids {
+        check_lists(layout, ends)?;
+    }
     read_rows(table, ends, options)
+}
+
+/// Fails if a cell beside a number holds a list of numbers, such as `2,3` or `[2, 3]`.
+fn check_lists(layout: &Layout, [start, end]: [usize; 2]) -> Result<()> {
+    let is_list = |row: &&Record| {
+        let parts = row.field(end).split(|byte| b"[], ;".contains(byte));
+        let is_one = !row.field(end).iter().any(|byte| b"[, ;".contains(byte));
+        !is_one
+            && whole_number(row.field(start)).is_some()
+            && parts
+                .filter(|it| !it.is_empty())
+                .all(|it| whole_number(it).is_some())
+    };
+    let cause = "this end could be a list of neighbours; give each a field and pass --format \
+                 adjlist, or pass --text-ids if it is one id";
+    layout
+        .rows
+        .iter()
+        .find(is_list)
+        .map_or(Ok(()), |row| Err(Error::at(row.line, cause)))
 }
 
 /// A header may leave weights without a name, but not what could be an id.
@@ -57,28 +80,38 @@ fn check_header(layout: &Layout) -> Result<()> {
     }
 }
 
-/// The column that says whether each edge is directed: Gephi's `Type`, or Cytoscape's `directed`.
+/// The column that says whether each edge is directed, as Gephi's `Type` and `a -- b` do.
 #[derive(Clone, Copy)]
 struct Kinds {
     column: usize,
     /// What the column has for an undirected edge.
-    words: [&'static str; 2],
+    words: [&'static str; 3],
     /// Whether the first edge is one.
     is_undirected: bool,
 }
 
 impl Kinds {
     fn of(layout: &Layout, ends: [usize; 2]) -> Option<Self> {
-        let known = [
-            ("directed", ["false", "0"]),
-            ("type", ["undirected", "mutual"]),
-        ];
-        let (column, words) = known.into_iter().find_map(|(name, words)| {
-            let column = layout
-                .names
+        let known = ["directed", "undirected", "mutual", "--", "->"];
+        let is_kind = |it: &[u8]| {
+            known
                 .iter()
-                .position(|it| it.eq_ignore_ascii_case(name))?;
-            (!ends.contains(&column)).then_some((column, words))
+                .any(|word| it.eq_ignore_ascii_case(word.as_bytes()))
+        };
+        let mut columns = (0..layout.width).filter(|it| !ends.contains(it));
+        let (column, words) = columns.find_map(|column| {
+            match layout
+                .names
+                .get(column)
+                .map(|it| it.to_lowercase())
+                .as_deref()
+            {
+                Some("directed") => Some((column, ["false", "0", "no"])),
+                name if name == Some("type") || layout.column(column).all(is_kind) => {
+                    Some((column, ["undirected", "mutual", "--"]))
+                }
+                _ => None,
+            }
         })?;
         let kinds = Self {
             column,
@@ -147,7 +180,7 @@ fn read_rows(mut table: Table, ends: [usize; 2], options: &GraphOptions) -> Resu
         notes: table.notes(),
     };
     if table.layout.header.is_none() && options.table.header.is_none() {
-        check_first_row(&table.layout.rows[0], &graph)?;
+        check_first_row(&table.layout, &graph)?;
     }
     match kinds {
         Some(kinds) if unusual.is_empty() => graph.directed = !kinds.is_undirected,
@@ -181,6 +214,7 @@ fn pass_comment(
         && row.field(0).iter().all(u8::is_ascii_punctuation);
     let could_be_reached = ends[0] != 0 || options.directed == Some(false);
     if could_be_reached
+        && !table.layout.is_numeric(0)
         && table.could_be_row()
         && !(is_bare_mark && table.layout.numeric.is_empty())
     {
@@ -235,30 +269,29 @@ fn check_width(table: &Table, ends: [usize; 2], options: &GraphOptions) -> Resul
     )))
 }
 
-/// Fails if the first edge could be the numbers of vertices and of edges.
-fn check_first_row(row: &Record, graph: &GraphFile) -> Result<()> {
-    let ([Some(count), Some(listed)], 2) =
-        ([0, 1].map(|at| whole_number(row.field(at))), row.filled())
-    else {
-        return Ok(());
+/// Fails if the first edge could be the numbers of vertices and of edges, or a matrix's sizes.
+fn check_first_row(layout: &Layout, graph: &GraphFile) -> Result<()> {
+    let row = &layout.rows[0];
+    let numbers = row.fields().take(row.filled()).map(whole_number);
+    let (count, listed) = match numbers.collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[count, listed]) => (count, listed),
+        Some(&[rows, columns, listed]) if rows != columns && has_fractions(&layout.rows, 2) => {
+            (rows.max(columns), listed)
+        }
+        _ => return Ok(()),
     };
-    let largest = graph
-        .vertices
-        .len()
-        .checked_sub(1)
-        .and_then(|last| graph.vertices.value(last));
-    let others = graph.edges.get(1..).unwrap_or_default();
-    let is_within = |&end: &u32| {
-        graph
-            .vertices
-            .value(end as usize)
-            .is_some_and(|it| it <= count)
+    let value = |end: u32| graph.vertices.value(end as usize);
+    let others = match &graph.edges[..] {
+        // `0 0` ends some such lists.
+        [_, others @ .., last]
+            if others.len() as i128 == listed && last.map(value) == [Some(0); 2] =>
+        {
+            others
+        }
+        all => all.get(1..).unwrap_or_default(),
     };
-    if listed > 1
-        && listed == others.len() as i128
-        && largest.is_some()
-        && others.iter().flatten().all(is_within)
-    {
+    let is_within = |&end: &u32| value(end).is_some_and(|it| it <= count);
+    if listed > 1 && listed == others.len() as i128 && others.iter().flatten().all(is_within) {
         let cause = format!(
             "this could be an edge or the numbers of vertices and edges; pass --skip-rows {} if it is not an edge, and --no-header if it is",
             row.line

@@ -89,3 +89,17 @@ fn a_relation_is_no_vertex() {
         "line 2: expected a vertex, a relation",
     );
 }
+
+#[test]
+fn four_neighbours_are_no_edge_with_a_weight_and_a_time() {
+    let row = |at: usize| {
+        [7, 11, 13, 17]
+            .map(|step| (at * step % 300).to_string())
+            .join(" ")
+            + "\n"
+    };
+    let text = String::from_iter((1..300).map(row)) + "5 -1 -1 -1\n";
+    assert_refused("a.txt", &text, "--format neighbours");
+    let graph = load("a.txt", text.as_bytes(), &options("--format neighbours")).unwrap();
+    assert_eq!(graph.edges.len(), 4 * 299 + 1);
+}

@@ -89,6 +89,7 @@ fn ordinary_lists_need_no_option() {
             ("0 1 2\n0 2 3\n0 3 1\n", "0>1 0>2 0>3"),
             ("1 2 1\n2 3 -1\n3 1 1\n", "1>2 2>3 3>1"),
             ("1 2 1 99\n2 3 1 99\n", "1>2 2>3"),
+            ("1,2,4\n2,3,-1\n3,4,10\n", "1>2 2>3 3>4"),
             ("-2 -1\n-1 0\n", "-2>-1 -1>0"),
             ("1 2\n2 3 0.5\n3 4\n4 5\n", "1>2 2>3 3>4 4>5"),
             ("a b\nb c 2\nc d 3\n", "a>b b>c c>d"),
@@ -128,6 +129,25 @@ fn ordinary_lists_need_no_option() {
 fn what_a_list_leaves_open_is_refused_and_the_named_option_settles_it() {
     let ring = "0,5,7\n1,7,9\n2,9,5\n";
     assert_settled(&[
+        (
+            "5 6 2\n1 2 0.5\n2 3 1.5\n",
+            "line 1",
+            "--skip-rows 1",
+            "1>2 2>3",
+        ),
+        ("1\t2,3\n2\t4\n", "line 1", "--text-ids", "1>2,3 2>4"),
+        (
+            "# Undirected graph, made directed\n1 2\n",
+            "line 1",
+            "--directed",
+            "1>2",
+        ),
+        (
+            "1,2,3,4\n2,5,,\n3,6,7,\n",
+            "no row of its own",
+            "--format adjlist",
+            "1>2 1>3 1>4 2>5 3>6 3>7",
+        ),
         (
             "from,to\nfrom,a\na,b\n",
             "line 1: \"from\" is a vertex",

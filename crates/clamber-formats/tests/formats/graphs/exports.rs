@@ -10,6 +10,7 @@ fn a_header_says_which_columns_are_the_ends() {
         "to_address,from_address,value,fee\nb,a,1,2\n",
         "accountTo,accountFrom\nb,a\n",
         "source,target,src_port,dst_port\na,b,1,2\n",
+        ":START_ID,:TYPE,:END_ID\na,knows,b\n",
         "key,v,u\n0,b,a\n",
         "~\tinit_node\tterm_node\tlength\t;\n\ta\tb\t1\t;\n",
     ];
@@ -45,6 +46,10 @@ fn a_stated_direction_is_followed() {
             ("% sym unweighted\n1 2\n", "1-2"),
             ("% bip unweighted\n1 3\n2 3\n", "1-3 2-3"),
             (gephi, "a-b"),
+            ("a,b,Undirected\nb,c,Undirected\n", "a-b b-c"),
+            ("a -- b\nb -- c\n", "a-b b-c"),
+            ("# directed=False\n1 2\n", "1-2"),
+            ("# Undirected: false\n1 2\n", "1>2"),
             (
                 "source,target,directed\na,b,true\nb,c,false\n",
                 "a>b b>c c>b",
