@@ -14,6 +14,7 @@
 mod analysis;
 mod emit;
 mod explain;
+mod ids;
 mod interface;
 mod layout;
 mod lint;

@@ -5,6 +5,7 @@ use clamber_report::{Finding, Kind as Fault, Location, Settings};
 use crate::analysis::{Access, Analysis, Builtin, Course, Wait};
 use crate::explain::control::{REACH_THE_BARRIER, spin_lock};
 use crate::explain::headers;
+use crate::ids::{InstanceId, RegionId, UnitId};
 use crate::model::Mode;
 use crate::program::contained;
 use crate::source::{self, Clang, Text};
@@ -24,7 +25,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linte
     contained(|| {
         let unit = source::preprocess(clang, source, None)?;
         let mut tree = Tree::default();
-        let log = syntax::parse(clang, &unit, 0, &mut tree)?;
+        let log = syntax::parse(clang, &unit, UnitId::FIRST, &mut tree)?;
         let mut findings = warnings::findings(&log, &unit.text, true);
         // Clang does not know that another work-item may have set a local variable.
         for local in tree
@@ -36,7 +37,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linte
             findings
                 .retain(|it| it.kind != Fault::UninitializedRead || !it.message.contains(&name));
         }
-        findings.extend(sections::findings(&tree, 0, &unit.text));
+        findings.extend(sections::findings(&tree, UnitId::FIRST, &unit.text));
         let mut gaps = Vec::new();
         for (index, kernel) in tree.kernels() {
             let analysis = match Analysis::of(&tree, index) {
@@ -51,7 +52,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linte
                 text: &unit.text,
                 findings: Vec::new(),
             };
-            linter.visit(0, analysis.body(0), false);
+            linter.visit(InstanceId::KERNEL, analysis.body(InstanceId::KERNEL), false);
             linter.common_writes(settings.strict);
             findings.extend(
                 linter
@@ -77,12 +78,12 @@ impl Linter<'_> {
             .labelled(label)
     }
 
-    fn name(&self, region: usize) -> &str {
+    fn name(&self, region: RegionId) -> &str {
         &self.analysis.variable(region).name
     }
 
     /// Whether a statement singles out one work-item, as `if (id == 0)` does.
-    fn elects(&self, instance: usize, node: &Node) -> bool {
+    fn elects(&self, instance: InstanceId, node: &Node) -> bool {
         let mut is_equality = |it: &Node| match &it.kind {
             Kind::Binary(operator) | Kind::Unary(operator) => {
                 ["==", "!=", "!"].contains(&&**operator)
@@ -91,11 +92,11 @@ impl Linter<'_> {
         };
         node.kind == Kind::If
             && self.analysis.splits_by_identity(instance, node)
-            && (node.children[0].any(&mut is_equality) || node.children[0].variable().is_some())
+            && (node.condition().any(&mut is_equality) || node.condition().variable().is_some())
     }
 
     /// `is_led` says that one work-item may have been singled out to run `node`.
-    fn visit(&mut self, instance: usize, node: &Node, mut is_led: bool) {
+    fn visit(&mut self, instance: InstanceId, node: &Node, mut is_led: bool) {
         let analysis = self.analysis;
         if let Some(Course::Waiting { wait, polls }) = analysis.courses.get(&(instance, node.id))
             && (*wait == Wait::Signal || (*wait == Wait::Lock && !is_led))
@@ -121,7 +122,7 @@ impl Linter<'_> {
             self.visit(callee, analysis.body(callee), is_led);
         }
         is_led |= self.elects(instance, node);
-        for child in &node.children {
+        for child in node.children() {
             self.visit(instance, child, is_led);
             is_led |= self.elects(instance, child) && child.any(&mut |it| it.kind == Kind::Return);
         }
@@ -132,7 +133,7 @@ impl Linter<'_> {
     fn common_writes(&mut self, strict: bool) {
         let analysis = self.analysis;
         let mut asks_id = |it: &Node| Builtin::called_by(it) == Some(Builtin::Identity);
-        let mut instances = 0..analysis.calls.instances.len();
+        let mut instances = analysis.calls.instances.keys();
         // A kernel that never asks who it is may be meant for a single work-item.
         if !instances.any(|it| analysis.body(it).any(&mut asks_id)) {
             return;

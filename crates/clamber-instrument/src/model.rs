@@ -4,21 +4,23 @@ use std::collections::BTreeSet;
 
 use clamber_report::Location;
 use serde::{Deserialize, Serialize};
+use typed_index_collections::TiVec;
 
 use crate::analysis::Idioms;
+use crate::ids::{FactId, RegionId, SiteId, UnitId};
 use crate::{Layout, Parameter, Space};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Model {
     pub name: String,
     pub parameters: Vec<Parameter>,
-    /// Each unit's macros, its rewritten text and its build options.
-    pub units: Vec<(String, String, String)>,
-    /// Site 0 is no place.
-    pub sites: Vec<Site>,
-    pub regions: Vec<Region>,
+
+    pub units: TiVec<UnitId, RewrittenUnit>,
+    /// The first is [`SiteId::NONE`].
+    pub sites: TiVec<SiteId, Site>,
+    pub regions: TiVec<RegionId, Region>,
     /// The barriers that leave an address space unfenced: its name, the time and the place.
-    pub partial_barriers: Vec<(Space, usize, Location)>,
+    pub partial_barriers: Vec<(Space, FactId, Location)>,
     /// `CLAMBER_GROUP_SIZE`, with a call that relies on it.
     pub stated_group: Option<(u64, Location)>,
     /// What is never checked, and why.
@@ -35,6 +37,14 @@ pub(crate) struct Model {
     pub local_overhead: u64,
     pub has_long_atomics: bool,
     pub has_long_maximum: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct RewrittenUnit {
+    /// What the device code needs to know of the kernel.
+    pub macros: String,
+    pub text: String,
+    pub build_options: String,
 }
 
 /// A place at which something is checked.
@@ -54,9 +64,9 @@ pub(crate) struct Site {
     /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
     pub is_narrow: bool,
     /// Its place in the order of the program.
-    pub time: usize,
+    pub time: FactId,
     /// Where an access may land.
-    pub regions: BTreeSet<usize>,
+    pub regions: BTreeSet<RegionId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use clamber_build::cache_key;
 use clamber_report::{Finding, Settings};
+use typed_index_collections::TiVec;
 
 use crate::analysis::Analysis;
 use crate::emit::{self, Checks};
-use crate::model::Model;
+use crate::ids::UnitId;
+use crate::model::{Model, RewrittenUnit};
 use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
@@ -23,7 +25,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub struct Program {
     clang: Clang,
     device: Device,
-    units: Vec<Unit>,
+    units: TiVec<UnitId, Unit>,
     /// Stands for everything that the rewriting depends on.
     key: String,
     warnings: Vec<Finding>,
@@ -65,7 +67,7 @@ impl Program {
             let driver = Some(Driver { device, probe });
             let units = sources.iter();
             let units = units.map(|source| source::preprocess(clang, source, driver));
-            let units = units.collect::<Result<Vec<_>, _>>()?;
+            let units = units.collect::<Result<TiVec<UnitId, _>, _>>()?;
             let mut inputs = vec![env!("SOURCE_DIGEST").into(), clang.version().into()];
             for unit in &units {
                 let settings = format!("{:?} {:?}", unit.dialect, unit.options.compiler);
@@ -87,10 +89,10 @@ impl Program {
     fn parsed(&self) -> Result<&(Tree, Vec<Finding>), Error> {
         let parse = || {
             let (mut tree, mut found) = (Tree::default(), Vec::new());
-            for (index, unit) in self.units.iter().enumerate() {
-                let log = syntax::parse(&self.clang, unit, index, &mut tree)?;
+            for (id, unit) in self.units.iter_enumerated() {
+                let log = syntax::parse(&self.clang, unit, id, &mut tree)?;
                 found.extend(warnings::findings(&log, &unit.text, false));
-                found.extend(sections::findings(&tree, index, &unit.text));
+                found.extend(sections::findings(&tree, id, &unit.text));
             }
             Ok((tree, found))
         };
@@ -122,8 +124,8 @@ impl Program {
                     Error::Unsupported("clang finds no such kernel in the source".into())
                 })?;
             let mut model = emit::rewrite(&Analysis::of(tree, kernel)?, &self.units, checks)?;
-            for ((_, text, _), assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
-                *text += assertions;
+            for (unit, assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
+                unit.text += assertions;
             }
             Ok(model)
         };
@@ -149,10 +151,11 @@ impl Kernel {
     /// The text and the build options of each unit. The kernel keeps its name.
     pub fn sources(&self, plan: &Plan) -> Vec<(String, String)> {
         let checks = layout::device_code();
-        let unit = |(macros, text, options): &(String, String, String)| {
+        let unit = |unit: &RewrittenUnit| {
+            let (macros, text) = (&unit.macros, &unit.text);
             (
                 format!("{}{}{macros}{checks}{text}", self.preamble, plan.variant),
-                options.clone(),
+                unit.build_options.clone(),
             )
         };
         self.model.units.iter().map(unit).collect()

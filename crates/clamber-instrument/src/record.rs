@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::ids::{RegionId, SiteId};
 use crate::layout;
 
 /// One cause of trouble, with the facts of its first occurrence.
@@ -9,9 +10,9 @@ use crate::layout;
 pub(crate) struct Fault {
     /// One of the sorts in [`layout`].
     pub sort: u32,
-    pub site: usize,
-    /// A second site, or a region.
-    pub other: usize,
+    pub site: SiteId,
+    /// A second site or a region, depending on the sort.
+    other: usize,
     pub count: u64,
     /// Who reported it, and the sides of their group with the bits of a local id.
     pub id: u64,
@@ -20,6 +21,16 @@ pub(crate) struct Fault {
     pub detail: u32,
     pub first: u64,
     pub second: u64,
+}
+
+impl Fault {
+    pub fn other_site(&self) -> SiteId {
+        self.other.into()
+    }
+
+    pub fn region(&self) -> RegionId {
+        self.other.into()
+    }
 }
 
 pub(crate) struct Record<'a>(pub &'a [u8]);
@@ -56,7 +67,7 @@ impl Record<'_> {
             (0..layout::SLOTS).map(|it| (layout::SLOTS_AT + it * layout::SLOT_BYTES) as usize);
         let fault = |at: usize| Fault {
             sort: self.word(at) & 15,
-            site: (self.word(at) >> 4) as usize % (1 << layout::KEY_BITS),
+            site: SiteId::from((self.word(at) >> 4) as usize % (1 << layout::KEY_BITS)),
             other: (self.word(at) >> (4 + layout::KEY_BITS)) as usize,
             count: self.long(at + 4),
             detail: self.word(at + 12),

@@ -2,6 +2,7 @@
 
 use clamber_report::{Finding, Kind as Fault};
 
+use crate::ids::UnitId;
 use crate::source::Text;
 use crate::syntax::{Kind, Node, Tree};
 
@@ -9,7 +10,7 @@ use crate::syntax::{Kind, Node, Tree};
 const CLAIM: &str = "clamber_section_";
 
 /// The findings in one unit, whose text is `text`.
-pub(crate) fn findings(tree: &Tree, unit: usize, text: &Text) -> Vec<Finding> {
+pub(crate) fn findings(tree: &Tree, unit: UnitId, text: &Text) -> Vec<Finding> {
     let mut findings = Vec::new();
     let functions = tree.functions.iter().filter(|it| it.unit == unit);
     for body in functions.filter_map(|it| it.body.as_ref()) {

@@ -46,6 +46,53 @@ pub(crate) enum Atomic {
     Advance,
 }
 
+/// The arguments of an atomic function, or one value for each of them.
+pub(crate) struct AtomicArguments<'a, T> {
+    pub pointer: &'a T,
+    /// For a compare-and-swap, the expected value or a pointer to it.
+    pub operand: Option<&'a T>,
+    /// What a compare-and-swap stores.
+    pub desired: Option<&'a T>,
+    /// All but the pointer.
+    pub rest: &'a [T],
+}
+
+impl<'a, T> AtomicArguments<'a, T> {
+    pub fn of(arguments: &'a [T]) -> Self {
+        let (pointer, rest) = arguments.split_first().expect("an atomic takes a pointer");
+        Self {
+            pointer,
+            operand: rest.first(),
+            desired: rest.get(1),
+            rest,
+        }
+    }
+}
+
+/// The arguments of `async_work_group_copy` and of its strided form.
+pub(crate) struct CopyArguments<'a> {
+    pub target: &'a Node,
+    pub source: &'a Node,
+    pub count: &'a Node,
+    pub stride: Option<&'a Node>,
+    pub event: &'a Node,
+}
+
+impl<'a> CopyArguments<'a> {
+    pub fn of(call: &'a Node) -> Self {
+        let [target, source, count, stride @ .., event] = call.arguments() else {
+            unreachable!("a copy takes four or five arguments")
+        };
+        Self {
+            target,
+            source,
+            count,
+            stride: stride.first(),
+            event,
+        }
+    }
+}
+
 const PLAIN_WITH_POINTERS: [&str; 10] = [
     "printf",
     "prefetch",
@@ -82,7 +129,9 @@ impl Builtin {
             _ if starts("work_group_") => Self::Collective,
             _ if starts("read_image") => Self::Image(false),
             _ if starts("write_image") => Self::Image(true),
-            _ if starts("atomic_") || starts("atom_") => Self::Atomic(Atomic::of(name, arguments)),
+            _ if (starts("atomic_") || starts("atom_")) && !arguments.is_empty() => {
+                Self::Atomic(Atomic::of(name, arguments))
+            }
             _ if starts("vload") => vector(name, Mode::Read),
             _ if starts("vstore") => vector(name, Mode::Write),
             _ if PLAIN_WITH_POINTERS.contains(&name) => Self::Plain,
@@ -95,7 +144,7 @@ impl Builtin {
     /// Of a node, if it calls one.
     pub fn called_by(node: &Node) -> Option<Self> {
         match &node.kind {
-            Kind::Builtin(name) => Some(Self::of(name, &node.children)),
+            Kind::Builtin(name) => Some(Self::of(name, node.arguments())),
             _ => None,
         }
     }
@@ -112,11 +161,14 @@ impl Builtin {
 impl Atomic {
     fn of(name: &str, arguments: &[Node]) -> Self {
         let has = |parts: &[&str]| name.split('_').any(|part| parts.contains(&part));
-        let operand = |index: usize| arguments.get(index).and_then(Node::constant);
-        let is_unsigned = arguments.get(1).is_some_and(|it| it.ty.is_unsigned());
+        let AtomicArguments {
+            operand, desired, ..
+        } = AtomicArguments::of(arguments);
+        let is_unsigned = operand.is_some_and(|it| it.ty.is_unsigned());
+        let [operand, desired] = [operand, desired].map(|it| it.and_then(Node::constant));
         let zero_is_neutral = has(&["add", "sub", "or", "xor"]) || (has(&["max"]) && is_unsigned);
-        let adds_nothing = zero_is_neutral && operand(1) == Some(0);
-        let swaps_nothing = has(&["cmpxchg"]) && operand(1).is_some() && operand(1) == operand(2);
+        let adds_nothing = zero_is_neutral && operand == Some(0);
+        let swaps_nothing = has(&["cmpxchg"]) && operand.is_some() && operand == desired;
         if has(&["load"]) || adds_nothing || swaps_nothing {
             Self::Look
         } else if has(&["cmpxchg", "compare"]) {

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use typed_index_collections::TiVec;
+
 use super::Builtin;
 use crate::Error;
+use crate::ids::{FunctionId, InstanceId, NodeId};
 use crate::source::Span;
 use crate::syntax::{Function, Kind, Node, Tree};
 
@@ -15,9 +18,9 @@ const HEADER_PREFIX: &str = "clamber_";
 
 /// One copy of a function.
 pub(crate) struct Instance {
-    pub function: usize,
+    pub function: FunctionId,
     /// The instance that each call reaches, by the call's node.
-    pub callees: HashMap<usize, usize>,
+    pub callees: HashMap<NodeId, InstanceId>,
     /// Whether it serves every caller, since it can touch nothing of theirs.
     pub is_shared: bool,
     /// For a function of the device headers, how the user's code came to it.
@@ -27,8 +30,8 @@ pub(crate) struct Instance {
 /// A call from the user's code into the device headers.
 #[derive(Clone)]
 pub(crate) struct Entry {
-    pub caller: usize,
-    pub node: usize,
+    pub caller: InstanceId,
+    pub node: NodeId,
     pub span: Span,
 }
 
@@ -42,23 +45,23 @@ struct Habits {
 
 #[derive(Default)]
 pub(crate) struct Calls {
-    /// The kernel is the first.
-    pub instances: Vec<Instance>,
+    /// The first is [`InstanceId::KERNEL`].
+    pub instances: TiVec<InstanceId, Instance>,
     /// `None` while a function is being examined.
-    habits: HashMap<usize, Option<Habits>>,
-    shared: HashMap<usize, usize>,
+    habits: HashMap<FunctionId, Option<Habits>>,
+    shared: HashMap<FunctionId, InstanceId>,
     nodes: usize,
 }
 
 impl Calls {
-    pub fn from(tree: &Tree, kernel: usize) -> Result<Self, Error> {
+    pub fn from(tree: &Tree, kernel: FunctionId) -> Result<Self, Error> {
         let mut calls = Self::default();
         calls.examine(tree, kernel)?;
         calls.expand(tree, kernel, None)?;
         Ok(calls)
     }
 
-    fn examine(&mut self, tree: &Tree, function: usize) -> Result<Habits, Error> {
+    fn examine(&mut self, tree: &Tree, function: FunctionId) -> Result<Habits, Error> {
         let name = &tree.functions[function].name;
         if let Some(known) = self.habits.get(&function) {
             return known.ok_or_else(|| Error::Unsupported(format!("`{name}` is recursive")));
@@ -82,7 +85,7 @@ impl Calls {
                     }
                 }
                 (Kind::Return, _) => {
-                    habits.has_effects |= node.children.iter().any(|it| it.ty.has_pointer());
+                    habits.has_effects |= node.value().is_some_and(|it| it.ty.has_pointer());
                 }
                 (Kind::Asm(_), _) => habits.has_effects = true,
                 (_, Some(Builtin::Fence | Builtin::Foreign | Builtin::Image(_))) => {
@@ -99,9 +102,9 @@ impl Calls {
     fn expand(
         &mut self,
         tree: &Tree,
-        function: usize,
+        function: FunctionId,
         entry: Option<Entry>,
-    ) -> Result<usize, Error> {
+    ) -> Result<InstanceId, Error> {
         if let Some(&instance) = self.shared.get(&function) {
             return Ok(instance);
         }
@@ -117,8 +120,7 @@ impl Calls {
         let is_kernel = self.instances.is_empty();
         let is_shared = !(is_kernel || takes_pointer || habits.synchronises || habits.has_effects);
         let is_in_header = tree.functions[function].name.starts_with(HEADER_PREFIX);
-        let instance = self.instances.len();
-        self.instances.push(Instance {
+        let instance = self.instances.push_and_get_key(Instance {
             function,
             callees: HashMap::new(),
             is_shared,
@@ -144,17 +146,17 @@ impl Calls {
     }
 
     /// The instance that `call` reaches, unless its function has no definition.
-    pub fn callee(&self, instance: usize, call: &Node) -> Option<usize> {
+    pub fn callee(&self, instance: InstanceId, call: &Node) -> Option<InstanceId> {
         self.instances[instance].callees.get(&call.id).copied()
     }
 
     /// Whether an instance has a collective call, at any depth.
-    pub fn synchronises(&self, instance: usize) -> bool {
+    pub fn synchronises(&self, instance: InstanceId) -> bool {
         self.habits[&self.instances[instance].function].is_some_and(|it| it.synchronises)
     }
 
     /// Whether `node` is itself a call that the whole group must make.
-    pub fn is_collective(&self, instance: usize, node: &Node) -> bool {
+    pub fn is_collective(&self, instance: InstanceId, node: &Node) -> bool {
         match node.kind {
             Kind::Call(_) => self
                 .callee(instance, node)
@@ -164,24 +166,24 @@ impl Calls {
     }
 
     /// Whether such a call is anywhere in `node`.
-    pub fn has_collective(&self, instance: usize, node: &Node) -> bool {
+    pub fn has_collective(&self, instance: InstanceId, node: &Node) -> bool {
         self.synchronises(instance) && node.any(&mut |it| self.is_collective(instance, it))
     }
 
     /// Whether a loop may be anywhere in `node`, or in what it calls.
-    pub fn has_loop(&self, instance: usize, node: &Node) -> bool {
-        let habits = |callee: usize| self.habits[&self.instances[callee].function];
+    pub fn has_loop(&self, instance: InstanceId, node: &Node) -> bool {
+        let habits = |callee: InstanceId| self.habits[&self.instances[callee].function];
         node.any(&mut |it| {
             let callee = self.callee(instance, it).and_then(habits);
             is_loop(it) || callee.is_some_and(|it| it.has_loops)
         })
     }
 
-    pub fn function<'a>(&self, tree: &'a Tree, instance: usize) -> &'a Function {
+    pub fn function<'a>(&self, tree: &'a Tree, instance: InstanceId) -> &'a Function {
         &tree.functions[self.instances[instance].function]
     }
 
-    pub fn body<'a>(&self, tree: &'a Tree, instance: usize) -> &'a Node {
+    pub fn body<'a>(&self, tree: &'a Tree, instance: InstanceId) -> &'a Node {
         let body = self.function(tree, instance).body.as_ref();
         body.expect("instances are of definitions")
     }
@@ -195,7 +197,7 @@ fn is_loop(node: &Node) -> bool {
     )
 }
 
-fn nodes_of(tree: &Tree, function: usize) -> Vec<&Node> {
+fn nodes_of(tree: &Tree, function: FunctionId) -> Vec<&Node> {
     let mut nodes = Vec::new();
     if let Some(body) = &tree.functions[function].body {
         body.each(&mut |node| nodes.push(node));

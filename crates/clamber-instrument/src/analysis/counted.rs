@@ -5,6 +5,7 @@
 
 use super::Builtin;
 use crate::Space;
+use crate::ids::VariableId;
 use crate::syntax::{Kind, Node, Qualified, Tree};
 
 /// Whether a loop steps a counter towards a bound that stays put. `body` is its function's, and
@@ -54,16 +55,15 @@ struct Turn<'a> {
 impl<'a> Turn<'a> {
     /// Returns whether every such turn gets past the statement.
     fn run(&mut self, statement: &'a Node) -> bool {
-        let children = &statement.children;
         match statement.kind {
-            Kind::Block => return children.iter().all(|it| self.run(it)),
-            Kind::If if self.leaves(&children[1]) => {
-                self.test(&children[0], false);
-                return children.get(2).is_none_or(|it| self.run(it));
+            Kind::Block => return statement.children().all(|it| self.run(it)),
+            Kind::If if self.leaves(statement.then()) => {
+                self.test(statement.condition(), false);
+                return statement.otherwise().is_none_or(|it| self.run(it));
             }
-            Kind::If if children.get(2).is_some_and(|it| self.leaves(it)) => {
-                self.test(&children[0], true);
-                return self.run(&children[1]);
+            Kind::If if statement.otherwise().is_some_and(|it| self.leaves(it)) => {
+                self.test(statement.condition(), true);
+                return self.run(statement.then());
             }
             _ => self.evaluate(statement),
         }
@@ -76,7 +76,7 @@ impl<'a> Turn<'a> {
             Kind::Continue => true,
             Kind::Goto(_) => self.has_labels,
             _ if node.as_loop().is_some() && !self.has_labels => false,
-            _ => node.children.iter().any(|it| self.can_skip(it)),
+            _ => node.children().any(|it| self.can_skip(it)),
         }
     }
 
@@ -84,7 +84,7 @@ impl<'a> Turn<'a> {
     fn leaves(&self, statement: &Node) -> bool {
         !self.can_skip(statement)
             && match statement.kind {
-                Kind::Block => statement.children.iter().any(|it| self.leaves(it)),
+                Kind::Block => statement.children().any(|it| self.leaves(it)),
                 _ => matches!(statement.kind, Kind::Break | Kind::Return | Kind::Goto(_)),
             }
     }
@@ -92,9 +92,9 @@ impl<'a> Turn<'a> {
     fn test(&mut self, condition: &'a Node, holds: bool) {
         let condition = condition.without_parens();
         match &condition.kind {
-            Kind::Unary(operator) if operator == "!" => self.test(&condition.children[0], !holds),
+            Kind::Unary(operator) if operator == "!" => self.test(condition.operand(), !holds),
             Kind::Binary(operator) if operator == if holds { "&&" } else { "||" } => {
-                (condition.children.iter()).for_each(|part| self.test(part, holds));
+                condition.children().for_each(|part| self.test(part, holds));
             }
             _ => {
                 self.tests.push((condition, holds));
@@ -110,16 +110,18 @@ impl<'a> Turn<'a> {
             Kind::If | Kind::Switch | Kind::Conditional => 1,
             Kind::Binary(operator) if operator == "&&" || operator == "||" => 1,
             Kind::Block | Kind::For | Kind::While | Kind::Do => 0,
-            _ => node.children.len(),
+            _ => node.children().len(),
         };
-        (node.children.iter().take(certain)).for_each(|it| self.evaluate(it));
+        node.children()
+            .take(certain)
+            .for_each(|it| self.evaluate(it));
     }
 }
 
 /// `i++`, `i += 2` or `i = i + 2`, and their like.
 #[derive(Clone, Copy)]
 struct Step<'a> {
-    counter: usize,
+    counter: VariableId,
     operator: &'a str,
     /// None stands for 1.
     amount: Option<&'a Node>,
@@ -127,18 +129,18 @@ struct Step<'a> {
 
 impl<'a> Step<'a> {
     fn of(node: &'a Node) -> Option<Self> {
-        let Kind::Variable(counter) = node.children.first()?.without_parens().kind else {
+        let Kind::Variable(counter) = node.targets().first()?.without_parens().kind else {
             return None;
         };
         let (operator, amount) = match &node.kind {
             Kind::Step(up) => (if *up { "+" } else { "-" }, None),
-            Kind::Update(operator) => (operator.as_str(), node.children.get(1)),
+            Kind::Update(operator) => (operator.as_str(), Some(node.right())),
             Kind::Assign => {
-                let value = node.children[1].bare();
-                let (Kind::Binary(operator), [left, right]) = (&value.kind, &value.children[..])
-                else {
+                let value = node.right().bare();
+                let Kind::Binary(operator) = &value.kind else {
                     return None;
                 };
+                let (left, right) = (value.left(), value.right());
                 let amount = match (left.variable(), right.variable()) {
                     (Some(it), _) if it == counter => right,
                     (_, Some(it)) if it == counter && operator == "+" => left,
@@ -184,12 +186,13 @@ impl Judge<'_> {
             Kind::Binary(operator) => row(operator).and_then(|it| row(it[usize::from(!holds)])),
             _ => None,
         };
-        match (comparison, &test.children[..]) {
-            (Some([operator, _, exchanged]), [left, right]) => {
+        match comparison {
+            Some([operator, _, exchanged]) => {
+                let (left, right) = (test.left(), test.right());
                 self.passes(left, operator, Some(right))
                     || self.passes(right, exchanged, Some(left))
             }
-            _ => holds && self.passes(test, "!=", None),
+            None => holds && self.passes(test, "!=", None),
         }
     }
 
@@ -215,12 +218,12 @@ impl Judge<'_> {
     }
 
     /// The variable that an operand follows: `i`, `++i`, `i--`, or `i + 4` below a bound.
-    fn counter(&self, tested: &Node, operator: &str) -> Option<usize> {
+    fn counter(&self, tested: &Node, operator: &str) -> Option<VariableId> {
         let tested = tested.bare();
         match &tested.kind {
             Kind::Binary(sign) if sign == "+" && operator.starts_with('<') => {
-                let is_offset = self.is_steady(&tested.children[1]);
-                tested.children[0].variable().filter(|_| is_offset)
+                let is_offset = self.is_steady(tested.right());
+                tested.left().variable().filter(|_| is_offset)
             }
             _ => tested.variable().or(Step::of(tested).map(|it| it.counter)),
         }
@@ -255,7 +258,7 @@ impl Judge<'_> {
     }
 
     /// How many places in the loop change a variable, if that can be told.
-    fn changes(&self, variable: usize) -> Option<usize> {
+    fn changes(&self, variable: VariableId) -> Option<usize> {
         let variable = &self.tree.variables[variable];
         let within = variable.changes.iter();
         let within = within.filter(|&at| self.repeated.contains(at));
@@ -270,8 +273,8 @@ impl Judge<'_> {
     fn is_steady(&self, bound: &Node) -> bool {
         !bound.any(&mut |node| match node.kind {
             Kind::Variable(variable) => self.changes(variable) != Some(0),
-            Kind::Load if node.children[0].root().pointer().is_some() => {
-                !(self.is_read_only)(&node.children[0])
+            Kind::Load if node.operand().root().pointer().is_some() => {
+                !(self.is_read_only)(node.operand())
             }
             Kind::Step(_) | Kind::Update(_) | Kind::Assign | Kind::Call(_) | Kind::Asm(_) => true,
             _ => Builtin::called_by(node).is_some_and(|it| {
@@ -286,18 +289,14 @@ impl Judge<'_> {
             (Kind::Builtin(name), _) => {
                 ["get_global_size", "get_local_size", "get_num_groups"].contains(&name.as_str())
             }
-            (Kind::Binary(operator), _) if operator == "*" => amount
-                .children
-                .iter()
-                .all(|factor| self.is_positive(factor)),
+            (Kind::Binary(operator), _) if operator == "*" => {
+                amount.children().all(|factor| self.is_positive(factor))
+            }
             (_, Some(variable)) if self.tree.variables[variable].is_fixed() => {
                 self.body.any(&mut |node| {
                     node.kind == Kind::Declare(variable)
                         && node.span.end < amount.span.start
-                        && node
-                            .children
-                            .first()
-                            .is_some_and(|value| self.is_positive(value))
+                        && node.value().is_some_and(|value| self.is_positive(value))
                 })
             }
             _ => amount.constant().is_some_and(|amount| amount > 0),

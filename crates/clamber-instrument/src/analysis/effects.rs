@@ -2,10 +2,11 @@
 
 use super::expressions::Exact;
 use super::graph::Role;
-use super::pointers::{Cell, UNKNOWN};
-use super::trace::{Access, Fence, Walker};
-use super::{Atomic, Builtin};
+use super::pointers::Cell;
+use super::trace::{Access, Fence, ImageUse, Walker};
+use super::{Atomic, AtomicArguments, Builtin, CopyArguments};
 use crate::Space;
+use crate::ids::{FactId, RegionId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
@@ -17,16 +18,8 @@ const GLOBAL_FENCE: i128 = 2;
 const WIDE_SCOPES: [i128; 2] = [2, 3];
 
 impl<'a> Walker<'a, '_> {
-    pub fn call(&mut self, call: &'a Node) -> Vec<usize> {
-        let outputs = if let Kind::Asm(outputs) = call.kind {
-            outputs
-        } else {
-            0
-        };
-        let arguments: Vec<_> = call.children[outputs..]
-            .iter()
-            .map(|it| self.value(it))
-            .collect();
+    pub fn call(&mut self, call: &'a Node) -> Vec<FactId> {
+        let arguments: Vec<_> = call.arguments().iter().map(|it| self.value(it)).collect();
         let mut data = arguments.concat();
         let instance = self.frame.instance;
         if self.calls.is_collective(instance, call) {
@@ -35,7 +28,7 @@ impl<'a> Walker<'a, '_> {
         if let Some(callee) = self.calls.callee(instance, call) {
             if self.calls.instances[callee].is_shared {
                 if self.walked.insert(callee) {
-                    self.function(callee, 0);
+                    self.function(callee, FactId::START);
                 }
             } else {
                 let function = self.calls.function(self.tree, callee);
@@ -44,7 +37,7 @@ impl<'a> Walker<'a, '_> {
                     // The checks let a group into such a function only as a whole.
                     self.control = self.trace.graph.add(Role::Common, Vec::new(), vec![outer]);
                 }
-                let given = call.children.iter().zip(arguments);
+                let given = call.arguments().iter().zip(arguments);
                 for (&parameter, (value, data)) in function.parameters.iter().zip(given) {
                     self.bind(callee, parameter, Some(value), data);
                 }
@@ -64,16 +57,16 @@ impl<'a> Walker<'a, '_> {
         };
         let result = vec![self.trace.graph.add(role, data, Vec::new())];
         if role == Role::Opaque {
-            self.foreign(call, outputs, &result);
+            self.foreign(call, &result);
         }
         result
     }
 
-    fn foreign(&mut self, call: &'a Node, outputs: usize, result: &[usize]) {
-        for output in &call.children[..outputs] {
+    fn foreign(&mut self, call: &'a Node, result: &[FactId]) {
+        for output in call.targets() {
             self.use_place(output, Mode::Write, result.to_vec());
         }
-        let inputs = call.children[outputs..].iter();
+        let inputs = call.arguments().iter();
         let mut regions: Vec<_> = inputs.flat_map(|input| self.targets(input)).collect();
         if !regions.is_empty() {
             let what = match call.kind {
@@ -84,7 +77,7 @@ impl<'a> Walker<'a, '_> {
                 .blind_spots
                 .push((self.frame.instance, call, what));
         }
-        regions.retain(|&region| region != UNKNOWN);
+        regions.retain(|&region| region != RegionId::UNKNOWN);
         regions
             .iter()
             .for_each(|&region| self.store(Cell::Region(region), result.to_vec()));
@@ -92,40 +85,55 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// A builtin that uses memory or orders it.
-    fn effect(&mut self, call: &'a Node, builtin: Builtin, data: &[Vec<usize>]) -> Vec<usize> {
-        let (given, all) = (&call.children, data.concat());
-        let last = given.len().saturating_sub(1);
+    fn effect(&mut self, call: &'a Node, builtin: Builtin, data: &[Vec<FactId>]) -> Vec<FactId> {
+        let all = data.concat();
         let access = match builtin {
             Builtin::Barrier | Builtin::Fence | Builtin::SubGroupBarrier => {
                 self.trace.syncs_sub_groups |= builtin == Builtin::SubGroupBarrier;
-                self.fence(call, given[0].constant(), builtin == Builtin::Barrier);
+                self.fence(
+                    call,
+                    call.first_argument().constant(),
+                    builtin == Builtin::Barrier,
+                );
                 return all;
             }
             Builtin::Image(writes) => {
-                if let Some(Exact::Argument(index)) = self.exactly(given[0].bare()) {
-                    self.trace
-                        .image_uses
-                        .push((index, writes, self.frame.instance, call));
+                if let Some(Exact::Argument(index)) = self.exactly(call.first_argument().bare()) {
+                    self.trace.image_uses.push(ImageUse {
+                        argument: index,
+                        writes,
+                        instance: self.frame.instance,
+                        call,
+                    });
                 }
                 return all;
             }
             Builtin::Atomic(atomic) => self.atomic(call, atomic, data),
             Builtin::Vector { mode, stride, .. } => {
-                let address = data[last - 1..].concat();
-                let access = self.through(&given[last], call, mode, address, &all);
-                let is_own = self.is_own(&given[last], &given[last - 1]);
+                let ([.., offset, pointer], [.., offset_data, pointer_data]) =
+                    (call.arguments(), data)
+                else {
+                    unreachable!("it takes an offset and a pointer")
+                };
+                let address = [&offset_data[..], pointer_data].concat();
+                let access = self.through(pointer, call, mode, address, &all);
+                let is_own = self.is_own(pointer, offset);
                 Access {
                     own_element: is_own.then_some(stride * access.granule),
                     ..access
                 }
             }
             Builtin::Indirect(mode) => {
-                self.through(&given[last], call, mode, data[last].clone(), &all)
+                let ([.., pointer], [.., address]) = (call.arguments(), data) else {
+                    unreachable!("it takes a pointer")
+                };
+                self.through(pointer, call, mode, address.clone(), &all)
             }
             Builtin::AsyncCopy => {
-                let source = self.through(&given[1], call, Mode::Read, all.clone(), &[]);
+                let copy = CopyArguments::of(call);
+                let source = self.through(copy.source, call, Mode::Read, all.clone(), &[]);
                 let found = self.record(source);
-                let target = self.through(&given[0], call, Mode::Write, all, &[found]);
+                let target = self.through(copy.target, call, Mode::Write, all, &[found]);
                 self.record(target);
                 return Vec::new();
             }
@@ -136,7 +144,7 @@ impl<'a> Walker<'a, '_> {
         if reads { vec![found] } else { all }
     }
 
-    fn atomic(&mut self, call: &'a Node, atomic: Atomic, data: &[Vec<usize>]) -> Access<'a> {
+    fn atomic(&mut self, call: &'a Node, atomic: Atomic, data: &[Vec<FactId>]) -> Access<'a> {
         let Kind::Builtin(name) = &call.kind else {
             unreachable!("an atomic is a builtin")
         };
@@ -147,28 +155,32 @@ impl<'a> Walker<'a, '_> {
         if is_ordered {
             self.fence(call, None, false);
         }
-        let stored = data[1..].concat();
+        let (given, data) = (
+            AtomicArguments::of(call.arguments()),
+            AtomicArguments::of(data),
+        );
+        let stored = data.rest.concat();
         let mut access = self.through(
-            &call.children[0],
+            given.pointer,
             call,
             atomic.mode(name),
-            data[0].clone(),
+            data.pointer.clone(),
             &stored,
         );
         access.atomic = Some(atomic);
         // The scope follows the operands and the memory orders.
-        let scope = call.children.get(match atomic {
-            Atomic::CompareSwap => 5,
-            _ if name.contains("load") || name.contains("flag") => 2,
-            _ => 3,
+        let scope = given.rest.get(match atomic {
+            Atomic::CompareSwap => 4,
+            _ if name.contains("load") || name.contains("flag") => 1,
+            _ => 2,
         });
         access.is_narrow = access.space(&self.pointers.regions) == Space::Global
             && scope
                 .and_then(Node::constant)
                 .is_some_and(|it| !WIDE_SCOPES.contains(&it));
         if atomic == Atomic::CompareSwap {
-            access.expected.clone_from(&data[1]);
-            if let Some(expected) = call.children.get(1).filter(|it| it.ty.pointee().is_some()) {
+            access.expected = data.operand.cloned().unwrap_or_default();
+            if let Some(expected) = given.operand.filter(|it| it.ty.pointee().is_some()) {
                 let update = self.through(expected, call, Mode::Update, Vec::new(), &[access.fact]);
                 access.expected.push(self.record(update));
             }

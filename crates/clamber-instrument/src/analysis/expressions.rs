@@ -1,9 +1,10 @@
 //! The walk of `trace.rs` through expressions. Each yields the facts that its value depends on.
 
 use super::graph::Role;
-use super::pointers::{Cell, UNKNOWN};
+use super::pointers::Cell;
 use super::trace::{Access, Walker};
 use super::{Atomic, Place};
+use crate::ids::{FactId, InstanceId, RegionId, VariableId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
@@ -23,25 +24,26 @@ pub(super) enum Exact {
 
 impl<'a> Walker<'a, '_> {
     pub fn name_arguments(&mut self) {
-        let kernel = self.calls.function(self.tree, 0);
+        let kernel = self.calls.function(self.tree, InstanceId::KERNEL);
         for (index, &parameter) in kernel.parameters.iter().enumerate() {
             if self.tree.variables[parameter].is_fixed() {
-                self.exact.insert((0, parameter), Exact::Argument(index));
+                self.exact
+                    .insert((InstanceId::KERNEL, parameter), Exact::Argument(index));
             }
         }
     }
 
-    pub fn declare(&mut self, variable: usize, initializer: Option<&'a Node>) {
+    pub fn declare(&mut self, variable: VariableId, initializer: Option<&'a Node>) {
         let data = initializer.map_or(Vec::new(), |value| self.value(value));
         self.bind(self.frame.instance, variable, initializer, data);
     }
 
     pub fn bind(
         &mut self,
-        instance: usize,
-        variable: usize,
+        instance: InstanceId,
+        variable: VariableId,
         value: Option<&Node>,
-        data: Vec<usize>,
+        data: Vec<FactId>,
     ) {
         if self.tree.variables[variable].is_fixed()
             && let Some(exact) = value.and_then(|value| self.exactly(value))
@@ -52,22 +54,22 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub fn exactly(&self, node: &Node) -> Option<Exact> {
-        let operand = |index: usize| self.exactly(&node.children[index]);
+        let operand = || self.exactly(node.operand());
         let element_bytes = || node.ty.pointee().map(|to| to.bytes);
         match &node.kind {
-            Kind::Paren | Kind::Load => operand(0),
+            Kind::Paren | Kind::Load => operand(),
             &Kind::Variable(variable) => self.exact.get(&(self.frame.instance, variable)).copied(),
             Kind::Builtin(name) if name == "get_global_id" => {
-                (node.children[0].constant() == Some(0)).then_some(Exact::GlobalId)
+                (node.first_argument().constant() == Some(0)).then_some(Exact::GlobalId)
             }
-            Kind::Cast => operand(0).filter(|&exact| match exact {
+            Kind::Cast => operand().filter(|&exact| match exact {
                 Exact::GlobalId => node.ty.is_integer() && node.ty.bytes >= 4,
                 Exact::Argument(_) => element_bytes().is_some(),
                 Exact::OwnElement(bytes) => element_bytes() == Some(bytes),
             }),
             Kind::Binary(operator) if operator == "+" => {
                 let bytes = element_bytes()?;
-                self.is_own(&node.children[0], &node.children[1])
+                self.is_own(node.left(), node.right())
                     .then_some(Exact::OwnElement(bytes))
             }
             _ => None,
@@ -79,21 +81,20 @@ impl<'a> Walker<'a, '_> {
             && matches!(self.exactly(pointer), Some(Exact::Argument(_)))
     }
 
-    pub fn value(&mut self, node: &'a Node) -> Vec<usize> {
-        let children = &node.children;
+    pub fn value(&mut self, node: &'a Node) -> Vec<FactId> {
         match &node.kind {
-            Kind::Load => self.use_place(&children[0], Mode::Read, Vec::new()),
-            Kind::Step(_) => self.use_place(&children[0], Mode::Update, Vec::new()),
+            Kind::Load => self.use_place(node.operand(), Mode::Read, Vec::new()),
+            Kind::Step(_) => self.use_place(node.operand(), Mode::Update, Vec::new()),
             Kind::Assign | Kind::Update(_) => {
-                let data = self.value(&children[1]);
+                let data = self.value(node.right());
                 let mode = if node.kind == Kind::Assign {
                     Mode::Write
                 } else {
                     Mode::Update
                 };
-                self.use_place(&children[0], mode, data)
+                self.use_place(node.left(), mode, data)
             }
-            Kind::Address | Kind::Decay => self.address(&children[0]),
+            Kind::Address | Kind::Decay => self.address(node.operand()),
             &Kind::Variable(variable) => {
                 vec![self.cell(self.pointers.cell(self.tree, self.frame.instance, variable))]
             }
@@ -101,7 +102,7 @@ impl<'a> Walker<'a, '_> {
             Kind::Binary(operator) if operator == "&&" || operator == "||" => self.choice(node),
             Kind::Call(_) | Kind::Builtin(_) | Kind::Asm(_) => self.call(node),
             Kind::Block => {
-                let Some((last, others)) = children.split_last() else {
+                let Some((last, others)) = node.statements().split_last() else {
                     return Vec::new();
                 };
                 others
@@ -114,8 +115,8 @@ impl<'a> Walker<'a, '_> {
                 Vec::new()
             }
             _ => {
-                let data = children
-                    .iter()
+                let data = node
+                    .children()
                     .flat_map(|child| self.value(child))
                     .collect();
                 self.gathered(data)
@@ -124,7 +125,7 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Keeps the lists short in a long expression.
-    fn gathered(&mut self, data: Vec<usize>) -> Vec<usize> {
+    fn gathered(&mut self, data: Vec<FactId>) -> Vec<FactId> {
         if data.len() <= 8 {
             data
         } else {
@@ -132,18 +133,16 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn choice(&mut self, node: &'a Node) -> Vec<usize> {
-        let mut data = self.value(&node.children[0]);
+    fn choice(&mut self, node: &'a Node) -> Vec<FactId> {
+        let mut data = self.value(node.condition());
         self.decide(node, data.clone(), |walker| {
-            walker.branches(&node.children[1..], |it, branch| {
-                data.extend(it.value(branch))
-            });
+            walker.branches(node.arms(), |it, branch| data.extend(it.value(branch)));
         });
         self.gathered(data)
     }
 
     /// Walks what is evaluated to find an lvalue.
-    fn address(&mut self, lvalue: &'a Node) -> Vec<usize> {
+    fn address(&mut self, lvalue: &'a Node) -> Vec<FactId> {
         let mut data = match (lvalue.whole(), lvalue.pointer()) {
             (Some(whole), _) => self.address(whole),
             (_, Some(pointer)) => self.value(pointer),
@@ -151,12 +150,12 @@ impl<'a> Walker<'a, '_> {
             _ => self.value(lvalue),
         };
         if lvalue.kind == Kind::Subscript {
-            data.extend(self.value(lvalue.subscripted().1));
+            data.extend(self.value(lvalue.index()));
         }
         data
     }
 
-    pub fn use_place(&mut self, lvalue: &'a Node, mode: Mode, stored: Vec<usize>) -> Vec<usize> {
+    pub fn use_place(&mut self, lvalue: &'a Node, mode: Mode, stored: Vec<FactId>) -> Vec<FactId> {
         let mut data = self.address(lvalue);
         let place = Place::of(lvalue);
         let mut access = if let Kind::Variable(variable) = place.root.kind {
@@ -181,7 +180,7 @@ impl<'a> Walker<'a, '_> {
         } else if let Some(pointer) = place.root.pointer() {
             let own_element = match (self.exactly(pointer), &place.root.kind) {
                 (_, Kind::Subscript) => self
-                    .is_own(pointer, place.root.subscripted().1)
+                    .is_own(pointer, place.root.index())
                     .then_some(place.root.ty.bytes),
                 (Some(Exact::OwnElement(bytes)), _) => Some(bytes),
                 _ => None,
@@ -216,17 +215,17 @@ impl<'a> Walker<'a, '_> {
         pointer: &'a Node,
         shown: &'a Node,
         mode: Mode,
-        address: Vec<usize>,
-        stored: &[usize],
+        address: Vec<FactId>,
+        stored: &[FactId],
     ) -> Access<'a> {
         let mut regions = self.targets(pointer);
         let is_null = regions.is_empty();
-        if regions.contains(&UNKNOWN) {
+        if regions.contains(&RegionId::UNKNOWN) {
             let what = "accesses through a pointer of unknown origin";
             self.trace
                 .blind_spots
                 .push((self.frame.instance, shown, what));
-            regions.retain(|&region| region != UNKNOWN);
+            regions.retain(|&region| region != RegionId::UNKNOWN);
             self.trace.opaque_regions.append(&mut regions);
         }
         let cells: Vec<_> = regions.iter().map(|&region| Cell::Region(region)).collect();
@@ -240,7 +239,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    pub fn targets(&self, pointer: &Node) -> Vec<usize> {
+    pub fn targets(&self, pointer: &Node) -> Vec<RegionId> {
         let targets = self
             .pointers
             .targets
@@ -252,10 +251,10 @@ impl<'a> Walker<'a, '_> {
         &mut self,
         node: &'a Node,
         mode: Mode,
-        regions: Vec<usize>,
+        regions: Vec<RegionId>,
         cells: &[Cell],
-        address: Vec<usize>,
-        stored: &[usize],
+        address: Vec<FactId>,
+        stored: &[FactId],
     ) -> Access<'a> {
         let address = self.trace.graph.add(Role::Plain, address, Vec::new());
         let data = cells
@@ -298,14 +297,13 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Returns the fact of what the access finds.
-    pub fn record(&mut self, mut access: Access<'a>) -> usize {
+    pub fn record(&mut self, mut access: Access<'a>) -> FactId {
         let function = self.calls.function(self.tree, access.instance);
         if access.is_volatile && access.mode == Mode::Read && function.name.starts_with(LOOK) {
             (access.mode, access.atomic) = (Mode::AtomicRead, Some(Atomic::Look));
         }
         let fact = access.fact;
-        self.trace.graph.facts[fact].access = Some(self.trace.accesses.len());
-        self.trace.accesses.push(access);
+        self.trace.graph.facts[fact].access = Some(self.trace.accesses.push_and_get_key(access));
         fact
     }
 }

@@ -3,24 +3,27 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::pointers::Cell;
+use typed_index_collections::{TiVec, ti_vec};
 
-/// A fact is known by its index. Except for cells, that is also its place in the program's order.
+use super::pointers::Cell;
+use crate::ids::{AccessId, FactId, IntervalId};
+
+/// Except for cells, the order of the facts is the order of the program.
 #[derive(Default)]
 pub(super) struct Graph {
-    pub facts: Vec<Fact>,
+    pub facts: TiVec<FactId, Fact>,
 }
 
 pub(super) struct Fact {
     pub role: Role,
     /// The facts that it is computed from.
-    pub data: Vec<usize>,
+    pub data: Vec<FactId>,
     /// The decisions that lead to it.
-    pub control: Vec<usize>,
+    pub control: Vec<FactId>,
     /// Set if it stands for all the values ever stored in a cell.
     pub cell: Option<Cell>,
     /// Set if it is the value that an access finds.
-    pub access: Option<usize>,
+    pub access: Option<AccessId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,31 +39,31 @@ pub(super) enum Role {
 }
 
 impl Graph {
-    pub fn add(&mut self, role: Role, data: Vec<usize>, control: Vec<usize>) -> usize {
-        self.facts.push(Fact {
+    pub fn add(&mut self, role: Role, data: Vec<FactId>, control: Vec<FactId>) -> FactId {
+        self.facts.push_and_get_key(Fact {
             role,
             data,
             control,
             cell: None,
             access: None,
-        });
-        self.facts.len() - 1
+        })
     }
 
-    pub fn now(&self) -> usize {
-        self.facts.len()
+    pub fn now(&self) -> FactId {
+        self.facts.next_key()
     }
 
-    pub fn with_role(&self, roles: &[Role]) -> Vec<usize> {
-        (0..self.now())
+    pub fn with_role(&self, roles: &[Role]) -> Vec<FactId> {
+        self.facts
+            .keys()
             .filter(|&fact| roles.contains(&self.facts[fact].role))
             .collect()
     }
 
     /// Marks all that depends on `sources`, other than through a fact with one of the `barred` roles.
-    pub fn reached_from(&self, mut sources: Vec<usize>, barred: &[Role]) -> Vec<bool> {
-        let mut dependents = vec![Vec::new(); self.now()];
-        for (index, fact) in self.facts.iter().enumerate() {
+    pub fn reached_from(&self, mut sources: Vec<FactId>, barred: &[Role]) -> TiVec<FactId, bool> {
+        let mut dependents: TiVec<FactId, _> = ti_vec![Vec::new(); self.facts.len()];
+        for (index, fact) in self.facts.iter_enumerated() {
             if !barred.contains(&fact.role) {
                 fact.data
                     .iter()
@@ -68,7 +71,7 @@ impl Graph {
                     .for_each(|&on| dependents[on].push(index));
             }
         }
-        let mut reached = vec![false; self.now()];
+        let mut reached = ti_vec![false; self.facts.len()];
         while let Some(fact) = sources.pop() {
             if !std::mem::replace(&mut reached[fact], true) {
                 sources.append(&mut dependents[fact]);
@@ -81,10 +84,10 @@ impl Graph {
     /// work-items store in shared memory is left out.
     pub fn slice(
         &self,
-        ends: &[usize],
-        period: &Range<usize>,
+        ends: &[FactId],
+        period: &Range<FactId>,
         with_control: bool,
-    ) -> BTreeSet<usize> {
+    ) -> BTreeSet<FactId> {
         let mut slice = BTreeSet::new();
         let mut pending = ends.to_vec();
         while let Some(index) = pending.pop() {
@@ -101,24 +104,23 @@ impl Graph {
         slice
     }
 
-    pub fn always(&self) -> Range<usize> {
-        0..self.now()
+    pub fn always(&self) -> Range<FactId> {
+        FactId::START..self.now()
     }
 }
 
 /// Stretches of code between barriers. Those that can run between the same two are merged.
 #[derive(Default)]
 pub(super) struct Intervals {
-    parents: Vec<usize>,
+    parents: TiVec<IntervalId, IntervalId>,
 }
 
 impl Intervals {
-    pub fn begin(&mut self) -> usize {
-        self.parents.push(self.parents.len());
-        self.parents.len() - 1
+    pub fn begin(&mut self) -> IntervalId {
+        self.parents.push_and_get_key(self.parents.next_key())
     }
 
-    pub fn find(&mut self, mut interval: usize) -> usize {
+    pub fn find(&mut self, mut interval: IntervalId) -> IntervalId {
         while self.parents[interval] != interval {
             self.parents[interval] = self.parents[self.parents[interval]];
             interval = self.parents[interval];
@@ -126,7 +128,7 @@ impl Intervals {
         interval
     }
 
-    pub fn merge(&mut self, one: usize, other: usize) {
+    pub fn merge(&mut self, one: IntervalId, other: IntervalId) {
         let (one, other) = (self.find(one), self.find(other));
         self.parents[one] = other;
     }

@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
+use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::trace::Trace;
 use super::{Access, Atomic, Course, Fence, Region, Spot, Wait};
 use crate::Space;
+use crate::ids::{AccessId, FactId, RegionId};
 use crate::model::Mode;
 
 /// The part that one access plays in them. A signal is a region that has atomic or volatile accesses.
@@ -18,10 +20,10 @@ use crate::model::Mode;
 pub(crate) struct Idioms {
     /// The signals that are written after it and a fence: those that can tell its own group of it,
     /// and those that can tell other groups.
-    pub tells_group: BTreeSet<usize>,
-    pub tells_others: BTreeSet<usize>,
+    pub tells_group: BTreeSet<RegionId>,
+    pub tells_others: BTreeSet<RegionId>,
     /// The signals that are tested before it is reached.
-    pub guards: BTreeSet<usize>,
+    pub guards: BTreeSet<RegionId>,
     /// It is guarded, and it resets the lock or the counter.
     pub is_reset: bool,
     /// It only reads a guess, which an atomic then confirms.
@@ -35,7 +37,7 @@ pub(crate) struct Idioms {
     /// It is part of `if (x < *best) { *best = x; *where = i; }`.
     pub is_argmin: bool,
     /// The signals that are taken as locks before it, and released after it.
-    pub locks: BTreeSet<usize>,
+    pub locks: BTreeSet<RegionId>,
     /// It reads global memory in `CLAMBER_CRITICAL`, and is neither volatile nor atomic.
     pub may_be_stale: bool,
 }
@@ -62,14 +64,14 @@ impl Idioms {
 }
 
 pub(super) fn recognise(
-    regions: &[Region],
+    regions: &TiSlice<RegionId, Region>,
     trace: &Trace,
     courses: &HashMap<Spot, Course>,
-) -> Vec<Idioms> {
+) -> TiVec<AccessId, Idioms> {
     let Trace {
         graph, accesses, ..
     } = trace;
-    let mut idioms = vec![Idioms::default(); accesses.len()];
+    let mut idioms = ti_vec![Idioms::default(); accesses.len()];
     let signals = |it: &&Access| it.is_shared(regions) && (it.mode.is_atomic() || it.is_volatile);
     let signals: Vec<_> = accesses.iter().filter(signals).collect();
     if signals.is_empty() {
@@ -113,7 +115,7 @@ pub(super) fn recognise(
         if !accesses.iter().any(is_plain_read) {
             continue;
         }
-        let reads = |ends: &[usize], with_control| {
+        let reads = |ends: &[FactId], with_control| {
             let slice = graph.slice(ends, &graph.always(), with_control).into_iter();
             slice
                 .filter_map(|it| graph.facts[it].access)
@@ -121,11 +123,7 @@ pub(super) fn recognise(
         };
         reads(&atomic.expected, false).for_each(|read| idioms[read].is_guess = true);
         // `if (x > *best) atomic_xchg(best, x)` can lose the best, so that read is no mere peek.
-        let is_flag = atomic
-            .shown
-            .children
-            .get(1)
-            .is_none_or(|it| it.constant().is_some());
+        let is_flag = atomic.swapped_in().is_none_or(|it| it.constant().is_some());
         if atomic.atomic != Some(Atomic::Swap) || is_flag {
             reads(&[atomic.control], true).for_each(|read| idioms[read].is_peek = true);
         }
@@ -134,7 +132,11 @@ pub(super) fn recognise(
 }
 
 /// The times at which a wait that ended at `start` still holds: until a lock's release, else for ever.
-fn held_after(accesses: &[Access], start: usize, polls: &[usize]) -> RangeInclusive<usize> {
+fn held_after(
+    accesses: &TiSlice<AccessId, Access>,
+    start: FactId,
+    polls: &[AccessId],
+) -> RangeInclusive<FactId> {
     let polls = || polls.iter().map(|&poll| &accesses[poll]);
     let releases = |it: &&Access| {
         it.fact >= start
@@ -148,10 +150,14 @@ fn held_after(accesses: &[Access], start: usize, polls: &[usize]) -> RangeInclus
     start
         ..=release
             .or_else(|| later.next_back())
-            .map_or(usize::MAX, |it| it.fact)
+            .map_or(FactId::END, |it| it.fact)
 }
 
-fn note_releases(regions: &[Region], trace: &Trace, idioms: &mut [Idioms]) {
+fn note_releases(
+    regions: &TiSlice<RegionId, Region>,
+    trace: &Trace,
+    idioms: &mut TiSlice<AccessId, Idioms>,
+) {
     let mut last_writes = BTreeMap::new();
     for (idiom, access) in idioms.iter().zip(&trace.accesses) {
         let is_signal = access.mode.is_atomic() || access.is_volatile || idiom.is_reset;
@@ -170,7 +176,7 @@ fn note_releases(regions: &[Region], trace: &Trace, idioms: &mut [Idioms]) {
             }
         });
         let signals_after = |fence: Option<&Fence>| {
-            let time = fence.map_or(usize::MAX, |fence| fence.time);
+            let time = fence.map_or(FactId::END, |fence| fence.time);
             last_writes
                 .iter()
                 .filter(move |it| *it.1 > time)
@@ -178,7 +184,7 @@ fn note_releases(regions: &[Region], trace: &Trace, idioms: &mut [Idioms]) {
         };
         // Two accesses that a barrier of their own group parted would not have seemed to race.
         idiom.tells_group = signals_after(fences.clone().find(|it| !it.is_barrier)).collect();
-        let is_global = |&signal: &usize| regions[signal].space == Space::Global;
+        let is_global = |&signal: &RegionId| regions[signal].space == Space::Global;
         idiom.tells_others = signals_after(fences.next()).filter(is_global).collect();
     }
 }

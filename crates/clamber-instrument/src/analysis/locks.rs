@@ -2,12 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use typed_index_collections::TiSlice;
+
 use super::trace::Trace;
 use super::{Access, Atomic, Calls, Idioms, Region};
 use crate::Space;
+use crate::ids::{AccessId, RegionId};
 
 /// `idioms` must have their guards already.
-pub(super) fn note(calls: &Calls, regions: &[Region], trace: &Trace, idioms: &mut [Idioms]) {
+pub(super) fn note(
+    calls: &Calls,
+    regions: &TiSlice<RegionId, Region>,
+    trace: &Trace,
+    idioms: &mut TiSlice<AccessId, Idioms>,
+) {
     let mut last_writes = HashMap::new();
     for access in trace.accesses.iter().filter(|it| it.mode.writes()) {
         last_writes.extend(access.regions.iter().map(|&region| (region, access.fact)));
@@ -34,13 +42,9 @@ pub(super) fn note(calls: &Calls, regions: &[Region], trace: &Trace, idioms: &mu
 
 /// Whether it swaps in something other than 0, in a loop.
 fn acquires(trace: &Trace, access: &Access) -> bool {
-    let operand = match access.atomic {
-        Some(Atomic::Swap) => 1,
-        Some(Atomic::CompareSwap) => 2,
-        _ => return false,
-    };
-    let stored = access.shown.children.get(operand);
-    stored.is_none_or(|it| it.constant() != Some(0))
+    let stored = access.swapped_in();
+    matches!(access.atomic, Some(Atomic::Swap | Atomic::CompareSwap))
+        && stored.is_none_or(|it| it.constant() != Some(0))
         && trace
             .loops
             .iter()

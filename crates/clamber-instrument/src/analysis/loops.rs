@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use typed_index_collections::TiSlice;
+
 use super::counted::is_counted;
 use super::graph::Role;
 use super::pointers::Cell;
 use super::trace::{Looping, Trace};
 use super::{Access, Atomic, Calls, Region, Spot};
 use crate::Space;
+use crate::ids::{AccessId, FactId, RegionId, VariableId};
 use crate::syntax::{Form, Node, Tree};
 
 /// Past this many changing variables, a loop is not taken for a wait.
@@ -20,11 +23,11 @@ pub(crate) enum Course {
     /// Its exit depends only on these variables, so long as those regions do not change. If their
     /// values ever come round again, it will never end.
     Determined {
-        state: Vec<usize>,
-        regions: Vec<usize>,
+        state: Vec<VariableId>,
+        regions: Vec<RegionId>,
     },
     /// It repeats until another work-item changes what these accesses find.
-    Waiting { wait: Wait, polls: Vec<usize> },
+    Waiting { wait: Wait, polls: Vec<AccessId> },
     /// Only time can tell. True if atomics decide.
     Open(bool),
 }
@@ -42,7 +45,7 @@ pub(crate) enum Wait {
 pub(super) fn classify(
     tree: &Tree,
     calls: &Calls,
-    regions: &[Region],
+    regions: &TiSlice<RegionId, Region>,
     trace: &Trace,
 ) -> HashMap<Spot, Course> {
     let is_read_only = |access: &&Access| {
@@ -64,7 +67,7 @@ pub(super) fn classify(
             looping,
             slice,
         };
-        let is_poll = |&index: &usize| {
+        let is_poll = |&index: &AccessId| {
             let access = &trace.accesses[index];
             access.is_shared(regions)
                 && (access.is_volatile
@@ -97,22 +100,22 @@ pub(super) fn classify(
 
 struct Judge<'a> {
     tree: &'a Tree,
-    regions: &'a [Region],
+    regions: &'a TiSlice<RegionId, Region>,
     trace: &'a Trace<'a>,
     looping: &'a Looping<'a>,
     /// All within the loop that its exit depends on.
-    slice: BTreeSet<usize>,
+    slice: BTreeSet<FactId>,
 }
 
 impl Judge<'_> {
-    fn reads(&self, facts: &BTreeSet<usize>) -> impl Iterator<Item = usize> {
+    fn reads(&self, facts: &BTreeSet<FactId>) -> impl Iterator<Item = AccessId> {
         facts
             .iter()
             .filter_map(|&fact| self.trace.graph.facts[fact].access)
     }
 
     /// The cells of the slice that the loop assigns.
-    fn changing(&self) -> impl Iterator<Item = (usize, Cell)> {
+    fn changing(&self) -> impl Iterator<Item = (FactId, Cell)> {
         self.slice.iter().filter_map(|&index| {
             let fact = &self.trace.graph.facts[index];
             let is_assigned = fact
@@ -161,13 +164,13 @@ impl Judge<'_> {
     }
 
     /// Whether every turn of the loop asks the same question, and none changes the answer.
-    fn only_waits(&self, polls: &[usize]) -> bool {
+    fn only_waits(&self, polls: &[AccessId]) -> bool {
         let Trace {
             graph, accesses, ..
         } = self.trace;
         let period = &self.looping.period;
         let changing: Vec<_> = self.changing().map(|(fact, _)| fact).collect();
-        let feeds_itself = |&cell: &usize| {
+        let feeds_itself = |&cell: &FactId| {
             graph
                 .slice(&graph.facts[cell].data, period, false)
                 .contains(&cell)
@@ -177,7 +180,7 @@ impl Judge<'_> {
                 || (self.reads(&graph.slice(&poll.expected, period, false)))
                     .any(|read| accesses[read].is_shared(self.regions))
         };
-        let releases = |(index, access): (usize, &Access)| {
+        let releases = |(index, access): (AccessId, &Access)| {
             period.contains(&access.fact)
                 && access.mode.writes()
                 && !(polls.contains(&index) && access.mode.is_atomic())
@@ -186,10 +189,10 @@ impl Judge<'_> {
         changing.len() <= MAX_WAIT_CELLS
             && !changing.iter().any(feeds_itself)
             && !polls.iter().any(|&poll| retries(&accesses[poll]))
-            && !accesses.iter().enumerate().any(releases)
+            && !accesses.iter_enumerated().any(releases)
     }
 
-    fn wait(&self, polls: &[usize]) -> Wait {
+    fn wait(&self, polls: &[AccessId]) -> Wait {
         let Trace {
             graph,
             accesses,
@@ -206,7 +209,7 @@ impl Judge<'_> {
                             .contains(&access.fact)
                 })
         };
-        let has_ticket = |facts: &BTreeSet<usize>| {
+        let has_ticket = |facts: &BTreeSet<FactId>| {
             self.reads(facts)
                 .any(|read| self.is_ticket(&accesses[read]))
         };
@@ -242,7 +245,7 @@ impl Judge<'_> {
 
     /// Whether an address comes from a number that was drawn on arrival, as in a chained scan. Such
     /// a number may have passed through local memory.
-    fn follows_ticket(&self, addresses: &[usize]) -> bool {
+    fn follows_ticket(&self, addresses: &[FactId]) -> bool {
         let accesses = self.trace.accesses.iter();
         let tickets = accesses.filter(|it| self.is_ticket(it)).map(|it| it.fact);
         let reached = self.trace.graph.reached_from(tickets.collect(), &[]);

@@ -20,14 +20,17 @@ mod versions;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use builtins::{Atomic, Builtin};
+pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments};
 pub(crate) use calls::Calls;
 pub(crate) use idioms::Idioms;
 pub(crate) use loops::{Course, Wait};
 pub(crate) use place::Place;
 pub(crate) use pointers::Region;
-pub(crate) use trace::{Access, Fence};
+pub(crate) use trace::{Access, Fence, ImageUse};
 
+use typed_index_collections::{TiSlice, TiVec};
+
+use crate::ids::{AccessId, FactId, FunctionId, InstanceId, NodeId, RegionId};
 use crate::syntax::{Function, Node, Tree, Variable};
 use crate::{Error, Space};
 use graph::Role;
@@ -36,40 +39,39 @@ use graph::Role;
 const STOPPED: &str = "clamber_stopped";
 
 /// A node of the tree in one instance of its function.
-pub(crate) type Spot = (usize, usize);
+pub(crate) type Spot = (InstanceId, NodeId);
 
 pub(crate) struct Analysis<'a> {
     pub tree: &'a Tree,
     pub calls: Calls,
-    pub regions: Vec<Region>,
+    pub regions: TiVec<RegionId, Region>,
     /// In the order of the program.
-    pub accesses: Vec<Access<'a>>,
-    /// One for each access.
-    pub idioms: Vec<Idioms>,
+    pub accesses: TiVec<AccessId, Access<'a>>,
+    pub idioms: TiVec<AccessId, Idioms>,
     pub fences: Vec<Fence<'a>>,
     /// What no check can see into, each with its instance.
-    pub blind_spots: Vec<(usize, &'a Node, &'static str)>,
+    pub blind_spots: Vec<(InstanceId, &'a Node, &'static str)>,
     /// Whether parts of a group synchronise in a way that the checks do not follow.
     pub syncs_sub_groups: bool,
     /// Whether a pointer is ever read from anything but a plain variable.
     pub loads_pointers: bool,
-    /// The images that are read or, if true, written: the parameter, the instance and the call.
-    pub image_uses: Vec<(usize, bool, usize, &'a Node)>,
+
+    pub image_uses: Vec<ImageUse<'a>>,
     pub courses: HashMap<Spot, Course>,
-    access_at: HashMap<Spot, usize>,
-    controls: HashMap<Spot, usize>,
-    varying: Vec<bool>,
-    by_identity: Vec<bool>,
-    by_stop_flag: Vec<bool>,
+    access_at: HashMap<Spot, AccessId>,
+    controls: HashMap<Spot, FactId>,
+    varying: TiVec<FactId, bool>,
+    by_identity: TiVec<FactId, bool>,
+    by_stop_flag: TiVec<FactId, bool>,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn of(tree: &'a Tree, kernel: usize) -> Result<Self, Error> {
+    pub fn of(tree: &'a Tree, kernel: FunctionId) -> Result<Self, Error> {
         let calls = Calls::from(tree, kernel)?;
         let pointers = pointers::solve(tree, &calls)?;
         let mut trace = trace::follow(tree, &calls, &pointers);
         let mut regions = pointers.regions;
-        for (index, access) in trace.accesses.iter().enumerate() {
+        for (index, access) in trace.accesses.iter_enumerated() {
             access
                 .regions
                 .iter()
@@ -110,7 +112,7 @@ impl<'a> Analysis<'a> {
             .map(|access| (access.instance, access.node.id));
         Ok(Self {
             tree,
-            access_at: spots.zip(0..).collect(),
+            access_at: spots.zip(accesses.keys()).collect(),
             accesses,
             idioms,
             fences: trace.fences,
@@ -130,46 +132,51 @@ impl<'a> Analysis<'a> {
 
     /// Whether it matters to races which work-items share a group.
     pub fn depends_on_groups(&self) -> bool {
-        self.calls.synchronises(0) || self.accesses.iter().any(|it| it.is_narrow)
+        self.calls.synchronises(InstanceId::KERNEL) || self.accesses.iter().any(|it| it.is_narrow)
     }
 
-    pub fn function(&self, instance: usize) -> &'a Function {
+    pub fn function(&self, instance: InstanceId) -> &'a Function {
         self.calls.function(self.tree, instance)
     }
 
-    pub fn body(&self, instance: usize) -> &'a Node {
+    pub fn body(&self, instance: InstanceId) -> &'a Node {
         self.calls.body(self.tree, instance)
     }
 
     /// The variable that a region is, or the kernel's parameter that points to it.
-    pub fn variable(&self, region: usize) -> &'a Variable {
+    pub fn variable(&self, region: RegionId) -> &'a Variable {
         &self.tree.variables[self.regions[region].variable]
     }
 
     /// The access made through an lvalue, or through a builtin's pointer argument.
-    pub fn access(&self, instance: usize, node: &Node) -> Option<usize> {
+    pub fn access(&self, instance: InstanceId, node: &Node) -> Option<AccessId> {
         self.access_at.get(&(instance, node.id)).copied()
     }
 
     /// Whether the decision that governs `node` is among the `marked` facts.
-    fn is_governed(&self, instance: usize, node: &Node, marked: &[bool]) -> bool {
+    fn is_governed(
+        &self,
+        instance: InstanceId,
+        node: &Node,
+        marked: &TiSlice<FactId, bool>,
+    ) -> bool {
         let control = self.controls.get(&(instance, node.id));
         control.is_some_and(|&fact| marked[fact])
     }
 
     /// Whether only part of a group might run a jump, a collective call, or the inside of a
     /// branch or loop.
-    pub fn splits(&self, instance: usize, node: &Node) -> bool {
+    pub fn splits(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.varying)
     }
 
     /// Like [`Self::splits`], but only where work-item ids are the cause.
-    pub fn splits_by_identity(&self, instance: usize, node: &Node) -> bool {
+    pub fn splits_by_identity(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.by_identity)
     }
 
     /// Like [`Self::splits`], but only where `clamber_stopped` is a cause.
-    pub fn splits_by_stop_flag(&self, instance: usize, node: &Node) -> bool {
+    pub fn splits_by_stop_flag(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.by_stop_flag)
     }
 
@@ -179,12 +186,12 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether the work-items of a group might make an access at different addresses.
-    pub fn varies(&self, access: usize) -> bool {
+    pub fn varies(&self, access: AccessId) -> bool {
         self.varying[self.accesses[access].address]
     }
 
     /// The accesses that may reach a region.
-    pub fn accesses_to(&self, region: usize) -> impl Iterator<Item = &Access<'a>> + Clone {
+    pub fn accesses_to(&self, region: RegionId) -> impl Iterator<Item = &Access<'a>> + Clone {
         self.regions[region]
             .accesses
             .iter()

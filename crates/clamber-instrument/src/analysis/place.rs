@@ -30,7 +30,7 @@ impl<'a> Place<'a> {
             if *arrow {
                 break;
             }
-            object = object.children[0].without_parens();
+            object = object.operand().without_parens();
         }
         let mut place = Self {
             root: lvalue.root(),
@@ -57,7 +57,7 @@ impl<'a> Place<'a> {
         let (Form::Array(_, length) | Form::Vector(_, length)) = array.ty.form else {
             return;
         };
-        let index = subscript.subscripted().1.constant();
+        let index = subscript.index().constant();
         if index.is_some_and(|index| (0..i128::from(length)).contains(&index)) {
             return;
         }
@@ -65,7 +65,7 @@ impl<'a> Place<'a> {
         // Two old habits run past an array on purpose: `rows[0][i]`, and a last member `[1]`.
         let is_first_row = array.kind == Kind::Subscript
             && matches!(array.ty.form, Form::Array(..))
-            && array.subscripted().1.constant() == Some(0)
+            && array.index().constant() == Some(0)
             && array.whole().is_some();
         let is_tail = length == 1 && matches!(array.kind, Kind::Member { .. });
         if length == 0 || is_first_row || is_tail {

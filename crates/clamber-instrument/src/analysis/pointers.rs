@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use typed_index_collections::TiVec;
+
 use super::{Calls, Spot};
+use crate::ids::{AccessId, InstanceId, RegionId, VariableId};
 use crate::syntax::{Form, Kind, Node, Qualified, Scope, Tree, Variable};
 use crate::{Error, Space};
 
@@ -10,7 +13,7 @@ use crate::{Error, Space};
 #[derive(Debug)]
 pub(crate) struct Region {
     /// The variable itself, or the kernel's parameter that points to it.
-    pub variable: usize,
+    pub variable: VariableId,
     /// That parameter's index.
     pub argument: Option<usize>,
     pub space: Space,
@@ -18,28 +21,24 @@ pub(crate) struct Region {
     pub is_reinterpreted: bool,
     /// Whether code that cannot be checked is given a pointer to it.
     pub is_opaque: bool,
-    pub accesses: Vec<usize>,
+    pub accesses: Vec<AccessId>,
 }
 
-pub(super) type Targets = BTreeSet<usize>;
-
-/// Stands among [`Targets`] for memory of which nothing is known.
-pub(super) const UNKNOWN: usize = usize::MAX;
+pub(super) type Targets = BTreeSet<RegionId>;
 
 /// Something that holds values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Cell {
-    /// In one instance.
-    Variable(usize, usize),
-    Region(usize),
-    Result(usize),
+    Variable(InstanceId, VariableId),
+    Region(RegionId),
+    Result(InstanceId),
 }
 
 #[derive(Default)]
 pub(super) struct Pointers {
-    pub regions: Vec<Region>,
+    pub regions: TiVec<RegionId, Region>,
     /// The region that a variable is, where it is one.
-    pub region_of: HashMap<usize, usize>,
+    pub region_of: HashMap<VariableId, RegionId>,
     /// Of each pointer that is dereferenced or given to a builtin.
     pub targets: HashMap<Spot, Targets>,
     /// Whether a pointer is read from memory, where it may have been put as something else.
@@ -48,7 +47,7 @@ pub(super) struct Pointers {
 
 impl Pointers {
     /// Where the value of a variable is kept.
-    pub fn cell(&self, tree: &Tree, instance: usize, variable: usize) -> Cell {
+    pub fn cell(&self, tree: &Tree, instance: InstanceId, variable: VariableId) -> Cell {
         match self.region_of.get(&variable) {
             Some(&region)
                 if tree.variables[variable].is_pointed_to
@@ -60,19 +59,18 @@ impl Pointers {
         }
     }
 
-    fn add(&mut self, variable: usize, argument: Option<usize>, space: Space) -> usize {
-        self.regions.push(Region {
+    fn add(&mut self, variable: VariableId, argument: Option<usize>, space: Space) -> RegionId {
+        self.regions.push_and_get_key(Region {
             variable,
             argument,
             space,
             is_reinterpreted: false,
             is_opaque: false,
             accesses: Vec::new(),
-        });
-        self.regions.len() - 1
+        })
     }
 
-    fn add_variable(&mut self, index: usize, variable: &Variable) -> Result<(), Error> {
+    fn add_variable(&mut self, index: VariableId, variable: &Variable) -> Result<(), Error> {
         let space = variable.ty.space.unwrap_or(Space::Private);
         if space == Space::Global && !matches!(variable.ty.form, Form::Opaque) {
             return Err(Error::Unsupported(format!(
@@ -98,7 +96,7 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
         calls,
         pointers: Pointers::default(),
         cells: HashMap::new(),
-        instance: 0,
+        instance: InstanceId::KERNEL,
         has_grown: true,
         has_settled: false,
         of_unknown_origin: HashSet::new(),
@@ -108,7 +106,7 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
     for has_settled in [false, true] {
         (solver.has_settled, solver.has_grown) = (has_settled, true);
         while std::mem::take(&mut solver.has_grown) {
-            for instance in 0..calls.instances.len() {
+            for instance in calls.instances.keys() {
                 solver.instance = instance;
                 solver.value(calls.body(tree, instance));
             }
@@ -122,7 +120,7 @@ struct Solver<'a> {
     calls: &'a Calls,
     pointers: Pointers,
     cells: HashMap<Cell, Targets>,
-    instance: usize,
+    instance: InstanceId,
     has_grown: bool,
     has_settled: bool,
     /// The casts from integers that were made of no pointer.
@@ -148,13 +146,13 @@ impl Solver<'_> {
             let variable = &tree.variables[index];
             self.pointers.add_variable(index, variable)?;
             if variable.scope == Scope::Program && variable.ty.has_pointer() {
-                self.fill_from_outside(self.pointers.cell(tree, 0, index));
+                self.fill_from_outside(self.pointers.cell(tree, InstanceId::KERNEL, index));
             }
         }
-        let kernel = calls.function(tree, 0);
+        let kernel = calls.function(tree, InstanceId::KERNEL);
         for (argument, &parameter) in kernel.parameters.iter().enumerate() {
             let ty = &tree.variables[parameter].ty;
-            let cell = self.pointers.cell(tree, 0, parameter);
+            let cell = self.pointers.cell(tree, InstanceId::KERNEL, parameter);
             if let Some(pointee) = ty.pointee() {
                 let space = pointee.space.unwrap_or(Space::Global);
                 let region = self.pointers.add(parameter, Some(argument), space);
@@ -170,7 +168,7 @@ impl Solver<'_> {
     }
 
     fn fill_from_outside(&mut self, cell: Cell) {
-        self.store(cell, &Targets::from([UNKNOWN]));
+        self.store(cell, &Targets::from([RegionId::UNKNOWN]));
     }
 
     fn store(&mut self, cell: Cell, targets: &Targets) {
@@ -183,7 +181,9 @@ impl Solver<'_> {
 
     fn load(&self, cells: &[Cell]) -> Targets {
         let held = cells.iter().filter_map(|cell| self.cells.get(cell));
-        let unknown = cells.contains(&Cell::Region(UNKNOWN)).then_some(UNKNOWN);
+        let unknown = cells
+            .contains(&Cell::Region(RegionId::UNKNOWN))
+            .then_some(RegionId::UNKNOWN);
         held.flatten().copied().chain(unknown).collect()
     }
 
@@ -191,7 +191,7 @@ impl Solver<'_> {
     fn cells(&mut self, lvalue: &Node) -> (Vec<Cell>, Targets) {
         if let Some(whole) = lvalue.whole() {
             if lvalue.kind == Kind::Subscript {
-                self.value(lvalue.subscripted().1);
+                self.value(lvalue.index());
             }
             return self.cells(whole);
         }
@@ -205,7 +205,7 @@ impl Solver<'_> {
             return (Vec::new(), self.value(lvalue));
         };
         if lvalue.kind == Kind::Subscript {
-            self.value(lvalue.subscripted().1);
+            self.value(lvalue.index());
         }
         (
             self.follow(pointer).into_iter().map(Cell::Region).collect(),
@@ -246,9 +246,8 @@ impl Solver<'_> {
     }
 
     fn value(&mut self, node: &Node) -> Targets {
-        let children = &node.children;
         match node.kind {
-            Kind::Load | Kind::Step(_) => self.contents(&children[0]),
+            Kind::Load | Kind::Step(_) => self.contents(node.operand()),
             Kind::Variable(_) | Kind::Subscript | Kind::Deref => self.contents(node),
             Kind::Member { .. } | Kind::Lanes { .. } => self.contents(node),
             Kind::Address | Kind::Decay => {
@@ -256,21 +255,21 @@ impl Solver<'_> {
                     if let Cell::Region(region) = cell {
                         region
                     } else {
-                        UNKNOWN
+                        RegionId::UNKNOWN
                     }
                 };
-                let (cells, _) = self.cells(&children[0]);
-                let root = children[0].root();
+                let (cells, _) = self.cells(node.operand());
+                let root = node.operand().root();
                 let is_temporary = root.pointer().is_none() && cells.is_empty();
                 cells
                     .into_iter()
                     .map(region)
-                    .chain(is_temporary.then_some(UNKNOWN))
+                    .chain(is_temporary.then_some(RegionId::UNKNOWN))
                     .collect()
             }
             Kind::Assign | Kind::Update(_) => {
-                let mut targets = self.value(&children[1]);
-                let (cells, _) = self.cells(&children[0]);
+                let mut targets = self.value(node.right());
+                let (cells, _) = self.cells(node.left());
                 if node.kind != Kind::Assign && node.ty.pointee().is_some() {
                     targets.clear();
                 }
@@ -282,7 +281,7 @@ impl Solver<'_> {
                 }
             }
             Kind::Declare(variable) => {
-                let targets = self.union(children);
+                let targets = self.union(node);
                 self.store(
                     self.pointers.cell(self.tree, self.instance, variable),
                     &targets,
@@ -290,14 +289,14 @@ impl Solver<'_> {
                 Targets::new()
             }
             Kind::Return => {
-                let targets = self.union(children);
+                let targets = self.union(node);
                 self.store(Cell::Result(self.instance), &targets);
                 Targets::new()
             }
             Kind::Cast => self.cast(node),
             Kind::Binary(_) | Kind::Conditional => {
                 let mut targets = Targets::new();
-                for operand in children {
+                for operand in node.children() {
                     let found = self.value(operand);
                     // An offset adds no targets to a pointer, and a difference has none.
                     if operand.ty.pointee().is_some() == node.ty.pointee().is_some() {
@@ -307,20 +306,26 @@ impl Solver<'_> {
                 targets
             }
             Kind::Call(_) | Kind::Builtin(_) | Kind::Asm(_) => self.call(node),
-            _ => self.union(children),
+            _ => self.union(node),
         }
     }
 
-    fn union(&mut self, nodes: &[Node]) -> Targets {
-        nodes.iter().flat_map(|node| self.value(node)).collect()
+    /// The targets of all of a node's children.
+    fn union(&mut self, node: &Node) -> Targets {
+        node.children()
+            .flat_map(|child| self.value(child))
+            .collect()
     }
 
     fn cast(&mut self, cast: &Node) -> Targets {
-        let operand = &cast.children[0];
+        let operand = cast.operand();
         let mut targets = self.value(operand);
         match (operand.ty.pointee(), cast.ty.pointee()) {
             (Some(from), Some(to)) if from.element().name != to.element().name => {
-                for &target in targets.iter().filter(|&&target| target != UNKNOWN) {
+                for &target in targets
+                    .iter()
+                    .filter(|&&target| target != RegionId::UNKNOWN)
+                {
                     self.pointers.regions[target].is_reinterpreted = true;
                 }
             }
@@ -331,7 +336,7 @@ impl Solver<'_> {
                     self.of_unknown_origin.insert((self.instance, cast.id));
                 }
                 if self.of_unknown_origin.contains(&(self.instance, cast.id)) {
-                    targets.insert(UNKNOWN);
+                    targets.insert(RegionId::UNKNOWN);
                 }
             }
             _ => {}
@@ -340,12 +345,12 @@ impl Solver<'_> {
     }
 
     fn call(&mut self, call: &Node) -> Targets {
-        let arguments: Vec<_> = call.children.iter().map(|it| self.follow(it)).collect();
+        let arguments: Vec<_> = call.children().map(|it| self.follow(it)).collect();
         let Some(callee) = self.calls.callee(self.instance, call) else {
             let targets: Targets = arguments.into_iter().flatten().collect();
             return match call.ty.pointee() {
-                Some(_) if targets.is_empty() => Targets::from([UNKNOWN]),
-                None if call.children.iter().any(|it| it.ty.pointee().is_some()) => Targets::new(),
+                Some(_) if targets.is_empty() => Targets::from([RegionId::UNKNOWN]),
+                None if call.children().any(|it| it.ty.pointee().is_some()) => Targets::new(),
                 _ => targets,
             };
         };

@@ -2,25 +2,33 @@
 
 use std::collections::HashSet;
 
+use typed_index_collections::TiSlice;
+
 use super::graph::{Graph, Role};
 use super::trace::Trace;
 use super::{Access, Idioms, Region};
+use crate::ids::{AccessId, RegionId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node, Tree};
 
-pub(super) fn note(tree: &Tree, regions: &[Region], trace: &Trace, idioms: &mut [Idioms]) {
+pub(super) fn note(
+    tree: &Tree,
+    regions: &TiSlice<RegionId, Region>,
+    trace: &Trace,
+    idioms: &mut TiSlice<AccessId, Idioms>,
+) {
     let (mut raised, mut in_argmin) = (HashSet::new(), HashSet::new());
     for body in tree.functions.iter().filter_map(|it| it.body.as_ref()) {
         body.each(&mut |node| {
             if is_raise(node) {
-                raised.insert(node.children[0].without_parens().id);
+                raised.insert(node.left().without_parens().id);
             } else if is_argmin(node) {
                 node.each(&mut |part| _ = in_argmin.insert(part.id));
             }
         });
     }
     let is_fixed = |it: &Access| it.is_shared(regions) && is_in_one_place(&trace.graph, it);
-    let mut flags = HashSet::<usize>::new();
+    let mut flags = HashSet::<RegionId>::new();
     for (idiom, access) in idioms.iter_mut().zip(&trace.accesses) {
         idiom.is_argmin = in_argmin.contains(&access.node.id);
         idiom.is_raise = raised.contains(&access.node.without_parens().id) && is_fixed(access);
@@ -35,7 +43,7 @@ pub(super) fn note(tree: &Tree, regions: &[Region], trace: &Trace, idioms: &mut 
 fn is_raise(node: &Node) -> bool {
     node.kind == Kind::Assign
         && node.ty.is_integer()
-        && node.children[1].constant().is_some_and(|it| it != 0)
+        && node.right().constant().is_some_and(|it| it != 0)
 }
 
 /// Whether its address owes nothing to a work-item's id, to memory, or to a variable that changes.
@@ -52,31 +60,30 @@ fn is_argmin(node: &Node) -> bool {
     if node.kind != Kind::If {
         return false;
     }
-    let branch = node.children[1].children.iter();
+    let branch = node.then().children();
     let stores: Vec<_> = branch.filter(|it| it.kind == Kind::Assign).collect();
     let mut is_kept = |test: &Node| {
-        let is_pair = |store: &&Node, one: usize, other: usize| {
-            are_alike(&store.children[0], &test.children[one])
-                && are_alike(&store.children[1], &test.children[other])
+        let is_pair = |store: &Node, target: &Node, value: &Node| {
+            are_alike(store.left(), target) && are_alike(store.right(), value)
         };
         matches!(&test.kind, Kind::Binary(it) if ["<", "<=", ">", ">="].contains(&&**it))
-            && stores
-                .iter()
-                .any(|it| is_pair(it, 0, 1) || is_pair(it, 1, 0))
+            && stores.iter().any(|it| {
+                is_pair(it, test.left(), test.right()) || is_pair(it, test.right(), test.left())
+            })
     };
-    stores.len() == 2 && node.children[0].any(&mut is_kept)
+    stores.len() == 2 && node.condition().any(&mut is_kept)
 }
 
 /// Whether two expressions are written the same way, brackets and casts aside.
 fn are_alike(one: &Node, other: &Node) -> bool {
     let (one, other) = (one.bare(), other.bare());
     match (&one.kind, &other.kind) {
-        (Kind::Load, _) => are_alike(&one.children[0], other),
-        (_, Kind::Load) => are_alike(one, &other.children[0]),
+        (Kind::Load, _) => are_alike(one.operand(), other),
+        (_, Kind::Load) => are_alike(one, other.operand()),
         _ => {
             one.kind == other.kind
-                && one.children.len() == other.children.len()
-                && std::iter::zip(&one.children, &other.children).all(|(a, b)| are_alike(a, b))
+                && one.children().len() == other.children().len()
+                && std::iter::zip(one.children(), other.children()).all(|(a, b)| are_alike(a, b))
         }
     }
 }

@@ -4,24 +4,27 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use typed_index_collections::{TiSlice, TiVec};
+
 use super::expressions::Exact;
 use super::graph::{Graph, Intervals, Role};
 use super::pointers::{Cell, Pointers};
-use super::{Atomic, Calls, Region, Spot};
+use super::{Atomic, AtomicArguments, Calls, Region, Spot};
 use crate::Space;
+use crate::ids::{AccessId, FactId, InstanceId, IntervalId, LabelId, RegionId, VariableId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node, Tree};
 
 /// One use of memory.
 pub(crate) struct Access<'a> {
-    pub instance: usize,
+    pub instance: InstanceId,
     /// An lvalue, or a builtin's pointer argument.
     pub node: &'a Node,
     /// What a finding points at.
     pub shown: &'a Node,
     pub mode: Mode,
     /// Where it may land. Empty if that is not known.
-    pub regions: Vec<usize>,
+    pub regions: Vec<RegionId>,
     /// Whether it names its variable, rather than going through a pointer.
     pub is_direct: bool,
     /// Whether its pointer is never seen to be given an address.
@@ -36,57 +39,76 @@ pub(crate) struct Access<'a> {
     pub is_quiet: bool,
     pub atomic: Option<Atomic>,
     /// The value that it finds, and so also its place in the program's order.
-    pub fact: usize,
-    pub(super) address: usize,
-    pub(super) control: usize,
+    pub fact: FactId,
+    pub(super) address: FactId,
+    pub(super) control: FactId,
     /// What a compare-and-swap expects to find.
-    pub(super) expected: Vec<usize>,
-    pub(super) interval: usize,
+    pub(super) expected: Vec<FactId>,
+    pub(super) interval: IntervalId,
 }
 
 /// A barrier or a memory fence.
 pub(crate) struct Fence<'a> {
-    pub instance: usize,
+    pub instance: InstanceId,
     pub call: &'a Node,
-    pub time: usize,
+    pub time: FactId,
     pub is_barrier: bool,
     pub covers_local: bool,
     pub covers_global: bool,
 }
 
+/// A call that reads or writes an image.
+pub(crate) struct ImageUse<'a> {
+    /// The index of the kernel's argument.
+    pub argument: usize,
+    pub writes: bool,
+    pub instance: InstanceId,
+    pub call: &'a Node,
+}
+
 pub(super) struct Looping<'a> {
-    pub instance: usize,
+    pub instance: InstanceId,
     pub node: &'a Node,
-    pub period: Range<usize>,
+    pub period: Range<FactId>,
     /// What decides whether it is left.
-    pub exits: Vec<usize>,
+    pub exits: Vec<FactId>,
 }
 
 #[derive(Default)]
 pub(super) struct Trace<'a> {
     pub graph: Graph,
-    pub accesses: Vec<Access<'a>>,
+    pub accesses: TiVec<AccessId, Access<'a>>,
     pub fences: Vec<Fence<'a>>,
     pub loops: Vec<Looping<'a>>,
-    pub blind_spots: Vec<(usize, &'a Node, &'static str)>,
-    pub opaque_regions: Vec<usize>,
+    pub blind_spots: Vec<(InstanceId, &'a Node, &'static str)>,
+    pub opaque_regions: Vec<RegionId>,
     pub syncs_sub_groups: bool,
-    pub image_uses: Vec<(usize, bool, usize, &'a Node)>,
-    pub controls: HashMap<Spot, usize>,
-    written: HashSet<usize>,
+    pub image_uses: Vec<ImageUse<'a>>,
+    pub controls: HashMap<Spot, FactId>,
+    written: HashSet<RegionId>,
 }
 
 impl Access<'_> {
-    pub fn space(&self, regions: &[Region]) -> Space {
+    pub fn space(&self, regions: &TiSlice<RegionId, Region>) -> Space {
         self.regions
             .first()
             .map_or(Space::Private, |&region| regions[region].space)
     }
 
     /// Whether other work-items could see what it does.
-    pub fn is_shared(&self, regions: &[Region]) -> bool {
-        let is_shared = |&it: &usize| matches!(regions[it].space, Space::Global | Space::Local);
+    pub fn is_shared(&self, regions: &TiSlice<RegionId, Region>) -> bool {
+        let is_shared = |&it: &RegionId| matches!(regions[it].space, Space::Global | Space::Local);
         self.regions.iter().any(is_shared)
+    }
+
+    /// The value that an exchange or a compare-and-swap stores.
+    pub fn swapped_in(&self) -> Option<&Node> {
+        let arguments = || AtomicArguments::of(self.shown.arguments());
+        match self.atomic? {
+            Atomic::Swap => arguments().operand,
+            Atomic::CompareSwap => arguments().desired,
+            _ => None,
+        }
     }
 
     pub fn meets(&self, other: &Self) -> bool {
@@ -97,7 +119,7 @@ impl Access<'_> {
 }
 
 impl Trace<'_> {
-    pub fn is_written(&self, regions: &[usize]) -> bool {
+    pub fn is_written(&self, regions: &[RegionId]) -> bool {
         regions.iter().any(|region| self.written.contains(region))
     }
 
@@ -123,28 +145,28 @@ impl Trace<'_> {
 /// A loop or a switch that is being walked.
 struct Enclosing {
     is_loop: bool,
-    control: usize,
+    control: FactId,
     /// The interval at its start.
-    entry: usize,
-    exits: Vec<usize>,
+    entry: IntervalId,
+    exits: Vec<FactId>,
     /// The intervals at its `break`s and its `continue`s.
-    breaks: Vec<usize>,
-    continues: Vec<usize>,
+    breaks: Vec<IntervalId>,
+    continues: Vec<IntervalId>,
 }
 
 /// A function that is being walked.
 #[derive(Default)]
 pub(super) struct Frame {
-    pub instance: usize,
+    pub instance: InstanceId,
     pub has_labels: bool,
-    entry: usize,
+    entry: FactId,
     enclosing: Vec<Enclosing>,
     /// The decisions behind each `return` and `goto` so far.
-    departures: Vec<usize>,
-    returns: Vec<usize>,
-    labels: HashMap<usize, usize>,
+    departures: Vec<FactId>,
+    returns: Vec<IntervalId>,
+    labels: HashMap<LabelId, IntervalId>,
     /// With the time at each.
-    passed_labels: HashMap<usize, usize>,
+    passed_labels: HashMap<LabelId, FactId>,
 }
 
 impl Frame {
@@ -164,13 +186,13 @@ pub(super) struct Walker<'a, 'b> {
     pub trace: Trace<'a>,
     pub frame: Frame,
     /// The decision under which the walk now is.
-    pub control: usize,
+    pub control: FactId,
     pub intervals: Intervals,
-    pub interval: usize,
-    pub exact: HashMap<(usize, usize), Exact>,
-    pub walked: HashSet<usize>,
+    pub interval: IntervalId,
+    pub exact: HashMap<(InstanceId, VariableId), Exact>,
+    pub walked: HashSet<InstanceId>,
     /// The fact for the present version of each.
-    pub cells: HashMap<Cell, usize>,
+    pub cells: HashMap<Cell, FactId>,
 }
 
 pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> Trace<'a> {
@@ -180,9 +202,9 @@ pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> 
         pointers,
         trace: Trace::default(),
         frame: Frame::default(),
-        control: 0,
+        control: FactId::START,
         intervals: Intervals::default(),
-        interval: 0,
+        interval: IntervalId::default(),
         exact: HashMap::new(),
         walked: HashSet::new(),
         cells: HashMap::new(),
@@ -190,7 +212,7 @@ pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> 
     walker.control = walker.trace.graph.add(Role::Plain, Vec::new(), Vec::new());
     walker.interval = walker.intervals.begin();
     walker.name_arguments();
-    walker.function(0, walker.control);
+    walker.function(InstanceId::KERNEL, walker.control);
 
     let Walker {
         mut trace,
@@ -216,7 +238,7 @@ pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> 
 
 impl<'a> Walker<'a, '_> {
     /// The fact for all that a cell ever holds.
-    pub fn cell(&mut self, cell: Cell) -> usize {
+    pub fn cell(&mut self, cell: Cell) -> FactId {
         *self.cells.entry(cell).or_insert_with(|| {
             let is_shared = matches!(cell, Cell::Region(region)
                 if self.pointers.regions[region].space != Space::Private);
@@ -227,7 +249,7 @@ impl<'a> Walker<'a, '_> {
         })
     }
 
-    pub fn store(&mut self, cell: Cell, data: Vec<usize>) {
+    pub fn store(&mut self, cell: Cell, data: Vec<FactId>) {
         let value = self.trace.graph.add(Role::Plain, data, vec![self.control]);
         let cell = self.cell(cell);
         self.trace.graph.facts[cell].data.push(value);
@@ -240,7 +262,7 @@ impl<'a> Walker<'a, '_> {
             .insert((self.frame.instance, node.id), self.control);
     }
 
-    pub fn function(&mut self, instance: usize, control: usize) {
+    pub fn function(&mut self, instance: InstanceId, control: FactId) {
         let entry = self.trace.graph.add(Role::Plain, Vec::new(), vec![control]);
         let body = self.calls.body(self.tree, instance);
         let caller = std::mem::replace(
@@ -259,14 +281,14 @@ impl<'a> Walker<'a, '_> {
         self.control = outer;
     }
 
-    fn join(&mut self, intervals: impl IntoIterator<Item = usize>) {
+    fn join(&mut self, intervals: impl IntoIterator<Item = IntervalId>) {
         intervals
             .into_iter()
             .for_each(|other| self.intervals.merge(other, self.interval));
     }
 
     /// Runs `inside` under a new decision, which depends on `data`.
-    pub fn decide(&mut self, node: &Node, data: Vec<usize>, inside: impl FnOnce(&mut Self)) {
+    pub fn decide(&mut self, node: &Node, data: Vec<FactId>, inside: impl FnOnce(&mut Self)) {
         let (outer, departures) = (self.control, self.frame.departures.len());
         self.control = self.trace.graph.add(Role::Plain, data, vec![outer]);
         self.mark(node);
@@ -297,18 +319,15 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub fn statement(&mut self, node: &'a Node) {
-        let children = &node.children;
         match node.kind {
-            Kind::Block => self.block(children),
+            Kind::Block => self.block(node.statements()),
             Kind::Declarations | Kind::Attributed => {
-                children.iter().for_each(|child| self.statement(child));
+                node.children().for_each(|child| self.statement(child));
             }
-            Kind::Declare(variable) => self.declare(variable, children.first()),
+            Kind::Declare(variable) => self.declare(variable, node.value()),
             Kind::If => {
-                let data = self.value(&children[0]);
-                self.decide(node, data, |it| {
-                    it.branches(&children[1..], Self::statement)
-                });
+                let data = self.value(node.condition());
+                self.decide(node, data, |it| it.branches(node.arms(), Self::statement));
             }
             Kind::For | Kind::While | Kind::Do => {
                 let start = node.as_loop().and_then(|it| it.start);
@@ -316,10 +335,10 @@ impl<'a> Walker<'a, '_> {
                 self.repeat(node);
             }
             Kind::Switch => {
-                let data = self.value(&children[0]);
+                let data = self.value(node.condition());
                 self.decide(node, data, |walker| {
                     walker.enclose(false);
-                    walker.statement(&children[1]);
+                    walker.statement(node.statement());
                     let switch = walker.frame.enclosing.pop().expect("it was just pushed");
                     walker.join(switch.breaks.into_iter().chain([switch.entry]));
                 });
@@ -327,24 +346,21 @@ impl<'a> Walker<'a, '_> {
             Kind::Case => {
                 let switch = self.frame.enclosing.iter().rfind(|it| !it.is_loop);
                 self.join(switch.map(|it| it.entry));
-                children
-                    .last()
-                    .into_iter()
-                    .for_each(|child| self.statement(child));
+                self.statement(node.statement());
             }
             Kind::Label(label) => {
                 self.meet_at(label);
                 self.frame
                     .passed_labels
                     .insert(label, self.trace.graph.now());
-                self.statement(&children[0]);
+                self.statement(node.statement());
             }
             Kind::Break | Kind::Continue | Kind::Return | Kind::Goto(_) => self.jump(node),
             _ => drop(self.value(node)),
         }
     }
 
-    fn meet_at(&mut self, label: usize) {
+    fn meet_at(&mut self, label: LabelId) {
         let interval = *self.frame.labels.entry(label).or_insert(self.interval);
         self.join([interval]);
     }
@@ -399,11 +415,7 @@ impl<'a> Walker<'a, '_> {
         self.mark(node);
         match node.kind {
             Kind::Return => {
-                let data = node
-                    .children
-                    .iter()
-                    .flat_map(|value| self.value(value))
-                    .collect();
+                let data = node.value().map_or(Vec::new(), |value| self.value(value));
                 self.store(Cell::Result(self.frame.instance), data);
                 self.frame.returns.push(self.interval);
             }

@@ -6,13 +6,14 @@
 use super::graph::Role;
 use super::pointers::Cell;
 use super::trace::Walker;
+use crate::ids::FactId;
 use crate::syntax::{Kind, Node};
 
 /// A variable that a block assigns.
 struct Assigned {
     cell: Cell,
     /// Its fact on entering the block, and then each version's.
-    facts: Vec<usize>,
+    facts: Vec<FactId>,
 }
 
 /// The versions that one block has started.
@@ -53,25 +54,19 @@ impl<'a> Walker<'a, '_> {
 
     /// Walks a statement that is sure to run, starting a version for each variable that it assigns.
     fn assignments(&mut self, node: &'a Node, versions: &mut Versions) {
-        let (cell, value) = match (&node.kind, &node.children[..]) {
-            (Kind::Binary(operator), parts) if operator == "," => {
-                return parts.iter().for_each(|it| self.assignments(it, versions));
-            }
-            (
-                Kind::Assign,
-                [
-                    Node {
-                        kind: Kind::Variable(variable),
-                        ..
-                    },
-                    value,
-                ],
-            ) if !self.pointers.region_of.contains_key(variable) => {
-                (Cell::Variable(self.frame.instance, *variable), value)
+        if matches!(&node.kind, Kind::Binary(operator) if operator == ",") {
+            return node
+                .children()
+                .for_each(|it| self.assignments(it, versions));
+        }
+        let target = (node.kind == Kind::Assign).then(|| &node.left().kind);
+        let cell = match target {
+            Some(&Kind::Variable(variable)) if !self.pointers.region_of.contains_key(&variable) => {
+                Cell::Variable(self.frame.instance, variable)
             }
             _ => return self.statement(node),
         };
-        let (data, before) = (self.value(value), self.cell(cell));
+        let (data, before) = (self.value(node.right()), self.cell(cell));
         match versions.0.iter_mut().find(|it| it.cell == cell) {
             Some(assigned) => assigned.facts.push(before),
             None => versions.0.push(Assigned {
@@ -83,7 +78,7 @@ impl<'a> Walker<'a, '_> {
         self.store(cell, data);
     }
 
-    fn start_version(&mut self, cell: Cell, data: Vec<usize>) {
+    fn start_version(&mut self, cell: Cell, data: Vec<FactId>) {
         let fact = self.trace.graph.add(Role::Plain, data, Vec::new());
         self.trace.graph.facts[fact].cell = Some(cell);
         self.cells.insert(cell, fact);

@@ -1,65 +1,64 @@
-//! Accesses to memory. An lvalue becomes `(*({ check; ok ? &lvalue : sink; }))`.
+//! Loads and stores. An lvalue becomes `(*POINTER)`, where the [hook](super::hook) writes `POINTER`.
 
-use super::guard::Use;
+use super::hook::{PointerUse, StoredValue, Subscript, UseKind};
 use super::{Body, CORE};
-use crate::analysis::{Access, Place};
+use crate::Space;
+use crate::analysis::Place;
+use crate::ids::{AccessId, VariableId};
 use crate::model::{Mode, Role};
 use crate::syntax::{Form, Kind, Node, Qualified, Variable};
-use crate::{Space, layout};
 
 impl<'a> Body<'a, '_> {
-    /// The access that `node` makes, if it is checked against a region.
-    pub fn watched(&self, node: &Node) -> Option<usize> {
+    /// The access that `node` makes, if the hook instruments it.
+    pub fn instrumented(&self, node: &Node) -> Option<AccessId> {
         let access = self.analysis.access(self.instance, node);
-        access.filter(|&access| self.writer.is_watched[access])
+        access.filter(|&access| self.hook.instruments(access))
     }
 
-    /// Whether the access that `node` makes is checked for races.
-    pub fn can_race(&self, node: &Node) -> bool {
-        let is_shared = |it: usize| self.analysis.accesses[it].is_shared(&self.analysis.regions);
-        self.writer.checks.races && self.watched(node).is_some_and(is_shared)
+    /// Whether the hook wants to know what the access of `node` stores.
+    pub fn tracks_stores(&self, node: &Node) -> bool {
+        self.instrumented(node)
+            .is_some_and(|it| self.hook.tracks_stores(it))
     }
 
     pub fn assignment(&mut self, node: &'a Node) -> String {
-        let (target, value) = (&node.children[0], &node.children[1]);
-        self.note_move(target, value);
-        if !self.can_race(target) {
-            self.substitute_place(node, 0, "0");
+        let (target, value) = (node.left(), node.right());
+        if !self.tracks_stores(target) {
+            self.substitute_place(target, false, None);
             return self.spliced(node);
         }
-        // Stores of one value are told from stores of several.
+        // The value is computed first and given a name, for the hook to read.
         let (name, original) = (format!("_ck_value{}", node.id), self.original(target));
         let bytes = used_bytes(&node.ty, &name).unwrap_or(format!("sizeof {name}"));
         let value = self.expression(value);
-        self.substitute_place(node, 0, &format!("_ck_digest(&{name}, {bytes})"));
+        self.substitute_place(
+            target,
+            false,
+            Some(StoredValue {
+                name: &name,
+                bytes: &bytes,
+            }),
+        );
         let target = self.expression(target);
         format!("({{ __typeof__((0, {original})) {name} = ({value}); {target} = {name}; }})")
     }
 
-    /// `best[k] = best[k - 1]` may rightly shift elements that are not set yet.
-    fn note_move(&mut self, target: &Node, value: &Node) {
-        let accesses = &self.analysis.accesses;
-        if value.kind == Kind::Load
-            && let (Some(to), Some(from)) = (self.watched(target), self.watched(&value.children[0]))
-            && accesses[to].regions == accesses[from].regions
-            && accesses[to].space(&self.analysis.regions) == Space::Private
-        {
-            self.writer.moves.insert(from);
-        }
-    }
-
-    /// Arranges for a child of `parent` that is read or written to be checked.
-    pub fn substitute_place(&mut self, parent: &'a Node, child: usize, digest: &str) {
-        let lvalue = &parent.children[child];
+    /// Prepares the instrumented text of an lvalue that is read or written.
+    pub fn substitute_place(
+        &mut self,
+        lvalue: &'a Node,
+        is_read: bool,
+        stored: Option<StoredValue>,
+    ) {
         let text = match self.analysis.access(self.instance, lvalue) {
-            Some(access) if self.writer.checks.memory => self.place(lvalue, access, digest),
-            _ => self.variable(lvalue, !matches!(parent.kind, Kind::Assign | Kind::Asm(_))),
+            Some(access) => self.place(lvalue, access, stored),
+            None => self.variable(lvalue, is_read),
         };
         self.substitutes.extend(text.map(|text| (lvalue.id, text)));
     }
 
     /// Whether a variable has a flag that says if it is set.
-    pub fn is_flagged(&self, variable: usize) -> bool {
+    pub fn is_flagged(&self, variable: VariableId) -> bool {
         let variable = &self.analysis.tree.variables[variable];
         self.writer.checks.unset && is_bare(variable)
     }
@@ -82,15 +81,24 @@ impl<'a> Body<'a, '_> {
                 name,
             );
             let declared = &self.analysis.tree.variables[variable].name_span;
-            self.writer.sites[site].inner = Some(self.unit.text.locate(declared));
+            self.writer.sites.all[site].inner = Some(self.unit.text.locate(declared));
             check = format!("_ck_is_set({CORE}, _ck_set{variable}, {site}), ");
         }
         // After one report it counts as set, so that one cause makes one finding.
         Some(format!("(*({check}_ck_set{variable} = true, &{name}))"))
     }
 
-    fn place(&mut self, lvalue: &'a Node, index: usize, digest: &str) -> Option<String> {
-        let access = &self.analysis.accesses[index];
+    fn place(
+        &mut self,
+        lvalue: &'a Node,
+        id: AccessId,
+        stored: Option<StoredValue>,
+    ) -> Option<String> {
+        let is_instrumented = self.hook.instruments(id);
+        if !(is_instrumented || self.hook.instruments_subscripts()) {
+            return None;
+        }
+        let access = &self.analysis.accesses[id];
         let place = Place::of(lvalue);
         let object = place.object;
         let indexed_vector = object
@@ -108,15 +116,16 @@ impl<'a> Body<'a, '_> {
             self.writer
                 .note_gap(self.instance, lvalue, "such accesses to a vector's lanes");
         }
-        if is_odd || (place.dimensions.is_empty() && !self.writer.is_watched[index]) {
+        if is_odd || (place.dimensions.is_empty() && !is_instrumented) {
             return None;
         }
-        let id = access.node.id;
-        for &(subscript, length) in &place.dimensions {
-            self.substitute_index(subscript, length, access);
+        if self.hook.instruments_subscripts() {
+            for &(subscript, length) in &place.dimensions {
+                self.substitute_index(subscript, length, id);
+            }
         }
         if let Some(base) = place.root.pointer() {
-            let text = self.remembering_base(base, index);
+            let text = self.base(base, id);
             self.substitutes.insert(base.id, text);
         }
 
@@ -128,17 +137,14 @@ impl<'a> Body<'a, '_> {
         let to_lane = |lane: &Qualified| format!("{volatile}__{} {} *", space.name(), lane.name);
         let (mut ty, mut pointer) = match (indexed_vector, &object.kind) {
             (Some(vector), _) => {
-                let (vector, lane) = (
-                    self.expression(vector),
-                    self.expression(object.subscripted().1),
-                );
+                let (vector, lane) = (self.expression(vector), self.expression(object.index()));
                 (
                     to_lane(&object.ty),
                     format!("({})&({vector}) + ({lane})", to_lane(&object.ty)),
                 )
             }
             (_, Kind::Lanes { .. }) => {
-                let pointer = &object.children[0];
+                let pointer = object.operand();
                 (
                     format!("__typeof__(({}) + 0)", self.original(pointer)),
                     self.expression(pointer),
@@ -149,37 +155,29 @@ impl<'a> Body<'a, '_> {
                 (ty, format!("&({})", self.expression(object)))
             }
         };
-        let mut mode = self.mode(index);
-        if access.is_direct && place.is_inside {
-            mode |= layout::INSIDE;
-        }
-        let (mut sunk, mut suffix): (&Qualified, _) = (&object.ty, String::new());
-        let whole = format!("sizeof *_ck_to{id}");
-        let pieces = match place.vector().zip(place.lanes.as_deref()) {
+        let mut has_padding = false;
+        let (mut accessed, mut suffix): (&Qualified, _) = (&object.ty, String::new());
+
+        let ranges = match place.vector().zip(place.lanes.as_deref()) {
             // Through a scalar, since a compiler may widen the store of a lane to the whole vector.
             Some(((lane, _), &[only])) => {
-                (ty, sunk) = (to_lane(lane), lane);
+                (ty, accessed) = (to_lane(lane), lane);
                 pointer = format!("({ty})({pointer}) + {only}");
-                vec![(0, whole)]
+                vec![(0, None)]
             }
             Some(((lane, _), lanes)) => {
-                sunk = place.object_type();
+                accessed = place.object_type();
                 suffix = lanes
                     .iter()
                     .fold(".s".into(), |text, lane| format!("{text}{lane:x}"));
                 let runs = lanes.chunk_by(|a, b| a + 1 == *b);
-                runs.map(|run| {
-                    (
-                        run[0] * lane.bytes,
-                        (run.len() as u64 * lane.bytes).to_string(),
-                    )
-                })
-                .collect()
+                runs.map(|run| (run[0] * lane.bytes, Some(run.len() as u64 * lane.bytes)))
+                    .collect()
             }
             None => {
-                let is_padded = matches!(object.ty.form, Form::Record(_) | Form::Vector(_, 3));
-                mode |= if is_padded { layout::PADDED } else { 0 };
-                vec![(0, whole)]
+                has_padding = matches!(object.ty.form, Form::Record(_) | Form::Vector(_, 3));
+
+                vec![(0, None)]
             }
         };
         if place.is_packed {
@@ -188,22 +186,24 @@ impl<'a> Body<'a, '_> {
                 "__typeof__(({{ typedef __typeof__(*({ty})0) {loose} _ck_loose; (_ck_loose *)0; }}))"
             );
         }
-        let usage = Use {
-            access: index,
+        let usage = PointerUse {
+            access: id,
+            kind: UseKind::Plain,
             ty,
             pointer,
-            object: sunk,
+            object: accessed,
             objects: 1,
-            pieces,
-            mode,
-            digest,
+            ranges,
+            is_in_bounds: access.is_direct && place.is_inside,
+            has_padding,
+            stored,
         };
-        Some(format!("(*{}){suffix}", self.checked(usage)))
+        Some(format!("(*{}){suffix}", self.pointer(usage)))
     }
 
-    fn substitute_index(&mut self, subscript: &'a Node, length: u64, access: &Access) {
-        let (array, index) = subscript.subscripted();
-        let role = Role::Access(access.mode);
+    fn substitute_index(&mut self, subscript: &'a Node, length: u64, access: AccessId) {
+        let (array, index) = (subscript.base(), subscript.index());
+        let role = Role::Access(self.analysis.accesses[access].mode);
         let site = self.site_at(
             subscript,
             &subscript.span,
@@ -211,10 +211,25 @@ impl<'a> Body<'a, '_> {
             role,
             self.original(array),
         );
-        self.writer.indexes_local_arrays |= access.space(&self.analysis.regions) == Space::Local;
-        let (id, value) = (access.node.id, self.expression(index));
-        let text = format!("_ck_index({CORE}, &_ck_ok{id}, ({value}), {length}, {site})");
+        let value = self.expression(index);
+        let text = self.hook.at_subscript(Subscript {
+            access,
+            site,
+            value,
+            length,
+        });
         self.substitutes.insert(index.id, text);
+    }
+
+    /// The new text of the pointer from which an access starts.
+    pub fn base(&mut self, base: &'a Node, access: AccessId) -> String {
+        let text = self.expression(base);
+        self.hook.at_base(access, self.original(base), text)
+    }
+
+    /// The pointer through which an access is made.
+    pub fn pointer(&mut self, usage: PointerUse) -> String {
+        self.hook.at_access(usage, &mut self.writer.sites)
     }
 }
 

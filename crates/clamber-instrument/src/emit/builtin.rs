@@ -1,27 +1,29 @@
 //! Calls to the builtins that use memory or order it.
 
-use super::guard::{Use, address};
+use super::hook::{PointerUse, UseKind};
+use super::memory_checks::{address, mode_bits};
 use super::{Body, CORE};
-use crate::analysis::{Atomic, Builtin};
+use crate::Space;
+use crate::analysis::{Atomic, AtomicArguments, Builtin, CopyArguments};
+use crate::ids::AccessId;
 use crate::model::{Mode, Role};
 use crate::syntax::{Kind, Node};
-use crate::{Space, layout};
 
 impl<'a> Body<'a, '_> {
     pub fn builtin(&mut self, call: &'a Node) -> String {
         let Kind::Builtin(name) = &call.kind else {
             unreachable!("it is a builtin")
         };
-        let arguments = &call.children;
+        let arguments = call.arguments();
         let follows_copies = self.writer.checks.memory || self.writer.checks.barriers;
         match Builtin::of(name, arguments) {
             Builtin::Barrier => {
-                let (id, mut flags) = (call.id, self.expression(&arguments[0]));
-                if arguments[0].constant().is_none() {
+                let given = call.first_argument();
+                let (id, mut flags) = (call.id, self.expression(given));
+                if given.constant().is_none() {
                     flags = self.same_in_group(call, name, flags);
                 }
-                self.substitutes
-                    .insert(arguments[0].id, format!("_ck_flags{id}"));
+                self.substitutes.insert(given.id, format!("_ck_flags{id}"));
                 return format!(
                     "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_spacer(); \
                      _ck_passed_barrier({CORE}, _ck_flags{id}); }})",
@@ -37,20 +39,21 @@ impl<'a> Body<'a, '_> {
             }
             // The mask changes nothing, but shows the compiler that a subscript is in range.
             Builtin::Identity if name == "get_local_id" => {
-                if let Some(dimension @ 0..3) = arguments[0].constant() {
+                if let Some(dimension @ 0..3) = call.first_argument().constant() {
                     return format!("(get_local_id({dimension}) & _CK_LOCAL_MASK{dimension})");
                 }
             }
             Builtin::AsyncCopy if follows_copies => return self.copy(call),
             Builtin::Wait if follows_copies => return self.wait(call, name),
-            Builtin::Atomic(Atomic::CompareSwap) if self.can_race(&arguments[0]) => {
+            Builtin::AsyncCopy => {}
+            Builtin::Atomic(Atomic::CompareSwap) if self.tracks_stores(call.first_argument()) => {
                 return self.compare_swap(call);
             }
             Builtin::Vector {
                 elements, stride, ..
             } => {
-                if let [.., offset, pointer] = &arguments[..]
-                    && let Some(access) = self.watched(pointer)
+                if let [.., offset, pointer] = arguments
+                    && let Some(access) = self.instrumented(pointer)
                 {
                     let step = format!(" + (size_t)({}) * {stride}", self.expression(offset));
                     self.substitutes.insert(offset.id, "0".into());
@@ -59,7 +62,7 @@ impl<'a> Body<'a, '_> {
             }
             _ => {
                 for pointer in arguments.iter().filter(|it| it.ty.pointee().is_some()) {
-                    if let Some(access) = self.watched(pointer) {
+                    if let Some(access) = self.instrumented(pointer) {
                         self.substitute_pointer(pointer, access, "", 1);
                     }
                 }
@@ -68,44 +71,56 @@ impl<'a> Body<'a, '_> {
         self.spliced(call)
     }
 
-    fn substitute_pointer(&mut self, pointer: &'a Node, access: usize, step: &str, elements: u64) {
-        let text = self.checked_pointer(pointer, access, step, elements, self.mode(access));
+    fn substitute_pointer(
+        &mut self,
+        pointer: &'a Node,
+        access: AccessId,
+        step: &str,
+        elements: u64,
+    ) {
+        let text = self.argument(pointer, access, step, elements, UseKind::Plain);
         self.substitutes.insert(pointer.id, text);
     }
 
-    fn checked_pointer(
+    /// The new text of a pointer to so many `elements`, which start at `step` after it.
+    fn argument(
         &mut self,
         pointer: &'a Node,
-        access: usize,
+        access: AccessId,
         step: &str,
         elements: u64,
-        mode: u32,
+        kind: UseKind,
     ) -> String {
         let Some(object) = pointer.ty.pointee() else {
             return self.expression(pointer);
         };
-        let base = self.remembering_base(pointer, access);
-        self.checked(Use {
+        let base = self.base(pointer, access);
+        self.pointer(PointerUse {
             access,
             ty: format!("__typeof__(({}) + 0)", self.original(pointer)),
             pointer: format!("({base}){step}"),
             object,
             objects: elements,
-            pieces: vec![(0, (object.bytes * elements).to_string())],
-            mode,
-            digest: "0",
+            ranges: vec![(0, Some(object.bytes * elements))],
+            kind,
+            is_in_bounds: false,
+            has_padding: false,
+            stored: None,
         })
     }
 
     /// A compare-and-swap is checked as a read, and then as a write if it has succeeded.
     fn compare_swap(&mut self, call: &'a Node) -> String {
-        let (id, pointer, expected) = (call.id, &call.children[0], &call.children[1]);
-        let access = self.watched(pointer).expect("it can race");
+        let AtomicArguments {
+            pointer, operand, ..
+        } = AtomicArguments::of(call.arguments());
+        let (id, expected) = (call.id, operand.expect("it compares with something"));
+        let access = self.instrumented(pointer).expect("its stores are tracked");
         let (cell, safe) = (format!("_ck_cell{id}"), format!("_ck_safe{id}"));
-        let (address, mode) = (self.expression(pointer), self.mode(access));
-        let [read, write] = [layout::WRITES, layout::READS].map(|left_out| {
+        let address = self.expression(pointer);
+        let [read, write] = [UseKind::Comparison, UseKind::Swap].map(|kind| {
             self.substitutes.insert(pointer.id, cell.clone());
-            self.checked_pointer(pointer, access, "", 1, mode & !left_out)
+            self.argument(pointer, access, "", 1, kind)
         });
         self.substitutes.insert(pointer.id, safe.clone());
         let result = format!("__typeof__({})", self.original(call));
@@ -119,7 +134,7 @@ impl<'a> Body<'a, '_> {
             success += &format!(" == _ck_expected{id}");
             self.substitutes
                 .insert(expected.id, format!("_ck_expected{id}"));
-        } else if let Some(access) = self.watched(expected) {
+        } else if let Some(access) = self.instrumented(expected) {
             self.substitute_pointer(expected, access, "", 1);
         }
         format!(
@@ -143,8 +158,10 @@ impl<'a> Body<'a, '_> {
 
     fn wait(&mut self, call: &'a Node, name: &str) -> String {
         self.writer.has_copies = true;
-        let (id, count) = (call.id, self.expression(&call.children[0]));
-        let events = self.expression(&call.children[1]);
+        let [count, events] = call.arguments() else {
+            unreachable!("it takes a count and a list")
+        };
+        let (id, count, events) = (call.id, self.expression(count), self.expression(events));
         let agreement = self.same_in_group(call, name, format!("_ck_digest{id}"));
         format!(
             "({{ const int _ck_count{id} = {count}; const uint *_ck_events{id} = {events}; \
@@ -158,17 +175,13 @@ impl<'a> Body<'a, '_> {
     /// The group shares out the elements, between two barriers that do not count as the user's.
     fn copy(&mut self, call: &'a Node) -> String {
         self.writer.has_copies = true;
-        let (id, given) = (call.id, &call.children);
-        let count = self.expression(&given[2]);
-        let stride = if given.len() > 4 {
-            self.expression(&given[3])
-        } else {
-            "1".into()
-        };
-        let event = self.expression(&given[given.len() - 1]);
+        let (id, given) = (call.id, CopyArguments::of(call));
+        let count = self.expression(given.count);
+        let stride = given.stride.map_or("1".into(), |it| self.expression(it));
+        let event = self.expression(given.event);
         let (mut start, mut elements, mut end) = (String::new(), Vec::new(), String::new());
         let mut digest = format!("(ulong)_ck_count{id} * 65599 + _ck_stride{id}");
-        for pointer in &given[..2] {
+        for pointer in [given.target, given.source] {
             let Some(object) = pointer.ty.pointee() else {
                 continue;
             };
@@ -188,32 +201,34 @@ impl<'a> Body<'a, '_> {
                 address(space, &name)
             );
             let mut element = format!("{name} + _ck_i * {stride}");
-            if let Some(access) = self.watched(pointer) {
+            if let Some(access) = self.instrumented(pointer) {
                 self.substitutes.insert(pointer.id, name.clone());
-                let base = self.remembering_base(pointer, access);
-                element = self.checked(Use {
+                let base = self.base(pointer, access);
+                element = self.pointer(PointerUse {
                     access,
                     ty,
                     pointer: format!("({base}) + _ck_i * {stride}"),
                     object,
                     objects: 1,
-                    pieces: vec![(0, object.bytes.to_string())],
-                    mode: self.mode(access) | layout::COPY | layout::PADDED,
-                    digest: "0",
+                    ranges: vec![(0, Some(object.bytes))],
+                    kind: UseKind::AsyncCopy,
+                    is_in_bounds: false,
+                    has_padding: true,
+                    stored: None,
                 });
                 end += &format!(
                     "_ck_begin_copy(_ck->core.copies, _ck_event{id}, {}, {stride}, _ck_count{id}, {}, {}, {}, {}); ",
                     address(space, &name),
                     object.bytes,
-                    self.writer.access_site(access),
-                    self.mode(access),
+                    self.writer.sites.of_access(access),
+                    mode_bits(self.analysis, self.writer.checks, access),
                     space == Space::Local,
                 );
             }
             elements.push(format!("*({element})"));
         }
         let mut agreement = String::new();
-        let access = self.analysis.access(self.instance, &given[0]);
+        let access = self.analysis.access(self.instance, given.target);
         if self.writer.checks.barriers && access.is_some_and(|it| self.analysis.varies(it)) {
             self.writer.votes = true;
             let site = self.site(call, "arguments", Role::Copy(Mode::Write));

@@ -3,8 +3,10 @@
 use clamber_report::Location;
 
 use super::Writer;
+use super::memory_checks::MemoryChecks;
 use crate::analysis::Atomic;
-use crate::model::{Mode, Model, Region};
+use crate::ids::{InstanceId, RegionId, UnitId, VariableId};
+use crate::model::{Mode, Model, Region, RewrittenUnit};
 use crate::syntax::{Form, Kind};
 use crate::{Parameter, Space};
 
@@ -12,9 +14,17 @@ use crate::{Parameter, Space};
 const GROUP_SIZE: &str = "size";
 
 impl Writer<'_> {
-    pub fn finish(mut self, site_bits: u32) -> Model {
+    pub fn finish(mut self, memory: &MemoryChecks, site_bits: u32) -> Model {
         let analysis = self.analysis;
-        let kernel = analysis.function(0);
+        let kernel = analysis.function(InstanceId::KERNEL);
+        for &access in &memory.of_unknown_extent {
+            let access = &analysis.accesses[access];
+            self.note_gap(
+                access.instance,
+                access.shown,
+                "accesses to memory of unknown extent",
+            );
+        }
         for &(instance, node, what) in analysis
             .blind_spots
             .iter()
@@ -42,16 +52,14 @@ impl Writer<'_> {
                 }
             }
         }
-        let words = self.word(analysis.regions.len()).unwrap_or_default();
-        let macros = self.macros(site_bits, words);
-        let unit = |(index, unit): (usize, &crate::source::Unit)| {
-            (
-                macros.clone(),
-                self.unit_text(index),
-                unit.options.of_checked_source(),
-            )
+        let words = memory.word(analysis.regions.next_key()).unwrap_or_default();
+        let macros = self.macros(memory, site_bits, words);
+        let unit = |(id, unit): (UnitId, &crate::source::Unit)| RewrittenUnit {
+            macros: macros.clone(),
+            text: self.types(memory) + &self.unit_text(id),
+            build_options: unit.options.of_checked_source(),
         };
-        let defines = |name| self.units[0].dialect.defines(name);
+        let defines = |name| self.units[UnitId::FIRST].dialect.defines(name);
         Model {
             name: kernel.name.clone(),
             parameters: kernel
@@ -60,36 +68,38 @@ impl Writer<'_> {
                 .enumerate()
                 .map(|(index, &it)| self.parameter(index, it))
                 .collect(),
-            units: self.units.iter().enumerate().map(unit).collect(),
-            regions: (0..analysis.regions.len())
-                .map(|region| self.region(region))
+            units: self.units.iter_enumerated().map(unit).collect(),
+            regions: analysis
+                .regions
+                .keys()
+                .map(|region| self.region(memory, region))
                 .collect(),
             partial_barriers,
             stated_group: self.stated_group(),
             site_bits,
             words,
             synchronises: analysis.depends_on_groups(),
-            indexes_local_arrays: self.indexes_local_arrays,
-            global_sink: self.sink(Space::Global),
-            local_overhead: self.sink(Space::Local)
+            indexes_local_arrays: memory.indexes_local_arrays,
+            global_sink: memory.sink(Space::Global),
+            local_overhead: memory.sink(Space::Local)
                 + 4 * u64::from(self.group_words())
-                + 2 * self.sink_alignment,
+                + 2 * memory.sink_alignment,
             has_long_atomics: defines("cl_khr_int64_base_atomics"),
             has_long_maximum: defines("cl_khr_int64_extended_atomics"),
             gaps: self.gaps.into_iter().collect(),
-            sites: self.sites,
+            sites: self.sites.all,
         }
     }
 
     fn stated_group(&self) -> Option<(u64, Location)> {
         let (tree, calls) = (self.analysis.tree, &self.analysis.calls);
         let is_size = |kind: &Kind| matches!(*kind, Kind::Declare(it) if tree.variables[it].name == GROUP_SIZE);
-        let mut instances = calls.instances.iter().enumerate();
+        let mut instances = calls.instances.iter_enumerated();
         instances.find_map(|(index, instance)| {
             let (entry, mut size) = (instance.entry.as_ref()?, None);
             calls.body(tree, index).each(&mut |node| {
                 if is_size(&node.kind) {
-                    size = node.children.first().and_then(|value| value.constant());
+                    size = node.value().and_then(|value| value.constant());
                 }
             });
             let size = size?.try_into().ok()?;
@@ -97,14 +107,11 @@ impl Writer<'_> {
         })
     }
 
-    fn parameter(&self, index: usize, variable: usize) -> Parameter {
+    fn parameter(&self, index: usize, variable: VariableId) -> Parameter {
         let analysis = self.analysis;
         let variable = &analysis.tree.variables[variable];
-        let region = analysis
-            .regions
-            .iter()
-            .position(|it| it.argument == Some(index));
-        let declared = self.locate(0, &variable.name_span);
+        let region = analysis.regions.position(|it| it.argument == Some(index));
+        let declared = self.locate(InstanceId::KERNEL, &variable.name_span);
         let first = |writes: bool| {
             let test = |mode: Mode| if writes { mode.writes() } else { mode.reads() };
             let mut accesses = region
@@ -115,8 +122,8 @@ impl Writer<'_> {
                 .map(|it| (it.instance, it.shown));
             let mut images = analysis.image_uses.iter();
             let image = images
-                .find(|it| (it.0, it.1) == (index, writes))
-                .map(|it| (it.2, it.3));
+                .find(|it| (it.argument, it.writes) == (index, writes))
+                .map(|it| (it.instance, it.call));
             let is_opaque = region.is_some_and(|region| analysis.regions[region].is_opaque);
             let found = access
                 .or(image)
@@ -134,7 +141,7 @@ impl Writer<'_> {
         }
     }
 
-    fn region(&self, index: usize) -> Region {
+    fn region(&self, memory: &MemoryChecks, index: RegionId) -> Region {
         let region = &self.analysis.regions[index];
         let variable = &self.analysis.tree.variables[region.variable];
         let mut ty = region
@@ -157,12 +164,12 @@ impl Writer<'_> {
             declared: self.units[variable.unit].text.locate(&variable.name_span),
             space: region.space,
             argument: region.argument,
-            word: self.word(index),
+            word: memory.word(index),
             bytes: variable.ty.bytes,
             element: ty.layout(),
             lengths,
-            granule: self.granule(index),
-            is_watched: self.watched.contains_key(&index),
+            granule: memory.granule(index),
+            is_watched: memory.regions.contains_key(&index),
             is_reinterpreted: region.is_reinterpreted,
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),

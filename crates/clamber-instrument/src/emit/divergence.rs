@@ -5,18 +5,20 @@ use std::fmt::Write;
 use super::escort::{cases, rejoin};
 use super::{Body, CORE};
 use crate::analysis::Builtin;
+use crate::ids::SiteId;
 use crate::model::Role;
 use crate::syntax::{Kind, Node};
 
 impl<'a> Body<'a, '_> {
     /// A statement that has a collective call in it.
     pub fn escorted(&mut self, node: &'a Node) -> String {
-        let children = &node.children;
         let is_escorted = self.is_escorted(node);
         match node.kind {
             Kind::Block => self.escorted_block(node, false),
             Kind::Case | Kind::Label(_) => self.runs(std::slice::from_ref(node)),
-            Kind::Attributed if self.is_escorted(&children[0]) => self.escorted(&children[0]),
+            Kind::Attributed if self.is_escorted(node.statement()) => {
+                self.escorted(node.statement())
+            }
             Kind::If if is_escorted => self.escorted_if(node),
             Kind::For | Kind::While | Kind::Do if is_escorted => {
                 self.apart(|body| body.escorted_loop(node))
@@ -25,13 +27,7 @@ impl<'a> Body<'a, '_> {
             Kind::If | Kind::Attributed | Kind::For | Kind::While | Kind::Do | Kind::Switch => {
                 self.plain_statement(node)
             }
-            _ if Builtin::called_by(node.bare()) == Some(Builtin::Barrier)
-                && node.bare().children[0].constant().is_some()
-                && (node.bare().children[1..].iter())
-                    .all(|it| matches!(it.bare().kind, Kind::Constant(_))) =>
-            {
-                self.escorted_barrier(node.bare())
-            }
+            _ if is_constant_barrier(node.bare()) => self.escorted_barrier(node.bare()),
             _ => self.together(node, |body| body.plain_statement(node)),
         }
     }
@@ -39,10 +35,12 @@ impl<'a> Body<'a, '_> {
     /// `has_value` says that it is a statement expression, whose last statement gives its value.
     pub fn escorted_block(&mut self, node: &'a Node, has_value: bool) -> String {
         // Such as FP_CONTRACT, which may stand only at the start of a block.
-        let before = self.code(node.span.start..node.children[0].span.start);
+        let statements = node.statements();
+        let first = statements.first().expect("it has a collective call");
+        let before = self.code(node.span.start..first.span.start);
         let pragmas = &before[before.rfind('{').map_or(before.len(), |at| at + 1)..];
-        let others = node.children.len() - usize::from(has_value);
-        let (others, last) = node.children.split_at(others);
+        let others = statements.len() - usize::from(has_value);
+        let (others, last) = statements.split_at(others);
         let others = self.runs(others);
         let last: String = last.iter().map(|it| self.plain_statement(it)).collect();
         format!("{{{pragmas}\n{others}{last}}}")
@@ -63,7 +61,7 @@ impl<'a> Body<'a, '_> {
             false if self.may_be_out() => "!_ck_out".into(),
             false => "true".into(),
         };
-        let (barrier, flags) = (self.original(call), self.original(&call.children[0]));
+        let (barrier, flags) = (self.original(call), self.original(call.first_argument()));
         format!(
             "{{ const bool _ck_came = {some_came}; {barrier}; _ck_spacer(); \
              if (_ck_came) _ck_passed_barrier({CORE}, {flags}); }}"
@@ -71,7 +69,7 @@ impl<'a> Body<'a, '_> {
     }
 
     /// The site of the first collective call in `node`.
-    fn collective_site(&mut self, node: &'a Node) -> usize {
+    fn collective_site(&mut self, node: &'a Node) -> SiteId {
         let first = |instance, node: &'a Node| {
             let mut found = None;
             node.each(&mut |it| {
@@ -89,9 +87,9 @@ impl<'a> Body<'a, '_> {
             (instance, inner) = (callee, first(callee, self.analysis.body(callee)));
         }
         let site = self.site(call, "collective", Role::Control);
-        self.writer.sites[site].follows_stop_flag |=
+        self.writer.sites.all[site].follows_stop_flag |=
             self.analysis.splits_by_stop_flag(self.instance, call);
-        self.writer.sites[site].inner =
+        self.writer.sites.all[site].inner =
             (inner.id != call.id).then(|| self.writer.locate(instance, &inner.span));
         site
     }
@@ -139,11 +137,11 @@ impl<'a> Body<'a, '_> {
         let text = self.apart(|body| {
             let mut text = String::new();
             while let Some(node) = next.take() {
-                let (otherwise, condition) = (body.number(), &node.children[0]);
+                let (otherwise, condition) = (body.number(), node.condition());
                 let why = body.site(condition, "leaves", Role::Control);
                 text += &body.test(condition, "", otherwise);
-                text += &body.branch(&node.children[1]);
-                let Some(other) = node.children.get(2) else {
+                text += &body.branch(node.then());
+                let Some(other) = node.otherwise() else {
                     return text + &rejoin(otherwise);
                 };
                 let rejoin = rejoin(otherwise);
@@ -201,7 +199,7 @@ impl<'a> Body<'a, '_> {
             self.writer.note_gap(self.instance, node, what);
             return self.together(node, |body| body.plain_statement(node));
         };
-        let (after, value) = (self.number(), &node.children[0]);
+        let (after, value) = (self.number(), node.condition());
         let mut choices = String::new();
         for case in cases {
             let place = self.number();
@@ -224,9 +222,11 @@ impl<'a> Body<'a, '_> {
     pub fn substitute_agreed(&mut self, node: &'a Node) {
         let is_choice = node.kind == Kind::Conditional
             || matches!(&node.kind, Kind::Binary(it) if it == "&&" || it == "||");
-        let (condition, others) = (&node.children[0], &node.children[1..]);
-        if !(is_choice
-            && self.is_escorted(node)
+        if !is_choice {
+            return;
+        }
+        let (condition, others) = (node.condition(), node.arms());
+        if !(self.is_escorted(node)
             && condition.ty.is_scalar()
             && others.iter().any(|it| self.has_collective(it)))
         {
@@ -260,4 +260,12 @@ impl<'a> Body<'a, '_> {
             self.substitutes.insert(operand.id, closed);
         }
     }
+}
+
+/// Whether a node is a call to `barrier` whose flags and scope are constants.
+fn is_constant_barrier(node: &Node) -> bool {
+    Builtin::called_by(node) == Some(Builtin::Barrier)
+        && matches!(node.arguments(), [flags, scope @ ..]
+            if flags.constant().is_some()
+                && scope.iter().all(|it| matches!(it.bare().kind, Kind::Constant(_))))
 }

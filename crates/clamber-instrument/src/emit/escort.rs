@@ -17,6 +17,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use super::Body;
+use crate::ids::{InstanceId, LabelId, NodeId};
 use crate::model::Role;
 use crate::syntax::{Kind, Node};
 
@@ -39,9 +40,9 @@ pub(super) struct Escort {
     /// escorted. A `continue` rejoins at the next number.
     enclosing: Vec<(bool, Option<usize>)>,
     /// The user's labels that stand between runs.
-    labels: HashSet<usize>,
+    labels: HashSet<LabelId>,
     /// Where work-items rejoin for each `case` of an escorted switch, by its node.
-    pub cases: HashMap<usize, usize>,
+    pub cases: HashMap<NodeId, usize>,
 }
 
 impl<'a> Body<'a, '_> {
@@ -53,7 +54,7 @@ impl<'a> Body<'a, '_> {
         let mut labels = HashSet::new();
         body.each(&mut |block| {
             if block.kind == Kind::Block && self.has_collective(block) {
-                for part in parts(&block.children) {
+                for part in parts(block.statements()) {
                     if let Kind::Label(label) = part.kind {
                         labels.insert(label);
                     }
@@ -88,7 +89,7 @@ impl<'a> Body<'a, '_> {
     /// all of them must have finished with it by then.
     pub fn closing_barrier(&self) -> &'static str {
         match &self.escort {
-            Some(escort) if escort.is_total && self.instance != 0 => {
+            Some(escort) if escort.is_total && self.instance != InstanceId::KERNEL => {
                 "_ck_barrier(CLK_LOCAL_MEM_FENCE);\n"
             }
             _ => "",
@@ -125,7 +126,7 @@ impl<'a> Body<'a, '_> {
             }
             Kind::Switch => self.has_collective(node) && cases(node).is_none(),
             // A statement expression.
-            Kind::Other if node.children.iter().any(|it| it.kind == Kind::Block) => {
+            Kind::Other if node.children().any(|it| it.kind == Kind::Block) => {
                 self.has_collective(node) && node.any(&mut is_jump)
             }
             _ => false,
@@ -254,8 +255,7 @@ impl<'a> Body<'a, '_> {
             ""
         };
         let value = node
-            .children
-            .first()
+            .value()
             .map(|it| format!("{result}({}); ", self.expression(it)));
         let why = self.site(node, "leaves", Role::Jump);
         Some(format!(
@@ -265,14 +265,14 @@ impl<'a> Body<'a, '_> {
     }
 
     /// Whether a work-item that takes a `goto` can escort the others as far as its label.
-    fn can_rejoin(&self, goto: &Node, label: usize) -> bool {
+    fn can_rejoin(&self, goto: &Node, label: LabelId) -> bool {
         (self.escort.as_ref()).is_some_and(|it| it.labels.contains(&label))
             && self.label_at(label) > goto.span.start
             && !self.enters_loop(goto, label)
     }
 
     /// Whether a `goto` passes a collective call, or the vote at the top of a loop that has one.
-    fn passes_collective(&self, goto: &Node, label: usize) -> bool {
+    fn passes_collective(&self, goto: &Node, label: LabelId) -> bool {
         let (from, to) = (goto.span.start, self.label_at(label));
         self.enters_loop(goto, label)
             || self.analysis.body(self.instance).any(&mut |it| {
@@ -285,7 +285,7 @@ impl<'a> Body<'a, '_> {
             })
     }
 
-    fn enters_loop(&self, goto: &Node, label: usize) -> bool {
+    fn enters_loop(&self, goto: &Node, label: LabelId) -> bool {
         let to = self.label_at(label);
         self.analysis.body(self.instance).any(&mut |it| {
             it.as_loop().is_some()
@@ -300,11 +300,9 @@ impl<'a> Body<'a, '_> {
 fn parts(statements: &[Node]) -> Vec<&Node> {
     let mut parts = Vec::new();
     for mut statement in statements {
-        while let (Kind::Label(_) | Kind::Case, Some(next)) =
-            (&statement.kind, statement.children.last())
-        {
+        while matches!(statement.kind, Kind::Label(_) | Kind::Case) {
             parts.push(statement);
-            statement = next;
+            statement = statement.statement();
         }
         parts.push(statement);
     }
@@ -314,10 +312,10 @@ fn parts(statements: &[Node]) -> Vec<&Node> {
 /// The statements of a switch and its cases, unless one of those is inside another statement.
 pub(super) fn cases(switch: &Node) -> Option<(&[Node], Vec<&Node>)> {
     fn has_case(node: &Node) -> bool {
-        node.kind == Kind::Case || (node.kind != Kind::Switch && node.children.iter().any(has_case))
+        node.kind == Kind::Case || (node.kind != Kind::Switch && node.children().any(has_case))
     }
-    let statements = match &switch.children[1] {
-        block if block.kind == Kind::Block => &block.children,
+    let statements = match switch.statement() {
+        block if block.kind == Kind::Block => block.statements(),
         only => std::slice::from_ref(only),
     };
     let mut parts = parts(statements);
@@ -330,6 +328,6 @@ pub(super) fn rejoin(place: usize) -> String {
 }
 
 /// Clear of the numbers of other places.
-fn label_place(label: usize) -> usize {
-    (1 << 30) + label
+fn label_place(label: LabelId) -> usize {
+    (1 << 30) + usize::from(label)
 }

@@ -5,7 +5,9 @@ use std::fmt::Write;
 
 use clamber_clc::tokens;
 
+use super::hook::AccessHook;
 use super::{Body, Writer};
+use crate::ids::{InstanceId, UnitId};
 use crate::source::{Span, pragma};
 use crate::syntax::{Function, Kind, Node, Scope};
 
@@ -85,7 +87,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The inside of an instance's braces.
-    pub fn body(&mut self, instance: usize) -> String {
+    pub fn body(&mut self, instance: InstanceId, hook: &mut dyn AccessHook) -> String {
         let analysis = self.analysis;
         let function = analysis.function(instance);
         let node = analysis.body(instance);
@@ -93,6 +95,7 @@ impl<'a> Writer<'a> {
         let mut body = Body {
             unit: self.unit_of(instance),
             writer: self,
+            hook,
             analysis,
             instance,
             top: String::new(),
@@ -107,7 +110,7 @@ impl<'a> Writer<'a> {
             _ => {}
         });
         for variable in outer {
-            if let Some(setup) = body.register(variable) {
+            if let Some(setup) = body.hook.at_declaration(variable, &mut body.top) {
                 let _ = writeln!(body.top, "{setup};");
             }
         }
@@ -127,7 +130,11 @@ impl<'a> Writer<'a> {
             let _ = writeln!(top, "{result};");
             end = "return _ck_result;";
         }
-        let enter = if instance == 0 { "_CK_ENTER\n" } else { "" };
+        let enter = if instance == InstanceId::KERNEL {
+            "_CK_ENTER\n"
+        } else {
+            ""
+        };
         let closing = body.closing_barrier();
         format!(
             "{}\n{enter}{top}{}\n{closing}{end}",
@@ -165,13 +172,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes an instance's copy, unless there is one like it, and returns its name.
-    fn copy(&mut self, instance: usize) -> String {
+    fn copy(&mut self, instance: InstanceId, hook: &mut dyn AccessHook) -> String {
         if let Some(name) = self.names.get(&instance) {
             return name.clone();
         }
         let index = self.analysis.calls.instances[instance].function;
         let function = &self.analysis.tree.functions[index];
-        let body = self.body(instance);
+        let body = self.body(instance, hook);
         let next = self.copies.len();
         let number = *self.copies.entry(format!("{index} {body}")).or_insert(next);
         let name = format!("_ck_{}_{number}", function.name);
@@ -194,13 +201,54 @@ impl<'a> Writer<'a> {
         self.names.insert(instance, name.clone());
         name
     }
+
+    /// Writes the kernel around its new `body`. The tool defines `_CK_ENTER` and `_CK_LEAVE`, which
+    /// set up and tear down `_ck`, in `macros`. It also supplies the type `_ck_state`, its own
+    /// parameters as `_CK_HIDDEN`, and any attributes as `_CK_GROUP_SHAPE`.
+    pub fn write_kernel(&mut self, macros: &str, body: &str) {
+        let kernel = self.analysis.function(InstanceId::KERNEL);
+        let code = &self.units[kernel.unit].text.code;
+        let parameters = self.parameter_span(kernel);
+        let own = match kernel.parameters.len() {
+            0 => String::new(),
+            _ => format!("{}, ", &code[parameters.clone()]),
+        };
+        let before = &code[kernel.span.start..parameters.start];
+        let after = &code[parameters.end..self.analysis.body(InstanceId::KERNEL).span.start];
+        let pragma = self.contraction(kernel);
+        let _ = write!(
+            self.texts[kernel.unit],
+            "{pragma}\n{macros}_CK_GROUP_SHAPE {before}{own}_CK_HIDDEN{after}{{\n{body}\n_ck_last: _CK_LEAVE;\n}}\n"
+        );
+    }
+
+    /// One unit's text: the original with its functions cut to prototypes, and then the copies.
+    pub fn unit_text(&self, unit: UnitId) -> String {
+        let mut text = String::new();
+        let functions = &self.analysis.tree.functions;
+        let (code, mut done) = (&self.units[unit].text.code, 0);
+        let kernel = self.analysis.function(InstanceId::KERNEL);
+        for function in functions
+            .iter()
+            .filter(|it| it.unit == unit && !it.span.is_empty())
+        {
+            let cut = match &function.body {
+                _ if function.symbol == kernel.symbol => function.span.clone(),
+                Some(body) => body.span.clone(),
+                None => continue,
+            };
+            let _ = write!(text, "{};", &code[done..cut.start]);
+            done = cut.end;
+        }
+        format!("{text}{}\n{}", &code[done..], self.texts[unit])
+    }
 }
 
 impl<'a> Body<'a, '_> {
     pub fn returns_value(&self) -> bool {
         let body = self.analysis.body(self.instance);
         body.any(&mut |it| {
-            it.kind == Kind::Return && it.children.iter().any(|value| value.ty.bytes > 0)
+            it.kind == Kind::Return && it.value().is_some_and(|value| value.ty.bytes > 0)
         })
     }
 
@@ -210,14 +258,14 @@ impl<'a> Body<'a, '_> {
         else {
             return self.spliced(call);
         };
-        let name = self.writer.copy(callee);
+        let name = self.writer.copy(callee, self.hook);
         let declared = &self.analysis.tree.functions[*declaration];
         if self.analysis.function(callee).unit != declared.unit {
             let head = self.writer.head(declared, &name);
             let _ = writeln!(self.writer.texts[declared.unit], "{head};");
         }
         let arguments = call
-            .children
+            .arguments()
             .iter()
             .map(|it| format!(", {}", self.expression(it)));
         format!("{name}(_ck{})", arguments.collect::<String>())

@@ -1,9 +1,10 @@
-//! The checked kernel itself, and the text around the copies.
+//! The checker's state, and the macros that set it up and tear it down around the kernel's body.
 
 use std::fmt::Write;
 
-use super::guard::address;
+use super::memory_checks::{MemoryChecks, address};
 use super::{CORE, Writer};
+use crate::ids::{InstanceId, UnitId};
 use crate::{Space, layout};
 
 /// With more checks of shared memory than this, the shadow is updated by a call, which keeps the
@@ -11,51 +12,12 @@ use crate::{Space, layout};
 const MAX_INLINED_CHECKS: usize = 24;
 
 impl Writer<'_> {
-    /// Where a region's numbers start, if the launch has any for it.
-    pub fn word(&self, region: usize) -> Option<usize> {
-        let has_numbers =
-            |it: &crate::analysis::Region| it.argument.is_some() || it.space == Space::Local;
-        let (before, rest) = self.analysis.regions.split_at(region);
-        rest.first().is_none_or(has_numbers).then(|| {
-            layout::REGION_WORDS as usize + 3 * before.iter().filter(|it| has_numbers(it)).count()
-        })
-    }
-
-    pub fn write_kernel(&mut self) {
-        let kernel = self.analysis.function(0);
-        let body = self.body(0);
-        let code = &self.units[kernel.unit].text.code;
-        let parameters = self.parameter_span(kernel);
-        let own = match kernel.parameters.len() {
-            0 => String::new(),
-            _ => format!("{}, ", &code[parameters.clone()]),
-        };
-        let before = &code[kernel.span.start..parameters.start];
-        let after = &code[parameters.end..self.analysis.body(0).span.start];
-        let (pragma, macros) = (self.contraction(kernel), self.entry_and_exit());
-        let _ = write!(
-            self.texts[kernel.unit],
-            "{pragma}\n{macros}_CK_GROUP_SHAPE {before}{own}_CK_HIDDEN{after}{{\n{body}\n_ck_last: _CK_LEAVE;\n}}\n"
-        );
-    }
-
-    pub fn sink(&self, space: Space) -> u64 {
-        let least = if space == Space::Global {
-            layout::SMALL_SINK
-        } else {
-            1
-        };
-        self.sinks.get(&space).map_or(least, |&bytes| {
-            bytes.max(least).next_multiple_of(self.sink_alignment)
-        })
-    }
-
     pub fn group_words(&self) -> u32 {
         layout::LOCK_WORDS + self.locks.len() as u32
     }
 
     /// The macros that start and end the kernel.
-    fn entry_and_exit(&self) -> String {
+    pub fn entry_and_exit(&self, memory: &MemoryChecks) -> String {
         let number = |word: usize| format!("_ck_given.word[{word}]");
         let fixed = |word: u32| number(word as usize);
         // clang does not mark where a variable's life ends if a jump can pass its declaration. That
@@ -85,7 +47,7 @@ impl Writer<'_> {
             "_ck_disperse({CORE}, _CK_FAR + {})",
             fixed(layout::POOL_WORD)
         )];
-        if self.sinks.contains_key(&Space::Local) {
+        if memory.sinks.contains_key(&Space::Local) {
             enter.push("__local _CK_SINK_TYPE(_ck_local_sink, _CK_LOCAL_SINK)".into());
             enter.push("_ck->core.local_sink = _ck_local_sink".into());
         }
@@ -94,8 +56,8 @@ impl Writer<'_> {
             enter.push("_ck_pending.sides = _ck_pending.events = 0".into());
             leave.push(format!("_ck_abandon_copies({CORE})"));
         }
-        let has_local = self
-            .watched
+        let has_local = memory
+            .regions
             .keys()
             .any(|&it| self.analysis.regions[it].space == Space::Local);
         if self.votes
@@ -113,11 +75,11 @@ impl Writer<'_> {
         } else {
             enter.push("_CK_NEAR ulong *const _ck_shadow = 0".into());
         }
-        for &index in self.watched.keys() {
+        for &index in memory.regions.keys() {
             let region = &self.analysis.regions[index];
             let (held, word) = (
                 format!("_ck->r{index}"),
-                self.word(index).unwrap_or_default(),
+                memory.word(index).unwrap_or_default(),
             );
             let (start, bytes) = match region.argument {
                 Some(_) => (
@@ -148,7 +110,7 @@ impl Writer<'_> {
                 ));
             }
         }
-        if self.checks.flattens && !self.analysis.calls.synchronises(0) {
+        if self.checks.flattens && !self.analysis.calls.synchronises(InstanceId::KERNEL) {
             enter.push("if (_ck->core.never) return".into());
         }
         format!(
@@ -159,9 +121,9 @@ impl Writer<'_> {
     }
 
     /// What the device code needs to know of the kernel.
-    pub fn macros(&self, site_bits: u32, words: usize) -> String {
-        let dialect = &self.units[0].dialect;
-        let linkage = if self.shared_checks <= MAX_INLINED_CHECKS {
+    pub fn macros(&self, memory: &MemoryChecks, site_bits: u32, words: usize) -> String {
+        let dialect = &self.units[UnitId::FIRST].dialect;
+        let linkage = if memory.shared_checks <= MAX_INLINED_CHECKS {
             "_CK_INLINE"
         } else {
             "_CK_COLD"
@@ -176,11 +138,11 @@ impl Writer<'_> {
             ("FLATTENS", self.checks.flattens.into()),
             ("COPIES", self.has_copies.into()),
             ("PTX", dialect.defines("__NV_CL_C_VERSION").into()),
-            ("SINK_ALIGNMENT", self.sink_alignment),
-            ("GLOBAL_SINK", self.sink(Space::Global)),
-            ("LOCAL_SINK", self.sink(Space::Local)),
-            ("PRIVATE_SINK", self.sink(Space::Private)),
-            ("CONSTANT_SINK", self.sink(Space::Constant)),
+            ("SINK_ALIGNMENT", memory.sink_alignment),
+            ("GLOBAL_SINK", memory.sink(Space::Global)),
+            ("LOCAL_SINK", memory.sink(Space::Local)),
+            ("PRIVATE_SINK", memory.sink(Space::Private)),
+            ("CONSTANT_SINK", memory.sink(Space::Constant)),
         ];
         let macros = numbers.map(|(name, value)| format!("#define _CK_{name} {value}\n"));
         format!("{}#define _CK_SHADOW_LINKAGE {linkage}\n", macros.concat())
@@ -189,7 +151,7 @@ impl Writer<'_> {
     /// Whether barriers are all that orders the work-items of a group.
     pub fn follows_groups(&self) -> bool {
         let mut syncs = self.analysis.syncs_sub_groups;
-        for instance in 0..self.analysis.calls.instances.len() {
+        for instance in self.analysis.calls.instances.keys() {
             let code = &self.unit_of(instance).text.code;
             syncs |= self.analysis.body(instance).any(&mut |it| {
                 matches!(it.kind, crate::syntax::Kind::Asm(_)) && {
@@ -202,10 +164,10 @@ impl Writer<'_> {
         !syncs
     }
 
-    /// One unit's text: the state's type, the original with prototypes for functions, the copies.
-    pub fn unit_text(&self, unit: usize) -> String {
+    /// The types that each unit starts with.
+    pub fn types(&self, memory: &MemoryChecks) -> String {
         let mut text = "typedef struct {\n_ck_core core;\n".to_owned();
-        for &region in self.watched.keys() {
+        for &region in memory.regions.keys() {
             let _ = writeln!(
                 text,
                 "_ck_{} r{region};",
@@ -216,21 +178,6 @@ impl Writer<'_> {
         if self.has_copies {
             text += "#define event_t uint\n";
         }
-        let functions = &self.analysis.tree.functions;
-        let (code, mut done) = (&self.units[unit].text.code, 0);
-        let kernel = self.analysis.function(0);
-        for function in functions
-            .iter()
-            .filter(|it| it.unit == unit && !it.span.is_empty())
-        {
-            let cut = match &function.body {
-                _ if function.symbol == kernel.symbol => function.span.clone(),
-                Some(body) => body.span.clone(),
-                None => continue,
-            };
-            let _ = write!(text, "{};", &code[done..cut.start]);
-            done = cut.end;
-        }
-        format!("{text}{}\n{}", &code[done..], self.texts[unit])
+        text
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::{Body, CORE};
 use crate::analysis::{Course, Wait};
+use crate::ids::{LabelId, RegionId, VariableId};
 use crate::layout;
 use crate::model::Role;
 use crate::syntax::{Kind, Node};
@@ -66,8 +67,8 @@ impl<'a> Body<'a, '_> {
         let (mut proof, mut limit) = ("false, 0".to_owned(), format!("{CORE}->timeout"));
         match course {
             Course::Determined { state, regions } => {
-                let is_still = |region: &usize| format!(" && !(_CK_R{region} & _CK_CHANGES)");
-                let mix = |hash, &variable: &usize| {
+                let is_still = |region: &RegionId| format!(" && !(_CK_R{region} & _CK_CHANGES)");
+                let mix = |hash, &variable: &VariableId| {
                     let name = &self.analysis.tree.variables[variable].name;
                     format!("_ck_mix({hash}, (const __private void *)&{name}, sizeof {name})")
                 };
@@ -77,9 +78,9 @@ impl<'a> Body<'a, '_> {
             Course::Waiting { wait, polls } => {
                 let poll = &self.analysis.accesses[polls[0]];
                 let region = &self.analysis.regions[poll.regions[0]];
-                self.writer.sites[site].subject =
+                self.writer.sites.all[site].subject =
                     self.analysis.tree.variables[region.variable].name.clone();
-                self.writer.sites[site].inner =
+                self.writer.sites.all[site].inner =
                     Some(self.writer.locate(poll.instance, &poll.shown.span));
                 let is_reported = match wait {
                     Wait::Lock => {
@@ -108,7 +109,7 @@ impl<'a> Body<'a, '_> {
     }
 
     /// What to run at a label, for the loops that `goto` makes with it.
-    pub fn arrival_at(&mut self, label: usize) -> String {
+    pub fn arrival_at(&mut self, label: LabelId) -> String {
         let mut jumps = Vec::new();
         let body = self.analysis.body(self.instance);
         body.each(&mut |node| jumps.extend((node.kind == Kind::Goto(label)).then_some(node)));

@@ -9,28 +9,34 @@ mod describe;
 mod divergence;
 mod escort;
 mod function;
-mod guard;
+mod hook;
 mod kernel;
 mod loops;
+mod memory_checks;
 mod padding;
+mod sites;
 mod statement;
-mod watch;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use clamber_report::{Check, Location, Settings};
+use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use crate::analysis::Analysis;
+use crate::ids::{InstanceId, NodeId, SiteId, UnitId};
 use crate::model::{Model, Role, Site};
 use crate::source::{Span, Unit};
 use crate::syntax::{Kind, Node};
-use crate::{Device, Error, Space, layout};
+use crate::{Device, Error, layout};
+use hook::AccessHook;
+use memory_checks::MemoryChecks;
+use sites::Sites;
 
 /// How rewritten code names the state's fixed part.
 const CORE: &str = "(&_ck->core)";
 
 /// The checks that change a kernel's text.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Checks {
     pub memory: bool,
     pub races: bool,
@@ -60,118 +66,87 @@ impl Checks {
 /// What the copies of a kernel's functions share.
 struct Writer<'a> {
     analysis: &'a Analysis<'a>,
-    units: &'a [Unit],
+    units: &'a TiSlice<UnitId, Unit>,
     checks: Checks,
-    sites: Vec<Site>,
-    /// By node, by what is checked there, and in the device headers by the user's call.
-    site_numbers: HashMap<(usize, &'static str, Option<usize>), usize>,
-    /// How each access is checked against its regions, if it is.
-    is_watched: Vec<bool>,
-    /// The regions that the state holds, and whether each private one has a map of what is set.
-    watched: BTreeMap<usize, bool>,
+    sites: Sites<'a>,
     /// The name of each instance's copy, and the number of each distinct text.
-    names: HashMap<usize, String>,
+    names: HashMap<InstanceId, String>,
     copies: HashMap<String, usize>,
     /// For each unit, its copies with callees first.
-    texts: Vec<String>,
-    sinks: HashMap<Space, u64>,
-    sink_alignment: u64,
-    /// How many checks of shared memory have been written.
-    shared_checks: usize,
-    /// The reads that only move an element within a private array.
-    moves: BTreeSet<usize>,
-    locks: HashMap<usize, u32>,
+    texts: TiVec<UnitId, String>,
+    /// For each loop that takes a lock, its word among those that the work-group shares.
+    locks: HashMap<SiteId, u32>,
     votes: bool,
     has_copies: bool,
-    indexes_local_arrays: bool,
     gaps: BTreeSet<String>,
 }
 
 /// The copy of one function, as it is being written.
 struct Body<'a, 'w> {
     writer: &'w mut Writer<'a>,
+    hook: &'w mut dyn AccessHook,
     analysis: &'a Analysis<'a>,
     unit: &'a Unit,
-    instance: usize,
+    instance: InstanceId,
     /// What must stand at its top.
     top: String,
     /// Text that the next visit to a node uses in place of its own.
-    substitutes: HashMap<usize, String>,
+    substitutes: HashMap<NodeId, String>,
     /// Set if only part of a group might come to a collective call.
     escort: Option<escort::Escort>,
 }
 
-pub(crate) fn rewrite(analysis: &Analysis, units: &[Unit], checks: Checks) -> Result<Model, Error> {
-    let mut writer = Writer {
-        analysis,
-        units,
-        checks,
-        sites: vec![Site::default()],
-        site_numbers: HashMap::new(),
-        is_watched: Vec::new(),
-        watched: BTreeMap::new(),
-        names: HashMap::new(),
-        copies: HashMap::new(),
-        texts: vec![String::new(); units.len()],
-        sinks: HashMap::new(),
-        sink_alignment: 16,
-        shared_checks: 0,
-        moves: BTreeSet::new(),
-        locks: HashMap::new(),
-        votes: false,
-        has_copies: false,
-        indexes_local_arrays: false,
-        gaps: BTreeSet::new(),
-    };
-    writer.choose_watched();
+pub(crate) fn rewrite(
+    analysis: &Analysis,
+    units: &TiSlice<UnitId, Unit>,
+    checks: Checks,
+) -> Result<Model, Error> {
+    let mut writer = Writer::new(analysis, units, checks);
+    let mut memory = MemoryChecks::new(analysis, checks);
     // Shadow words name the sites of shared memory, so those get the lowest numbers.
-    for (index, access) in analysis.accesses.iter().enumerate() {
-        if writer.is_watched[index] && access.is_shared(&analysis.regions) {
-            writer.access_site(index);
+    for (id, access) in analysis.accesses.iter_enumerated() {
+        if memory.instruments(id) && access.is_shared(&analysis.regions) {
+            writer.sites.of_access(id);
         }
     }
-    let site_bits = layout::bits_for(writer.sites.len() as u64).max(10);
-    writer.write_kernel();
+    let site_bits = layout::bits_for(writer.sites.all.len() as u64).max(10);
+    let body = writer.body(InstanceId::KERNEL, &mut memory);
+    writer.write_kernel(&writer.entry_and_exit(&memory), &body);
     let most = 1 << layout::KEY_BITS;
-    if writer.sites.len().max(analysis.regions.len()) > most {
+    if writer.sites.all.len().max(analysis.regions.len()) > most {
         return Err(Error::Unsupported(format!(
             "it has more than {most} places to check"
         )));
     }
-    Ok(writer.finish(site_bits))
+    Ok(writer.finish(&memory, site_bits))
 }
 
 impl<'a> Writer<'a> {
-    fn unit_of(&self, instance: usize) -> &'a Unit {
+    fn new(analysis: &'a Analysis<'a>, units: &'a TiSlice<UnitId, Unit>, checks: Checks) -> Self {
+        Self {
+            analysis,
+            units,
+            checks,
+            sites: Sites::new(analysis, units),
+            names: HashMap::new(),
+            copies: HashMap::new(),
+            texts: ti_vec![String::new(); units.len()],
+            locks: HashMap::new(),
+            votes: false,
+            has_copies: false,
+            gaps: BTreeSet::new(),
+        }
+    }
+
+    fn unit_of(&self, instance: InstanceId) -> &'a Unit {
         &self.units[self.analysis.function(instance).unit]
     }
 
-    fn locate(&self, instance: usize, span: &Span) -> Location {
+    fn locate(&self, instance: InstanceId, span: &Span) -> Location {
         self.unit_of(instance).text.locate(span)
     }
 
-    /// The number of the site for `purpose` at `node`, which `make` describes the first time.
-    fn site(
-        &mut self,
-        instance: usize,
-        node: &Node,
-        purpose: &'static str,
-        make: impl FnOnce(&Self) -> Site,
-    ) -> usize {
-        let entry = self.analysis.calls.instances[instance].entry.as_ref();
-        let key = (node.id, purpose, entry.map(|it| it.node));
-        if let Some(&number) = self.site_numbers.get(&key) {
-            return number;
-        }
-        self.sites.push(Site {
-            entry: entry.map(|it| self.locate(it.caller, &it.span)),
-            ..make(self)
-        });
-        self.site_numbers.insert(key, self.sites.len() - 1);
-        self.sites.len() - 1
-    }
-
-    fn note_gap(&mut self, instance: usize, node: &Node, what: &str) {
+    fn note_gap(&mut self, instance: InstanceId, node: &Node, what: &str) {
         let Location { file, line, .. } = self.locate(instance, &node.span);
         self.gaps
             .insert(format!("{what} are not checked ({file}:{line})"));
@@ -188,7 +163,7 @@ impl<'a> Body<'a, '_> {
         self.code(node.span.clone())
     }
 
-    fn site(&mut self, node: &Node, purpose: &'static str, role: Role) -> usize {
+    fn site(&mut self, node: &Node, purpose: &'static str, role: Role) -> SiteId {
         self.site_at(node, &node.span, purpose, role, "")
     }
 
@@ -199,14 +174,16 @@ impl<'a> Body<'a, '_> {
         purpose: &'static str,
         role: Role,
         subject: &str,
-    ) -> usize {
-        let instance = self.instance;
-        self.writer.site(instance, node, purpose, |writer| Site {
-            location: writer.locate(instance, span),
-            role,
-            subject: subject.into(),
-            ..Site::default()
-        })
+    ) -> SiteId {
+        let text = &self.unit.text;
+        self.writer
+            .sites
+            .get_or_add(self.instance, node, purpose, || Site {
+                location: text.locate(span),
+                role,
+                subject: subject.into(),
+                ..Site::default()
+            })
     }
 
     fn expression(&mut self, node: &'a Node) -> String {
@@ -215,13 +192,18 @@ impl<'a> Body<'a, '_> {
             return text;
         }
         match &node.kind {
-            Kind::Load | Kind::Step(_) | Kind::Update(_) => self.substitute_place(node, 0, "0"),
-            Kind::Asm(outputs) => (0..*outputs).for_each(|it| self.substitute_place(node, it, "0")),
+            Kind::Load | Kind::Step(_) => self.substitute_place(node.operand(), true, None),
+            Kind::Update(_) => self.substitute_place(node.left(), true, None),
+            Kind::Asm(_) => {
+                for output in node.targets() {
+                    self.substitute_place(output, false, None);
+                }
+            }
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),
             Kind::Block if self.escort.is_some() && self.has_collective(node) => {
-                let has_value = node.children.last().is_some_and(|it| it.ty.bytes > 0);
+                let has_value = node.statements().last().is_some_and(|it| it.ty.bytes > 0);
                 return self.escorted_block(node, has_value);
             }
             Kind::Block => return self.plain_statement(node),
@@ -234,7 +216,7 @@ impl<'a> Body<'a, '_> {
     /// A node's own text, around its children's new text.
     fn spliced(&mut self, node: &'a Node) -> String {
         let (mut text, mut done) = (String::new(), node.span.start);
-        for child in &node.children {
+        for child in node.children() {
             if !child.span.is_empty() && child.span.start >= done && child.span.end <= node.span.end
             {
                 text += self.code(done..child.span.start);

@@ -28,8 +28,7 @@ impl<'a> Body<'a, '_> {
 
     /// The value of a compound literal that has padding.
     pub fn cleared_literal(&mut self, load: &'a Node) -> Option<String> {
-        let literal = load.children.first().filter(|_| load.kind == Kind::Load)?;
-        let literal = literal.without_parens();
+        let literal = (load.kind == Kind::Load).then(|| load.operand().without_parens())?;
         if literal.kind != Kind::Other || !self.original(literal).ends_with('}') {
             return None;
         }

@@ -4,15 +4,16 @@ use std::fmt::Write;
 
 use super::Body;
 use super::access::is_bare;
-use super::guard::address;
+
 use crate::Space;
+use crate::ids::{InstanceId, LabelId};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Body<'a, '_> {
     /// Where a statement ends. Clang's span leaves out a last semicolon.
     pub fn end_of(&self, node: &Node) -> usize {
         use Kind::*;
-        match (&node.kind, node.children.last()) {
+        match (&node.kind, node.children().next_back()) {
             (Block | Declarations | Empty, _) => node.span.end,
             (If | For | While | Switch | Case | Label(_) | Attributed, Some(last)) => {
                 self.end_of(last)
@@ -24,15 +25,9 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    /// The label or the attributes before a statement's last child.
+    /// The label or the attributes that stand before [`Node::statement`].
     pub fn prefix(&self, node: &Node) -> &'a str {
-        self.code(
-            node.span.start
-                ..node
-                    .children
-                    .last()
-                    .map_or(node.span.end, |it| it.span.start),
-        )
+        self.code(node.span.start..node.statement().span.start)
     }
 
     pub fn statement(&mut self, node: &'a Node) -> String {
@@ -49,12 +44,11 @@ impl<'a> Body<'a, '_> {
     }
 
     pub fn plain_statement(&mut self, node: &'a Node) -> String {
-        let children = &node.children;
         match node.kind {
             Kind::Empty => ";".into(),
             Kind::Block => {
                 let (mut text, mut done) = (String::new(), node.span.start);
-                for child in children {
+                for child in node.statements() {
                     text += self.code(done..child.span.start.max(done));
                     text += &self.statement(child);
                     done = self.end_of(child);
@@ -64,25 +58,24 @@ impl<'a> Body<'a, '_> {
             Kind::Declarations => self.declarations(node),
             Kind::If => self.chain(node),
             Kind::Switch => {
-                let value = self.expression(&children[0]);
-                let body = self.within(None, false, |body| body.braced(&children[1]));
+                let value = self.expression(node.condition());
+                let body = self.within(None, false, |body| body.braced(node.statement()));
                 format!("switch ({value}) {body}")
             }
             Kind::For | Kind::While | Kind::Do => self.repeat(node, ""),
-            Kind::Attributed if children[0].as_loop().is_some() => {
-                self.repeat(&children[0], self.prefix(node))
+            Kind::Attributed if node.statement().as_loop().is_some() => {
+                self.repeat(node.statement(), self.prefix(node))
             }
             Kind::Label(label) => {
                 let arrival = self.arrival_at(label);
                 format!(
                     "{}{arrival}{}",
                     self.prefix(node),
-                    self.statement(&children[0])
+                    self.statement(node.statement())
                 )
             }
             Kind::Attributed | Kind::Case => {
-                let inside = children.last().map(|it| self.statement(it));
-                format!("{}{}", self.prefix(node), inside.unwrap_or_default())
+                format!("{}{}", self.prefix(node), self.statement(node.statement()))
             }
             Kind::Break | Kind::Continue | Kind::Return | Kind::Goto(_) => self.jump(node),
             _ => self.expression(node) + ";",
@@ -93,9 +86,9 @@ impl<'a> Body<'a, '_> {
     pub fn chain(&mut self, mut node: &'a Node) -> String {
         let mut text = String::new();
         loop {
-            let condition = self.expression(&node.children[0]);
-            let _ = write!(text, "if ({condition}) {}", self.braced(&node.children[1]));
-            let Some(other) = node.children.get(2) else {
+            let condition = self.expression(node.condition());
+            let _ = write!(text, "if ({condition}) {}", self.braced(node.then()));
+            let Some(other) = node.otherwise() else {
                 return text;
             };
             text += " else ";
@@ -111,7 +104,7 @@ impl<'a> Body<'a, '_> {
             return text;
         }
         match node.kind {
-            Kind::Return if self.instance == 0 => match node.children.first() {
+            Kind::Return if self.instance == InstanceId::KERNEL => match node.value() {
                 Some(value) => format!("{{ {}; _CK_LEAVE; return; }}", self.expression(value)),
                 None => "{ _CK_LEAVE; return; }".into(),
             },
@@ -120,7 +113,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    pub fn label_at(&self, label: usize) -> usize {
+    pub fn label_at(&self, label: LabelId) -> usize {
         let mut at = 0;
         self.analysis.body(self.instance).each(&mut |node| {
             if node.kind == Kind::Label(label) {
@@ -132,7 +125,7 @@ impl<'a> Body<'a, '_> {
 
     pub fn declarations(&mut self, node: &'a Node) -> String {
         let (mut text, mut after, mut done) = (String::new(), String::new(), node.span.start);
-        for declarator in &node.children {
+        for declarator in node.children() {
             let Kind::Declare(index) = declarator.kind else {
                 continue;
             };
@@ -141,7 +134,7 @@ impl<'a> Body<'a, '_> {
                 .ty
                 .space
                 .is_none_or(|space| space == Space::Private);
-            if let Some(value) = declarator.children.first().filter(|_| is_private) {
+            if let Some(value) = declarator.value().filter(|_| is_private) {
                 text += self.code(done..value.span.start);
                 text += &self.expression(value);
                 done = value.span.end;
@@ -159,9 +152,13 @@ impl<'a> Body<'a, '_> {
                 }
                 let _ = write!(text, " = ({reset}(__typeof__((0, {})))0)", variable.name);
             } else {
-                let value = declarator.children.first();
+                let value = declarator.value();
                 let clearing = self.clear_variable(variable, value).filter(|_| is_private);
-                let setup = Vec::from_iter(clearing.into_iter().chain(self.register(index)));
+                let setup = Vec::from_iter(
+                    clearing
+                        .into_iter()
+                        .chain(self.hook.at_declaration(index, &mut self.top)),
+                );
                 let setup = setup.join(", ");
                 if setup.is_empty() {
                     continue;
@@ -192,31 +189,5 @@ impl<'a> Body<'a, '_> {
             .code(from..self.unit.text.code.len())
             .find(ends)
             .unwrap_or(0)
-    }
-
-    /// An expression that tells the state where a variable is, if the state holds it.
-    pub fn register(&mut self, variable: usize) -> Option<String> {
-        let is_it = |(region, _): &(&usize, &bool)| {
-            let region = &self.analysis.regions[**region];
-            region.variable == variable && region.argument.is_none()
-        };
-        let (&region, &has_map) = self.writer.watched.iter().find(is_it)?;
-        let variable = &self.analysis.tree.variables[variable];
-        let (name, bytes) = (&variable.name, variable.ty.bytes);
-        let start = address(self.analysis.regions[region].space, &format!("&{name}"));
-        // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.
-        let mut setup = format!(
-            "_ck->r{region}.span.start = {start}, \
-             _ck->r{region}.span.bytes = sizeof(char[sizeof {name} <= {bytes} ? sizeof {name} : -1])"
-        );
-        if has_map {
-            let granules = bytes.div_ceil(self.writer.granule(region));
-            let _ = writeln!(self.top, "uchar _ck_map{region}[{granules}];");
-            let _ = write!(
-                setup,
-                ", _ck_forget(&_ck->r{region}, _ck_map{region}, {granules})"
-            );
-        }
-        Some(setup)
     }
 }

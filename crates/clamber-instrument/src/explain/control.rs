@@ -3,6 +3,7 @@
 use clamber_report::{Finding, Kind, Location};
 
 use super::{Scene, headers};
+use crate::ids::SiteId;
 use crate::layout;
 use crate::model::{Role, Site};
 use crate::record::Fault;
@@ -32,8 +33,8 @@ pub(crate) fn spin_lock(is_lock: bool, name: &str, place: Location) -> Finding {
 
 impl Scene<'_> {
     pub fn divergence(&self, fault: &Fault, site: &Site) -> Option<Finding> {
-        let (me, cause) = (self.reporter(fault), self.site(fault.other)?);
-        if fault.other == fault.site {
+        let (me, cause) = (self.reporter(fault), self.site(fault.other_site())?);
+        if fault.other_site() == fault.site {
             let (message, help) = match site.role {
                 Role::Copy(_) => (
                     "the work-items of a group give a copy different arguments".into(),
@@ -73,7 +74,7 @@ impl Scene<'_> {
                 .iter()
                 .map(|it| it.labelled("the call has this barrier")),
         );
-        if fault.other != 0 {
+        if fault.other_site() != SiteId::NONE {
             finding.locations.push(
                 cause
                     .location

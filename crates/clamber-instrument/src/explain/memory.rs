@@ -17,7 +17,7 @@ impl Scene<'_> {
     }
 
     pub fn out_of_bounds(&self, fault: &Fault, site: &Site) -> Option<Finding> {
-        let region = self.region(fault.other)?;
+        let region = self.region(fault.region())?;
         let (name, noun) = (&region.name, site.noun());
         let (offset, bytes, size) = (fault.first as i64, u64::from(fault.detail), fault.second);
         let argument = region
@@ -122,19 +122,19 @@ impl Scene<'_> {
         // A read that came too early is a race, and is reported as one.
         let is_rival = |race: &Fault| {
             let rival = if race.site == fault.site {
-                race.other
+                race.other_site()
             } else {
                 race.site
             };
             race.sort == layout::RACE
-                && [race.site, race.other].contains(&fault.site)
+                && [race.site, race.other_site()].contains(&fault.site)
                 && self.site(rival).is_some_and(|it| !it.mode().reads())
                 && self.finding(race).is_some()
         };
         if self.faults.iter().any(is_rival) {
             return None;
         }
-        let region = self.region(fault.other)?;
+        let region = self.region(fault.region())?;
         let (name, is_partial) = (&region.name, fault.sort == layout::PARTLY_UNSET);
         let help = match region.space {
             Space::Local => format!(
@@ -172,7 +172,7 @@ impl Scene<'_> {
     }
 
     pub fn banned(&self, fault: &Fault, site: &Site) -> Option<Finding> {
-        let region = self.region(fault.other)?;
+        let region = self.region(fault.region())?;
         let (name, buffer) = (&region.name, self.plan.launch.buffer(region)?);
         let (access, ban, flag) = match fault.detail {
             0 => ("read of", buffer.no_reading?, "CL_MEM_WRITE_ONLY"),

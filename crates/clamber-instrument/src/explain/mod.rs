@@ -10,6 +10,7 @@ mod race;
 
 use clamber_report::{Check, Finding};
 
+use crate::ids::{RegionId, SiteId};
 use crate::model::{Model, Region, Site};
 use crate::record::{Fault, Record};
 use crate::{Kernel, Outcome, Plan, Touched, layout};
@@ -121,12 +122,12 @@ fn have_one_cause(one: &Finding, other: &Finding) -> bool {
 }
 
 impl Scene<'_> {
-    fn site(&self, number: usize) -> Option<&Site> {
-        self.model.sites.get(number)
+    fn site(&self, id: SiteId) -> Option<&Site> {
+        self.model.sites.get(id)
     }
 
-    fn region(&self, number: usize) -> Option<&Region> {
-        self.model.regions.get(number)
+    fn region(&self, id: RegionId) -> Option<&Region> {
+        self.model.regions.get(id)
     }
 
     fn has(&self, check: Check) -> bool {

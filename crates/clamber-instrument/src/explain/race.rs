@@ -4,6 +4,7 @@ use clamber_report::{Check, Finding, Kind, Location};
 
 use super::names::WorkItem;
 use super::{Scene, headers};
+use crate::ids::RegionId;
 use crate::model::{Mode, Region, Site};
 use crate::record::Fault;
 use crate::{Space, layout};
@@ -73,8 +74,8 @@ impl Site {
 impl Scene<'_> {
     /// The sides of a fault that is a race, and who made the earlier access.
     fn sides<'a>(&'a self, fault: &Fault, later: &'a Site) -> Option<(Race<'a>, String)> {
-        let number = fault.detail as usize % (1 << layout::KEY_BITS);
-        let (region, earlier) = (self.region(number)?, self.earlier(fault, number, later)?);
+        let id = RegionId::from(fault.detail as usize % (1 << layout::KEY_BITS));
+        let (region, earlier) = (self.region(id)?, self.earlier(fault, id, later)?);
         let me = self.reporter(fault);
         let (rival, is_within_group) = self.rival(fault, region, earlier, me);
         let race = Race {
@@ -204,15 +205,18 @@ impl Scene<'_> {
 
     /// The site of the earlier access. A shadow word has room for two sites and knows of three sorts
     /// of use; where it has lost the one that matters, this is the likeliest of that sort.
-    fn earlier(&self, fault: &Fault, region: usize, later: &Site) -> Option<&Site> {
-        let (named, clash) = (self.site(fault.other)?, fault.detail >> layout::KEY_BITS);
+    fn earlier(&self, fault: &Fault, region: RegionId, later: &Site) -> Option<&Site> {
+        let (named, clash) = (
+            self.site(fault.other_site())?,
+            fault.detail >> layout::KEY_BITS,
+        );
         if clash & named.used_as() != 0 || named.idioms.is_guess {
             return Some(named);
         }
         let fits = |it: &&Site| it.regions.contains(&region) && clash & it.used_as() != 0;
         let sites = self.model.sites.iter().filter(fits);
         sites
-            .min_by_key(|it| it.time.abs_diff(later.time))
+            .min_by_key(|it| it.time.distance(later.time))
             .or(Some(named))
     }
 
@@ -277,7 +281,10 @@ impl Scene<'_> {
 
     /// An access to what an asynchronous copy is still using.
     pub fn early_use(&self, fault: &Fault, site: &Site) -> Option<Finding> {
-        let (region, copy) = (self.region(fault.detail as usize)?, self.site(fault.other)?);
+        let (region, copy) = (
+            self.region(RegionId::from(fault.detail as usize))?,
+            self.site(fault.other_site())?,
+        );
         let element = region.element_at(fault.first as i64);
         let finding = Finding::error(
             Kind::DataRace,

@@ -6,7 +6,9 @@ mod variant;
 use std::collections::BTreeMap;
 
 use clamber_report::Check;
+use typed_index_collections::{TiVec, ti_vec};
 
+use crate::ids::RegionId;
 use crate::layout::{self, bits_for};
 use crate::model::Region;
 use crate::{Argument, Buffer, Hidden, Kernel, Launch, Space};
@@ -30,19 +32,18 @@ pub struct Plan {
     /// The arguments to add.
     pub hidden: Vec<Hidden>,
     pub(crate) launch: Launch,
-    /// For each region.
-    pub(crate) options: Vec<u32>,
+    pub(crate) options: TiVec<RegionId, u32>,
     pub(crate) id_bits: u32,
     pub(crate) gaps: Vec<String>,
 }
 
 /// The used regions that are parts of one allocation.
-type Aliases<'a> = Vec<(usize, &'a Region, &'a Buffer)>;
+type Aliases<'a> = Vec<(RegionId, &'a Region, &'a Buffer)>;
 
 struct Planner<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
-    options: Vec<u32>,
+    options: TiVec<RegionId, u32>,
     words: Vec<u64>,
     /// The sizes of the global and the local shadow, in words.
     far: u64,
@@ -57,7 +58,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     let mut planner = Planner {
         kernel,
         launch: &launch,
-        options: vec![0; model.regions.len()],
+        options: ti_vec![0; model.regions.len()],
         words: vec![0; model.words],
         far: if has_large_sinks {
             model.global_sink.div_ceil(4)
@@ -135,8 +136,8 @@ impl<'a> Planner<'a> {
     }
 
     /// The regions that have numbers, with where those start.
-    fn regions(&self) -> impl Iterator<Item = (usize, &'a Region, usize)> + Clone + use<'a> {
-        let regions = self.kernel.model.regions.iter().enumerate();
+    fn regions(&self) -> impl Iterator<Item = (RegionId, &'a Region, usize)> + Clone + use<'a> {
+        let regions = self.kernel.model.regions.iter_enumerated();
         regions.filter_map(|(index, region)| Some((index, region, region.word?)))
     }
 

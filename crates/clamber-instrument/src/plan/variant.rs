@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::Planner;
+use crate::ids::RegionId;
 use crate::model::Region;
 use crate::{Hidden, Space, layout};
 
@@ -58,7 +59,7 @@ impl Planner<'_> {
         define("SINKS", &format!("((__global uchar *){sinks})"));
         define("SPILLS", &u8::from(self.spills));
         define("LOCAL_SHADOW", &u8::from(self.near > 0));
-        let is_shadowed = |(index, region, _): (usize, &Region, _)| {
+        let is_shadowed = |(index, region, _): (RegionId, &Region, _)| {
             region.space == Space::Global && self.options[index] & layout::SHADOWED != 0
         };
         define("GLOBAL_SHADOW", &u8::from(self.regions().any(is_shadowed)));

@@ -9,6 +9,7 @@ use super::dump::Raw;
 use super::layouts::Assertions;
 use super::spelling::Types;
 use super::{Form, Function, Kind, Node, Scope, Tree, Variable};
+use crate::ids::{FunctionId, LabelId, UnitId, VariableId};
 use crate::source::{Clang, Span, Text, Unit};
 use crate::{Error, warnings};
 
@@ -32,14 +33,14 @@ const COMPOSITES: [&str; 12] = [
 pub(crate) fn parse(
     clang: &Clang,
     unit: &Unit,
-    index: usize,
+    id: UnitId,
     tree: &mut Tree,
 ) -> Result<String, Error> {
     let (dump, log) = dump(clang, unit)?;
     let mut lowering = Lowering {
         tree,
         text: &unit.text,
-        unit: index,
+        unit: id,
         types: Types::new(&unit.text, unit.dialect.address_bits),
         assertions: Assertions::default(),
         variables: HashMap::new(),
@@ -81,18 +82,18 @@ fn dump(clang: &Clang, unit: &Unit) -> Result<(Raw, String), Error> {
 struct Lowering<'a> {
     tree: &'a mut Tree,
     text: &'a Text,
-    unit: usize,
+    unit: UnitId,
     types: Types<'a>,
     assertions: Assertions,
     /// By clang's ids.
-    variables: HashMap<Box<str>, usize>,
-    functions: HashMap<Box<str>, usize>,
-    labels: HashMap<Box<str>, usize>,
+    variables: HashMap<Box<str>, VariableId>,
+    functions: HashMap<Box<str>, FunctionId>,
+    labels: HashMap<Box<str>, LabelId>,
 }
 
 impl Lowering<'_> {
     fn function(&mut self, raw: &Raw) {
-        let index = self.tree.functions.len();
+        let index = self.tree.functions.next_key();
         self.functions.insert(raw.id.clone(), index);
         let scope = self.types.enter_scope();
         let parameters = raw.inner.iter().filter(|part| &*part.kind == "ParmVarDecl");
@@ -128,8 +129,8 @@ impl Lowering<'_> {
         self.types.leave_scope(scope);
     }
 
-    fn variable(&mut self, raw: &Raw, scope: Scope) -> usize {
-        let index = self.tree.variables.len();
+    fn variable(&mut self, raw: &Raw, scope: Scope) -> VariableId {
+        let index = self.tree.variables.next_key();
         self.variables.insert(raw.id.clone(), index);
         let ty = self.types.of(raw);
         self.types.declare_variable(&raw.name, &ty);
@@ -166,7 +167,7 @@ impl Lowering<'_> {
             span.end = closed(&self.text.code, &span);
         }
         Node {
-            id: self.tree.nodes,
+            id: self.tree.nodes.into(),
             kind,
             span,
             ty,
@@ -217,8 +218,8 @@ impl Lowering<'_> {
         self.make(raw, kind, children)
     }
 
-    fn label(&mut self, raw: &Raw) -> usize {
-        let next = self.labels.len();
+    fn label(&mut self, raw: &Raw) -> LabelId {
+        let next = self.labels.len().into();
         *self.labels.entry(raw.decl_id.clone()).or_insert(next)
     }
 
@@ -359,7 +360,7 @@ impl Lowering<'_> {
     /// The dump leaves out which lanes are meant.
     fn lanes(&mut self, raw: &Raw) -> Node {
         let children = self.nodes(&raw.inner);
-        let base = &children[0].ty;
+        let base = &children.first().expect("lanes are of a vector").ty;
         let count = match base.pointee().unwrap_or(base).form {
             Form::Vector(_, count) => count,
             _ => 1,
@@ -383,18 +384,13 @@ impl Lowering<'_> {
     /// Fills in how each variable is used.
     fn note_uses(&mut self, node: &Node) {
         let variables = &mut self.tree.variables;
-        let changed = match node.kind {
-            Kind::Assign | Kind::Update(_) | Kind::Step(_) => 1,
-            Kind::Asm(outputs) => outputs,
-            _ => 0,
-        };
-        for target in &node.children[..changed] {
+        for target in node.targets() {
             if let Kind::Variable(variable) = target.root().kind {
                 variables[variable].changes.push(node.span.start);
             }
         }
         if matches!(node.kind, Kind::Address | Kind::Decay)
-            && let Kind::Variable(variable) = node.children[0].root().kind
+            && let Kind::Variable(variable) = node.operand().root().kind
         {
             variables[variable].is_pointed_to = true;
         }
@@ -415,7 +411,7 @@ impl Lowering<'_> {
             // Indexing an array forms no pointer that lasts.
             Some(array) if node.kind == Kind::Subscript => {
                 self.note_uses(array);
-                self.note_uses(node.subscripted().1);
+                self.note_uses(node.index());
             }
             _ => node.children.iter().for_each(|child| self.note_uses(child)),
         }

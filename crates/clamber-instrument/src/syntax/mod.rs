@@ -1,6 +1,7 @@
 //! The syntax tree, as much of clang's as the checks need.
 
 mod chains;
+mod children;
 mod dump;
 mod layouts;
 mod lower;
@@ -12,20 +13,23 @@ use std::collections::HashMap;
 pub(crate) use lower::parse;
 pub(crate) use types::{Form, Qualified, Type};
 
+use typed_index_collections::TiVec;
+
+use crate::ids::{FunctionId, LabelId, NodeId, UnitId, VariableId};
 use crate::source::Span;
 
-/// All the units of a program. Functions and variables are known by their place here.
+/// All the units of a program.
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
     /// Prototypes too.
-    pub functions: Vec<Function>,
-    pub variables: Vec<Variable>,
+    pub functions: TiVec<FunctionId, Function>,
+    pub variables: TiVec<VariableId, Variable>,
     /// For each unit, declarations that have the driver confirm the layouts of its types.
-    pub file_assertions: Vec<String>,
+    pub file_assertions: TiVec<UnitId, String>,
     /// The same for the types that a statement declares, by its node.
-    pub assertions: HashMap<usize, String>,
+    pub assertions: HashMap<NodeId, String>,
     /// The definition of each function that has one, by symbol.
-    definitions: HashMap<String, Vec<usize>>,
+    definitions: HashMap<String, Vec<FunctionId>>,
     nodes: usize,
 }
 
@@ -33,24 +37,24 @@ pub(crate) struct Tree {
 pub(crate) struct Function {
     pub name: String,
     pub symbol: String,
-    pub unit: usize,
+    pub unit: UnitId,
     pub span: Span,
     pub name_span: Span,
     pub is_kernel: bool,
     pub is_static: bool,
-    pub parameters: Vec<usize>,
+    pub parameters: Vec<VariableId>,
     pub body: Option<Node>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Variable {
     pub name: String,
-    pub unit: usize,
+    pub unit: UnitId,
     pub name_span: Span,
     pub ty: Type,
     pub scope: Scope,
     pub has_initializer: bool,
-    /// Where it is assigned, stepped or given to `asm`, in whole or in part.
+    /// The offsets in the text at which it is assigned, stepped or given to `asm`, in whole or in part.
     pub changes: Vec<usize>,
     /// Whether a pointer to it, or to a part of it, is ever formed.
     pub is_pointed_to: bool,
@@ -67,12 +71,12 @@ pub(crate) enum Scope {
 
 #[derive(Debug)]
 pub(crate) struct Node {
-    pub id: usize,
+    pub id: NodeId,
     pub kind: Kind,
     pub span: Span,
     pub ty: Type,
-    /// In the order of the source.
-    pub children: Vec<Node>,
+    /// In the order of the source. `children.rs` gives them their names.
+    children: Vec<Node>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,28 +84,26 @@ pub(crate) enum Kind {
     Empty,
     Block,
     Declarations,
-    /// With the initialiser, if there is one.
-    Declare(usize),
-    /// The condition, then one branch or two.
+    /// One declarator.
+    Declare(VariableId),
     If,
-    /// Any of the three: see [`Node::as_loop`].
     For,
     While,
     Do,
     Switch,
-    /// `default` too. The last child is the statement.
+    /// `default` too.
     Case,
-    Label(usize),
-    Goto(usize),
+    Label(LabelId),
+    Goto(LabelId),
     Break,
     Continue,
     Return,
     /// A statement under a pragma or an attribute.
     Attributed,
-    /// The first so many operands are outputs.
+    /// With the number of its outputs.
     Asm(usize),
 
-    Variable(usize),
+    Variable(VariableId),
     /// A literal, an enumerator or a `sizeof`, with its value if that is a known integer.
     Constant(Option<i128>),
     /// Takes the value of an lvalue.
@@ -128,8 +130,8 @@ pub(crate) enum Kind {
     /// `+=` and its like, with the operator alone.
     Update(String),
     Conditional,
-    /// A call to this declaration. The children are the arguments.
-    Call(usize),
+    /// A call to this declaration.
+    Call(FunctionId),
     /// A call to something that the source does not declare.
     Builtin(String),
     /// An expression that is no more than its children.
@@ -138,17 +140,9 @@ pub(crate) enum Kind {
     Unsupported(String),
 }
 
-/// The parts of a loop. Those that it lacks are `None`.
-pub(crate) struct Loop<'a> {
-    pub start: Option<&'a Node>,
-    pub condition: Option<&'a Node>,
-    pub step: Option<&'a Node>,
-    pub body: &'a Node,
-}
-
 impl Tree {
     /// The definition that a call to `declaration` reaches.
-    pub fn definition(&self, declaration: usize) -> Option<usize> {
+    pub fn definition(&self, declaration: FunctionId) -> Option<FunctionId> {
         let wanted = &self.functions[declaration];
         let all = self.definitions.get(&wanted.symbol)?.iter().copied();
         let own = all
@@ -157,8 +151,8 @@ impl Tree {
         own.or_else(|| all.clone().find(|&found| !self.functions[found].is_static))
     }
 
-    pub fn kernels(&self) -> impl Iterator<Item = (usize, &Function)> {
-        let all = self.functions.iter().enumerate();
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        let all = self.functions.iter_enumerated();
         all.filter(|(_, function)| function.is_kernel && function.body.is_some())
     }
 }
@@ -173,7 +167,7 @@ impl Variable {
 impl Node {
     pub fn without_parens(&self) -> &Self {
         match self.kind {
-            Kind::Paren => self.children[0].without_parens(),
+            Kind::Paren => self.operand().without_parens(),
             _ => self,
         }
     }
@@ -181,32 +175,32 @@ impl Node {
     /// The expression under any brackets and casts.
     pub fn bare(&self) -> &Self {
         match self.kind {
-            Kind::Paren | Kind::Cast => self.children[0].bare(),
+            Kind::Paren | Kind::Cast => self.operand().bare(),
             _ => self,
         }
     }
 
     /// The variable that this names or loads.
-    pub fn variable(&self) -> Option<usize> {
+    pub fn variable(&self) -> Option<VariableId> {
         let bare = self.bare();
         match bare.kind {
             Kind::Variable(variable) => Some(variable),
-            Kind::Load => bare.children[0].variable(),
+            Kind::Load => bare.operand().variable(),
             _ => None,
         }
     }
 
     /// The value of a simple integer constant expression.
     pub fn constant(&self) -> Option<i128> {
-        let operand = |index: usize| self.children[index].constant();
+        let operand = || self.operand().constant();
         match &self.kind {
             Kind::Constant(value) => *value,
-            Kind::Paren => operand(0),
-            Kind::Cast => operand(0).filter(|&value| self.ty.holds(value)),
-            Kind::Unary(operator) if operator == "-" => operand(0)?.checked_neg(),
+            Kind::Paren => operand(),
+            Kind::Cast => operand().filter(|&value| self.ty.holds(value)),
+            Kind::Unary(operator) if operator == "-" => operand()?.checked_neg(),
             Kind::Binary(operator) => {
-                let right = operand(1)?;
-                let left = operand(0)?;
+                let right = self.right().constant()?;
+                let left = self.left().constant()?;
                 match operator.as_str() {
                     "+" => left.checked_add(right),
                     "-" => left.checked_sub(right),
@@ -220,22 +214,6 @@ impl Node {
             }
             _ => None,
         }
-    }
-
-    pub fn as_loop(&self) -> Option<Loop<'_>> {
-        let part = |index: usize| Some(&self.children[index]).filter(|it| it.kind != Kind::Empty);
-        let (start, condition, step, body) = match self.kind {
-            Kind::For => (part(0), part(2), part(3), 4),
-            Kind::While => (None, part(0), None, 1),
-            Kind::Do => (None, part(1), None, 0),
-            _ => return None,
-        };
-        Some(Loop {
-            start,
-            condition,
-            step,
-            body: &self.children[body],
-        })
     }
 
     /// What a finding shows of it: of a loop, only the part that says how long it goes on.
@@ -265,12 +243,12 @@ impl Node {
     pub fn whole(&self) -> Option<&Self> {
         match self.kind {
             Kind::Paren | Kind::Member { arrow: false } | Kind::Lanes { arrow: false, .. } => {
-                Some(&self.children[0])
+                Some(self.operand())
             }
             Kind::Subscript => {
-                let base = self.subscripted().0;
+                let base = self.base();
                 match base.kind {
-                    Kind::Decay => Some(&base.children[0]),
+                    Kind::Decay => Some(base.operand()),
                     _ => matches!(base.ty.form, Form::Vector(..)).then_some(base),
                 }
             }
@@ -287,20 +265,10 @@ impl Node {
     pub fn pointer(&self) -> Option<&Self> {
         match self.kind {
             Kind::Deref | Kind::Member { arrow: true } | Kind::Lanes { arrow: true, .. } => {
-                Some(&self.children[0])
+                Some(self.operand())
             }
-            Kind::Subscript => Some(self.subscripted().0),
+            Kind::Subscript => Some(self.base()),
             _ => None,
-        }
-    }
-
-    /// The base and the index of a subscript, which C allows in either order.
-    pub fn subscripted(&self) -> (&Self, &Self) {
-        let (first, second) = (&self.children[0], &self.children[1]);
-        if second.ty.pointee().is_some() {
-            (second, first)
-        } else {
-            (first, second)
         }
     }
 }

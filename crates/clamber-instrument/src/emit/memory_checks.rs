@@ -1,0 +1,361 @@
+//! The checker's [`AccessHook`]. A pointer becomes `({ check; ok ? pointer : sink; })`, where the sink
+//! is scratch memory that takes the accesses that are out of bounds.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write;
+
+use typed_index_collections::TiVec;
+
+use super::hook::{AccessHook, PointerUse, Subscript, UseKind};
+use super::sites::Sites;
+use super::{CORE, Checks};
+use crate::Space;
+use crate::analysis::{Access, Analysis, Place, Region};
+use crate::ids::{AccessId, RegionId, SiteId, VariableId};
+use crate::layout::{self, bits_for};
+use crate::syntax::{Form, Kind};
+
+/// A larger private variable gets no map of its initialised bytes.
+const MAX_MAPPED_BYTES: u64 = 64 << 10;
+
+pub(super) struct MemoryChecks<'a> {
+    analysis: &'a Analysis<'a>,
+    checks: Checks,
+    /// Whether each access is checked against its regions.
+    is_checked: TiVec<AccessId, bool>,
+    /// The regions whose bounds the state holds, and whether each has a private map of its
+    /// initialised bytes.
+    pub regions: BTreeMap<RegionId, bool>,
+    /// The accesses that need a check and cannot have one.
+    pub of_unknown_extent: Vec<AccessId>,
+    /// The reads that only move an element within a private array.
+    moves: BTreeSet<AccessId>,
+    /// The size of the largest access to each address space so far.
+    pub sinks: HashMap<Space, u64>,
+    pub sink_alignment: u64,
+    /// How many checks of global or local memory have been written.
+    pub shared_checks: usize,
+    pub indexes_local_arrays: bool,
+}
+
+impl<'a> MemoryChecks<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, checks: Checks) -> Self {
+        let mut memory = Self {
+            analysis,
+            checks,
+            is_checked: TiVec::new(),
+            regions: BTreeMap::new(),
+            of_unknown_extent: Vec::new(),
+            moves: BTreeSet::new(),
+            sinks: HashMap::new(),
+            sink_alignment: 16,
+            shared_checks: 0,
+            indexes_local_arrays: false,
+        };
+        memory.select_accesses();
+        memory.find_moves();
+        memory
+    }
+
+    /// Decides which accesses need their regions' bounds, and so which regions the state holds.
+    fn select_accesses(&mut self) {
+        let (analysis, checks) = (self.analysis, self.checks);
+        let variable = |region| analysis.variable(region);
+        let has_known_extent = |region: RegionId| {
+            analysis.regions[region].argument.is_some()
+                || (variable(region).ty.bytes > 0 && !variable(region).can_be_skipped)
+        };
+        let has_map = |region: RegionId| {
+            let (mut accesses, ty) = (analysis.accesses_to(region), &variable(region).ty);
+            checks.unset
+                && analysis.regions[region].space == Space::Private
+                && !(analysis.regions[region].is_opaque || variable(region).has_initializer)
+                && ty.bytes <= MAX_MAPPED_BYTES
+                && !ty.contains(&|it| matches!(it.form, Form::Event))
+                && accesses.clone().all(|access| access.regions.len() == 1)
+                && accesses.any(|access| access.mode.reads())
+        };
+        let maps: TiVec<RegionId, _> = analysis.regions.keys().map(has_map).collect();
+        for (id, access) in analysis.accesses.iter_enumerated() {
+            let space = access.space(&analysis.regions);
+            let is_in_bounds = access.is_direct && Place::of(access.node).is_inside;
+            let is_shadowed = space == Space::Local && (checks.races || checks.unset);
+            let needs_check = |&region: &RegionId| !is_in_bounds || is_shadowed || maps[region];
+            let allows_check =
+                |&it: &RegionId| has_known_extent(it) && analysis.regions[it].space == space;
+            let is_needed =
+                checks.memory && (access.is_null || access.regions.iter().any(needs_check));
+            let is_checked = is_needed && access.regions.iter().all(allows_check);
+            self.is_checked.push(is_checked);
+            if is_checked {
+                let regions = access.regions.iter();
+                self.regions.extend(regions.map(|&it| (it, maps[it])));
+            } else if is_needed && !is_in_bounds {
+                self.of_unknown_extent.push(id);
+            }
+        }
+    }
+
+    /// `best[k] = best[k - 1]` may rightly shift elements that are not initialised yet.
+    fn find_moves(&mut self) {
+        let analysis = self.analysis;
+        for instance in analysis.calls.instances.keys() {
+            let checked = |node| {
+                analysis
+                    .access(instance, node)
+                    .filter(|&it| self.is_checked[it])
+            };
+            analysis.body(instance).each(&mut |node| {
+                if node.kind == Kind::Assign
+                    && node.right().kind == Kind::Load
+                    && let Some(to) = checked(node.left()).map(|it| &analysis.accesses[it])
+                    && let Some(from) = checked(node.right().operand())
+                    && to.regions == analysis.accesses[from].regions
+                    && to.space(&analysis.regions) == Space::Private
+                {
+                    self.moves.insert(from);
+                }
+            });
+        }
+    }
+
+    /// Where a region's launch parameters start, if it has any. Past the last region, their total.
+    pub fn word(&self, region: RegionId) -> Option<usize> {
+        let has_words = |it: &Region| it.argument.is_some() || it.space == Space::Local;
+        let (before, rest) = self.analysis.regions.split_at(region);
+        rest.first().is_none_or(has_words).then(|| {
+            layout::REGION_WORDS as usize + 3 * before.iter().filter(|it| has_words(it)).count()
+        })
+    }
+
+    /// The granularity of a region's shadow: the largest size that no access splits.
+    pub fn granule(&self, region: RegionId) -> u64 {
+        let accesses = self.analysis.accesses_to(region);
+        let finest = accesses.map(|access| access.granule).min();
+        // A cast pointer may be less aligned than its type says.
+        let is_cast = self.analysis.regions[region].is_reinterpreted;
+        finest.unwrap_or(1).min(if is_cast { 4 } else { 16 })
+    }
+
+    /// The size of an address space's sink.
+    pub fn sink(&self, space: Space) -> u64 {
+        let least = match space {
+            Space::Global => layout::SMALL_SINK,
+            _ => 1,
+        };
+        self.sinks.get(&space).map_or(least, |&bytes| {
+            bytes.max(least).next_multiple_of(self.sink_alignment)
+        })
+    }
+
+    /// The text of a region's options.
+    fn options(&self, region: RegionId) -> String {
+        match self.word(region) {
+            Some(_) => format!("_CK_R{region}"),
+            None if self.regions[&region] => {
+                (bits_for(self.granule(region)) | layout::MAPPED).to_string()
+            }
+            None => "0".into(),
+        }
+    }
+
+    fn mode(&self, usage: &PointerUse) -> u32 {
+        let mut mode = mode_bits(self.analysis, self.checks, usage.access);
+        match usage.kind {
+            UseKind::Plain if self.moves.contains(&usage.access) => mode &= !layout::READS,
+            UseKind::Plain => {}
+            UseKind::Comparison => mode &= !layout::WRITES,
+            UseKind::Swap => mode &= !layout::READS,
+            UseKind::AsyncCopy => mode |= layout::COPY,
+        }
+        mode |= if usage.is_in_bounds {
+            layout::INSIDE
+        } else {
+            0
+        };
+        mode | if usage.has_padding { layout::PADDED } else { 0 }
+    }
+
+    /// Statements that check each range of an access against the region that it is in.
+    fn range_checks(&self, usage: &PointerUse, space: Space, site: SiteId) -> String {
+        let access = &self.analysis.accesses[usage.access];
+        let (id, mode) = (access.node.id, self.mode(usage));
+        // The hash tells a race between stores of one value from any other.
+        let digest = (usage.stored).map_or("0".into(), |it| {
+            format!("_ck_digest(&{}, {})", it.name, it.bytes)
+        });
+        let mut text = String::new();
+        for (offset, bytes) in &usage.ranges {
+            let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
+            let bytes = bytes.map_or(format!("sizeof *_ck_to{id}"), |it| it.to_string());
+            let check = |region: RegionId| {
+                let (space, options) = (space.name(), self.options(region));
+                format!(
+                    "_ck_use_{space}({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
+                     {bytes}, {site}, {mode}, {digest})"
+                )
+            };
+            let score = |it| format!("_ck_suits(_ck->r{it}.span, _ck_base{id}, {at}, {bytes})");
+            let _ = write!(text, "if (_ck_ok{id}) {{ ");
+            if let [first, others @ ..] = &access.regions[..] {
+                let mut choice = check(*first);
+                if !others.is_empty() {
+                    let score = score(first);
+                    let _ = write!(text, "uint _ck_best = {score}, _ck_one = {first}; ");
+                }
+                for other in others {
+                    let score = score(other);
+                    let _ = write!(
+                        text,
+                        "if ({score} > _ck_best) _ck_best = {score}, _ck_one = {other}; "
+                    );
+                    choice = format!("_ck_one == {other} ? {} : {choice}", check(*other));
+                }
+                let _ = write!(text, "_ck_ok{id} = {choice}; ");
+            }
+            text += "} ";
+        }
+        text
+    }
+}
+
+impl AccessHook for MemoryChecks<'_> {
+    fn instruments(&self, access: AccessId) -> bool {
+        self.is_checked[access]
+    }
+
+    fn at_access(&mut self, usage: PointerUse, sites: &mut Sites) -> String {
+        let analysis = self.analysis;
+        let access = &analysis.accesses[usage.access];
+        let space = match access.regions.is_empty() {
+            true => declared_space(access),
+            false => access.space(&analysis.regions),
+        };
+        let sink = self.sinks.entry(space).or_default();
+        *sink = (*sink).max(usage.object.bytes * usage.objects);
+        self.sink_alignment = self.sink_alignment.max(usage.object.alignment);
+
+        let id = access.node.id;
+        let check = match self.is_checked[usage.access].then(|| sites.of_access(usage.access)) {
+            None => String::new(),
+            Some(site) if access.is_null => {
+                let may_be_valid = analysis.loads_pointers;
+                // On a GPU, the addresses of local and private memory start near 0.
+                let lowest = if space == Space::Global { 1 << 16 } else { 1 };
+                format!(
+                    "_ck_ok{id} = _ck_use_null({CORE}, _ck_base{id}, {may_be_valid}, {lowest}, {site}); "
+                )
+            }
+            Some(site) => {
+                self.shared_checks += usize::from(access.is_shared(&analysis.regions));
+                self.range_checks(&usage, space, site)
+            }
+        };
+        let sink = format!("_ck_sink_{}({CORE}, {})", space.name(), self.mode(&usage));
+        let PointerUse { ty, pointer, .. } = usage;
+        format!(
+            "({{ bool _ck_ok{id} = true; size_t _ck_base{id} = 0; {ty} _ck_to{id} = {pointer}; \
+             {check}_ck_ok{id} ? _ck_to{id} : (__typeof__(_ck_to{id})){sink}; }})"
+        )
+    }
+
+    /// Saves the base's address, unless it can point into only one region.
+    fn at_base(&mut self, access: AccessId, original: &str, text: String) -> String {
+        let (is_checked, access) = (self.is_checked[access], &self.analysis.accesses[access]);
+        if access.regions.len() == 1 || !is_checked {
+            return text;
+        }
+        let id = access.node.id;
+        let base = format!("_ck_from{id}");
+        let address = match access.is_null {
+            true => format!("(size_t){base}"),
+            false => address(access.space(&self.analysis.regions), &base),
+        };
+        format!(
+            "({{ __typeof__(({original}) + 0) {base} = ({text}); _ck_base{id} = {address}; {base}; }})"
+        )
+    }
+
+    fn instruments_subscripts(&self) -> bool {
+        self.checks.memory
+    }
+
+    fn at_subscript(&mut self, subscript: Subscript) -> String {
+        let Subscript {
+            access,
+            site,
+            value,
+            length,
+        } = subscript;
+        let access = &self.analysis.accesses[access];
+        self.indexes_local_arrays |= access.space(&self.analysis.regions) == Space::Local;
+        let id = access.node.id;
+        format!("_ck_index({CORE}, &_ck_ok{id}, ({value}), {length}, {site})")
+    }
+
+    fn tracks_stores(&self, access: AccessId) -> bool {
+        self.checks.races && self.analysis.accesses[access].is_shared(&self.analysis.regions)
+    }
+
+    /// Puts the variable's bounds in the state, if any access is checked against them.
+    fn at_declaration(&mut self, variable: VariableId, top: &mut String) -> Option<String> {
+        let (&region, &has_map) = self.regions.iter().find(|(region, _)| {
+            let region = &self.analysis.regions[**region];
+            region.variable == variable && region.argument.is_none()
+        })?;
+        let variable = &self.analysis.tree.variables[variable];
+        let (name, bytes) = (&variable.name, variable.ty.bytes);
+        let start = address(self.analysis.regions[region].space, &format!("&{name}"));
+        // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.
+        let mut setup = format!(
+            "_ck->r{region}.span.start = {start}, \
+             _ck->r{region}.span.bytes = sizeof(char[sizeof {name} <= {bytes} ? sizeof {name} : -1])"
+        );
+        if has_map {
+            let granules = bytes.div_ceil(self.granule(region));
+            let _ = writeln!(top, "uchar _ck_map{region}[{granules}];");
+            let _ = write!(
+                setup,
+                ", _ck_forget(&_ck->r{region}, _ck_map{region}, {granules})"
+            );
+        }
+        Some(setup)
+    }
+}
+
+/// The bits of [`layout`] that describe an access as a whole.
+pub(super) fn mode_bits(analysis: &Analysis, checks: Checks, id: AccessId) -> u32 {
+    let access = &analysis.accesses[id];
+    let bits = [
+        (access.mode.reads(), layout::READS),
+        (access.mode.writes(), layout::WRITES),
+        (access.mode.is_atomic(), layout::ATOMIC),
+        (access.is_narrow, layout::NARROW),
+        (access.is_quiet && !access.is_null, layout::QUIET),
+        (
+            analysis.idioms[id].is_guess && !checks.strict,
+            layout::GUESS,
+        ),
+    ];
+    bits.into_iter().filter(|bit| bit.0).map(|bit| bit.1).sum()
+}
+
+/// The address space that an access's own type gives, with private standing in for generic.
+fn declared_space(access: &Access) -> Space {
+    let mut node = access.node;
+    // A builtin may take a generic pointer, to which its argument is cast implicitly.
+    while node.kind == Kind::Cast && node.operand().span == node.span {
+        node = node.operand();
+    }
+    let is_lvalue = access.node.id == access.shown.id;
+    let ty = node.ty.pointee().filter(|_| !is_lvalue).unwrap_or(&node.ty);
+    (ty.space.filter(|&it| it != Space::Generic)).unwrap_or(Space::Private)
+}
+
+/// A pointer as a number.
+pub(super) fn address(space: Space, pointer: &str) -> String {
+    format!(
+        "(size_t)(const volatile __{} void *)({pointer})",
+        space.name()
+    )
+}
