@@ -4,6 +4,7 @@ use std::env;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use clamber_cache::{Cache, cache_key};
 use clamber_clc::check_options;
 use clamber_driver::{
     Code, Context, DeviceId, DeviceInfo, DeviceKey, Program, Signature, without_noise,
@@ -11,7 +12,7 @@ use clamber_driver::{
 use clamber_report::Settings;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{Cache, Inputs, Search, Slot, include_dir, key};
+use crate::cache::{Inputs, Search, Slot, include_dir};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::job::{ARGUMENT_INFO, Driver};
@@ -95,7 +96,7 @@ pub(crate) fn is_checked() -> bool {
 pub(crate) fn origin(unit: &Unit) -> String {
     let names = unit.files.iter().map(|file| file.name.as_bytes());
     let paths = unit.include_dirs.iter();
-    key(names.chain(paths.map(|path| path.as_os_str().as_encoded_bytes())))
+    cache_key(names.chain(paths.map(|path| path.as_os_str().as_encoded_bytes())))
 }
 
 impl Compiler<'_> {
@@ -119,17 +120,20 @@ impl Compiler<'_> {
         let texts: Vec<_> = texts.collect();
         let mut identity = vec![&b"unit"[..]];
         identity.extend(texts.iter().map(|text| text.as_bytes()));
-        cache.slot_for(Inputs {
-            device: &DeviceKey::of(self.info),
-            search: Search {
-                directory: ".".into(),
-                include_dirs: unit.include_dirs.clone(),
+        Slot::new(
+            cache,
+            Inputs {
+                device: &DeviceKey::of(self.info),
+                search: Search {
+                    directory: ".".into(),
+                    include_dirs: unit.include_dirs.clone(),
+                },
+                options: unit.options.join(" ").into(),
+                source: texts[..unit.files.len()].join("\n\n").as_bytes(),
+                identity: &identity,
+                origin: &origin(unit),
             },
-            options: unit.options.join(" ").into(),
-            source: texts[..unit.files.len()].join("\n\n").as_bytes(),
-            identity: &identity,
-            origin: &origin(unit),
-        })
+        )
     }
 
     /// What is in `slot`, if the driver takes it.
@@ -155,7 +159,7 @@ impl Compiler<'_> {
     }
 
     pub(crate) fn load_shared(&self, key: &str, unit: &Unit) -> Option<Arc<Program>> {
-        let binary: serde_bytes::ByteBuf = self.cache?.slot_named(key.into()).read()?;
+        let binary: serde_bytes::ByteBuf = Slot::named(self.cache?, key.into()).read()?;
         self.load(&binary, unit).map(Arc::new)
     }
 

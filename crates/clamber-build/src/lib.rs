@@ -18,13 +18,10 @@ mod secure;
 #[cfg(target_os = "linux")]
 pub mod service;
 mod task;
-pub mod trust;
 pub mod wire;
 mod workers;
 
-pub use cache::{
-    Cache, SHELVES, Shelf, Slot, Usage, hash_of_headers, include_dir, key as cache_key,
-};
+pub use cache::{Slot, hash_of_headers, include_dir};
 pub use compiler::{Built, Compiler, Error};
 pub use crew::{Crew, Site};
 pub use diagnostics::Diagnostic;

@@ -45,8 +45,9 @@ impl SearchPath {
 fn link_to(directory: &Path) -> io::Result<TempPath> {
     let target = directory.canonicalize()?;
     let make = |path: &Path| std::os::unix::fs::symlink(&target, path);
-    let link =
-        crate::trust::in_temporary_directory(|it| tempfile::Builder::new().make_in(it, make))?;
+    let link = clamber_cache::trust::in_temporary_directory(|it| {
+        tempfile::Builder::new().make_in(it, make)
+    })?;
     Ok(link.into_temp_path())
 }
 

@@ -9,34 +9,28 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use clamber_cache::trust::{self, is_secure_execution};
 use clamber_driver::{NO_DISK_CACHES, POCL_CACHE, steers_drivers};
 use nix::unistd::{getegid, geteuid, getgid, getuid};
 
-use crate::trust;
 use crate::workers::allows_code;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
 static BEFORE_MAIN: extern "C" fn() = clean_environment;
 
-/// Whether the process is in secure-execution mode.
-pub(crate) fn is_secure() -> bool {
-    // SAFETY: this has no preconditions.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
-}
-
 /// Whether `executable` may be in that mode if this process starts it. It would then be no worker,
 /// and would run the program's `main` again.
 pub(crate) fn would_be_secure(executable: &Path) -> bool {
-    let sets_ids = |facts: fs::Metadata| facts.mode() & (libc::S_ISUID | libc::S_ISGID) != 0;
-    is_secure()
+    let sets_ids = |metadata: fs::Metadata| metadata.mode() & (libc::S_ISUID | libc::S_ISGID) != 0;
+    is_secure_execution()
         || (getuid(), getgid()) != (geteuid(), getegid())
         || fs::metadata(executable).is_ok_and(sets_ids)
         || trust::has_attribute(executable, c"security.capability")
 }
 
 extern "C" fn clean_environment() {
-    if !is_secure() {
+    if !is_secure_execution() {
         return;
     }
     for (name, _) in env::vars_os() {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Weak};
 
+use clamber_cache::cache_key;
 use clamber_driver::Program;
 use parking_lot::Mutex;
 
-use crate::cache::{Slot, key};
+use crate::cache::Slot;
 use crate::compiler::{Binary, Entry, Remote, origin};
 use crate::merge::{self, Outline, Share};
 use crate::{Built, Compiler, Error, Unit};
@@ -177,8 +178,8 @@ impl Doer<'_> {
             return items.map(Task::alone).collect();
         };
         let stored = binary.and_then(|binary| {
-            let key = key([&binary]);
-            let slot = self.compiler.cache?.slot_named(key.clone());
+            let key = cache_key([&binary]);
+            let slot = Slot::named(self.compiler.cache?, key.clone());
             let is_stored = slot.write(|| Some(serde_bytes::Bytes::new(&binary)));
             is_stored.then_some(key)
         });

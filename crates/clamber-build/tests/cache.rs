@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use clamber_build::{Built, Cache, Compiler, File, Unit};
+use clamber_build::{Built, Compiler, File, Unit};
+use clamber_cache::Cache;
 use clamber_driver::{Context, Grid, Memory, Queue};
 
 const SOURCE: &str = "kernel void k(global int* out) { *out = VALUE; }";
@@ -113,14 +114,14 @@ fn a_changed_header_is_never_missed() {
 #[cfg(unix)]
 fn a_writer_that_is_killed_half_way_leaves_the_old_entry() {
     const NAME: &str = "a_writer_that_is_killed_half_way_leaves_the_old_entry";
-    let (shelf, key) = ("programs-v0", &clamber_build::cache_key(["key"]));
+    let (namespace, key) = ("programs-v0", &clamber_cache::cache_key(["key"]));
     if let Some(root) = std::env::var_os(NAME) {
-        let _ = Cache::at(root).put(shelf, key, || Ok(vec![2; 100_000]));
+        let _ = Cache::at(root).put(namespace, key, || Ok(vec![2; 100_000]));
         return;
     }
     let root = tempfile::tempdir().unwrap();
     let cache = Cache::at(root.path());
-    cache.put(shelf, key, || Ok(vec![1])).unwrap();
+    cache.put(namespace, key, || Ok(vec![1])).unwrap();
     // The system kills a process at the write that passes its limit on a file's size.
     let writer = std::process::Command::new("sh")
         .args(["-c", "ulimit -c 0; ulimit -f 8; exec \"$@\"", "sh"])
@@ -129,11 +130,17 @@ fn a_writer_that_is_killed_half_way_leaves_the_old_entry() {
         .env(NAME, root.path())
         .output();
     assert_eq!(writer.unwrap().status.code(), None);
-    assert_eq!(fs::read_dir(root.path().join(shelf)).unwrap().count(), 2);
+    assert_eq!(
+        fs::read_dir(root.path().join(namespace)).unwrap().count(),
+        2
+    );
 
-    assert_eq!(cache.get(shelf, key), Some(vec![1]));
-    cache.put(shelf, key, || Ok(vec![3])).unwrap();
-    assert_eq!(cache.get(shelf, key), Some(vec![3]));
+    assert_eq!(cache.get(namespace, key), Some(vec![1]));
+    cache.put(namespace, key, || Ok(vec![3])).unwrap();
+    assert_eq!(cache.get(namespace, key), Some(vec![3]));
     assert_eq!(cache.clear().unwrap().entries, 1);
-    assert_eq!(fs::read_dir(root.path().join(shelf)).unwrap().count(), 0);
+    assert_eq!(
+        fs::read_dir(root.path().join(namespace)).unwrap().count(),
+        0
+    );
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use clamber_build::{Cache, Fault, Job, Limits, Target, Workers};
+use clamber_build::{Fault, Job, Limits, Slot, Target, Workers};
+use clamber_cache::Cache;
 use clamber_driver::{Context, DeviceKey, Program};
 
 fn target() -> Target {
@@ -31,7 +32,7 @@ fn a_worker_stays_warm_and_answers_as_the_driver_does() {
     assert!(!has(b"/0-0-0/"), "PoCL made code that no launch needs");
 
     let directory = tempfile::tempdir().unwrap();
-    let slot = Cache::at(directory.path()).slot(&target.device, &good);
+    let slot = Slot::of_job(&Cache::at(directory.path()), &target.device, &good);
     let slot = slot.unwrap();
     slot.store(&failed);
     assert!(slot.load().is_none());

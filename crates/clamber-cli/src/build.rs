@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clamber::{BuildPool, Device, Source};
-use clamber_build::{Cache, Job, Limits, Target, Workers};
+use clamber_build::{Job, Limits, Slot, Target, Workers};
+use clamber_cache::Cache;
 use clamber_clc::check_options;
 use clamber_driver::{Code, DeviceKey, Vendor, with_source_named, without_noise};
 use clamber_report::{counted, decode};
@@ -86,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     drop(progress);
     let built = texts.len() as u64 - cached - failed;
     if built > 0
-        && let Some(cause) = Cache::from_environment().and_then(|cache| cache.obstacle())
+        && let Some(cause) = Cache::from_environment().and_then(|cache| Slot::write_problem(&cache))
     {
         terminal::note(format!("builds are not being kept: {cause}"));
     }
@@ -147,7 +148,9 @@ impl Arguments {
                 directory: env::current_dir().unwrap_or_default(),
                 ..Job::default()
             };
-            let slot = cache.as_ref().and_then(|it| it.slot(&target.device, &job));
+            let slot = cache
+                .as_ref()
+                .and_then(|it| Slot::of_job(it, &target.device, &job));
             let compiled = if let Some(stored) = slot.as_ref().and_then(|slot| slot.load()) {
                 cached.fetch_add(1, Ordering::Relaxed);
                 stored

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use clamber_build::{Cache, SHELVES};
+use clamber_cache::{Cache, NAMESPACES};
 use clamber_report::counted;
 use indicatif::BinaryBytes;
 
@@ -44,12 +44,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn show(cache: &Cache) -> io::Result<String> {
     let mut text = format!("{}\n", cache.root().display());
     let mut total = 0;
-    for shelf in &SHELVES {
-        let usage = cache.usage(shelf)?;
+    for namespace in &NAMESPACES {
+        let usage = cache.usage(namespace)?;
         total += usage.bytes;
         let entries = counted(usage.entries, "entry", "entries");
         let bytes = BinaryBytes(usage.bytes).to_string();
-        text += &format!("  {:<34}{entries:>15}{bytes:>13}\n", shelf.contents);
+        text += &format!("  {:<34}{entries:>15}{bytes:>13}\n", namespace.contents);
     }
     let [total, limit] = [total, cache.limit()].map(BinaryBytes);
     Ok(format!("{text}{total} of at most {limit}\n"))

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{self, Path};
 
-use clamber_build::{Cache, include_dir};
+use clamber_build::include_dir;
+use clamber_cache::Cache;
 use clamber_runtime::internal::HEADERS;
 
 use crate::failure::{Failure, Result};

@@ -53,7 +53,7 @@ impl Preprocessed {
 
     /// A hash of its code.
     pub fn digest(&self) -> String {
-        clamber_build::cache_key([self.0.text.code.as_str()])
+        clamber_cache::cache_key([self.0.text.code.as_str()])
     }
 
     /// Whether its code has this name in it.
@@ -79,6 +79,27 @@ pub struct Device {
     pub compute_units: u32,
     /// Whether its compiler can go wrong on a barrier under a condition, as PoCL's does.
     pub miscompiles_conditional_barriers: bool,
+    /// The variables that its compiler reads.
+    pub environment: CompilerEnvironment,
+}
+
+/// Reads the environment variables that affect a driver's builds. A program may change them at any
+/// time, so they are read anew for each source.
+#[derive(Clone, Copy, Debug)]
+pub struct CompilerEnvironment {
+    /// The options that the driver may add to every build.
+    pub added_options: fn() -> String,
+    /// The variables' values, for a cache key. `None` if the driver's are not known.
+    pub settings: fn() -> Option<&'static [String]>,
+}
+
+impl Default for CompilerEnvironment {
+    fn default() -> Self {
+        Self {
+            added_options: String::new,
+            settings: || Some(&[]),
+        }
+    }
 }
 
 /// Builds a source with some options, runs its kernel `probe(global char *)` as one work-item on

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use clamber_build::cache_key;
+use clamber_cache::cache_key;
 use clamber_report::{Finding, Settings};
 use typed_index_collections::TiVec;
 
@@ -16,7 +16,7 @@ use crate::syntax::{self, Tree};
 use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
 use crate::{explain, layout, plan, sections, warnings};
 
-const SHELF: &str = "checked-v1";
+const NAMESPACE: &str = "checked-v1";
 
 /// Each step recurses once for each level of an expression, and the caller's stack may be small.
 const STACK_BYTES: usize = 256 << 20;
@@ -81,7 +81,9 @@ impl Program {
                 warnings: Vec::new(),
                 parsed: OnceLock::new(),
             };
-            program.warnings = cached(SHELF, &[&program.key], || Ok(program.parsed()?.1.clone()))?;
+            program.warnings = cached(NAMESPACE, &[&program.key], || {
+                Ok(program.parsed()?.1.clone())
+            })?;
             Ok(program)
         })
     }
@@ -130,7 +132,7 @@ impl Program {
             Ok(model)
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
-        let model: Model = contained(|| cached(SHELF, &inputs, rewrite))?;
+        let model: Model = contained(|| cached(NAMESPACE, &inputs, rewrite))?;
         let imposed = self.units.iter().flat_map(|unit| &unit.dialect.imposed);
         Ok(Kernel {
             preamble: imposed.map(|name| format!("#undef {name}\n")).collect(),

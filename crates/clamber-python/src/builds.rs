@@ -6,7 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, thread};
 
-use clamber_build::{Cache, Compiled, Fault, Job, Limits, Target, Workers};
+use clamber_build::{Compiled, Fault, Job, Limits, Slot, Target, Workers};
+use clamber_cache::Cache;
 use clamber_driver::{Code, DeviceKey, for_one_load, with_source_named, without_noise};
 use clamber_report::{Settings, harmless};
 use pyo3::prelude::*;
@@ -69,7 +70,7 @@ impl Shared {
         let slot = self
             .cache
             .as_ref()
-            .and_then(|it| it.slot(&target.device, job));
+            .and_then(|it| Slot::of_job(it, &target.device, job));
         if let Some(compiled) = slot.as_ref().and_then(|slot| slot.load()) {
             return Ok(compiled);
         }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use clamber_build::Cache;
+use clamber_cache::Cache;
 use clamber_driver::{Context, DeviceId, Queue, Quirks};
 use parking_lot::Mutex;
 

@@ -83,10 +83,10 @@ impl Search {
             sees_paths |= code.contains("__FILE") || code.contains("__BASE_FILE__");
             for name in included_names(&code)? {
                 for (role, path) in self.candidates(beside.as_deref(), name) {
-                    let Ok(facts) = fs::metadata(&path) else {
+                    let Ok(metadata) = fs::metadata(&path) else {
                         continue;
                     };
-                    if facts.is_dir() {
+                    if metadata.is_dir() {
                         continue;
                     }
                     // A link's neighbours are not its target's, so only the directory is resolved.
@@ -96,8 +96,8 @@ impl Search {
                     let number = *numbers.entry(place).or_insert(next);
                     hasher.update(&[role]).update(&number.to_le_bytes());
                     if number == next {
-                        bytes += facts.len();
-                        if !facts.is_file() || next >= MAX_FILES || bytes > MAX_BYTES {
+                        bytes += metadata.len();
+                        if !metadata.is_file() || next >= MAX_FILES || bytes > MAX_BYTES {
                             return None;
                         }
                         let text = fs::read(&path).ok()?;

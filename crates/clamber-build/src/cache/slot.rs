@@ -1,15 +1,15 @@
 //! The place of one build in the cache.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
 
+use clamber_cache::{Cache, cache_key};
 use clamber_driver::{DeviceKey, compiler_settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::headers::{Fingerprint, Search};
-use super::{Cache, SIZE_VARIABLE, key, unfinished_file};
-use crate::{Compiled, Job, trust};
+use crate::{Compiled, Job};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
 const PROGRAMS: &str = "programs-v3";
@@ -37,20 +37,23 @@ pub(crate) struct Inputs<'a> {
     pub origin: &'a str,
 }
 
-impl Cache {
-    /// The slot of an exact job. `None` if its inputs cannot be known.
-    pub fn slot(&self, device: &DeviceKey, job: &Job) -> Option<Slot> {
-        self.slot_for(Inputs {
-            device,
-            search: Search::within(&job.directory),
-            options: str::from_utf8(&job.options).ok()?.into(),
-            source: &job.source,
-            identity: &[b"exact", &job.source],
-            origin: "",
-        })
+impl Slot {
+    /// The slot of a job, whose source goes to the driver as it is. `None` if its inputs cannot be known.
+    pub fn of_job(cache: &Cache, device: &DeviceKey, job: &Job) -> Option<Slot> {
+        Self::new(
+            cache,
+            Inputs {
+                device,
+                search: Search::within(&job.directory),
+                options: str::from_utf8(&job.options).ok()?.into(),
+                source: &job.source,
+                identity: &[b"exact", &job.source],
+                origin: "",
+            },
+        )
     }
 
-    pub(crate) fn slot_for(&self, inputs: Inputs) -> Option<Slot> {
+    pub(crate) fn new(cache: &Cache, inputs: Inputs) -> Option<Slot> {
         let settings = compiler_settings()?;
         let all_options = format!("{} {}", inputs.options, settings.join(" "));
         let search = inputs.search.with_options(&all_options)?;
@@ -63,43 +66,35 @@ impl Cache {
         let parts = (texts.map(str::as_bytes))
             .chain([&fingerprint.hash.as_bytes()[..]])
             .chain(inputs.identity.iter().copied());
-        let key = key(parts);
+        let key = cache_key(parts);
         let has_headers = fingerprint.hash != blake3::hash(b"");
         Some(Slot {
-            cache: self.clone(),
+            cache: cache.clone(),
             key,
             headers: has_headers.then(|| Box::new((search, inputs.source.into(), fingerprint))),
         })
     }
 
-    /// Why builds cannot be kept now, if they cannot. A cache that is not trusted says so itself.
-    pub fn obstacle(&self) -> Option<String> {
-        if self.is_off() {
-            return Some(format!("{SIZE_VARIABLE} is 0"));
-        }
-        let trial = self.directory(PROGRAMS).and_then(|it| unfinished_file(&it));
-        let error = trial.and_then(|mut file| file.write_all(b"\0")).err();
-        let error = error.filter(|error| !trust::is_refusal(error))?;
-        Some(format!("cannot write to {}: {error}", self.root.display()))
+    /// Why builds cannot be kept in `cache` now, if they cannot.
+    pub fn write_problem(cache: &Cache) -> Option<String> {
+        cache.write_problem(PROGRAMS)
     }
 
     /// The slot of something that is named by its own contents.
-    pub(crate) fn slot_named(&self, key: String) -> Slot {
+    pub(crate) fn named(cache: &Cache, key: String) -> Slot {
         Slot {
-            cache: self.clone(),
+            cache: cache.clone(),
             key,
             headers: None,
         }
     }
-}
 
-impl Slot {
     /// The outcome of an earlier build.
     pub fn load(&self) -> Option<Compiled> {
         self.read()
     }
 
-    /// Keeps a build that succeeded. A failure may have had a passing cause.
+    /// Keeps a build that succeeded. A failure may have had a transient cause.
     pub fn store(&self, compiled: &Compiled) {
         if compiled.status == 0 && !compiled.binary.is_empty() {
             self.write(|| Some(compiled));

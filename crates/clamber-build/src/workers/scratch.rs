@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use clamber_cache::trust;
 use clamber_driver::POCL_CACHE;
 use memchr::memmem;
 use tempfile::TempDir;
-
-use crate::trust;
 
 const VARIABLE: &str = "CLAMBER_WORKER_DIR";
 const NVIDIA: &str = "nvidia";

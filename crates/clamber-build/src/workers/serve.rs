@@ -10,13 +10,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, hint, io, panic, ptr, thread};
 
+use clamber_cache::trust::is_secure_execution;
 use clamber_driver::{Context, DeviceId, DeviceInfo, DeviceKey};
 use serde::{Deserialize, Serialize};
 
 use super::scratch::DriverFiles;
 use super::stand_in;
 use crate::job::Driver;
-use crate::{Compiled, Job, secure, wire};
+use crate::{Compiled, Job, wire};
 
 /// What `ps` shows.
 pub const NAME: &CStr = c"clamber-worker";
@@ -56,7 +57,7 @@ pub fn is_in_executable() -> bool {
 
 extern "C" fn serve_if_worker() {
     // A worker loads the library that it is told to. The variable may not have been removed yet.
-    if secure::is_secure() {
+    if is_secure_execution() {
         return;
     }
     let Ok(Ok(parent)) = env::var(PARENT).map(|number| number.parse::<u32>()) else {

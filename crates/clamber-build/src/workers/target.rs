@@ -3,10 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clamber_cache::cache_key;
 use clamber_driver::{DeviceKey, Grid, Vendor, note_compiler_settings};
 use serde::{Deserialize, Serialize};
-
-use crate::cache::key;
 
 /// The device memory that each process with an NVIDIA context holds, as measured on an H100.
 const NVIDIA_CONTEXT: u64 = 525 << 20;
@@ -86,6 +85,6 @@ impl Target {
         let texts = (settings.flat_map(|(name, value)| [name.as_os_str(), value.as_os_str()]))
             .chain(self.loader.as_deref().map(|path| path.as_os_str()))
             .map(|text| text.as_encoded_bytes());
-        key(texts.chain(self.device.identity().map(str::as_bytes)))
+        cache_key(texts.chain(self.device.identity().map(str::as_bytes)))
     }
 }

@@ -4,7 +4,7 @@ mod arguments;
 mod observer;
 mod running;
 
-use clamber_build::Cache;
+use clamber_cache::Cache;
 use clamber_instrument::Clang;
 use clamber_report::{Check, Settings, counted};
 

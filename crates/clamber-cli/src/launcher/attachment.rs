@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use clamber_build::{Cache, trust};
+use clamber_cache::{Cache, trust};
 use nix::unistd::{AccessFlags, access};
 use tempfile::{NamedTempFile, TempDir};
 

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clamber_build::service::{self, Settings};
-use clamber_build::{Cache, Limits, Workers};
+use clamber_build::{Limits, Workers};
+use clamber_cache::Cache;
 use clamber_channel::{self as channel, Receiver};
 use clamber_report::counted;
 

@@ -60,7 +60,7 @@ struct Outcome {
 
 impl Desk {
     fn new() -> Self {
-        Self(clamber_build::trust::scratch("desk-").unwrap())
+        Self(clamber_cache::trust::scratch("desk-").unwrap())
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -59,7 +59,7 @@ pub(crate) fn preprocess(
         text: decode(&source.text).into_owned(),
         ..source.clone()
     };
-    let added = driver.map(|_| clamber_driver::added_options());
+    let added = driver.map(|it| (it.device.environment.added_options)());
     let options = Options::parse(&source.options, &added.unwrap_or_default());
     let mut search = SearchPath::new(source, &options)?;
     let (dialect, (output, log)) = match driver {

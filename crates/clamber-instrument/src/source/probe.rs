@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::mentions::is_operator;
 use crate::{Device, Error, PROBE_BYTES, Probe, store};
 
-const SHELF: &str = "dialects-v3";
+const NAMESPACE: &str = "dialects-v3";
 
 /// Stands for a macro's variable arguments, whose own name is not allowed outside it.
 const REST: &str = "_ck_rest";
@@ -62,15 +62,15 @@ impl Driver<'_> {
             extensions,
             ..
         } = self.device;
-        let settings = clamber_driver::compiler_settings().map(|all| all.join("\n"));
+        let settings = (self.device.environment.settings)().map(|all| all.join("\n"));
         let inputs = (settings.as_deref()).map(|it| [identity, extensions, it, options]);
-        let stored = inputs.and_then(|it| store::get::<Vec<_>>(SHELF, &it));
+        let stored = inputs.and_then(|it| store::get::<Vec<_>>(NAMESPACE, &it));
         known.extend(stored.into_iter().flatten());
         let missing = missing(known);
         if !missing.is_empty() {
             known.extend(self.ask(&missing, options, text)?);
             if let Some(inputs) = inputs {
-                store::put(SHELF, &inputs, &Vec::from_iter(known.iter()));
+                store::put(NAMESPACE, &inputs, &Vec::from_iter(known.iter()));
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ impl<'a> SearchPath<'a> {
     pub fn new(source: &Source, options: &'a Options) -> Result<Self, Error> {
         let search = Self {
             options,
-            scratch: clamber_build::trust::scratch("clamber-")?,
+            scratch: clamber_cache::trust::scratch("clamber-")?,
             starts_here: false,
         };
         for (name, text) in &source.headers {

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use clamber_build::{Cache, Compiled, Fault, Job, Slot, Target};
+use clamber_build::{Compiled, Fault, Job, Slot, Target};
+use clamber_cache::Cache;
 use clamber_driver::{DeviceKey, Vendor};
 use opencl_sys::*;
 
@@ -74,7 +75,7 @@ impl<'a> Part<'a> {
         let slot = SURROUNDINGS
             .cache
             .as_ref()
-            .and_then(|it| it.slot(device, job));
+            .and_then(|it| Slot::of_job(it, device, job));
         Self {
             device,
             compiled: slot.as_ref().and_then(Slot::load),

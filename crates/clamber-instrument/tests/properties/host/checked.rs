@@ -63,6 +63,7 @@ impl Checked {
             compute_units: 1,
             miscompiles_conditional_barriers: Vendor::of(&info.platform)
                 .miscompiles_conditional_barriers(),
+            ..Device::default()
         };
         let source = Source {
             name: "<test>".into(),

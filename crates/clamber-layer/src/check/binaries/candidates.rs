@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use clamber_build::cache_key;
+use clamber_cache::cache_key;
 use clamber_clc::{Flag, parse_options, tokens};
 use memchr::memmem;
 

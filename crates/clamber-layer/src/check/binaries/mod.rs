@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use clamber_build::{Cache, cache_key};
+use clamber_cache::{Cache, cache_key};
 use clamber_instrument::{Preprocessed, Program as Parsed, Source};
 use parking_lot::Mutex;
 
@@ -25,7 +25,7 @@ use code::without_padding;
 pub use search::find_source;
 
 /// Entries are lists of sources, in postcard.
-const SHELF: &str = "sources-v1";
+const NAMESPACE: &str = "sources-v1";
 
 /// The binaries that this process has met. It knows them even if the cache is off.
 static KNOWN: Mutex<BTreeMap<String, Arc<Build>>> = Mutex::new(BTreeMap::new());
@@ -47,7 +47,7 @@ pub fn save(binary: &[u8], mut units: Vec<Source>, parsed: &Parsed) -> Vec<Sourc
     if let Some(cache) = Cache::from_environment() {
         let entry = || postcard::to_stdvec(&units).map_err(io::Error::other);
         // Without the entry, a later process searches for the source or reports a gap.
-        let _ = cache.put(SHELF, &key(binary), entry);
+        let _ = cache.put(NAMESPACE, &key(binary), entry);
     }
     units
 }
@@ -58,7 +58,7 @@ pub fn recall(binary: &[u8]) -> Option<Arc<Build>> {
     if let Some(build) = KNOWN.lock().get(&key) {
         return Some(build.clone());
     }
-    let entry = Cache::from_environment()?.get(SHELF, &key)?;
+    let entry = Cache::from_environment()?.get(NAMESPACE, &key)?;
     let build = Build::new(Ok(postcard::from_bytes(&entry).ok()?));
     Some(KNOWN.lock().entry(key).or_insert(build).clone())
 }

@@ -102,7 +102,7 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
     let Some(directory) = std::env::var_os(DUMP) else {
         return;
     };
-    let key = clamber_build::cache_key([text, options]);
+    let key = clamber_cache::cache_key([text, options]);
     let path = Path::new(&directory).join(format!("{kernel}-{}", &key[..8]));
     // A dump that cannot be written must not cost the check.
     let _ = std::fs::create_dir_all(&directory);

@@ -47,6 +47,10 @@ impl Device {
                 compute_units: device.value(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(1),
                 miscompiles_conditional_barriers: Vendor::of(&name)
                     .miscompiles_conditional_barriers(),
+                environment: clamber_instrument::CompilerEnvironment {
+                    added_options: clamber_driver::added_options,
+                    settings: clamber_driver::compiler_settings,
+                },
             },
             is_cpu: kind & CL_DEVICE_TYPE_CPU != 0,
             max_group: device

@@ -1,7 +1,7 @@
 //! Keeps the cache within its size.
 //!
-//! Every writer appends one byte to a tally file for each block that it stores. Whoever finds that
-//! an eighth of the limit has been written removes the tally, and then the least recently used
+//! Every writer appends one byte to a counter file for each block that it stores. Whoever finds that
+//! an eighth of the limit has been written removes that file, and then the least recently used
 //! entries until an eighth is free. So a store costs the same however many entries there are.
 
 use std::fs::{self, File};
@@ -14,28 +14,28 @@ use crate::trust::{self, Missing};
 
 /// A directory of entries in one format.
 #[derive(Clone, Copy, Debug)]
-pub struct Shelf {
+pub struct CacheNamespace {
     /// Its name, up to the number of the format.
     pub prefix: &'static str,
     /// What it holds, for people.
     pub contents: &'static str,
 }
 
-/// The only directories that upkeep touches, since the cache may share its root with other files.
-pub const SHELVES: [Shelf; 4] = [
-    Shelf {
+/// The only directories that eviction touches, since the cache may share its root with other files.
+pub const NAMESPACES: [CacheNamespace; 4] = [
+    CacheNamespace {
         prefix: "programs-v",
         contents: "built programs",
     },
-    Shelf {
+    CacheNamespace {
         prefix: "checked-v",
         contents: "kernels rewritten by the checker",
     },
-    Shelf {
+    CacheNamespace {
         prefix: "dialects-v",
         contents: "drivers' macros",
     },
-    Shelf {
+    CacheNamespace {
         prefix: "sources-v",
         contents: "sources of programs' binaries",
     },
@@ -47,12 +47,12 @@ pub(super) const UNFINISHED: &str = ".unfinished-";
 /// An unfinished file of this age has no writer.
 const ABANDONED: Duration = Duration::from_secs(60 * 60);
 
-const TALLY: &str = "clamber-tally";
+const WRITE_COUNTER: &str = "clamber-tally";
 
 /// Files take whole blocks of a disk.
 const BLOCK: u64 = 4096;
 
-/// What a shelf holds.
+/// What a namespace holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     /// How many entries.
@@ -61,7 +61,7 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-struct Stored {
+struct EntryFile {
     used: SystemTime,
     bytes: u64,
     is_whole: bool,
@@ -76,7 +76,7 @@ fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-fn total(files: &[Stored]) -> Usage {
+fn total(files: &[EntryFile]) -> Usage {
     Usage {
         entries: files.iter().filter(|file| file.is_whole).count() as u64,
         bytes: files.iter().map(|file| file.bytes).sum(),
@@ -84,37 +84,37 @@ fn total(files: &[Stored]) -> Usage {
 }
 
 impl Cache {
-    /// What is on a shelf, in all formats.
-    pub fn usage(&self, shelf: &Shelf) -> io::Result<Usage> {
-        Ok(total(&self.files(&[*shelf])?))
+    /// What is in a namespace, in all formats.
+    pub fn usage(&self, namespace: &CacheNamespace) -> io::Result<Usage> {
+        Ok(total(&self.files(&[*namespace])?))
     }
 
     /// Removes every entry, and says how much that was.
     pub fn clear(&self) -> io::Result<Usage> {
-        let files = self.files(&SHELVES)?;
+        let files = self.files(&NAMESPACES)?;
         for file in &files {
             unless_gone(fs::remove_file(&file.path))?;
         }
         if let Some(root) = self.if_trusted("")? {
-            unless_gone(fs::remove_file(root.join(TALLY)))?;
+            unless_gone(fs::remove_file(root.join(WRITE_COUNTER)))?;
         }
         Ok(total(&files))
     }
 
     pub(super) fn account(&self, bytes: u64) -> io::Result<()> {
-        let path = self.root.join(TALLY);
+        let path = self.root.join(WRITE_COUNTER);
         let open = || trust::open(File::options().create(true).append(true), &path);
-        let mut tally = open().or_else(|_| fs::remove_file(&path).and_then(|()| open()))?;
-        tally.write_all(&vec![b'.'; bytes.div_ceil(BLOCK) as usize])?;
+        let mut counter = open().or_else(|_| fs::remove_file(&path).and_then(|()| open()))?;
+        counter.write_all(&vec![b'.'; bytes.div_ceil(BLOCK) as usize])?;
         let slack = self.limit / 8;
-        if tally.metadata()?.len() * BLOCK >= slack && fs::remove_file(path).is_ok() {
+        if counter.metadata()?.len() * BLOCK >= slack && fs::remove_file(path).is_ok() {
             self.trim(self.limit - slack)?;
         }
         Ok(())
     }
 
     fn trim(&self, room: u64) -> io::Result<()> {
-        let mut files = self.files(&SHELVES)?;
+        let mut files = self.files(&NAMESPACES)?;
         files.sort_unstable_by_key(|file| file.used);
         let mut bytes = total(&files).bytes;
         for file in files {
@@ -135,7 +135,7 @@ impl Cache {
         }
     }
 
-    fn files(&self, shelves: &[Shelf]) -> io::Result<Vec<Stored>> {
+    fn files(&self, namespaces: &[CacheNamespace]) -> io::Result<Vec<EntryFile>> {
         let mut files = Vec::new();
         let Some(root) = self.if_trusted("")? else {
             return Ok(files);
@@ -143,8 +143,8 @@ impl Cache {
         for directory in unless_gone(fs::read_dir(root))?.into_iter().flatten() {
             let directory = directory?.path();
             let name = directory.file_name().unwrap_or_default().to_string_lossy();
-            let is_shelf = shelves.iter().any(|it| name.starts_with(it.prefix));
-            if !is_shelf || !directory.is_dir() || self.if_trusted(&name)?.is_none() {
+            let is_namespace = namespaces.iter().any(|it| name.starts_with(it.prefix));
+            if !is_namespace || !directory.is_dir() || self.if_trusted(&name)?.is_none() {
                 continue;
             }
             for file in unless_gone(fs::read_dir(&directory))?.into_iter().flatten() {
@@ -152,11 +152,11 @@ impl Cache {
                 let name = file.file_name().to_string_lossy().into_owned();
                 let is_whole = blake3::Hash::from_hex(&name).is_ok();
                 if (is_whole || name.starts_with(UNFINISHED))
-                    && let Some(facts) = unless_gone(file.metadata())?
+                    && let Some(metadata) = unless_gone(file.metadata())?
                 {
-                    files.push(Stored {
-                        used: facts.modified()?,
-                        bytes: facts.len().next_multiple_of(BLOCK),
+                    files.push(EntryFile {
+                        used: metadata.modified()?,
+                        bytes: metadata.len().next_multiple_of(BLOCK),
                         is_whole,
                         path: file.path(),
                     });
@@ -170,12 +170,14 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cache::key;
+    use crate::cache_key;
 
-    const SHELF: &str = "programs-v9";
+    const NAMESPACE: &str = "programs-v9";
 
     fn put(cache: &Cache, number: usize, bytes: usize) -> io::Result<()> {
-        cache.put(SHELF, &key([number.to_string()]), || Ok(vec![1; bytes]))
+        cache.put(NAMESPACE, &cache_key([number.to_string()]), || {
+            Ok(vec![1; bytes])
+        })
     }
 
     fn age(path: PathBuf) -> io::Result<()> {
@@ -189,7 +191,7 @@ mod tests {
         let cache = Cache::at(directory.path()).limited_to(400_000);
         for number in 0..300 {
             put(&cache, number, number * 7919 % 30_000)?;
-            let bytes = cache.usage(&SHELVES[0])?.bytes;
+            let bytes = cache.usage(&NAMESPACES[0])?.bytes;
             assert!(bytes <= 400_000 && (number < 50 || bytes > 300_000));
         }
         assert!(put(&cache, 300, 300_000).is_err());
@@ -200,15 +202,15 @@ mod tests {
     fn entries_in_use_outlast_idle_and_abandoned_ones() -> io::Result<()> {
         let directory = trust::scratch("test-")?;
         let cache = Cache::at(directory.path());
-        let shelf = directory.path().join(SHELF);
-        let names = [key(["0"]), key(["1"]), format!("{UNFINISHED}x")];
+        let namespace = directory.path().join(NAMESPACE);
+        let names = [cache_key(["0"]), cache_key(["1"]), format!("{UNFINISHED}x")];
         for (number, name) in names.iter().enumerate() {
             put(&cache, number, 10)?;
-            age(shelf.join(name))?;
+            age(namespace.join(name))?;
         }
-        assert!(cache.get(SHELF, &names[0]).is_some());
+        assert!(cache.get(NAMESPACE, &names[0]).is_some());
         cache.trim(2 * BLOCK)?;
-        let remain = names.map(|name| shelf.join(name).exists());
+        let remain = names.map(|name| namespace.join(name).exists());
         assert_eq!(remain, [true, false, false]);
         Ok(())
     }
@@ -218,11 +220,11 @@ mod tests {
         let directory = trust::scratch("test-")?;
         let cache = Cache::at(directory.path());
         put(&cache, 0, 10)?;
-        let others = ["notes.txt", "programs-v9/notes.txt", &key([""])];
+        let others = ["notes.txt", "programs-v9/notes.txt", &cache_key([""])];
         let others = others.map(|name| directory.path().join(name));
         others.iter().try_for_each(|path| age(path.clone()))?;
         assert_eq!(cache.clear()?.entries, 1);
-        assert_eq!(cache.usage(&SHELVES[0])?, Usage::default());
+        assert_eq!(cache.usage(&NAMESPACES[0])?, Usage::default());
         assert!(others.iter().all(|path| path.exists()));
         Ok(())
     }

@@ -14,31 +14,31 @@ const GROUP_WRITES: u32 = 0o020;
 const OTHERS_WRITE: u32 = 0o002;
 
 /// Succeeds if nobody but this user and root can change it.
-pub fn check(path: &Path, facts: &Metadata) -> io::Result<()> {
-    if facts.is_symlink() {
+pub fn check(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    if metadata.is_symlink() {
         return refuse(path, "is a symbolic link");
     }
-    check_owner(path, facts.uid())?;
-    check_writers(path, facts)
+    check_owner(path, metadata.uid())?;
+    check_writers(path, metadata)
 }
 
 /// Succeeds if nobody but this user and root can redirect a path that passes through it.
-pub fn check_ancestor(path: &Path, facts: &Metadata) -> io::Result<()> {
+pub fn check_ancestor(path: &Path, metadata: &Metadata) -> io::Result<()> {
     // In a user namespace, as under Apptainer, the host's root has no id of its own. Outside
     // shared directories, an owner without one is taken for root.
     let is_closed = |parent: &Path| {
-        let facts = fs::metadata(parent);
-        facts.and_then(|it| check_writers(parent, &it)).is_ok()
+        let metadata = fs::metadata(parent);
+        metadata.and_then(|it| check_writers(parent, &it)).is_ok()
     };
-    let is_hosts = || accounts::is_unmapped(facts.uid()) && path.parent().is_none_or(is_closed);
-    match check_owner(path, facts.uid()) {
+    let is_hosts = || accounts::is_unmapped(metadata.uid()) && path.parent().is_none_or(is_closed);
+    match check_owner(path, metadata.uid()) {
         Err(refusal) if !is_hosts() => return Err(refusal),
         _ => {}
     }
-    if facts.is_symlink() || facts.mode() & STICKY != 0 {
+    if metadata.is_symlink() || metadata.mode() & STICKY != 0 {
         return Ok(());
     }
-    check_writers(path, facts)
+    check_writers(path, metadata)
 }
 
 pub fn check_owner(path: &Path, owner: u32) -> io::Result<()> {
@@ -48,18 +48,18 @@ pub fn check_owner(path: &Path, owner: u32) -> io::Result<()> {
     refuse(path, format!("belongs to another user, with id {owner}"))
 }
 
-fn check_writers(path: &Path, facts: &Metadata) -> io::Result<()> {
-    if facts.mode() & OTHERS_WRITE != 0 {
+fn check_writers(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    if metadata.mode() & OTHERS_WRITE != 0 {
         return refuse(path, "can be written by any user");
     }
-    if facts.mode() & GROUP_WRITES == 0 {
+    if metadata.mode() & GROUP_WRITES == 0 {
         return Ok(());
     }
     // Under an access control list, the group's bits are the most that any named user may have.
     if has_attribute(path, c"system.posix_acl_access") {
         return refuse(path, "can be written through its access control list");
     }
-    match facts.gid() {
+    match metadata.gid() {
         group if accounts::is_private_group(group) => Ok(()),
         group => refuse(path, format!("can be written by the group with id {group}")),
     }

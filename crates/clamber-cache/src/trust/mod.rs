@@ -20,7 +20,7 @@ use std::path::{self, Path, PathBuf};
 use tempfile::TempDir;
 
 #[cfg(target_os = "linux")]
-pub(crate) use permissions::has_attribute;
+pub use permissions::has_attribute;
 
 /// As many as Linux follows in one path.
 const MAX_LINKS: u32 = 40;
@@ -51,6 +51,14 @@ pub fn is_refusal(error: &io::Error) -> bool {
     error.get_ref().is_some_and(|cause| cause.is::<Refusal>())
 }
 
+/// Whether the process has rights that whoever started it lacks, as a set-user-ID program does. Its
+/// environment is then not trusted.
+#[cfg(target_os = "linux")]
+pub fn is_secure_execution() -> bool {
+    // SAFETY: this has no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
 /// What to do about a directory that does not exist.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Missing {
@@ -74,20 +82,20 @@ fn resolve(
 ) -> io::Result<PathBuf> {
     for part in path.components() {
         let next = here.join(part);
-        let facts = match fs::symlink_metadata(&next) {
+        let metadata = match fs::symlink_metadata(&next) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && missing == Missing::Create => {
                 match permissions::create_directory(&next) {
                     Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
                     _ => fs::symlink_metadata(&next),
                 }
             }
-            facts => facts,
+            metadata => metadata,
         }?;
-        if !facts.is_dir() && !facts.is_symlink() {
+        if !metadata.is_dir() && !metadata.is_symlink() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        permissions::check_ancestor(&next, &facts)?;
-        here = if facts.is_symlink() {
+        permissions::check_ancestor(&next, &metadata)?;
+        here = if metadata.is_symlink() {
             *links += 1;
             if *links > MAX_LINKS {
                 return Err(io::Error::other("too many levels of symbolic links"));
@@ -105,13 +113,13 @@ fn resolve(
 pub(crate) fn check_contents(directory: &Path) -> io::Result<()> {
     for entry in fs::read_dir(directory)? {
         let path = entry?.path();
-        let facts = match fs::symlink_metadata(&path) {
+        let metadata = match fs::symlink_metadata(&path) {
             // Another process has renamed its unfinished file.
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            facts => facts?,
+            metadata => metadata?,
         };
-        permissions::check(&path, &facts)?;
-        if facts.is_dir() {
+        permissions::check(&path, &metadata)?;
+        if metadata.is_dir() {
             check_contents(&path)?;
         }
     }
@@ -121,11 +129,11 @@ pub(crate) fn check_contents(directory: &Path) -> io::Result<()> {
 /// Opens a plain file in a trusted directory, unless another user could have written it.
 pub(crate) fn open(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
     let file = permissions::restrict(options).open(path)?;
-    let facts = file.metadata()?;
-    if !facts.is_file() {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
         return refuse(path, "is not a plain file");
     }
-    permissions::check(path, &facts).map(|()| file)
+    permissions::check(path, &metadata).map(|()| file)
 }
 
 /// Whether a file in a trusted directory has these contents, and no other user can change them.
@@ -137,20 +145,20 @@ pub fn holds(path: &Path, contents: &[u8]) -> bool {
 }
 
 /// What `attempt` gives in the first directory for temporary files where it succeeds. Those in
-/// which another user could replace this user's files are passed over.
+/// which another user could replace this user's files are skipped.
 pub fn in_temporary_directory<T>(mut attempt: impl FnMut(&Path) -> io::Result<T>) -> io::Result<T> {
     let chosen = path::absolute(env::temp_dir()).ok();
     let system = SYSTEM_TEMPORARY.iter().map(PathBuf::from);
     let system = system.filter(|place| Some(place) != chosen.as_ref());
-    let mut obstacles = String::from("no temporary directory can be used");
+    let mut problems = String::from("no temporary directory can be used");
     for place in chosen.clone().into_iter().chain(system) {
         let resolved = resolve(PathBuf::new(), &place, Missing::Fail, &mut 0);
         match resolved.and_then(|_| attempt(&place)) {
             Ok(result) => return Ok(result),
-            Err(error) => obstacles += &format!("\n  {}: {error}", place.display()),
+            Err(error) => problems += &format!("\n  {}: {error}", place.display()),
         }
     }
-    Err(io::Error::other(obstacles))
+    Err(io::Error::other(problems))
 }
 
 /// A new directory in `parent` that only this user can enter. It is removed on drop.
@@ -167,7 +175,7 @@ pub fn scratch(prefix: &str) -> io::Result<TempDir> {
 }
 
 /// This user's directory in `parent`, which is the same on every call.
-pub(crate) fn own_directory(parent: &Path) -> io::Result<PathBuf> {
+pub fn own_directory(parent: &Path) -> io::Result<PathBuf> {
     let directory = parent.join(permissions::own_name());
     check_directory(&directory, Missing::Create)?;
     permissions::check(&directory, &fs::symlink_metadata(&directory)?).map(|()| directory)
