@@ -27,6 +27,6 @@ pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
 pub use quirks::{
     NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, for_one_load,
-    hide_kernel, locks_its_compiler, name_as_written, release_of, with_source_named, without_noise,
+    hide_kernel, locks_its_compiler, name_as_written, with_source_named, without_noise,
 };
 pub use signature::{AddressSpace, KernelFacts, Parameter, Signature};

@@ -145,7 +145,7 @@ impl Grid {
 }
 
 /// The first number of a driver's version.
-pub fn release_of(info: &DeviceInfo) -> Option<u32> {
+fn release_of(info: &DeviceInfo) -> Option<u32> {
     info.driver_version.split('.').next()?.parse().ok()
 }
 

@@ -8,8 +8,6 @@ mod process;
 mod scratch;
 #[cfg(target_os = "linux")]
 mod serve;
-#[cfg(target_os = "linux")]
-mod stand_in;
 mod target;
 
 #[cfg(not(target_os = "linux"))]

@@ -90,12 +90,6 @@ impl DriverFiles {
         }
     }
 
-    /// Where PoCL keeps the program that it has just built.
-    pub fn pocl_program(&self) -> Option<PathBuf> {
-        let mut directories = self.of(POCL).flat_map(|it| children(&it));
-        directories.find(|it| it.join("program.bc").exists())
-    }
-
     pub fn remove(&self) {
         if let Some(root) = &self.0 {
             let _ = fs::remove_dir_all(root);

@@ -11,11 +11,10 @@ use std::time::Duration;
 use std::{env, hint, io, panic, ptr, thread};
 
 use clamber_cache::trust::is_secure_execution;
-use clamber_driver::{Context, DeviceId, DeviceInfo, DeviceKey};
+use clamber_driver::{Context, DeviceId, DeviceKey};
 use serde::{Deserialize, Serialize};
 
 use super::scratch::DriverFiles;
-use super::stand_in;
 use crate::job::Driver;
 use crate::{Compiled, Job, wire};
 
@@ -107,7 +106,7 @@ fn reset_inherited_state() {
 
 fn serve() -> io::Result<()> {
     let socket = &mut UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let (context, device, info) = match open(wire::receive(socket)?) {
+    let (context, device) = match open(wire::receive(socket)?) {
         Ok(opened) => opened,
         Err(cause) => return wire::send(socket, &Reply::<()>::Err(cause.to_string())),
     };
@@ -118,26 +117,25 @@ fn serve() -> io::Result<()> {
     };
     let files = DriverFiles::of_this_worker();
     loop {
-        let compiled = compile(driver, info, &wire::receive(socket)?, &files);
+        let compiled = compile(driver, &wire::receive(socket)?, &files);
         files.sweep();
         wire::send(socket, &compiled.map_err(|cause| cause.to_string()))?;
     }
 }
 
-fn open(setup: Setup) -> Result<(Context, DeviceId, &'static DeviceInfo), Box<dyn Error>> {
+fn open(setup: Setup) -> Result<(Context, DeviceId), Box<dyn Error>> {
     if let Some(loader) = setup.loader {
         clamber_driver::use_loader(loader);
     }
     let mut devices = clamber_driver::devices()?.iter();
     let found = devices.find(|(_, info)| DeviceKey::of(info).identity() == setup.device.identity());
-    let &(device, ref info) =
+    let &(device, _) =
         found.ok_or(format!("a new process cannot see {}", setup.device.name))?;
-    Ok((Context::new(device)?, device, info))
+    Ok((Context::new(device)?, device))
 }
 
 fn compile(
     driver: Driver,
-    info: &DeviceInfo,
     job: &Job,
     files: &DriverFiles,
 ) -> Result<Compiled, Box<dyn Error>> {
@@ -146,11 +144,7 @@ fn compile(
     }
     let (program, mut compiled) = driver.run(job)?;
     if compiled.status == 0 {
-        let get = || program.binary(driver.device).map_err(io::Error::other);
-        compiled.binary = match files.pocl_program().filter(|_| stand_in::suits(info)) {
-            Some(it) => stand_in::binary_without_spare_code(&it, &program.symbols()?, get)?,
-            None => get()?,
-        };
+        compiled.binary = program.binary(driver.device)?;
         if let Some(machine_code) = files.machine_code(&compiled.binary) {
             let ptx = std::mem::replace(&mut compiled.binary, machine_code);
             compiled.reported_binary = (!job.wants_signatures).then_some(ptx);
