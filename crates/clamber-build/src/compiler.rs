@@ -12,12 +12,12 @@ use clamber_driver::{
 use clamber_report::Settings;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{Inputs, Search, Slot, include_dir};
+use crate::cache::{IncludeSearch, Inputs, Slot, include_dir};
 use crate::diagnostics::render;
 use crate::expand::{Expanded, Unit};
 use crate::job::{ARGUMENT_INFO, Driver};
 use crate::search_path::SearchPath;
-use crate::{Compiled, Fault, Job, Target, Workers};
+use crate::{Compiled, Job, Target, WorkerError, Workers};
 
 /// Why a unit was not built.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +27,7 @@ pub enum Error {
     Rejected(String),
     /// The compiler crashed, or passed a limit.
     #[error(transparent)]
-    Stopped(Fault),
+    Stopped(WorkerError),
     /// The driver failed.
     #[error(transparent)]
     Driver(#[from] clamber_driver::Error),
@@ -57,7 +57,7 @@ pub struct Compiler<'a> {
     pub info: &'a DeviceInfo,
     /// Where files may be kept.
     pub cache: Option<&'a Cache>,
-    /// Whether a build in this process asks for its binary, to keep it there.
+    /// Whether a build in this process asks for its binary, to store it in the cache.
     pub keep_binary: bool,
 }
 
@@ -106,10 +106,10 @@ impl Compiler<'_> {
         let load_shared = |key: &str| self.load_shared(key, unit);
         match slot
             .as_ref()
-            .and_then(|it| self.recall(it, unit, load_shared))
+            .and_then(|it| self.load_cached(it, unit, load_shared))
         {
             Some(built) => Ok(built),
-            None => self.build_anew(unit, slot.as_ref(), None),
+            None => self.compile_and_store(unit, slot.as_ref(), None),
         }
     }
 
@@ -124,7 +124,7 @@ impl Compiler<'_> {
             cache,
             Inputs {
                 device: &DeviceKey::of(self.info),
-                search: Search {
+                search: IncludeSearch {
                     directory: ".".into(),
                     include_dirs: unit.include_dirs.clone(),
                 },
@@ -137,7 +137,7 @@ impl Compiler<'_> {
     }
 
     /// What is in `slot`, if the driver takes it.
-    pub(crate) fn recall(
+    pub(crate) fn load_cached(
         &self,
         slot: &Slot,
         unit: &Unit,
@@ -172,7 +172,7 @@ impl Compiler<'_> {
     }
 
     /// Compiles `unit`, and puts it in `slot`.
-    pub(crate) fn build_anew(
+    pub(crate) fn compile_and_store(
         &self,
         unit: &Unit,
         slot: Option<&Slot>,
@@ -251,7 +251,7 @@ impl Compiler<'_> {
         unit: &Unit,
         remote: Option<Remote>,
     ) -> Result<(Option<Program>, Compiled), Error> {
-        let ask = |it: Remote| it.workers.compile_unless(it.target, job, it.cancelled);
+        let ask = |it: Remote| it.workers.compile_cancellable(it.target, job, it.cancelled);
         match remote.map(ask) {
             Some(Ok(compiled)) if compiled.status != 0 => return Ok((None, compiled)),
             Some(Ok(compiled)) => {
@@ -259,7 +259,7 @@ impl Compiler<'_> {
                     return Ok((Some(program), compiled));
                 }
             }
-            Some(Err(Fault::Unavailable(_))) | None => {}
+            Some(Err(WorkerError::Unavailable(_))) | None => {}
             Some(Err(fault)) => return Err(Error::Stopped(fault)),
         }
         let (program, compiled) = self.driver().run(job)?;

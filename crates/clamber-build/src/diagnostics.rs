@@ -72,7 +72,7 @@ fn places<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> Places<'a> {
 }
 
 /// Of the lines that share a place, the one that `message` is about, if that can be told.
-fn meant<'a>(lines: &[&'a Line<'a>], message: &str) -> Option<&'a Line<'a>> {
+fn line_of_message<'a>(lines: &[&'a Line<'a>], message: &str) -> Option<&'a Line<'a>> {
     let only_text = |lines: &[&'a Line<'a>]| {
         let first = *lines.first()?;
         lines
@@ -109,7 +109,7 @@ pub(crate) fn render(log: &str, source: &Expanded) -> String {
                 .cloned()
                 .flatten()
         } else if let Some(lines) = known.get(&place).or(renumbered.get(&place)) {
-            meant(lines, diagnostic.message).cloned()
+            line_of_message(lines, diagnostic.message).cloned()
         } else {
             on_disk = std::fs::read_to_string(file).unwrap_or_default();
             on_disk

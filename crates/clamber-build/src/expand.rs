@@ -44,7 +44,7 @@ impl Unit {
         self.files.iter().map(|file| file.text.len()).sum()
     }
 
-    /// The options, without the one that the expanded text carries out.
+    /// The options, without `-w`, which the expanded text replaces with a pragma.
     pub(crate) fn driver_options(&self) -> impl Iterator<Item = &str> {
         let options = self.options.iter().map(String::as_str);
         options.filter(|option| option.trim() != "-w")

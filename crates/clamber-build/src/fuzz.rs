@@ -5,9 +5,9 @@ use std::fs;
 use clamber_clc::{check_options, tokens, without_comments};
 use clamber_fuzz::fuzz_text;
 
-use crate::cache::Search;
+use crate::cache::IncludeSearch;
 use crate::expand::Expanded;
-use crate::merge::{Outline, divide, join, suspects};
+use crate::merge::{FileScope, failed_members, join, split_output};
 use crate::{File, Header, Unit, diagnostics};
 
 const SOURCES: [&str; 3] = [
@@ -46,7 +46,7 @@ fn unit(text: &str, options: &str) -> Unit {
 fn fuzzed_sources() {
     let directory = tempfile::tempdir().unwrap();
     fs::write(directory.path().join("a.h"), "#include \"a.h\"").unwrap();
-    let search = Search {
+    let search = IncludeSearch {
         directory: directory.path().into(),
         include_dirs: Vec::new(),
     };
@@ -62,11 +62,11 @@ fn fuzzed_sources() {
         assert_eq!(expanded.text.matches('\n').count(), expanded.origins.len());
         let shown = diagnostics::render(&LOGS.concat(), &expanded);
         let is_cached = search.fingerprint(text.as_bytes()).is_some();
-        let Some(outline) = Outline::of(&unit) else {
+        let Some(scope) = FileScope::of(&unit) else {
             return Ok(format!("{is_cached} {}", shown.len()));
         };
-        Expanded::new(&join(&[(&unit, &outline); 2]));
-        Ok(format!("{:?}", outline.declared))
+        Expanded::new(&join(&[(&unit, &scope); 2]));
+        Ok(format!("{:?}", scope.declared))
     });
 }
 
@@ -75,12 +75,12 @@ fn fuzzed_options() {
     let samples = ["-D A=1 -DB(x)=x -I \"my lib\" -Iother -w -cl-std=CL1.2"];
     fuzz_text(&samples, 5000, |options| {
         let unit = unit("int f() { return A; }", options);
-        let search = Search {
+        let search = IncludeSearch {
             directory: "/".into(),
             include_dirs: Vec::new(),
         };
         let directories = search.with_options(options).map(|it| it.include_dirs.len());
-        let merges = Outline::of(&unit).is_some();
+        let merges = FileScope::of(&unit).is_some();
         check_options(&unit.options).map(|()| format!("{directories:?} {merges}"))
     });
 }
@@ -92,7 +92,7 @@ fn fuzzed_logs() {
     fuzz_text(&LOGS, 10_000, |log| {
         let shown = diagnostics::render(log, &expanded);
         assert!(shown.is_empty() == log.trim().is_empty());
-        let is_divided = divide(2, &[], log).is_some();
-        Ok(format!("{is_divided} {:?} {shown}", suspects(log)))
+        let is_split = split_output(2, &[], log).is_some();
+        Ok(format!("{is_split} {:?} {shown}", failed_members(log)))
     });
 }

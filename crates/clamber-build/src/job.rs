@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clamber_driver::{
-    Context, DeviceId, Error, KernelFacts, NO_WARNINGS, Program, Result, Signature,
+    Context, DeviceId, Error, KernelInfo, NO_WARNINGS, Program, Result, Signature,
     failed_on_empty_signature, hide_kernel,
 };
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,7 @@ pub struct Compiled {
     #[serde(with = "serde_bytes")]
     pub reported_binary: Option<Vec<u8>>,
     /// The driver's answers about each kernel, in its order.
-    pub kernels: Vec<KernelFacts>,
+    pub kernels: Vec<KernelInfo>,
     /// Each kernel's parameters, if the job asked for them.
     pub signatures: Vec<Signature>,
 }
@@ -65,7 +65,7 @@ impl Driver<'_> {
         if compiled.status != 0 {
             let log = String::from_utf8_lossy(&compiled.log);
             if job.wants_signatures && failed_on_empty_signature(&log) {
-                return self.describe_apart(job);
+                return self.build_with_separate_signatures(job);
             }
             return Ok((program, compiled));
         }
@@ -74,15 +74,16 @@ impl Driver<'_> {
                 compiled.signatures.push(program.signature(&symbol)?);
             } else {
                 let kernel = program.kernel(&symbol)?;
-                compiled.kernels.push(KernelFacts::read(&kernel, &symbol)?);
+                compiled.kernels.push(KernelInfo::read(&kernel, &symbol)?);
             }
         }
         Ok((program, compiled))
     }
 
-    /// Builds the program without argument info, which comes instead from a copy that never runs
-    /// and lacks the kernels without parameters. See [`failed_on_empty_signature`].
-    fn describe_apart(self, job: &Job) -> Result<(Program, Compiled)> {
+    /// Builds the program without argument info. The signatures come from a second build, which
+    /// never runs and leaves out the kernels without parameters.
+    /// See [`failed_on_empty_signature`].
+    fn build_with_separate_signatures(self, job: &Job) -> Result<(Program, Compiled)> {
         let plain = String::from_utf8_lossy(&job.options).replace(ARGUMENT_INFO, "");
         let (program, mut compiled) = self.submit(&job.source, plain.as_bytes())?;
         if compiled.status != 0 {
@@ -145,7 +146,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn kernels_described_apart_keep_their_parameters() -> Result<()> {
+    fn signatures_from_a_separate_build_are_complete() -> Result<()> {
         let device = clamber_driver::devices()?[0].0;
         let context = &Context::new(device)?;
         let text = "kernel void idle() {}
@@ -155,7 +156,7 @@ mod tests {
             options: ARGUMENT_INFO.into(),
             ..Job::default()
         };
-        let (_, compiled) = Driver { context, device }.describe_apart(&job)?;
+        let (_, compiled) = Driver { context, device }.build_with_separate_signatures(&job)?;
         let mut found: Vec<_> = (compiled.signatures.iter())
             .map(|kernel| {
                 let types = kernel.parameters.iter().map(|it| it.type_name.as_str());

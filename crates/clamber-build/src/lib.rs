@@ -5,13 +5,13 @@
 
 mod cache;
 mod compiler;
-mod crew;
 mod diagnostics;
 mod expand;
 #[cfg(test)]
 mod fuzz;
 mod job;
 mod merge;
+mod scheduler;
 mod search_path;
 #[cfg(target_os = "linux")]
 mod secure;
@@ -23,9 +23,9 @@ mod workers;
 
 pub use cache::{Slot, hash_of_headers, include_dir};
 pub use compiler::{Built, Compiler, Error};
-pub use crew::{Crew, Site};
 pub use diagnostics::Diagnostic;
 pub use expand::{File, Header, Unit};
 pub use job::{Compiled, Job};
-pub use task::Finished;
-pub use workers::{Fault, Limits, Target, Workers, use_worker_executable};
+pub use scheduler::{BuildScheduler, CompilerProvider};
+pub use task::FinishedBuild;
+pub use workers::{Limits, Target, WorkerError, Workers, use_worker_executable};

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use clamber_cache::trust::{self, is_secure_execution};
-use clamber_driver::{NO_DISK_CACHES, POCL_CACHE, steers_drivers};
+use clamber_driver::{NO_DISK_CACHES, POCL_CACHE, is_driver_variable};
 use nix::unistd::{getegid, geteuid, getgid, getuid};
 
 use crate::workers::allows_code;
@@ -35,7 +35,8 @@ extern "C" fn clean_environment() {
     }
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
-        let is_unsafe = text.starts_with("CLAMBER_") || text == "TMPDIR" || steers_drivers(&text);
+        let is_unsafe =
+            text.starts_with("CLAMBER_") || text == "TMPDIR" || is_driver_variable(&text);
         if is_unsafe {
             // SAFETY: the program has no other thread yet.
             unsafe { env::remove_var(&name) };

@@ -1,4 +1,4 @@
-//! What `clamber run` and its layer say to each other.
+//! The protocol between `clamber run` and its layer.
 //!
 //! Each connection to the socket carries one [`Request`] and its [`Reply`], framed by [`crate::wire`].
 
@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Compiled, Fault, Job, Target};
+use crate::{Compiled, Job, Target, WorkerError};
 
 /// A job, and where it is to be done.
 pub type Request = (Target, Job);
 
 /// What came of a [`Request`].
-pub type Reply = Result<Compiled, Fault>;
+pub type Reply = Result<Compiled, WorkerError>;
 
 /// What the launcher tells each process of its command.
 #[derive(Serialize, Deserialize)]

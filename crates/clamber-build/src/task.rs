@@ -9,15 +9,15 @@ use parking_lot::Mutex;
 
 use crate::cache::Slot;
 use crate::compiler::{Binary, Entry, Remote, origin};
-use crate::merge::{self, Outline, Share};
+use crate::merge::{self, FileScope, MemberOutput};
 use crate::{Built, Compiler, Error, Unit};
 
 /// The most source text in one merged build.
 const MAX_MERGED_BYTES: usize = 256 << 10;
 
-/// A merged build that crashed or hung is cut into this many, as each further round may take the
-/// whole time limit. One that failed without blaming a member is only halved.
-const PARTS_AFTER_A_FAULT: usize = 12;
+/// A merged build that crashed or hung is split into this many, as each further round may take the
+/// whole time limit. One whose errors point to no member is only halved.
+const PARTS_AFTER_A_CRASH: usize = 12;
 
 /// A unit, and the number that its outcome will carry.
 pub(crate) struct Item {
@@ -26,17 +26,17 @@ pub(crate) struct Item {
     pub slot: Option<Slot>,
 }
 
-type Member = (Item, Outline);
+type Member = (Item, FileScope);
 
 pub(crate) enum Task {
     /// Look in the cache, and decide how to build the rest.
-    Sort(Vec<Item>),
-    Together(Vec<Member>),
-    Alone(Box<Item>),
+    Lookup(Vec<Item>),
+    Merged(Vec<Member>),
+    Single(Box<Item>),
 }
 
-/// The end of one unit's build.
-pub struct Finished {
+/// The outcome of one unit's build.
+pub struct FinishedBuild {
     /// The number that it was submitted with.
     pub index: usize,
     /// The unit.
@@ -46,32 +46,32 @@ pub struct Finished {
 }
 
 /// Merged programs from the cache, by key, so that their members need not each load them.
-pub(crate) type Loaded = Mutex<HashMap<String, Weak<Program>>>;
+pub(crate) type LoadedPrograms = Mutex<HashMap<String, Weak<Program>>>;
 
-/// All that is needed to do tasks.
-pub(crate) struct Doer<'a> {
+/// Runs tasks on one of the scheduler's threads.
+pub(crate) struct TaskRunner<'a> {
     pub compiler: Compiler<'a>,
     pub remote: Option<Remote<'a>>,
     pub merges: bool,
-    pub loaded: &'a Loaded,
-    pub finish: &'a dyn Fn(Finished),
+    pub loaded: &'a LoadedPrograms,
+    pub finish: &'a dyn Fn(FinishedBuild),
 }
 
 impl Task {
-    fn alone(item: Item) -> Self {
-        Self::Alone(Box::new(item))
+    fn single(item: Item) -> Self {
+        Self::Single(Box::new(item))
     }
 
     fn of(mut members: Vec<Member>) -> Option<Self> {
         match members.len() {
-            0 | 1 => Some(Self::alone(members.pop()?.0)),
-            _ => Some(Self::Together(members)),
+            0 | 1 => Some(Self::single(members.pop()?.0)),
+            _ => Some(Self::Merged(members)),
         }
     }
 }
 
-/// Cuts `items` into at most `count` runs of nearly equal length.
-pub(crate) fn cut<T>(items: Vec<T>, count: usize) -> impl Iterator<Item = Vec<T>> {
+/// Splits `items` into at most `count` chunks of nearly equal length.
+pub(crate) fn split_evenly<T>(items: Vec<T>, count: usize) -> impl Iterator<Item = Vec<T>> {
     let mut items = items.into_iter();
     (1..=count.min(items.len())).rev().map(move |left| {
         let length = items.len().div_ceil(left);
@@ -79,30 +79,30 @@ pub(crate) fn cut<T>(items: Vec<T>, count: usize) -> impl Iterator<Item = Vec<T>
     })
 }
 
-impl Doer<'_> {
+impl TaskRunner<'_> {
     /// Returns the tasks that remain of `task`.
-    pub fn perform(&self, task: Task) -> Vec<Task> {
+    pub fn run(&self, task: Task) -> Vec<Task> {
         match task {
-            Task::Sort(items) => self.sort(items),
-            Task::Together(members) => self.together(members),
-            Task::Alone(item) => {
+            Task::Lookup(items) => self.look_up(items),
+            Task::Merged(members) => self.build_merged(members),
+            Task::Single(item) => {
                 let result =
-                    (self.compiler).build_anew(&item.unit, item.slot.as_ref(), self.remote);
-                self.end(*item, result);
+                    (self.compiler).compile_and_store(&item.unit, item.slot.as_ref(), self.remote);
+                self.report(*item, result);
                 Vec::new()
             }
         }
     }
 
-    fn end(&self, Item { index, unit, .. }: Item, result: Result<Built, Error>) {
-        (self.finish)(Finished {
+    fn report(&self, Item { index, unit, .. }: Item, result: Result<Built, Error>) {
+        (self.finish)(FinishedBuild {
             index,
             unit,
             result,
         });
     }
 
-    fn sort(&self, items: Vec<Item>) -> Vec<Task> {
+    fn look_up(&self, items: Vec<Item>) -> Vec<Task> {
         let mut tasks = Vec::new();
         let mut groups = BTreeMap::<_, Vec<Member>>::new();
         // Neighbours were probably merged, so a program is kept even if the caller drops it.
@@ -110,28 +110,28 @@ impl Doer<'_> {
         for mut item in items {
             let unit = &item.unit;
             item.slot = self.compiler.slot(unit);
-            let recall = |slot| {
+            let load_cached = |slot| {
                 self.compiler
-                    .recall(slot, unit, |key| self.shared(key, unit))
+                    .load_cached(slot, unit, |key| self.merged_program(key, unit))
             };
-            if let Some(built) = item.slot.as_ref().and_then(recall) {
+            if let Some(built) = item.slot.as_ref().and_then(load_cached) {
                 last_program.replace(built.program.clone());
-                self.end(item, Ok(built));
-            } else if let Some(outline) = self.merges.then(|| Outline::of(unit)).flatten() {
-                let kin = (unit.options.clone(), outline.extensions.clone());
-                groups.entry(kin).or_default().push((item, outline));
+                self.report(item, Ok(built));
+            } else if let Some(scope) = self.merges.then(|| FileScope::of(unit)).flatten() {
+                let merge_key = (unit.options.clone(), scope.extensions.clone());
+                groups.entry(merge_key).or_default().push((item, scope));
             } else {
-                tasks.push(Task::alone(item));
+                tasks.push(Task::single(item));
             }
         }
         for members in groups.into_values() {
             let bytes: usize = members.iter().map(|(item, _)| item.unit.bytes()).sum();
-            tasks.extend(cut(members, bytes / MAX_MERGED_BYTES + 1).filter_map(Task::of));
+            tasks.extend(split_evenly(members, bytes / MAX_MERGED_BYTES + 1).filter_map(Task::of));
         }
         tasks
     }
 
-    fn shared(&self, key: &str, unit: &Unit) -> Option<Arc<Program>> {
+    fn merged_program(&self, key: &str, unit: &Unit) -> Option<Arc<Program>> {
         if let Some(program) = self.loaded.lock().get(key).and_then(Weak::upgrade) {
             return Some(program);
         }
@@ -144,38 +144,44 @@ impl Doer<'_> {
         Some(program)
     }
 
-    /// A member is never given a failure from here: it gets its own, from a build by itself.
-    fn together(&self, members: Vec<Member>) -> Vec<Task> {
+    /// If the merged build fails, its members are built again, so that each error comes from a build
+    /// of one unit.
+    fn build_merged(&self, members: Vec<Member>) -> Vec<Task> {
         let parts: Vec<_> = members
             .iter()
-            .map(|(it, outline)| (&it.unit, outline))
+            .map(|(it, scope)| (&it.unit, scope))
             .collect();
-        let suspects = match self.compiler.compile(&merge::join(&parts), self.remote) {
-            Ok((built, binary)) => return self.share_out(members, &built, binary),
-            Err(Error::Rejected(log)) => merge::suspects(&log),
+        let failed_members = match self.compiler.compile(&merge::join(&parts), self.remote) {
+            Ok((built, binary)) => return self.distribute(members, &built, binary),
+            Err(Error::Rejected(log)) => merge::failed_members(&log),
             Err(_) => {
-                return cut(members, PARTS_AFTER_A_FAULT)
+                return split_evenly(members, PARTS_AFTER_A_CRASH)
                     .filter_map(Task::of)
                     .collect();
             }
         };
         let (mut tasks, mut others) = (Vec::new(), Vec::new());
         for (position, member) in members.into_iter().enumerate() {
-            if suspects.contains(&position) {
-                tasks.push(Task::alone(member.0));
+            if failed_members.contains(&position) {
+                tasks.push(Task::single(member.0));
             } else {
                 others.push(member);
             }
         }
         let parts = if tasks.is_empty() { 2 } else { 1 };
-        tasks.splice(..0, cut(others, parts).filter_map(Task::of));
+        tasks.splice(..0, split_evenly(others, parts).filter_map(Task::of));
         tasks
     }
 
-    fn share_out(&self, members: Vec<Member>, built: &Built, binary: Option<Vec<u8>>) -> Vec<Task> {
+    fn distribute(
+        &self,
+        members: Vec<Member>,
+        built: &Built,
+        binary: Option<Vec<u8>>,
+    ) -> Vec<Task> {
         let items = members.into_iter().map(|(item, _)| item);
-        let Some(shares) = merge::divide(items.len(), &built.signatures, &built.log) else {
-            return items.map(Task::alone).collect();
+        let Some(outputs) = merge::split_output(items.len(), &built.signatures, &built.log) else {
+            return items.map(Task::single).collect();
         };
         let stored = binary.and_then(|binary| {
             let key = cache_key([&binary]);
@@ -184,14 +190,14 @@ impl Doer<'_> {
             is_stored.then_some(key)
         });
         let mut tasks = Vec::new();
-        for (item, share) in items.zip(shares) {
-            let Share {
+        for (item, output) in items.zip(outputs) {
+            let MemberOutput {
                 signatures,
                 log,
-                is_spoiled: false,
-            } = share
+                has_merge_message: false,
+            } = output
             else {
-                tasks.push(Task::alone(item));
+                tasks.push(Task::single(item));
                 continue;
             };
             if let (Some(slot), Some(key)) = (&item.slot, &stored) {
@@ -210,7 +216,7 @@ impl Doer<'_> {
                 log,
                 was_cached: false,
             };
-            self.end(item, Ok(own));
+            self.report(item, Ok(own));
         }
         tasks
     }

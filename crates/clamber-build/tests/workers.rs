@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use clamber_build::{Fault, Job, Limits, Slot, Target, Workers};
+use clamber_build::{Job, Limits, Slot, Target, WorkerError, Workers};
 use clamber_cache::Cache;
 use clamber_driver::{Context, DeviceKey, Program};
 
 fn target() -> Target {
-    Target::here(DeviceKey::of(&clamber_driver::devices().unwrap()[0].1))
+    Target::local(DeviceKey::of(&clamber_driver::devices().unwrap()[0].1))
 }
 
 fn job(source: &str) -> Job {
@@ -56,6 +56,6 @@ fn a_device_that_no_worker_can_see_is_no_fault_of_the_source() {
     });
     for _ in 0..2 {
         let fault = workers.compile(&target, &job("")).unwrap_err();
-        assert!(matches!(&fault, Fault::Unavailable(cause) if cause.contains("absent")));
+        assert!(matches!(&fault, WorkerError::Unavailable(cause) if cause.contains("absent")));
     }
 }

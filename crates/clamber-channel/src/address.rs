@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Secret = [u64; 2];
 
-/// It travels in the environment, which other users cannot read.
+/// A receiver's sockets and secret. It is passed in the environment, which other users cannot read.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Address {
     /// An abstract socket, which outlasts any file and can be reached after a change of user.

@@ -1,8 +1,8 @@
-//! Carries messages from a command's processes to the tool that watches them, and says which
-//! processes it could not hear.
+//! Carries messages from a command's processes to the tool that watches them, and reports the
+//! processes that used OpenCL without connecting.
 //!
-//! A process shows the run's secret once, on a socket, and gets a ring of shared memory. From then
-//! on it needs no descriptor, file, environment or privilege, a message takes no system call, and
+//! A process sends the run's secret once, on a socket, and gets a ring buffer in shared memory. From
+//! then on it needs no descriptor, file, environment or privilege, a message takes no system call, and
 //! what it wrote survives its crash.
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
@@ -10,9 +10,9 @@
 #![cfg(target_os = "linux")]
 
 mod address;
-mod census;
 mod drivers;
 mod listener;
+mod monitor;
 mod process;
 mod receiver;
 mod ring;

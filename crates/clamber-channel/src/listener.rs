@@ -13,7 +13,7 @@ use crate::Address;
 use crate::process::Pid;
 use crate::ring::Ring;
 
-/// Anyone can connect, so the connections that have not shown the secret yet are limited.
+/// Anyone can connect, so the connections that have not sent the secret yet are limited.
 const MAX_WAITING: usize = 256;
 
 pub struct Listener {
@@ -57,7 +57,7 @@ impl Listener {
         let _ = poll(&mut awaited, milliseconds);
     }
 
-    /// Answers the processes that are waiting, and passes on the number and the ring of each.
+    /// Answers the processes that are waiting, and calls `admit` with the id and the ring of each.
     pub fn serve(&mut self, mut admit: impl FnMut(Pid, Ring)) {
         for socket in &self.sockets {
             let streams = socket.incoming().take(MAX_WAITING).map_while(Result::ok);
@@ -69,7 +69,7 @@ impl Listener {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     self.waiting.push_back(stream);
                 }
-                // A process of the run that is refused goes without a ring, which the census sees.
+                // A process of the run that is refused goes without a ring, which the monitor sees.
                 Err(_) => {}
             }
         }

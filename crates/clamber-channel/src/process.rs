@@ -27,8 +27,8 @@ pub fn all() -> impl Iterator<Item = Pid> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-/// Changes whenever a process or a thread is made. Not every kernel tells.
-pub fn last_made() -> Option<Vec<u8>> {
+/// The last id given to a process or a thread. Not every kernel reports it.
+pub fn last_pid() -> Option<Vec<u8>> {
     fs::read("/proc/sys/kernel/ns_last_pid").ok()
 }
 
@@ -53,7 +53,7 @@ pub fn status(pid: Pid) -> Option<Status> {
     })
 }
 
-/// `/proc` may hide another user's process, so only the kernel's word for its absence is taken.
+/// `/proc` may hide another user's process, so a missing entry is confirmed with `kill`.
 pub fn has_ended(pid: Pid) -> bool {
     let is_absent = || kill(nix::unistd::Pid::from_raw(pid), None) == Err(Errno::ESRCH);
     status(pid).map_or_else(is_absent, |status| status.has_ended)

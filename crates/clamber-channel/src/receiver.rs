@@ -1,6 +1,6 @@
 //! The tool's end of the channel.
 //!
-//! A thread admits processes and empties their rings, so that none of them waits while the tool
+//! A thread accepts connections and empties their rings, so that none of them waits while the tool
 //! is busy or is blocked on its own output.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,22 +12,22 @@ use std::{fmt, io};
 use nix::sys::signal::{SigSet, SigmaskHow};
 
 use crate::Address;
-use crate::census::Census;
 use crate::listener::Listener;
+use crate::monitor::ProcessMonitor;
 use crate::process::{self, Pid};
 use crate::ring::Ring;
 
-/// How often the rings are emptied and the census is taken, in milliseconds.
-const TICK: u8 = 8;
+/// How often the rings are emptied and the descendants are polled, in milliseconds.
+const POLL_INTERVAL_MS: u8 = 8;
 
-/// What has come of the senders, which are numbered in the order of their arrival.
+/// What a receiver reports. Senders are numbered in the order in which they connect.
 #[derive(Debug, PartialEq)]
 pub enum Event<'a> {
-    /// One sent this.
+    /// A sender sent this message.
     Message(u64, &'a [u8]),
-    /// One will send no more.
+    /// A sender has ended.
     Ended(u64),
-    /// Something was not heard, for this reason.
+    /// Part of the run was not observed, for this reason.
     Gap(String),
 }
 
@@ -38,7 +38,7 @@ pub struct Survivor {
     pub is_sender: bool,
 }
 
-/// The gap that it leaves if it is not waited for.
+/// The gap to report if it is not waited for.
 impl fmt::Display for Survivor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = &self.name;
@@ -53,7 +53,7 @@ struct Connection {
     pid: Pid,
     name: String,
     ring: Ring,
-    /// Taken from the ring, and not yet passed on.
+    /// Taken from the ring, and not yet delivered.
     bytes: Vec<u8>,
 }
 
@@ -66,15 +66,15 @@ impl Drop for Connection {
 struct State {
     connections: BTreeMap<u64, Connection>,
     admitted: u64,
-    census: Census,
+    monitor: ProcessMonitor,
 }
 
-/// Hears the processes that have its [variable](Self::variable) in their environment.
+/// Receives from the processes that have its [variable](Self::variable) in their environment.
 pub struct Receiver {
     variable: (String, String),
     state: Arc<Mutex<State>>,
-    /// Shows an enclosing tool's census that this process is a receiver.
-    _mark: Ring,
+    /// Shows an enclosing tool's monitor that this process is a receiver.
+    _marker: Ring,
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
@@ -88,25 +88,25 @@ impl Receiver {
         let address = Address::new(directory)?;
         let ring_prefix = format!("clamber-{tool}-");
         let ring_name = format!("{ring_prefix}{}", process::own());
-        let (mark, _) = Ring::create(&ring_name)?;
+        let (marker, _) = Ring::create(&ring_name)?;
         let listener = Listener::bind(&address, ring_name)?;
         let state = Arc::new(Mutex::new(State {
             connections: BTreeMap::new(),
             admitted: 0,
-            census: Census::new(&ring_prefix),
+            monitor: ProcessMonitor::new(&ring_prefix),
         }));
 
         // The thread inherits this mask, and so takes no signal that is meant for the tool.
         let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
         let shared = Arc::downgrade(&state);
         let thread = std::thread::Builder::new().name("clamber-channel".to_owned());
-        let spawned = thread.spawn(move || pump(listener, &shared));
+        let spawned = thread.spawn(move || receive_loop(listener, &shared));
         mask.thread_set_mask()?;
         spawned?;
         Ok(Self {
             variable: address.to_variable(tool),
             state,
-            _mark: mark,
+            _marker: marker,
         })
     }
 
@@ -115,15 +115,15 @@ impl Receiver {
         (&self.variable.0, &self.variable.1)
     }
 
-    /// Passes on everything that was sent before this call, in each sender's own order.
+    /// Delivers everything that was sent before this call, in each sender's own order.
     pub fn drain(&mut self, receive: impl FnMut(Event)) {
-        self.pass_on(false, receive);
+        self.deliver(false, receive);
     }
 
     /// The processes that descend from this one or have connected to it, and are still running.
     pub fn survivors(&mut self) -> Vec<Survivor> {
         let mut state = lock(&self.state);
-        let survivors = state.census.survivors().into_iter();
+        let survivors = state.monitor.survivors().into_iter();
         let survivor = |(pid, name)| Survivor {
             name,
             is_sender: state.connections.values().any(|it| it.pid == pid),
@@ -131,18 +131,21 @@ impl Receiver {
         survivors.map(survivor).collect()
     }
 
-    /// Why each descendant that had no ring may have used OpenCL unheard.
-    pub fn unheard(&self) -> BTreeSet<String> {
-        lock(&self.state).census.gaps()
+    /// Why each descendant that had no ring may have used OpenCL unobserved.
+    pub fn unconnected(&self) -> BTreeSet<String> {
+        lock(&self.state).monitor.gaps()
     }
 
-    /// Passes on the last messages, the end of every sender, and each gap.
+    /// Delivers the last messages, the end of every sender, and each gap.
     pub fn finish(mut self, mut receive: impl FnMut(Event)) {
-        self.pass_on(true, &mut receive);
-        self.unheard().into_iter().map(Event::Gap).for_each(receive);
+        self.deliver(true, &mut receive);
+        self.unconnected()
+            .into_iter()
+            .map(Event::Gap)
+            .for_each(receive);
     }
 
-    fn pass_on(&mut self, is_last: bool, mut receive: impl FnMut(Event)) {
+    fn deliver(&mut self, is_last: bool, mut receive: impl FnMut(Event)) {
         let numbers = Vec::from_iter(lock(&self.state).connections.keys().copied());
         for number in numbers {
             let mut state = lock(&self.state);
@@ -188,14 +191,14 @@ fn messages(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Runs until the receiver is dropped.
-fn pump(mut listener: Listener, state: &Weak<Mutex<State>>) {
-    let mut last_look = Instant::now();
+fn receive_loop(mut listener: Listener, state: &Weak<Mutex<State>>) {
+    let mut last_poll = Instant::now();
     loop {
-        listener.wait(TICK);
+        listener.wait(POLL_INTERVAL_MS);
         let Some(state) = state.upgrade() else { return };
         let state = &mut *lock(&state);
         listener.serve(|pid, ring| {
-            state.census.admit(pid);
+            state.monitor.admit(pid);
             let name = process::status(pid).map(|status| status.name);
             let connection = Connection {
                 pid,
@@ -209,9 +212,9 @@ fn pump(mut listener: Listener, state: &Weak<Mutex<State>>) {
         for connection in state.connections.values_mut() {
             connection.ring.take(&mut connection.bytes);
         }
-        if last_look.elapsed() >= Duration::from_millis(TICK.into()) {
-            state.census.look();
-            last_look = Instant::now();
+        if last_poll.elapsed() >= Duration::from_millis(POLL_INTERVAL_MS.into()) {
+            state.monitor.poll();
+            last_poll = Instant::now();
         }
     }
 }

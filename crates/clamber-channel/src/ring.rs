@@ -1,4 +1,4 @@
-//! A queue of bytes in memory that one writing process and one reading process share.
+//! A ring buffer in shared memory, with one writing process and one reading process.
 
 use std::fs::File;
 use std::io;
@@ -72,8 +72,8 @@ impl Ring {
         (self.0.len() - size_of::<Header>()) as u64
     }
 
-    /// Where byte number `position` is kept, and how many of the next `length` lie in one run.
-    fn run(&self, position: u64, length: u64) -> (*mut u8, usize) {
+    /// Where byte number `position` is kept, and how many of the next `length` are contiguous.
+    fn segment(&self, position: u64, length: u64) -> (*mut u8, usize) {
         let offset = position % self.capacity();
         let start = (self.0.as_mut_ptr()).wrapping_add(size_of::<Header>() + offset as usize);
         (start, length.min(self.capacity() - offset) as usize)
@@ -83,8 +83,8 @@ impl Ring {
     pub fn store(&self, position: u64, bytes: &[u8]) -> usize {
         let unread = position.wrapping_sub(self.header().read.load(Ordering::Acquire));
         let room = self.capacity().saturating_sub(unread);
-        let (start, length) = self.run(position, room.min(bytes.len() as u64));
-        // SAFETY: the run is within the mapping, and the reader is done with it.
+        let (start, length) = self.segment(position, room.min(bytes.len() as u64));
+        // SAFETY: the segment is within the mapping, and the reader is done with it.
         unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), length) };
         length
     }
@@ -105,8 +105,8 @@ impl Ring {
             return;
         }
         while read != written {
-            let (start, length) = self.run(read, written.wrapping_sub(read));
-            // SAFETY: the run is within the mapping, and the writer is done with it.
+            let (start, length) = self.segment(read, written.wrapping_sub(read));
+            // SAFETY: the segment is within the mapping, and the writer is done with it.
             bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(start, length) });
             read = read.wrapping_add(length as u64);
         }

@@ -15,10 +15,10 @@ use crate::Address;
 use crate::ring::Ring;
 
 /// A receiver that does nothing for this long has been killed or stopped.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const RETRY: Duration = Duration::from_millis(1);
 
-/// It serves one process. A forked child must connect anew.
+/// Sends one process's messages. A forked child must connect anew.
 pub struct Sender {
     ring: Arc<Ring>,
     position: u64,
@@ -29,7 +29,7 @@ pub struct Sender {
 pub struct LossFlag(Arc<Ring>);
 
 impl LossFlag {
-    /// Has the receiver list a gap.
+    /// Makes the receiver report a gap.
     pub fn raise(&self) {
         self.0.mark_loss();
     }
@@ -72,7 +72,7 @@ impl Sender {
     }
 
     fn store(&mut self, mut bytes: &[u8]) -> bool {
-        // Counted in sleeps, so that a pause of the whole job does not use up the patience.
+        // Counted in sleeps, so that a pause of the whole job does not count towards the timeout.
         let mut waited = Duration::ZERO;
         while !bytes.is_empty() {
             let stored = self.ring.store(self.position, bytes);
@@ -80,7 +80,7 @@ impl Sender {
             bytes = &bytes[stored..];
             if stored > 0 {
                 waited = Duration::ZERO;
-            } else if self.ring.is_closed() || waited > PATIENCE {
+            } else if self.ring.is_closed() || waited > TIMEOUT {
                 return false;
             } else {
                 self.ring.publish(self.position);
@@ -94,12 +94,12 @@ impl Sender {
 
 fn ask_for_ring(address: &Address, socket: &SocketAddr) -> io::Result<Ring> {
     let stream = UnixStream::connect_addr(socket)?;
-    // In a user namespace, the receiver's user goes by this process's own number.
+    // In a user namespace, the receiver's user appears under this process's own user id.
     let peer = getsockopt(&stream, PeerCredentials)?.uid();
     if peer != address.user && peer != geteuid().as_raw() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.set_read_timeout(Some(TIMEOUT))?;
     let descriptor = stream.as_raw_fd();
     send(descriptor, &address.secret_bytes(), MsgFlags::MSG_NOSIGNAL)?;
 

@@ -138,7 +138,7 @@ impl Arguments {
     /// Returns how many were in the cache.
     fn for_run(&self, device: &Device, texts: &[Vec<u8>], show: impl FnMut(Outcome)) -> u64 {
         let (cache, workers) = (Cache::from_environment(), Workers::new(self.limits()));
-        let target = Target::here(DeviceKey::of(device.info()));
+        let target = Target::local(DeviceKey::of(device.info()));
         let (next, cached) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let implied = Vendor::of(&target.device.platform).implied_options();
         let build = |text: &[u8], name: &str| {

@@ -16,7 +16,7 @@ pub const NO_DISK_CACHES: [(&str, &str); 4] = [
 ];
 
 /// Whether a variable may tell a loader, a driver or its compiler what to load or where to write.
-pub fn steers_drivers(name: &str) -> bool {
+pub fn is_driver_variable(name: &str) -> bool {
     const FAMILIES: [&str; 14] = [
         "OCL_",
         "OPENCL_",
@@ -79,7 +79,7 @@ pub fn added_options() -> String {
 /// The values of all those variables, or `None` from the first call that finds one changed.
 ///
 /// A driver may read such a variable as it starts, at each build, or until it finds it set. So
-/// after a change, even one that is undone, only the driver knows which value it goes by.
+/// after a change, even one that is undone, it is not known which value the driver uses.
 pub fn compiler_settings() -> Option<&'static [String]> {
     static FIRST: OnceLock<Vec<String>> = OnceLock::new();
     static HAVE_CHANGED: AtomicBool = AtomicBool::new(false);
@@ -92,7 +92,7 @@ pub fn compiler_settings() -> Option<&'static [String]> {
     (!HAVE_CHANGED.load(Ordering::Relaxed)).then_some(first)
 }
 
-/// Notes the values, at a point where a driver or a worker takes them up.
+/// Records the values. Call this wherever a driver or a worker may read them.
 pub fn note_compiler_settings() {
     compiler_settings();
 }

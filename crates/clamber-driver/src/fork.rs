@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 static IS_FORK: AtomicBool = AtomicBool::new(false);
 
-/// To be called as OpenCL is loaded.
+/// Registers a fork handler. Call this when OpenCL is loaded.
 pub(crate) fn watch() {
     #[cfg(unix)]
     {

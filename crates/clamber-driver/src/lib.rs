@@ -1,4 +1,4 @@
-//! OpenCL, loaded at run time: owned handles, error codes as `Result`, device facts and quirks.
+//! OpenCL, loaded at run time: owned handles, error codes as `Result`, device info and quirks.
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
@@ -18,15 +18,15 @@ pub use api::{before_loading, use_loader};
 pub use context::Context;
 pub use device::{DeviceId, DeviceInfo, DeviceKey, DeviceKind, devices};
 pub use environment::{
-    NO_DISK_CACHES, POCL_CACHE, added_options, compiler_settings, note_compiler_settings,
-    steers_drivers,
+    NO_DISK_CACHES, POCL_CACHE, added_options, compiler_settings, is_driver_variable,
+    note_compiler_settings,
 };
 pub use error::{Code, Error, Result};
-pub use memory::{Memory, MemoryFacts, PinnedMemory};
+pub use memory::{Memory, MemoryInfo, PinnedMemory};
 pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
 pub use quirks::{
-    NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, for_one_load,
-    hide_kernel, locks_its_compiler, name_as_written, with_source_named, without_noise,
+    NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, hide_kernel,
+    locks_its_compiler, name_as_written, with_source_named, with_unique_cache_name, without_noise,
 };
-pub use signature::{AddressSpace, KernelFacts, Parameter, Signature};
+pub use signature::{AddressSpace, KernelInfo, Parameter, Signature};

@@ -15,7 +15,7 @@ handle! {
 
 /// What the driver says of a memory object.
 #[derive(Clone, Copy, Debug)]
-pub struct MemoryFacts {
+pub struct MemoryInfo {
     /// The `cl_context` that it belongs to.
     pub context: *mut c_void,
     /// Its size.
@@ -49,7 +49,7 @@ impl Memory {
     }
 
     /// Asks the driver about this object.
-    pub fn facts(&self) -> Result<MemoryFacts> {
+    pub fn info(&self) -> Result<MemoryInfo> {
         // SAFETY: the object is live, and each answer is an integer or a pointer.
         unsafe {
             let kind: cl_mem_object_type = value(query!(clGetMemObjectInfo(self.0, CL_MEM_TYPE)))?;
@@ -58,7 +58,7 @@ impl Memory {
                 0 => 0,
                 _ => value(query!(clGetMemObjectInfo(self.0, CL_MEM_HOST_PTR)))?,
             };
-            Ok(MemoryFacts {
+            Ok(MemoryInfo {
                 context: value(query!(clGetMemObjectInfo(self.0, CL_MEM_CONTEXT)))?,
                 bytes: value(query!(clGetMemObjectInfo(self.0, CL_MEM_SIZE)))?,
                 is_buffer: kind == CL_MEM_OBJECT_BUFFER,

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use crate::api::{call, create, handle, list, query, text, value};
-use crate::quirks::for_one_load;
+use crate::quirks::with_unique_cache_name;
 use crate::{Code, Context, DeviceId, Error, Result, Signature};
 
 handle! {
@@ -59,7 +59,7 @@ impl Program {
     /// # Safety
     /// `binary` must be intact output of [`binary`](Self::binary): drivers hardly check it.
     pub unsafe fn from_binary(context: &Context, device: DeviceId, binary: &[u8]) -> Result<Self> {
-        let binary = for_one_load(binary);
+        let binary = with_unique_cache_name(binary);
         let (bytes, mut binary) = (binary.len(), binary.as_ptr());
         // SAFETY: each list has one entry, and the caller vouches for the contents.
         unsafe {

@@ -12,7 +12,7 @@ use crate::{DeviceId, DeviceInfo, DeviceKind, Grid};
 /// top of the text that was submitted, whatever its `#line` directives say.
 pub const UNNAMED_SOURCES: [&str; 2] = ["<kernel>", ""];
 
-/// Stands in for the option `-w`, after which NVIDIA's compiler gives no warnings for any later
+/// Replaces the option `-w`, after which NVIDIA's compiler gives no warnings for any later
 /// program of the process.
 pub const NO_WARNINGS: &str = "#pragma clang diagnostic ignored \"-Weverything\"";
 
@@ -66,7 +66,7 @@ impl Vendor {
         self == Self::Pocl
     }
 
-    /// What the options of a checked kernel end with. Optimising one, Intel's CPU runtime can take
+    /// Options to append for a checked kernel. Optimising one, Intel's CPU runtime can take
     /// minutes, crash, or change its results.
     pub fn checking_options(self) -> &'static str {
         match self {
@@ -97,7 +97,7 @@ pub struct Quirks {
     /// NVIDIA's compute capability, as 90 for 9.0. Such devices accept inline PTX.
     pub nvidia_arch: Option<u32>,
     /// NVIDIA reports 256 as every kernel's largest group yet runs 1,024, and counts memory of
-    /// its own in a kernel's local memory. Only the launch can tell what fits.
+    /// its own in a kernel's local memory. So only an attempt to launch shows what fits.
     pub misreports_kernel_limits: bool,
     /// PoCL compiles every kernel once more when asked for a program's binary. Measured on 3.1,
     /// that takes 350 ms a kernel, and cuts each later build of the program from 40 ms to 3.
@@ -106,11 +106,11 @@ pub struct Quirks {
     pub compiles_each_group_shape: bool,
     /// NVIDIA copies directly only into page-locked memory, and stages other reads itself.
     pub prefers_pinned_reads: bool,
-    /// PoCL counts the launches that use each piece of a kernel's machine code. It picks the piece
-    /// by the launch's group, offset and width, but before release 6 it ends a launch by counting
-    /// down the last used piece with that group. When launches of one kernel overlap, even in
-    /// separate contexts, the count can pass zero, and `pocl_release_dlhandle_cache` aborts.
-    pub confuses_launches: bool,
+    /// PoCL keeps a reference count for each specialised variant of a kernel. It picks the variant
+    /// by the launch's group, offset and width. Before release 6, the end of a launch decrements the
+    /// count of the last used variant with that group. When launches of one kernel overlap, even in
+    /// separate contexts, a count can underflow, and `pocl_release_dlhandle_cache` aborts.
+    pub miscounts_concurrent_launches: bool,
 }
 
 impl Quirks {
@@ -123,29 +123,29 @@ impl Quirks {
             let minor: u32 = device.number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).ok()?;
             Some(major * 10 + minor)
         };
-        let is_before = |release| release_of(info).is_some_and(|it| it < release);
+        let is_before = |release| major_version(info).is_some_and(|it| it < release);
         Self {
             nvidia_arch: nvidia.then(arch).flatten(),
             misreports_kernel_limits: vendor.understates_kernel_limit(),
             binaries_are_costly: pocl,
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,
-            confuses_launches: pocl && info.kind == DeviceKind::Cpu && is_before(6),
+            miscounts_concurrent_launches: pocl && info.kind == DeviceKind::Cpu && is_before(6),
         }
     }
 }
 
 impl Grid {
-    /// Whether a driver that [confuses launches](Quirks::confuses_launches) may use different code
-    /// for one kernel over these two grids, and then take one for the other.
-    pub fn may_be_confused_with(&self, other: &Self) -> bool {
+    /// Whether a driver that [miscounts launches](Quirks::miscounts_concurrent_launches) may
+    /// specialise one kernel differently for these grids, and then release the wrong variant.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
         let code = |grid: &Self| (grid.size, grid.offset == [0; 3]);
         self.group == other.group && code(self) != code(other)
     }
 }
 
 /// The first number of a driver's version.
-fn release_of(info: &DeviceInfo) -> Option<u32> {
+fn major_version(info: &DeviceInfo) -> Option<u32> {
     info.driver_version.split('.').next()?.parse().ok()
 }
 
@@ -222,7 +222,7 @@ pub fn with_source_named(log: &str, name: &str) -> String {
 /// PoCL unpacks a binary into a directory that the binary names. With its cache off, it removes
 /// that when the program is released, and aborts if another from the same binary still needs it.
 /// So each load then gets a name of its own.
-pub fn for_one_load(binary: &[u8]) -> Cow<'_, [u8]> {
+pub fn with_unique_cache_name(binary: &[u8]) -> Cow<'_, [u8]> {
     const NAME: Range<usize> = 36..76;
     const UNCACHED: &str = "_UNCACHED_";
     let is_name = |name: &[u8]| name[2] == b'/' || name.starts_with(UNCACHED.as_bytes());

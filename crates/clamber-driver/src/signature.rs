@@ -45,7 +45,7 @@ pub enum AddressSpace {
 /// The driver's exact answers about a kernel, which it need not give again for a binary. Each is
 /// the bytes that it wrote, with any final NUL, or its error code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KernelFacts {
+pub struct KernelInfo {
     /// The name that the driver knows it by.
     pub symbol: String,
     /// `CL_KERNEL_ATTRIBUTES`.
@@ -55,7 +55,7 @@ pub struct KernelFacts {
     pub arguments: Vec<[Result<Vec<u8>, i32>; 6]>,
 }
 
-impl KernelFacts {
+impl KernelInfo {
     /// Asks everything about `kernel`.
     pub fn read(kernel: &Kernel, symbol: &str) -> Result<Self> {
         let code = |error| match error {

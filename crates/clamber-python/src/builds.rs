@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, thread};
 
-use clamber_build::{Compiled, Fault, Job, Limits, Slot, Target, Workers};
+use clamber_build::{Compiled, Job, Limits, Slot, Target, WorkerError, Workers};
 use clamber_cache::Cache;
-use clamber_driver::{Code, DeviceKey, for_one_load, with_source_named, without_noise};
+use clamber_driver::{Code, DeviceKey, with_source_named, with_unique_cache_name, without_noise};
 use clamber_report::{Settings, harmless};
 use pyo3::prelude::*;
 
@@ -66,7 +66,7 @@ struct Shared {
 }
 
 impl Shared {
-    fn compile(&self, target: &Target, job: &Job) -> std::result::Result<Compiled, Fault> {
+    fn compile(&self, target: &Target, job: &Job) -> std::result::Result<Compiled, WorkerError> {
         let slot = self
             .cache
             .as_ref()
@@ -74,7 +74,9 @@ impl Shared {
         if let Some(compiled) = slot.as_ref().and_then(|slot| slot.load()) {
             return Ok(compiled);
         }
-        let compiled = self.workers.compile_unless(target, job, &self.cancelled)?;
+        let compiled = self
+            .workers
+            .compile_cancellable(target, job, &self.cancelled)?;
         slot.inspect(|slot| slot.store(&compiled));
         Ok(compiled)
     }
@@ -92,13 +94,17 @@ impl Shared {
         for target in &self.targets {
             let compiled = match self.compile(target, &job) {
                 Ok(compiled) => compiled,
-                Err(Fault::Unavailable(_) | Fault::Cancelled) => return Outcome::default(),
+                Err(WorkerError::Unavailable(_) | WorkerError::Cancelled) => {
+                    return Outcome::default();
+                }
                 Err(fault) => return Outcome::rejected(fault.to_string()),
             };
             let log = without_noise(String::from_utf8_lossy(&compiled.log).trim());
             outcome.log = harmless(&with_source_named(&log, "<source>"));
             match compiled.status {
-                0 => outcome.binaries.push(for_one_load(&compiled.binary).into()),
+                0 => outcome
+                    .binaries
+                    .push(with_unique_cache_name(&compiled.binary).into()),
                 code if log.is_empty() => return Outcome::rejected(Code(code).to_string()),
                 _ => return Outcome::rejected(outcome.log),
             }
@@ -129,7 +135,7 @@ impl Builds {
         clamber_build::use_worker_executable(executable);
         let target = |(platform, name, driver_version, opencl_version, global_memory)| Target {
             loader: loader.clone(),
-            ..Target::here(DeviceKey {
+            ..Target::local(DeviceKey {
                 platform,
                 name,
                 driver_version,

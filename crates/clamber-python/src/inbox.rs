@@ -43,7 +43,7 @@ impl Inbox {
         if is_last {
             let survivors = self.receiver.survivors().into_iter();
             gaps.extend(survivors.filter(|it| it.is_sender).map(|it| it.to_string()));
-            gaps.extend(self.receiver.unheard());
+            gaps.extend(self.receiver.unconnected());
         }
         let mut messages = Vec::new();
         self.receiver.drain(|event| match event {

@@ -57,23 +57,23 @@ impl Device {
         }
         // SAFETY: the caller's promise.
         let memory = unsafe { Memory::retain(memory)? };
-        let facts = memory.facts()?;
-        if !facts.is_buffer {
+        let info = memory.info()?;
+        if !info.is_buffer {
             return refuse("it is an image or a pipe, not a buffer");
         }
-        if facts.context != self.raw_context() {
+        if info.context != self.raw_context() {
             return refuse("the buffer belongs to another context; adopt a queue of that context");
         }
         if len
             .checked_mul(size_of::<T>())
-            .is_none_or(|bytes| bytes > facts.bytes)
+            .is_none_or(|bytes| bytes > info.bytes)
         {
-            let (bytes, name) = (facts.bytes, T::type_name());
+            let (bytes, name) = (info.bytes, T::type_name());
             return refuse(format!(
                 "its {bytes} bytes cannot hold {len} elements of `{name}`"
             ));
         }
-        if facts.host_address % align_of::<T>() != 0 {
+        if info.host_address % align_of::<T>() != 0 {
             let (bytes, name) = (align_of::<T>(), T::type_name());
             return refuse(format!(
                 "its host memory lacks the {bytes}-byte alignment of `{name}`"
@@ -81,9 +81,9 @@ impl Device {
         }
         let storage = Storage {
             memory,
-            capacity: facts.bytes,
+            capacity: info.bytes,
             is_shared: true.into(),
-            is_read_only: facts.is_read_only,
+            is_read_only: info.is_read_only,
         };
         Ok(Buffer {
             device: self.clone(),

@@ -6,15 +6,17 @@ use std::iter::{Enumerate, Fuse, Peekable};
 use std::sync::Arc;
 use std::time::Duration;
 
-use clamber_build::{Compiler, Crew, Finished, Limits, Site, Target, Workers};
+use clamber_build::{
+    BuildScheduler, Compiler, CompilerProvider, FinishedBuild, Limits, Target, Workers,
+};
 use clamber_driver::{DeviceKey, Grid};
 
-use crate::program::{Compiled, Reuse, compiler, explain};
+use crate::program::{Compiled, Reuse, build_error, compiler};
 use crate::work_size::{Planner, Reason};
 use crate::{Device, Extent, Program, Result, Source};
 
 /// The most source text that is taken from the caller at one time.
-const MAX_ROUND_BYTES: usize = 16 << 20;
+const MAX_BATCH_BYTES: usize = 16 << 20;
 
 /// Builds sources in parallel, in worker processes.
 ///
@@ -40,7 +42,7 @@ pub struct BuildPool {
     workers: Arc<Workers>,
     merges: bool,
     /// Whether the caller has set a limit, which only a worker can enforce.
-    pub(crate) is_guarded: bool,
+    pub(crate) requires_workers: bool,
     expected: Vec<Grid>,
 }
 
@@ -54,10 +56,10 @@ pub struct Build {
     pub result: Result<Program>,
 }
 
-/// Keeps the internal [`Site`] out of the traits of the public [`Device`].
-struct DeviceSite(Device);
+/// Keeps the internal [`CompilerProvider`] out of the traits of the public [`Device`].
+struct DeviceCompiler(Device);
 
-impl Site for DeviceSite {
+impl CompilerProvider for DeviceCompiler {
     fn compiler(&self) -> Compiler<'_> {
         compiler(&self.0, Reuse::Possible)
     }
@@ -72,7 +74,7 @@ impl BuildPool {
             limits,
             workers: Arc::new(Workers::new(limits)),
             merges: true,
-            is_guarded: false,
+            requires_workers: false,
             expected: Vec::new(),
         }
     }
@@ -91,13 +93,13 @@ impl BuildPool {
 
     /// Sets how long one build may take. The default is two minutes.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.is_guarded = true;
+        self.requires_workers = true;
         self.limited(|limits| limits.timeout = timeout)
     }
 
     /// Sets how many bytes of memory one worker may hold. The default is 4 GiB.
     pub fn worker_memory(mut self, bytes: u64) -> Self {
-        self.is_guarded = true;
+        self.requires_workers = true;
         self.limited(|limits| limits.memory = bytes)
     }
 
@@ -146,11 +148,11 @@ impl BuildPool {
     /// A lone source is built in this process, as by [`Device::build`], unless the pool has
     /// started a worker or been given a limit of time or memory.
     pub fn build<I: IntoIterator<Item = Source>>(&self, sources: I) -> Builds<I::IntoIter> {
-        let target = Target::here(DeviceKey::of(self.device.info()));
-        let target = target.expecting(self.expected.iter().copied());
+        let target = Target::local(DeviceKey::of(self.device.info()));
+        let target = target.with_expected_launches(self.expected.iter().copied());
         let mut builds = Builds {
-            crew: Crew::new(
-                DeviceSite(self.device.clone()),
+            scheduler: BuildScheduler::new(
+                DeviceCompiler(self.device.clone()),
                 self.workers.clone(),
                 target,
                 self.merges,
@@ -161,7 +163,7 @@ impl BuildPool {
             pending_bytes: 0,
             ready: VecDeque::new(),
         };
-        let is_cold = !self.is_guarded && self.workers.started() == 0;
+        let is_cold = !self.requires_workers && self.workers.started() == 0;
         match builds.sources.next() {
             Some((index, source)) if is_cold && builds.sources.peek().is_none() => {
                 let result = self.device.build(&source);
@@ -191,23 +193,23 @@ impl fmt::Debug for BuildPool {
 /// The builds of [`BuildPool::build`], as they finish.
 #[must_use = "dropping this abandons the builds"]
 pub struct Builds<I: Iterator<Item = Source>> {
-    crew: Crew,
+    scheduler: BuildScheduler,
     device: Device,
     sources: Peekable<Enumerate<Fuse<I>>>,
-    /// What the crew has, by index, with its bytes of text.
+    /// The submitted sources, by index, with their bytes of text.
     pending: HashMap<usize, (Source, usize)>,
     pending_bytes: usize,
-    /// What did not need the crew.
+    /// Outcomes that did not need the scheduler.
     ready: VecDeque<Build>,
 }
 
 impl<I: Iterator<Item = Source>> Builds<I> {
-    /// Hands the crew some rounds of work.
-    fn feed(&mut self, mut first: Option<(usize, Source)>, rounds: usize) {
-        let count = self.crew.round().saturating_mul(rounds);
+    /// Submits up to this many batches of sources.
+    fn feed(&mut self, mut first: Option<(usize, Source)>, batches: usize) {
+        let count = self.scheduler.batch_size().saturating_mul(batches);
         let mut units = Vec::new();
         while units.len() + self.ready.len() < count
-            && !self.is_full(2 * MAX_ROUND_BYTES)
+            && !self.is_full(2 * MAX_BATCH_BYTES)
             && let Some((index, source)) = first.take().or_else(|| self.sources.next())
         {
             match source.to_unit(&self.device) {
@@ -222,12 +224,12 @@ impl<I: Iterator<Item = Source>> Builds<I> {
                 }),
             }
         }
-        self.crew.submit(units);
+        self.scheduler.submit(units);
     }
 
     /// However long the sources are, every worker must have one.
     fn is_full(&self, bytes: usize) -> bool {
-        self.pending_bytes > bytes && self.pending.len() > self.crew.capacity()
+        self.pending_bytes > bytes && self.pending.len() > self.scheduler.capacity()
     }
 }
 
@@ -243,24 +245,25 @@ impl<I: Iterator<Item = Source>> Iterator for Builds<I> {
     type Item = Build;
 
     fn next(&mut self) -> Option<Build> {
-        let has_room = self.pending.len() <= self.crew.round() && !self.is_full(MAX_ROUND_BYTES);
+        let has_room =
+            self.pending.len() <= self.scheduler.batch_size() && !self.is_full(MAX_BATCH_BYTES);
         if has_room && self.ready.is_empty() && self.sources.peek().is_some() {
             self.feed(None, 1);
         }
         if let Some(build) = self.ready.pop_front() {
             return Some(build);
         }
-        let Finished {
+        let FinishedBuild {
             index,
             unit,
             result,
-        } = self.crew.take()?;
+        } = self.scheduler.take()?;
         let (source, bytes) = self.pending.remove(&index)?;
         self.pending_bytes -= bytes;
         let device = &self.device;
         let result = result
             .map(|built| Program::new(device, Arc::new(Compiled::of(device, &source, unit, built))))
-            .map_err(|error| explain(device, &source.name, error));
+            .map_err(|error| build_error(device, &source.name, error));
         Some(Build { index, result })
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::device::Shared;
 use crate::{Result, in_flight};
 
-/// Reads up to this size land in pinned memory first, on drivers that prefer it.
+/// Reads up to this size are staged in pinned memory, on drivers that prefer it.
 const PINNED_BYTES: usize = 16 << 10;
 
 pub(crate) struct Commands {
@@ -37,7 +37,7 @@ impl Drop for Commands {
     fn drop(&mut self) {
         // A process that exits while a driver's threads are still compiling or running can crash.
         if self.queue.finish().is_ok() {
-            in_flight::forget_ended();
+            in_flight::release_finished();
         }
     }
 }
@@ -88,9 +88,9 @@ impl Shared {
                 *pinned = PinnedMemory::new(&self.context, self.id, PINNED_BYTES).ok();
             }
             if let Some(pinned) = pinned.as_mut() {
-                let landing = &mut pinned.as_mut_slice()[..data.len()];
-                self.submit(|queue| queue.read(memory, offset, landing))?;
-                data.copy_from_slice(landing);
+                let staging = &mut pinned.as_mut_slice()[..data.len()];
+                self.submit(|queue| queue.read(memory, offset, staging))?;
+                data.copy_from_slice(staging);
                 return Ok(());
             }
         }
@@ -110,13 +110,13 @@ impl Shared {
     /// # Safety
     /// As for [`Queue::launch`].
     pub unsafe fn launch(&self, name: &str, kernel: &driver::Kernel, grid: &Grid) -> Result<()> {
-        if !self.quirks.confuses_launches {
+        if !self.quirks.miscounts_concurrent_launches {
             // SAFETY: the caller's promise.
             return self.submit(|queue| unsafe { queue.launch(kernel, grid) });
         }
         // SAFETY: the caller's promise.
         let launch = || self.submit(|queue| unsafe { queue.launch_with_event(kernel, grid) });
-        in_flight::launch_apart(&self.commands.queue, name, grid, launch).map(drop)
+        in_flight::launch_without_conflict(&self.commands.queue, name, grid, launch).map(drop)
     }
 
     /// Launches on the side queue, ordered as if on the main one.
@@ -137,8 +137,8 @@ impl Shared {
             main.wait_for(side)?;
             Ok(event)
         };
-        match self.quirks.confuses_launches {
-            true => in_flight::launch_apart(main, name, grid, launch),
+        match self.quirks.miscounts_concurrent_launches {
+            true => in_flight::launch_without_conflict(main, name, grid, launch),
             false => launch().map(Arc::new),
         }
     }

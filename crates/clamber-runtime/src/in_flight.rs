@@ -1,4 +1,5 @@
-//! Keeps apart the launches that a driver would [confuse](clamber_driver::Quirks::confuses_launches).
+//! Serialises the launches that a driver would
+//! [miscount](clamber_driver::Quirks::miscounts_concurrent_launches) if they overlapped.
 //!
 //! The driver's table is shared by the whole process, and so is this list. The launches may be in
 //! different contexts, whose events no queue can wait for, so it is the host that waits.
@@ -10,34 +11,34 @@ use parking_lot::Mutex;
 
 use crate::Result;
 
-/// The last launch of each kind on each queue, until it is seen to have ended.
-static IN_FLIGHT: Mutex<Vec<(Kind, Arc<Event>)>> = Mutex::new(Vec::new());
+/// The last launch with each key on each queue, until it is seen to have ended.
+static IN_FLIGHT: Mutex<Vec<(LaunchKey, Arc<Event>)>> = Mutex::new(Vec::new());
 
 #[derive(PartialEq, Eq)]
-struct Kind {
+struct LaunchKey {
     /// The address of the queue that orders it.
     queue: usize,
-    /// The driver goes by a hash of the preprocessed program too, which is not known here.
+    /// The driver keys on a hash of the preprocessed program too, which is not known here.
     kernel: String,
     grid: Grid,
 }
 
-impl Kind {
-    fn clashes_with(&self, other: &Self) -> bool {
+impl LaunchKey {
+    fn conflicts_with(&self, other: &Self) -> bool {
         self.queue != other.queue
             && self.kernel == other.kernel
-            && self.grid.may_be_confused_with(&other.grid)
+            && self.grid.conflicts_with(&other.grid)
     }
 }
 
-/// Calls `launch` once no other queue holds a launch that clashes with it. `queue` must order it.
-pub(crate) fn launch_apart(
+/// Calls `launch` once no other queue holds a launch that conflicts with it. `queue` must order it.
+pub(crate) fn launch_without_conflict(
     queue: &Queue,
     kernel: &str,
     grid: &Grid,
     launch: impl FnOnce() -> Result<Event>,
 ) -> Result<Arc<Event>> {
-    let kind = Kind {
+    let key = LaunchKey {
         queue: queue.raw().addr(),
         kernel: kernel.into(),
         grid: *grid,
@@ -45,20 +46,21 @@ pub(crate) fn launch_apart(
     loop {
         let mut launches = IN_FLIGHT.lock();
         launches.retain(|(_, event)| !event.has_ended());
-        let Some((_, rival)) = launches.iter().find(|(other, _)| kind.clashes_with(other)) else {
+        let Some((_, conflicting)) = launches.iter().find(|(other, _)| key.conflicts_with(other))
+        else {
             let event = Arc::new(launch()?);
-            launches.retain(|(other, _)| *other != kind);
-            launches.push((kind, event.clone()));
+            launches.retain(|(other, _)| *other != key);
+            launches.push((key, event.clone()));
             return Ok(event);
         };
-        let rival = rival.clone();
+        let conflicting = conflicting.clone();
         drop(launches);
         // A failure is for its own queue to report.
-        let _ = rival.wait();
+        let _ = conflicting.wait();
     }
 }
 
 /// Releases the events of launches that have ended, which keep their queues and contexts alive.
-pub(crate) fn forget_ended() {
+pub(crate) fn release_finished() {
     IN_FLIGHT.lock().retain(|(_, event)| !event.has_ended());
 }

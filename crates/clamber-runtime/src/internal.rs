@@ -97,7 +97,7 @@ pub fn skip_binary_cache(device: &Device) {
 
 /// Makes a pool build even a lone source in a worker, where a compiler's crash harms nothing.
 pub fn always_use_workers(pool: &mut BuildPool) {
-    pool.is_guarded = true;
+    pool.requires_workers = true;
 }
 
 /// Whether two programs came from one merged build.

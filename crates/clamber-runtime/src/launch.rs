@@ -128,7 +128,7 @@ impl<'a> Launch<'a> {
         size: &WorkSize,
         mut launch: impl FnMut(&driver::Kernel, &Grid) -> Result<()>,
     ) -> Result<()> {
-        let carry_range = size.is_split() && self.kernel.usage().sees_range;
+        let carry_range = size.is_split() && self.kernel.usage().queries_range;
         let handle = match carry_range {
             true => self.kernel.whole_range_handle()?,
             false => &self.kernel.state.handle,

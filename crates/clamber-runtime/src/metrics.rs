@@ -95,7 +95,7 @@ struct Records {
 }
 
 impl Records {
-    fn settle(&mut self, keep: usize) -> Result<()> {
+    fn collect_finished(&mut self, keep: usize) -> Result<()> {
         let count = self.pending.len().saturating_sub(keep);
         for (name, events) in self.pending.drain(..count) {
             self.finished.push(KernelTime {
@@ -123,12 +123,12 @@ impl Timeline {
     pub fn record(&self, name: &str, events: Vec<Arc<Event>>) -> Result<()> {
         let mut records = self.records.lock();
         records.pending.push_back((name.to_owned(), events));
-        records.settle(MAX_PENDING)
+        records.collect_finished(MAX_PENDING)
     }
 
     pub fn take(&self) -> Result<Vec<KernelTime>> {
         let mut records = std::mem::take(&mut *self.records.lock());
-        records.settle(0)?;
+        records.collect_finished(0)?;
         Ok(records.finished)
     }
 }

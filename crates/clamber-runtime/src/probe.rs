@@ -48,7 +48,7 @@ fn decode_kind(device: &Device, answer: u64) -> Resolved {
         .unwrap_or(Resolved::Other)
 }
 
-fn probe_kernel(device: &Device, questions: &[String]) -> String {
+fn probe_kernel(device: &Device, expressions: &[String]) -> String {
     // The source may have redefined even these, as in `#define float double`.
     let mut text: String = builtin_names()
         .map(|name| format!("#undef {name}\n"))
@@ -64,29 +64,29 @@ fn probe_kernel(device: &Device, questions: &[String]) -> String {
         }
     }
     text += "0)\n__kernel void clamber_probe(__global ulong* clamber_answers) {\n";
-    for (index, question) in questions.iter().enumerate() {
-        let _ = writeln!(text, "    clamber_answers[{index}] = {question};");
+    for (index, expression) in expressions.iter().enumerate() {
+        let _ = writeln!(text, "    clamber_answers[{index}] = {expression};");
     }
     text + "}\n"
 }
 
 /// Evaluates integer expressions on the device, as if they stood at the end of `unit`.
-fn ask(device: &Device, unit: &Unit, questions: &[String]) -> Result<Vec<u64>> {
+fn evaluate(device: &Device, unit: &Unit, expressions: &[String]) -> Result<Vec<u64>> {
     let mut unit = unit.clone();
     unit.files.push(File {
         name: "<type check>".into(),
-        text: probe_kernel(device, questions),
+        text: probe_kernel(device, expressions),
     });
     unit.options.push("-w".into());
     let mut kernel = compile(device, "a type check", &unit, Reuse::Possible)?
         .program
         .kernel("clamber_probe")?;
-    let mut answers = vec![0u64; questions.len()];
+    let mut answers = vec![0u64; expressions.len()];
     let shared = &device.0;
     // On the side queue, the answers do not wait behind the user's kernels.
     let queue = shared.side_queue()?;
     let memory = shared.with_memory(|| Memory::new(&shared.context, size_of_val(&*answers)))?;
-    // SAFETY: the probe has one pointer parameter, and writes one `ulong` for each question.
+    // SAFETY: the probe has one pointer parameter, and writes one `ulong` for each expression.
     unsafe {
         kernel.set_memory(0, memory.raw())?;
         shared.with_memory(|| queue.launch(&kernel, &ONE_ITEM))?;
@@ -114,7 +114,7 @@ pub(crate) fn resolve(program: &Program, name: &str) -> Result<Resolved> {
     names.dedup();
     names.retain(|name| builtin(name).is_none() && declared(program, name).is_none());
     let kinds = |names: &[&str]| {
-        ask(
+        evaluate(
             device,
             &compiled.unit,
             &names.iter().map(|name| kind_of(name)).collect::<Vec<_>>(),
@@ -134,7 +134,7 @@ pub(crate) fn resolve(program: &Program, name: &str) -> Result<Resolved> {
     Ok(resolved.get(name).copied().unwrap_or(Resolved::Other))
 }
 
-/// How the device's idea of a derived declaration differs from the host's, if it does.
+/// How a derived declaration's layout on the device differs from the host's, if it does.
 pub(crate) fn check_declared_struct(
     device: &Device,
     id: TypeId,
@@ -172,10 +172,10 @@ pub(crate) fn check_struct(
     }
 }
 
-/// Something that the host knows about a struct, and the question that gets the device's view.
-struct Fact {
+/// A size, offset or type in a struct on the host, and the expression that gives it on the device.
+struct LayoutCheck {
     subject: String,
-    question: String,
+    expression: String,
     on_host: Expected,
 }
 
@@ -186,17 +186,20 @@ enum Expected {
 }
 
 fn compare(device: &Device, unit: &Unit, name: &str, layout: &Layout) -> Result<Option<String>> {
-    let mut facts = Vec::new();
-    member_facts(name, layout, "", 0, &mut facts);
-    facts.push(Fact {
+    let mut checks = Vec::new();
+    member_checks(name, layout, "", 0, &mut checks);
+    checks.push(LayoutCheck {
         subject: "its size".into(),
-        question: format!("sizeof({name})"),
+        expression: format!("sizeof({name})"),
         on_host: Expected::Bytes(layout.size),
     });
-    let questions: Vec<_> = facts.iter().map(|fact| fact.question.clone()).collect();
-    let answers = ask(device, unit, &questions)?;
-    Ok(facts.iter().zip(answers).find_map(|(fact, answer)| {
-        let (host, on_device) = match fact.on_host {
+    let expressions: Vec<_> = checks
+        .iter()
+        .map(|check| check.expression.clone())
+        .collect();
+    let answers = evaluate(device, unit, &expressions)?;
+    Ok(checks.iter().zip(answers).find_map(|(check, answer)| {
+        let (host, on_device) = match check.on_host {
             Expected::Bytes(bytes) => (format!("{bytes} bytes"), format!("{answer} bytes")),
             Expected::Type(host) => match decode_kind(device, answer) {
                 Resolved::Builtin(name) => (format!("`{host}`"), format!("`{name}`")),
@@ -207,14 +210,20 @@ fn compare(device: &Device, unit: &Unit, name: &str, layout: &Layout) -> Result<
             format!(
                 "`{name}` does not match the Rust struct `{}`: {} is {on_device} on the device \
                  but {host} on the host",
-                layout.name, fact.subject
+                layout.name, check.subject
             )
         })
     }))
 }
 
 /// Walks the fields of `layout`, which lies at `prefix` and `base` bytes inside the type `root`.
-fn member_facts(root: &str, layout: &Layout, prefix: &str, base: usize, facts: &mut Vec<Fact>) {
+fn member_checks(
+    root: &str,
+    layout: &Layout,
+    prefix: &str,
+    base: usize,
+    checks: &mut Vec<LayoutCheck>,
+) {
     // Fields with a leading underscore are padding, which C code may leave implicit.
     for member in layout
         .members
@@ -224,16 +233,16 @@ fn member_facts(root: &str, layout: &Layout, prefix: &str, base: usize, facts: &
         let path = format!("{prefix}{}", member.name);
         let first = format!("{path}{}", "[0]".repeat(member.lengths.len()));
         let offset = base + member.offset;
-        let mut add = |what, question, on_host| {
-            facts.push(Fact {
+        let mut add = |what, expression, on_host| {
+            checks.push(LayoutCheck {
                 subject: format!("the {what} of `{path}`"),
-                question,
+                expression,
                 on_host,
             });
         };
         if !member.element.is_struct() {
-            let question = kind_of(&format!("(({root}*)0)->{first}"));
-            add("type", question, Expected::Type(member.element.name));
+            let expression = kind_of(&format!("(({root}*)0)->{first}"));
+            add("type", expression, Expected::Type(member.element.name));
         }
         add(
             "offset",
@@ -242,14 +251,14 @@ fn member_facts(root: &str, layout: &Layout, prefix: &str, base: usize, facts: &
         );
         let mut size = member.size;
         for depth in 0..=member.lengths.len() {
-            let question = format!("sizeof((({root}*)0)->{path}{})", "[0]".repeat(depth));
+            let expression = format!("sizeof((({root}*)0)->{path}{})", "[0]".repeat(depth));
             add(
                 if depth == 0 { "size" } else { "stride" },
-                question,
+                expression,
                 Expected::Bytes(size),
             );
             size /= member.lengths.get(depth).unwrap_or(&1);
         }
-        member_facts(root, &member.element, &format!("{first}."), offset, facts);
+        member_checks(root, &member.element, &format!("{first}."), offset, checks);
     }
 }

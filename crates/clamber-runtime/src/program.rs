@@ -60,15 +60,15 @@ pub(crate) fn compiler(device: &Device, reuse: Reuse) -> Compiler<'_> {
 /// Builds `unit` without counting it.
 pub(crate) fn compile(device: &Device, name: &str, unit: &Unit, reuse: Reuse) -> Result<Built> {
     let built = compiler(device, reuse).build(unit);
-    built.map_err(|error| explain(device, name, error))
+    built.map_err(|error| build_error(device, name, error))
 }
 
-pub(crate) fn explain(device: &Device, name: &str, error: clamber_build::Error) -> Error {
+pub(crate) fn build_error(device: &Device, name: &str, error: clamber_build::Error) -> Error {
     use clamber_build::Error::{Driver, Rejected, Stopped};
     let name = name.to_owned();
     match error {
         Driver(error) => error.into(),
-        Rejected(log) if !device.info().has_doubles && blames_doubles(&log) => {
+        Rejected(log) if !device.info().has_doubles && needs_doubles(&log) => {
             device.lacks_doubles()
         }
         Rejected(log) => Error::Build { name, log },
@@ -79,7 +79,7 @@ pub(crate) fn explain(device: &Device, name: &str, error: clamber_build::Error) 
     }
 }
 
-fn blames_doubles(log: &str) -> bool {
+fn needs_doubles(log: &str) -> bool {
     let mut errors = log.lines().filter(|line| line.contains("error"));
     errors.any(|line| line.contains("fp64") || line.contains("type name 'double"))
 }
@@ -91,7 +91,7 @@ impl Compiled {
         Ok(Self::of(device, source, unit, built))
     }
 
-    /// Takes in a finished build, and counts it.
+    /// Wraps a finished build, and counts it.
     pub fn of(device: &Device, source: &Source, unit: Unit, built: Built) -> Self {
         let metrics = &device.0.metrics;
         if built.was_cached {
@@ -206,9 +206,9 @@ mod tests {
             "a.cl:1:2: error: use of type 'double' requires cl_khr_fp64 extension to be enabled",
             "a.cl:1:2: error: unknown type name 'double4'",
         ] {
-            assert!(blames_doubles(log), "{log}");
+            assert!(needs_doubles(log), "{log}");
         }
-        assert!(!blames_doubles(
+        assert!(!needs_doubles(
             "a.cl:1:2: warning: double precision constant requires cl_khr_fp64\n\
              a.cl:3:4: error: use of undeclared identifier 'doubled'"
         ));

@@ -31,7 +31,7 @@ pub(crate) fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
     let best = devices
         .iter()
         .filter(matches)
-        .max_by_key(|device| merit(device));
+        .max_by_key(|device| capability(device));
     best.map(|device| device.index)
         .ok_or_else(|| Error::UnknownDevice {
             selector: selector.to_owned(),
@@ -43,7 +43,7 @@ pub(crate) fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
 }
 
 /// Integrated GPUs count their compute units generously, so being discrete comes first.
-fn merit(device: &DeviceInfo) -> impl Ord + use<> {
+fn capability(device: &DeviceInfo) -> impl Ord + use<> {
     let kind = match device.kind {
         DeviceKind::Gpu => 2,
         DeviceKind::Cpu => 1,

@@ -1,7 +1,7 @@
-//! Which kernels could tell that their range was launched in pieces.
+//! Finds the kernels whose results could change if their range were split into several launches.
 //!
-//! This looks at words, not meaning, and errs towards "could": a word counts against every kernel
-//! unless it stands in the body of one that nothing else names.
+//! This reads tokens without preprocessing, and errs towards "could". A built-in function counts as
+//! used by every kernel, unless it is in the body of a kernel that nothing else names.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -22,9 +22,9 @@ const GROUP_FEATURES: [(&str, &str); 8] = [
     ("async_work_group_", "work-group copies"),
 ];
 
-const UNREAD: Usage = Usage {
+const UNREADABLE_HEADER: Usage = Usage {
     group_feature: Some("a header outside the include directories"),
-    sees_range: true,
+    queries_range: true,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub(crate) struct Usage {
     /// Something that rules out smaller groups at the edge.
     pub group_feature: Option<&'static str>,
     /// Whether it asks for the size or offset of the range.
-    pub sees_range: bool,
+    pub queries_range: bool,
 }
 
 impl Usage {
@@ -43,21 +43,21 @@ impl Usage {
         });
         Self {
             group_feature: feature.map(|(_, feature)| *feature),
-            sees_range: matches!(word, "get_global_size" | "get_global_offset"),
+            queries_range: matches!(word, "get_global_size" | "get_global_offset"),
         }
     }
 
     fn and(self, other: Self) -> Self {
         Self {
             group_feature: self.group_feature.or(other.group_feature),
-            sees_range: self.sees_range || other.sees_range,
+            queries_range: self.queries_range || other.queries_range,
         }
     }
 
     /// One for each signature.
     pub fn of_kernels(unit: &Unit, signatures: &[Signature]) -> Vec<Self> {
         let names = signatures.iter().map(|signature| signature.name.as_str());
-        let mut survey = Survey {
+        let mut scan = UsageScan {
             kernels: names.zip(0..).collect(),
             own: vec![Self::default(); signatures.len()],
             mentions: vec![0; signatures.len()],
@@ -65,18 +65,18 @@ impl Usage {
             is_unreliable: false,
             visited: HashSet::new(),
         };
-        survey.scan(&unit.options.join(" "));
+        scan.scan(&unit.options.join(" "));
         for file in &unit.files {
-            survey.scan_with_includes(unit, &file.text);
+            scan.scan_with_includes(unit, &file.text);
         }
-        let leaks = survey.own.iter().zip(&survey.mentions);
-        let leaks = leaks.filter(|(_, mentions)| **mentions != 1 || survey.is_unreliable);
-        let shared = leaks.fold(survey.shared, |shared, (own, _)| shared.and(*own));
-        survey.own.iter().map(|own| own.and(shared)).collect()
+        let callable = scan.own.iter().zip(&scan.mentions);
+        let callable = callable.filter(|(_, mentions)| **mentions != 1 || scan.is_unreliable);
+        let shared = callable.fold(scan.shared, |shared, (own, _)| shared.and(*own));
+        scan.own.iter().map(|own| own.and(shared)).collect()
     }
 }
 
-struct Survey<'a> {
+struct UsageScan<'a> {
     kernels: HashMap<&'a str, usize>,
     /// What each kernel's body uses.
     own: Vec<Usage>,
@@ -88,7 +88,7 @@ struct Survey<'a> {
     visited: HashSet<PathBuf>,
 }
 
-impl Survey<'_> {
+impl UsageScan<'_> {
     fn scan_with_includes(&mut self, unit: &Unit, text: &str) {
         let mut pending = vec![(PathBuf::new(), logical_lines(text))];
         while let Some((directory, code)) = pending.pop() {
@@ -104,7 +104,7 @@ impl Survey<'_> {
                     .filter_map(|dir| dir.join(name).canonicalize().ok())
                     .collect();
                 if paths.is_empty() {
-                    self.shared = self.shared.and(UNREAD);
+                    self.shared = self.shared.and(UNREADABLE_HEADER);
                 }
                 for path in paths
                     .into_iter()
@@ -116,7 +116,7 @@ impl Survey<'_> {
                             let directory = path.parent().unwrap_or(Path::new("")).to_owned();
                             pending.push((directory, logical_lines(&text)));
                         }
-                        Err(_) => self.shared = self.shared.and(UNREAD),
+                        Err(_) => self.shared = self.shared.and(UNREADABLE_HEADER),
                     }
                 }
             }

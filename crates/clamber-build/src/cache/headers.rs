@@ -26,7 +26,7 @@ const UNTRACEABLE: [&str; 6] = [
 
 /// Where a build looks for headers.
 #[derive(Clone, Debug)]
-pub(crate) struct Search {
+pub(crate) struct IncludeSearch {
     /// The working directory, which drivers search unasked.
     pub directory: PathBuf,
     pub include_dirs: Vec<PathBuf>,
@@ -38,17 +38,17 @@ pub(crate) struct Fingerprint {
     /// Covers the headers' contents and their order in the search, but not their paths.
     pub hash: blake3::Hash,
     /// Whether `__FILE__` could put a path or a name into the program.
-    pub sees_paths: bool,
+    pub uses_file_macro: bool,
 }
 
 /// A hash of all that `source` could include when it is built here with `options`, if that can be
 /// known without preprocessing it.
 pub fn hash_of_headers(source: &str, options: &str) -> Option<[u8; blake3::OUT_LEN]> {
-    let search = Search::within(".").with_options(options)?;
+    let search = IncludeSearch::within(".").with_options(options)?;
     Some(search.fingerprint(source.as_bytes())?.hash.into())
 }
 
-impl Search {
+impl IncludeSearch {
     /// With no include directories.
     pub fn within(directory: impl Into<PathBuf>) -> Self {
         Self {
@@ -76,11 +76,11 @@ impl Search {
     pub fn fingerprint(&self, source: &[u8]) -> Option<Fingerprint> {
         let mut hasher = blake3::Hasher::new();
         let mut numbers = HashMap::new();
-        let (mut bytes, mut sees_paths) = (0, false);
+        let (mut bytes, mut uses_file_macro) = (0, false);
         let mut pending = vec![(None::<PathBuf>, source.to_vec())];
         while let Some((beside, text)) = pending.pop() {
             let code = plain_logical_lines(&decode(&text))?;
-            sees_paths |= code.contains("__FILE") || code.contains("__BASE_FILE__");
+            uses_file_macro |= code.contains("__FILE") || code.contains("__BASE_FILE__");
             for name in included_names(&code)? {
                 for (role, path) in self.candidates(beside.as_deref(), name) {
                     let Ok(metadata) = fs::metadata(&path) else {
@@ -110,7 +110,7 @@ impl Search {
         }
         Some(Fingerprint {
             hash: hasher.finalize(),
-            sees_paths,
+            uses_file_macro,
         })
     }
 
@@ -152,7 +152,7 @@ mod tests {
     use super::*;
 
     fn fingerprint(directory: &Path, options: &str, source: &str) -> Option<Fingerprint> {
-        let search = Search::within(directory);
+        let search = IncludeSearch::within(directory);
         search.with_options(options)?.fingerprint(source.as_bytes())
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clamber_cache::{Cache, unpack_headers};
 
 use crate::Header;
-pub(crate) use headers::Search;
+pub(crate) use headers::IncludeSearch;
 pub use headers::hash_of_headers;
 pub(crate) use slot::Inputs;
 pub use slot::Slot;

@@ -1,4 +1,4 @@
-//! The place of one build in the cache.
+//! One build's key in the cache, and the reading and writing of its entry.
 
 use std::borrow::Cow;
 use std::io;
@@ -8,7 +8,7 @@ use clamber_driver::{DeviceKey, compiler_settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::headers::{Fingerprint, Search};
+use super::headers::{Fingerprint, IncludeSearch};
 use crate::{Compiled, Job};
 
 /// Names the format of entries, which is postcard. A new format takes a new directory.
@@ -21,13 +21,13 @@ pub struct Slot {
     cache: Cache,
     key: String,
     /// What is needed to look at the headers again, if there are any.
-    headers: Option<Box<(Search, Vec<u8>, Fingerprint)>>,
+    headers: Option<Box<(IncludeSearch, Vec<u8>, Fingerprint)>>,
 }
 
 /// What determines a build.
 pub(crate) struct Inputs<'a> {
     pub device: &'a DeviceKey,
-    pub search: Search,
+    pub search: IncludeSearch,
     pub options: Cow<'a, str>,
     /// The text in which to look for includes.
     pub source: &'a [u8],
@@ -44,7 +44,7 @@ impl Slot {
             cache,
             Inputs {
                 device,
-                search: Search::within(&job.directory),
+                search: IncludeSearch::within(&job.directory),
                 options: str::from_utf8(&job.options).ok()?.into(),
                 source: &job.source,
                 identity: &[b"exact", &job.source],
@@ -58,8 +58,8 @@ impl Slot {
         let all_options = format!("{} {}", inputs.options, settings.join(" "));
         let search = inputs.search.with_options(&all_options)?;
         let fingerprint = search.fingerprint(inputs.source)?;
-        let sees_paths = fingerprint.sees_paths || all_options.contains("__FILE");
-        let origin = if sees_paths { inputs.origin } else { "" };
+        let uses_file_macro = fingerprint.uses_file_macro || all_options.contains("__FILE");
+        let origin = if uses_file_macro { inputs.origin } else { "" };
         let texts = (inputs.device.identity().into_iter())
             .chain(settings.iter().map(String::as_str))
             .chain([&*inputs.options, origin]);

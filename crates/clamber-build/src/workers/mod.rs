@@ -1,6 +1,7 @@
 //! Worker processes that compile, since a driver builds one program at a time in each process.
 //!
-//! A worker is this executable again, caught before its `main`. It has one job at a time.
+//! A worker is a new process of this executable, which serves jobs instead of entering `main`. It has
+//! one job at a time.
 
 #[cfg(target_os = "linux")]
 mod process;
@@ -29,11 +30,11 @@ use process::Worker;
 pub(crate) use scratch::allows_code;
 pub use target::Target;
 
-/// How often a waiting job looks at the clock, at its worker's memory, and for cancellation.
-const TICK: Duration = Duration::from_millis(50);
+/// How often a waiting job checks its time limit, its worker's memory and cancellation.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The host memory to allow for each worker. One that builds small programs uses 200 to 250 MB.
-const USUAL_MEMORY: u64 = 512 << 20;
+const MEMORY_PER_WORKER: u64 = 512 << 20;
 
 static EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
 
@@ -57,7 +58,7 @@ impl Default for Limits {
     /// A worker for each core, as far as free memory allows.
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let affordable = process::available_memory().unwrap_or(u64::MAX) / USUAL_MEMORY;
+        let affordable = process::available_memory().unwrap_or(u64::MAX) / MEMORY_PER_WORKER;
         Self {
             count: affordable.clamp(1, cores as u64) as usize,
             timeout: Duration::from_secs(120),
@@ -68,8 +69,8 @@ impl Default for Limits {
 
 /// Why a job has no outcome.
 #[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
-pub enum Fault {
-    /// Two workers in turn died on it. Holds how, and the last that was printed.
+pub enum WorkerError {
+    /// Two workers in a row died on it. Holds the exit status and the last lines of output.
     #[error("the compiler crashed: {0}")]
     Crashed(String),
     /// It took longer than this, and its worker was killed.
@@ -99,20 +100,20 @@ struct State {
     idle: Vec<(String, Worker)>,
     busy: usize,
     /// A lower limit than the caller's, once a worker has failed to start beside others.
-    ceiling: Option<usize>,
+    reduced_limit: Option<usize>,
     /// By key: `Ok` once a worker has started, or why the first did not.
     starts: HashMap<String, Result<(), String>>,
     started: usize,
 }
 
-/// A place among the busy workers, which is given up on drop.
-struct Turn<'a> {
+/// The right to use one worker. Dropping it returns the worker to the pool.
+struct Lease<'a> {
     workers: &'a Workers,
     key: &'a str,
     worker: Option<Worker>,
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Lease<'_> {
     fn drop(&mut self) {
         let mut state = self.workers.state.lock();
         state.busy -= 1;
@@ -139,111 +140,113 @@ impl Workers {
 
     /// How many workers a target may have at once.
     pub fn capacity(&self, target: &Target) -> usize {
-        self.limits.count.min(target.most_workers()).max(1)
+        self.limits.count.min(target.max_workers()).max(1)
     }
 
     /// Waits for a worker, and then for its answer. Any number of threads may call this.
-    pub fn compile(&self, target: &Target, job: &Job) -> Result<Compiled, Fault> {
-        self.compile_unless(target, job, &AtomicBool::new(false))
+    pub fn compile(&self, target: &Target, job: &Job) -> Result<Compiled, WorkerError> {
+        self.compile_cancellable(target, job, &AtomicBool::new(false))
     }
 
     /// As [`compile`](Self::compile), but gives up soon after `cancelled` is set.
-    pub fn compile_unless(
+    pub fn compile_cancellable(
         &self,
         target: &Target,
         job: &Job,
         cancelled: &AtomicBool,
-    ) -> Result<Compiled, Fault> {
+    ) -> Result<Compiled, WorkerError> {
         // After `-w`, NVIDIA's compiler gives no warnings for any later program of the process.
         let mut words = job.options.split(u8::is_ascii_whitespace);
-        let is_muted = target.vendor() == Vendor::Nvidia && words.any(|word| word == b"-w");
-        let key = format!("{} {is_muted}", target.key());
+        let disables_warnings =
+            target.vendor() == Vendor::Nvidia && words.any(|word| word == b"-w");
+        let key = format!("{} {disables_warnings}", target.key());
         let attempt = || {
-            let mut turn = self.ready(target, &key, cancelled)?;
-            let mut worker = turn.worker.take().ok_or(Fault::Cancelled)?;
+            let mut lease = self.lease_running(target, &key, cancelled)?;
+            let mut worker = lease.worker.take().ok_or(WorkerError::Cancelled)?;
             let outcome = worker.compile(job, &self.limits, cancelled);
-            turn.worker = worker.is_fit(&self.limits).then_some(worker);
+            lease.worker = worker.is_reusable(&self.limits).then_some(worker);
             outcome
         };
         match attempt() {
             // The worker may have been killed from outside, or damaged by an earlier job.
-            Err(Fault::Crashed(_)) => attempt(),
+            Err(WorkerError::Crashed(_)) => attempt(),
             outcome => outcome,
         }
     }
 
-    /// A turn with a running worker in it.
-    fn ready<'a>(
+    /// A lease whose worker is running.
+    fn lease_running<'a>(
         &'a self,
         target: &Target,
         key: &'a str,
         cancelled: &AtomicBool,
-    ) -> Result<Turn<'a>, Fault> {
+    ) -> Result<Lease<'a>, WorkerError> {
         loop {
-            let mut turn = self.turn(target, key, cancelled)?;
-            if turn.worker.as_mut().is_some_and(Worker::is_alive) {
-                return Ok(turn);
+            let mut lease = self.lease(target, key, cancelled)?;
+            if lease.worker.as_mut().is_some_and(Worker::is_alive) {
+                return Ok(lease);
             }
-            turn.worker = None;
+            lease.worker = None;
             let started = Worker::start(target, &self.limits, cancelled);
             let mut state = self.state.lock();
             match started {
                 Ok(worker) => {
                     state.started += 1;
                     state.starts.insert(key.into(), Ok(()));
-                    turn.worker = Some(worker);
+                    lease.worker = Some(worker);
                     drop(state);
-                    return Ok(turn);
+                    return Ok(lease);
                 }
-                Err(Fault::Cancelled) => return Err(Fault::Cancelled),
+                Err(WorkerError::Cancelled) => return Err(WorkerError::Cancelled),
                 // The device or the host has no room for one more.
                 Err(_) if state.busy + state.idle.len() > 1 && state.has_started(key) => {
                     let others = state.busy + state.idle.len() - 1;
-                    state.ceiling = Some(others.min(state.ceiling.unwrap_or(usize::MAX)));
+                    state.reduced_limit =
+                        Some(others.min(state.reduced_limit.unwrap_or(usize::MAX)));
                 }
-                Err(Fault::Unavailable(cause) | Fault::Crashed(cause)) => {
+                Err(WorkerError::Unavailable(cause) | WorkerError::Crashed(cause)) => {
                     state.starts.entry(key.into()).or_insert(Err(cause.clone()));
-                    return Err(Fault::Unavailable(cause));
+                    return Err(WorkerError::Unavailable(cause));
                 }
-                Err(fault) => return Err(Fault::Unavailable(fault.to_string())),
+                Err(fault) => return Err(WorkerError::Unavailable(fault.to_string())),
             }
         }
     }
 
     /// Waits for an idle worker of this key, or for room to start one.
-    fn turn<'a>(
+    fn lease<'a>(
         &'a self,
         target: &Target,
         key: &'a str,
         cancelled: &AtomicBool,
-    ) -> Result<Turn<'a>, Fault> {
+    ) -> Result<Lease<'a>, WorkerError> {
         let mut state = self.state.lock();
         loop {
             if cancelled.load(Ordering::Relaxed) {
-                return Err(Fault::Cancelled);
+                return Err(WorkerError::Cancelled);
             }
             if let Some(Err(cause)) = state.starts.get(key) {
-                return Err(Fault::Unavailable(cause.clone()));
+                return Err(WorkerError::Unavailable(cause.clone()));
             }
             let room = self.capacity(target);
-            let room = room.min(state.ceiling.unwrap_or(room));
+            let room = room.min(state.reduced_limit.unwrap_or(room));
             let suitable = state.idle.iter().rposition(|(its, _)| its == key);
             if suitable.is_some() || state.busy < room {
                 let worker = suitable.map(|index| state.idle.remove(index).1);
                 state.busy += 1;
-                // Workers of other targets make way, the longest idle first.
+                // Idle workers of other targets are stopped to make room, the oldest first.
                 let excess = (state.busy + state.idle.len()).saturating_sub(room);
                 let excess = excess.min(state.idle.len());
-                let dismissed: Vec<_> = state.idle.drain(..excess).collect();
+                let evicted: Vec<_> = state.idle.drain(..excess).collect();
                 drop(state);
-                drop(dismissed);
-                return Ok(Turn {
+                drop(evicted);
+                return Ok(Lease {
                     workers: self,
                     key,
                     worker,
                 });
             }
-            self.freed.wait_for(&mut state, TICK);
+            self.freed.wait_for(&mut state, POLL_INTERVAL);
         }
     }
 }

@@ -15,11 +15,11 @@ use serde::de::DeserializeOwned;
 
 use super::scratch::Scratch;
 use super::serve::{self, Reply, Setup};
-use super::{EXECUTABLE, Fault, Limits, TICK, Target};
+use super::{EXECUTABLE, Limits, POLL_INTERVAL, Target, WorkerError};
 use crate::{Compiled, Job, secure, wire};
 
 /// What a worker may use to load its driver.
-const STARTING: Limits = Limits {
+const STARTUP_LIMITS: Limits = Limits {
     count: 1,
     timeout: Duration::from_secs(60),
     memory: u64::MAX,
@@ -29,7 +29,7 @@ const STARTING: Limits = Limits {
 const MAX_GROWTH: u64 = 256 << 20;
 
 /// The most that is kept of what a driver prints during one job.
-const MAX_PRINTED: u64 = 1 << 20;
+const MAX_OUTPUT: u64 = 1 << 20;
 
 pub struct Worker {
     process: Child,
@@ -66,28 +66,33 @@ fn resident(process: &Child) -> u64 {
 
 impl Worker {
     /// Returns once the worker has a context on the target's device.
-    pub fn start(target: &Target, limits: &Limits, cancelled: &AtomicBool) -> Result<Self, Fault> {
+    pub fn start(
+        target: &Target,
+        limits: &Limits,
+        cancelled: &AtomicBool,
+    ) -> Result<Self, WorkerError> {
         if EXECUTABLE.get().is_none() && !serve::is_in_executable() {
             let cause = "Clamber is in a shared library, not in the executable";
-            return Err(Fault::Unavailable(cause.into()));
+            return Err(WorkerError::Unavailable(cause.into()));
         }
         if secure::would_be_secure(executable()) {
             let cause = "the program has special rights";
-            return Err(Fault::Unavailable(cause.into()));
+            return Err(WorkerError::Unavailable(cause.into()));
         }
-        let mut worker = Self::spawn(target).map_err(|it| Fault::Unavailable(it.to_string()))?;
+        let mut worker =
+            Self::spawn(target).map_err(|it| WorkerError::Unavailable(it.to_string()))?;
         let setup = Setup {
             device: target.device.clone(),
             loader: target.loader.clone(),
         };
-        worker.ask::<()>(&setup, &STARTING, cancelled)?;
+        worker.request::<()>(&setup, &STARTUP_LIMITS, cancelled)?;
         // A first build also loads the compiler, which must not count against a short time limit.
-        if limits.timeout < STARTING.timeout {
+        if limits.timeout < STARTUP_LIMITS.timeout {
             let job = Job {
                 source: "kernel void k(global int* out) { *out = 0; }".into(),
                 ..Job::default()
             };
-            worker.ask::<Compiled>(&job, &STARTING, cancelled)?;
+            worker.request::<Compiled>(&job, &STARTUP_LIMITS, cancelled)?;
         }
         worker.take_printed();
         Ok(worker)
@@ -97,8 +102,8 @@ impl Worker {
         let scratch = Scratch::new()?;
         let printed = scratch.log()?;
         let (socket, theirs) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(TICK))?;
-        socket.set_write_timeout(Some(TICK))?;
+        socket.set_read_timeout(Some(POLL_INTERVAL))?;
+        socket.set_write_timeout(Some(POLL_INTERVAL))?;
         let mut command = Command::new(executable());
         command
             .arg0(serve::NAME.to_string_lossy().as_ref())
@@ -110,9 +115,9 @@ impl Worker {
             .stdin(OwnedFd::from(theirs))
             .stdout(printed.try_clone()?)
             .stderr(printed.try_clone()?)
-            // Ctrl-C is the parent's business, and a linker that the driver starts dies with it.
+            // In its own group it misses Ctrl-C, and can be killed with any linker that it starts.
             .process_group(0);
-        scratch.offer(&mut command);
+        scratch.configure(&mut command);
         Ok(Self {
             process: command.spawn()?,
             socket,
@@ -128,8 +133,8 @@ impl Worker {
         job: &Job,
         limits: &Limits,
         cancelled: &AtomicBool,
-    ) -> Result<Compiled, Fault> {
-        let compiled = self.ask(job, limits, cancelled);
+    ) -> Result<Compiled, WorkerError> {
+        let compiled = self.request(job, limits, cancelled);
         let printed = self.take_printed();
         compiled.map(|compiled| Compiled {
             printed,
@@ -142,7 +147,7 @@ impl Worker {
     }
 
     /// Whether it should be kept for another job.
-    pub fn is_fit(&mut self, limits: &Limits) -> bool {
+    pub fn is_reusable(&mut self, limits: &Limits) -> bool {
         let size = resident(&self.process);
         let most = *self.first_size.get_or_insert(size) + MAX_GROWTH;
         // The next job must not be stopped for what this one left.
@@ -150,7 +155,7 @@ impl Worker {
     }
 
     pub fn kill(&mut self) {
-        // Until the worker is reaped, its number and that of its group are its own.
+        // Until the worker is reaped, its process id and group id cannot be reused.
         if self.is_alive() {
             // SAFETY: this only sends a signal.
             unsafe { libc::killpg(self.process.id() as i32, libc::SIGKILL) };
@@ -159,31 +164,32 @@ impl Worker {
     }
 
     /// Sends a request and waits for the reply. If none comes, the worker is ended.
-    fn ask<T: DeserializeOwned>(
+    fn request<T: DeserializeOwned>(
         &mut self,
         request: &impl Serialize,
         limits: &Limits,
         cancelled: &AtomicBool,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, WorkerError> {
         let mut message = Vec::new();
-        wire::send(&mut message, request).map_err(|it| Fault::Unavailable(it.to_string()))?;
-        let mut line = Watched {
+        wire::send(&mut message, request).map_err(|it| WorkerError::Unavailable(it.to_string()))?;
+        let mut socket = LimitedSocket {
             worker: self,
             limits,
             cancelled,
             spent: Duration::ZERO,
             fault: None,
         };
-        let reply = (line.write_all(&message)).and_then(|()| wire::receive::<Reply<T>>(&mut line));
-        let fault = line.fault;
+        let reply =
+            (socket.write_all(&message)).and_then(|()| wire::receive::<Reply<T>>(&mut socket));
+        let fault = socket.fault;
         if let Ok(reply) = reply {
-            return reply.map_err(Fault::Unavailable);
+            return reply.map_err(WorkerError::Unavailable);
         }
         self.kill();
-        Err(fault.unwrap_or_else(|| Fault::Crashed(self.last_words())))
+        Err(fault.unwrap_or_else(|| WorkerError::Crashed(self.crash_message())))
     }
 
-    fn last_words(&mut self) -> String {
+    fn crash_message(&mut self) -> String {
         // A parent that ignores SIGCHLD gets no status.
         let ending = match self.process.wait() {
             Ok(status) => format!("its process ended with {status}"),
@@ -199,7 +205,7 @@ impl Worker {
     fn take_printed(&mut self) -> Vec<u8> {
         let mut printed = Vec::new();
         let _ = self.printed.rewind();
-        let _ = (&self.printed).take(MAX_PRINTED).read_to_end(&mut printed);
+        let _ = (&self.printed).take(MAX_OUTPUT).read_to_end(&mut printed);
         if !printed.is_empty() {
             let _ = self.printed.set_len(0);
         }
@@ -215,16 +221,16 @@ impl Drop for Worker {
 }
 
 /// The socket to a worker, which fails once the worker passes a limit.
-struct Watched<'a> {
+struct LimitedSocket<'a> {
     worker: &'a Worker,
     limits: &'a Limits,
     cancelled: &'a AtomicBool,
     spent: Duration,
-    fault: Option<Fault>,
+    fault: Option<WorkerError>,
 }
 
-impl Watched<'_> {
-    fn patiently(
+impl LimitedSocket<'_> {
+    fn retry_within_limits(
         &mut self,
         mut transfer: impl FnMut(&UnixStream) -> io::Result<usize>,
     ) -> io::Result<usize> {
@@ -238,11 +244,11 @@ impl Watched<'_> {
             // Time during which this process was suspended does not count.
             self.spent += began.elapsed().min(Duration::from_secs(1));
             self.fault = if self.cancelled.load(Ordering::Relaxed) {
-                Some(Fault::Cancelled)
+                Some(WorkerError::Cancelled)
             } else if self.spent > self.limits.timeout {
-                Some(Fault::TimedOut(self.limits.timeout))
+                Some(WorkerError::TimedOut(self.limits.timeout))
             } else if resident(&self.worker.process) > self.limits.memory {
-                Some(Fault::OutOfMemory(self.limits.memory))
+                Some(WorkerError::OutOfMemory(self.limits.memory))
             } else {
                 continue;
             };
@@ -251,15 +257,15 @@ impl Watched<'_> {
     }
 }
 
-impl Read for Watched<'_> {
+impl Read for LimitedSocket<'_> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        self.patiently(|mut socket| socket.read(bytes))
+        self.retry_within_limits(|mut socket| socket.read(bytes))
     }
 }
 
-impl Write for Watched<'_> {
+impl Write for LimitedSocket<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.patiently(|mut socket| socket.write(bytes))
+        self.retry_within_limits(|mut socket| socket.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -33,7 +33,7 @@ impl Scratch {
     }
 
     /// Points the drivers of a worker at the directory.
-    pub fn offer(&self, command: &mut Command) {
+    pub fn configure(&self, command: &mut Command) {
         let root = self.0.path();
         command
             .env(VARIABLE, root)
@@ -54,24 +54,24 @@ impl Scratch {
 /// Whether code can be loaded from a directory's file system.
 pub fn allows_code(directory: &Path) -> bool {
     File::open(directory).is_ok_and(|directory| {
-        let mut facts = std::mem::MaybeUninit::<libc::statvfs>::zeroed();
+        let mut stats = std::mem::MaybeUninit::<libc::statvfs>::zeroed();
         // SAFETY: the descriptor is open, and all zeros is a valid `statvfs`.
         unsafe {
-            libc::fstatvfs(directory.as_raw_fd(), facts.as_mut_ptr());
-            facts.assume_init().f_flag & libc::ST_NOEXEC == 0
+            libc::fstatvfs(directory.as_raw_fd(), stats.as_mut_ptr());
+            stats.assume_init().f_flag & libc::ST_NOEXEC == 0
         }
     })
 }
 
 /// The worker's side.
-pub struct DriverFiles(Option<PathBuf>);
+pub struct DriverCache(Option<PathBuf>);
 
 fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(directory).into_iter().flatten();
     entries.flatten().map(|entry| entry.path())
 }
 
-impl DriverFiles {
+impl DriverCache {
     pub fn of_this_worker() -> Self {
         Self(env::var_os(VARIABLE).map(PathBuf::from))
     }
@@ -81,7 +81,7 @@ impl DriverFiles {
     }
 
     /// Removes what the last job left, except the files that are NVIDIA's own bookkeeping.
-    pub fn sweep(&self) {
+    pub fn clear(&self) {
         for path in self.of(NVIDIA) {
             let _ = fs::remove_dir_all(path);
         }

@@ -14,14 +14,14 @@ use clamber_cache::trust::is_secure_execution;
 use clamber_driver::{Context, DeviceId, DeviceKey};
 use serde::{Deserialize, Serialize};
 
-use super::scratch::DriverFiles;
+use super::scratch::DriverCache;
 use crate::job::Driver;
 use crate::{Compiled, Job, wire};
 
 /// What `ps` shows.
 pub const NAME: &CStr = c"clamber-worker";
 
-/// Marks a process as a worker, and holds its parent's number.
+/// Marks a process as a worker, and holds its parent's process id.
 pub const PARENT: &str = "CLAMBER_WORKER_OF";
 
 /// The first message to a worker. Jobs follow.
@@ -64,22 +64,23 @@ extern "C" fn serve_if_worker() {
     };
     let _ = panic::catch_unwind(|| {
         reset_inherited_state();
-        // The socket's end is not enough: a build may hang, and a fork of the parent keeps it open.
+        // A worker exits when its parent's process id changes. Waiting for the socket to close is
+        // not enough: a build may hang, and a fork of the parent keeps the socket open.
         // `PR_SET_PDEATHSIG` would fire when the parent's thread ends.
         thread::spawn(move || {
             while parent_id() == parent {
                 thread::sleep(Duration::from_millis(50));
             }
-            end()
+            exit()
         });
         serve()
     });
-    end()
+    exit()
 }
 
 /// Leaves nothing behind, and runs none of the exit handlers of the program or the driver.
-fn end() -> ! {
-    DriverFiles::of_this_worker().remove();
+fn exit() -> ! {
+    DriverCache::of_this_worker().remove();
     // SAFETY: the group is this worker and any linker that it started. Neither call returns here.
     unsafe {
         libc::killpg(libc::getpid(), libc::SIGKILL);
@@ -115,10 +116,10 @@ fn serve() -> io::Result<()> {
         context: &context,
         device,
     };
-    let files = DriverFiles::of_this_worker();
+    let files = DriverCache::of_this_worker();
     loop {
         let compiled = compile(driver, &wire::receive(socket)?, &files);
-        files.sweep();
+        files.clear();
         wire::send(socket, &compiled.map_err(|cause| cause.to_string()))?;
     }
 }
@@ -129,16 +130,11 @@ fn open(setup: Setup) -> Result<(Context, DeviceId), Box<dyn Error>> {
     }
     let mut devices = clamber_driver::devices()?.iter();
     let found = devices.find(|(_, info)| DeviceKey::of(info).identity() == setup.device.identity());
-    let &(device, _) =
-        found.ok_or(format!("a new process cannot see {}", setup.device.name))?;
+    let &(device, _) = found.ok_or(format!("a new process cannot see {}", setup.device.name))?;
     Ok((Context::new(device)?, device))
 }
 
-fn compile(
-    driver: Driver,
-    job: &Job,
-    files: &DriverFiles,
-) -> Result<Compiled, Box<dyn Error>> {
+fn compile(driver: Driver, job: &Job, files: &DriverCache) -> Result<Compiled, Box<dyn Error>> {
     if !job.directory.as_os_str().is_empty() {
         env::set_current_dir(&job.directory)?;
     }

@@ -13,11 +13,11 @@ const NVIDIA_CONTEXT: u64 = 525 << 20;
 /// The group shapes for which PoCL puts machine code into a binary. It reads this only once.
 const POCL_SHAPES: &str = "POCL_BINARY_SPECIALIZE_WG";
 
-/// PoCL makes other code for ranges that are shorter than this in every dimension.
+/// PoCL specialises its code for ranges that are shorter than this in every dimension.
 const POCL_SMALL_GRID: usize = 65535;
 
 /// Beginnings of the names of variables that can decide which driver is loaded, and how it builds.
-const SIGNIFICANT: [&str; 17] = [
+const DRIVER_VARIABLES: [&str; 17] = [
     "OCL_", "OPENCL_", "LD_", "POCL_", "CUDA_", "NVIDIA_", "AMD_", "HSA_", "ROC", "GPU_", "CL_",
     "IGC_", "NEO", "ZE_", "RUSTICL_", "MESA_", "PATH",
 ];
@@ -35,7 +35,7 @@ pub struct Target {
 
 impl Target {
     /// A device of this process.
-    pub fn here(device: DeviceKey) -> Self {
+    pub fn local(device: DeviceKey) -> Self {
         note_compiler_settings();
         Self {
             device,
@@ -46,7 +46,7 @@ impl Target {
 
     /// Has workers also do the compiling that PoCL leaves until a kernel's first launch with each
     /// shape of work-group. A launch of another shape is compiled by its own process as usual.
-    pub fn expecting(mut self, launches: impl IntoIterator<Item = Grid>) -> Self {
+    pub fn with_expected_launches(mut self, launches: impl IntoIterator<Item = Grid>) -> Self {
         let shape = |grid: Grid| {
             let [x, y, z] = grid.group;
             let origin = if grid.offset == [0; 3] { "-goffs0" } else { "" };
@@ -69,7 +69,7 @@ impl Target {
     }
 
     /// Workers may take a quarter of a GPU's memory.
-    pub(super) fn most_workers(&self) -> usize {
+    pub(super) fn max_workers(&self) -> usize {
         match self.vendor() {
             Vendor::Nvidia => (self.device.global_memory / 4 / NVIDIA_CONTEXT) as usize,
             _ => usize::MAX,
@@ -80,7 +80,9 @@ impl Target {
     pub(super) fn key(&self) -> String {
         let settings = self.environment.iter().filter(|(name, _)| {
             let name = name.as_encoded_bytes();
-            SIGNIFICANT.iter().any(|it| name.starts_with(it.as_bytes()))
+            DRIVER_VARIABLES
+                .iter()
+                .any(|it| name.starts_with(it.as_bytes()))
         });
         let texts = (settings.flat_map(|(name, value)| [name.as_os_str(), value.as_os_str()]))
             .chain(self.loader.as_deref().map(|path| path.as_os_str()))

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::{Fault, Limits, Target};
+use super::{Limits, Target, WorkerError};
 use crate::{Compiled, Job};
 
 pub enum Worker {}
@@ -12,11 +12,16 @@ pub fn available_memory() -> Option<u64> {
 }
 
 impl Worker {
-    pub fn start(_: &Target, _: &Limits, _: &AtomicBool) -> Result<Self, Fault> {
-        Err(Fault::Unavailable("workers need Linux".into()))
+    pub fn start(_: &Target, _: &Limits, _: &AtomicBool) -> Result<Self, WorkerError> {
+        Err(WorkerError::Unavailable("workers need Linux".into()))
     }
 
-    pub fn compile(&mut self, _: &Job, _: &Limits, _: &AtomicBool) -> Result<Compiled, Fault> {
+    pub fn compile(
+        &mut self,
+        _: &Job,
+        _: &Limits,
+        _: &AtomicBool,
+    ) -> Result<Compiled, WorkerError> {
         match *self {}
     }
 
@@ -24,7 +29,7 @@ impl Worker {
         match *self {}
     }
 
-    pub fn is_fit(&mut self, _: &Limits) -> bool {
+    pub fn is_reusable(&mut self, _: &Limits) -> bool {
         match *self {}
     }
 

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use clamber_build::service::{Reply, Request};
-use clamber_build::{Fault, Workers, wire};
+use clamber_build::{WorkerError, Workers, wire};
 
 /// How long to wait when there is no descriptor or thread to be had for another connection.
 const BACKOFF: Duration = Duration::from_millis(20);
@@ -47,8 +47,10 @@ impl Server {
                 let _ = io::copy(&mut &*stream, &mut io::sink());
                 is_abandoned.store(true, Ordering::Relaxed);
             })?;
-            let reply: Reply = self.workers.compile_unless(&target, &job, &is_abandoned);
-            if let Err(fault @ Fault::Unavailable { .. }) = &reply {
+            let reply: Reply = self
+                .workers
+                .compile_cancellable(&target, &job, &is_abandoned);
+            if let Err(fault @ WorkerError::Unavailable { .. }) = &reply {
                 self.refusal.get_or_init(|| fault.to_string());
             }
             let sent = wire::send(&mut &*stream, &reply);

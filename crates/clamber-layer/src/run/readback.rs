@@ -1,7 +1,7 @@
 //! Reads from a program that the driver has built what a worker would have sent.
 
 use clamber_build::Compiled;
-use clamber_driver::KernelFacts;
+use clamber_driver::KernelInfo;
 use opencl_sys::*;
 
 use crate::driver::{About, Handle, programs};
@@ -18,7 +18,7 @@ pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
     })
 }
 
-fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {
+fn kernel_facts(program: Handle) -> Option<Vec<KernelInfo>> {
     let names = About::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
     let facts = names.split_terminator(';').map(|symbol| {
         let kernel = programs::kernel(program, symbol).ok()?;
@@ -28,7 +28,7 @@ fn kernel_facts(program: Handle) -> Option<Vec<KernelFacts>> {
             let name = |query| CL_KERNEL_ARG_ADDRESS_QUALIFIER + query as cl_uint;
             std::array::from_fn(|query| about.try_list(name(query)).map_err(|code| code.0))
         };
-        Some(KernelFacts {
+        Some(KernelInfo {
             symbol: symbol.to_owned(),
             arguments: (0..=about.value(CL_KERNEL_NUM_ARGS)?)
                 .map(answers)

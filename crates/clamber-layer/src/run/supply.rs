@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use clamber_build::{Compiled, Fault, Job, Slot, Target};
+use clamber_build::{Compiled, Job, Slot, Target, WorkerError};
 use clamber_cache::Cache;
 use clamber_driver::{DeviceKey, Vendor};
 use opencl_sys::*;
@@ -98,14 +98,14 @@ impl<'a> Part<'a> {
 }
 
 /// Has workers compile, all at once, the parts that are missing. `Err(None)` says that they cannot.
-pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<Fault>> {
+pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<WorkerError>> {
     let submit = |part: &Part| {
         let target = Target {
             device: part.device.clone(),
             loader: SURROUNDINGS.loader.clone(),
             environment: SURROUNDINGS.environment.clone(),
         };
-        launcher::submit(&target.expecting(forecast::guess()), job)
+        launcher::submit(&target.with_expected_launches(forecast::guess()), job)
     };
     let missing = parts.iter_mut().filter(|part| part.compiled.is_none());
     let submitted = Vec::from_iter(missing.map(|part| (submit(part), part)));
@@ -116,7 +116,7 @@ pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<Fault>> {
                 part.slot.iter().for_each(|slot| slot.store(&compiled));
                 part.compiled = Some(compiled);
             }
-            Err(_) | Ok(Err(Fault::Unavailable { .. })) => result = Err(None),
+            Err(_) | Ok(Err(WorkerError::Unavailable { .. })) => result = Err(None),
             Ok(Err(fault)) => return Err(Some(fault)),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use clamber_build::Compiled;
-use clamber_driver::{KernelFacts, for_one_load};
+use clamber_driver::{KernelInfo, with_unique_cache_name};
 use opencl_sys::*;
 
 use super::order::Order;
@@ -20,7 +20,7 @@ pub struct Twin {
     /// For each, the binary that the driver would have given, if the twin is made from another.
     binaries: Vec<Option<Vec<u8>>>,
     /// What drivers need not say of a program that came from binaries.
-    kernels: HashMap<String, KernelFacts>,
+    kernels: HashMap<String, KernelInfo>,
     /// How many kernels the application has of it.
     pub live_kernels: AtomicUsize,
     has_voted: AtomicBool,
@@ -31,7 +31,7 @@ impl Twin {
     pub fn load(original: Handle, order: &Arc<Order>, compiled: &[&Compiled]) -> Option<Self> {
         let context: Handle = About::Program(original).value(CL_PROGRAM_CONTEXT)?;
         let (count, devices) = driver::counted(&order.devices);
-        let loads = Vec::from_iter(compiled.iter().map(|it| for_one_load(&it.binary)));
+        let loads = Vec::from_iter(compiled.iter().map(|it| with_unique_cache_name(&it.binary)));
         let lengths = Vec::from_iter(loads.iter().map(|it| it.len()));
         let mut binaries = Vec::from_iter(loads.iter().map(|it| it.as_ptr()));
         // SAFETY: the handles are alive, and there is a binary of that length for each device.
@@ -83,7 +83,7 @@ impl Twin {
         self.kernels.len() == 1 && !self.has_voted.swap(true, Ordering::Relaxed)
     }
 
-    pub fn facts(&self, kernel: Handle) -> Option<&KernelFacts> {
+    pub fn facts(&self, kernel: Handle) -> Option<&KernelInfo> {
         let symbol = About::Kernel(kernel).text(CL_KERNEL_FUNCTION_NAME);
         self.kernels.get(&symbol)
     }

@@ -2,7 +2,7 @@
 //!
 //! OpenCL 1.2 wants the group to divide the range, which for a prime leaves groups of one.
 //! Padding the range would run work-items that the kernel does not expect. So the range is cut
-//! into a body of whole groups and an edge, in each dimension, and each piece is enqueued apart.
+//! into a body of whole groups and an edge, in each dimension, and each piece is enqueued separately.
 
 mod planner;
 #[cfg(test)]
@@ -16,7 +16,7 @@ use clamber_driver::Grid;
 use crate::Extent;
 pub(crate) use planner::Planner;
 
-/// Makes `get_global_size` and its kin right for [`WorkSize::pieces`] that carry the range.
+/// Makes `get_global_size` and related functions right for [`WorkSize::pieces`] that carry the range.
 pub(crate) const WHOLE_RANGE_PRELUDE: &str = include_str!("whole_range.cl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub(crate) enum Reason {
     Divisor { feature: &'static str },
 }
 
-/// How a launch is divided into work-groups, and why. `Display` gives the whole story.
+/// How a launch is divided into work-groups, and why. `Display` shows both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WorkSize {
     pub(crate) global: Extent,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use clamber_runtime::{Kernel, Result};
 
-use crate::crowd::Crowd;
+use crate::grid::Grid;
 use crate::{DEVICE, run, source};
 
 at_both_scales!(global_list, local_lists);
@@ -32,41 +32,41 @@ fn assert_holds(list: &[u32], count: u32, items: Range<usize>, accepted: &[u8]) 
     assert!(used.into_iter().eq(told));
 }
 
-fn global_list(crowds: &[Crowd]) -> Result<()> {
+fn global_list(grids: &[Grid]) -> Result<()> {
     let kernel = kernel("to_one_list")?;
-    for &crowd in crowds {
-        let wanted = offers(0..crowd.items());
+    for &grid in grids {
+        let wanted = offers(0..grid.items());
         for capacity in [0, 1, wanted - 1, wanted, wanted + 5] {
-            println!("{crowd:?}, room for {capacity}");
+            println!("{grid:?}, room for {capacity}");
             let mut count = DEVICE.zeros::<u32>(1)?;
             let mut list = DEVICE.upload(&vec![UNUSED; wanted + 5])?;
-            let mut accepted = DEVICE.zeros::<u8>(crowd.items())?;
-            let launch = crowd.launch(&kernel).arg(&mut count).arg(capacity as u32);
+            let mut accepted = DEVICE.zeros::<u8>(grid.items())?;
+            let launch = grid.launch(&kernel).arg(&mut count).arg(capacity as u32);
             run(launch.arg(&mut list).arg(&mut accepted))?;
 
             let (list, count) = (list.to_vec()?, count.to_vec()?[0]);
             assert!(list[capacity..].iter().all(|&it| it == UNUSED));
             let accepted = accepted.to_vec()?;
-            assert_holds(&list[..capacity], count, 0..crowd.items(), &accepted);
+            assert_holds(&list[..capacity], count, 0..grid.items(), &accepted);
         }
     }
     Ok(())
 }
 
-fn local_lists(crowds: &[Crowd]) -> Result<()> {
+fn local_lists(grids: &[Grid]) -> Result<()> {
     let kernel = kernel("to_own_lists")?;
-    for &crowd in crowds {
-        for capacity in [crowd.size().div_ceil(2), 2 * crowd.size()] {
-            println!("{crowd:?}, room for {capacity}");
-            let mut counts = DEVICE.zeros::<u32>(crowd.groups)?;
-            let mut lists = DEVICE.upload(&vec![UNUSED; crowd.groups * capacity])?;
-            let mut accepted = DEVICE.zeros::<u8>(crowd.items())?;
-            let launch = crowd.launch(&kernel).arg(&mut counts).arg(capacity as u32);
+    for &grid in grids {
+        for capacity in [grid.size().div_ceil(2), 2 * grid.size()] {
+            println!("{grid:?}, room for {capacity}");
+            let mut counts = DEVICE.zeros::<u32>(grid.groups)?;
+            let mut lists = DEVICE.upload(&vec![UNUSED; grid.groups * capacity])?;
+            let mut accepted = DEVICE.zeros::<u8>(grid.items())?;
+            let launch = grid.launch(&kernel).arg(&mut counts).arg(capacity as u32);
             run(launch.arg(&mut lists).arg(&mut accepted))?;
 
             let (lists, accepted) = (lists.to_vec()?, accepted.to_vec()?);
             let groups = lists.chunks(capacity).zip(counts.to_vec()?);
-            for ((list, count), members) in groups.zip(crowd.members()) {
+            for ((list, count), members) in groups.zip(grid.members()) {
                 assert_holds(list, count, members, &accepted);
             }
         }

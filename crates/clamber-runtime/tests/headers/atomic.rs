@@ -4,7 +4,7 @@ use clamber_runtime::{Element, Kernel, Result};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::crowd::Crowd;
+use crate::grid::Grid;
 use crate::{DEVICE, rng, run, source};
 
 at_both_scales!(floats, doubles);
@@ -35,13 +35,13 @@ impl Real for f64 {
     }
 }
 
-fn floats(crowds: &[Crowd]) -> Result<()> {
-    check::<f32>(crowds, 1.0)
+fn floats(grids: &[Grid]) -> Result<()> {
+    check::<f32>(grids, 1.0)
 }
 
 /// The unit has bits in both halves of a double.
-fn doubles(crowds: &[Crowd]) -> Result<()> {
-    check::<f64>(crowds, 1.0 + 0.5f64.powi(25))
+fn doubles(grids: &[Grid]) -> Result<()> {
+    check::<f64>(grids, 1.0 + 0.5f64.powi(25))
 }
 
 fn build<T: Real>(options: &str) -> Result<Kernel> {
@@ -52,13 +52,13 @@ fn build<T: Real>(options: &str) -> Result<Kernel> {
 /// The launch's three cells, and then each group's.
 fn combine<T: Real>(
     kernel: &Kernel,
-    crowd: Crowd,
+    grid: Grid,
     start: [f64; 3],
     values: &[f64],
 ) -> Result<Vec<f64>> {
     let upload = |all: &[f64]| DEVICE.upload(&Vec::from_iter(all.iter().map(|&it| T::rounded(it))));
-    let (values, mut cells) = (upload(values)?, upload(&start.repeat(1 + crowd.groups))?);
-    run(crowd.launch(kernel).arg(&values).arg(&mut cells))?;
+    let (values, mut cells) = (upload(values)?, upload(&start.repeat(1 + grid.groups))?);
+    run(grid.launch(kernel).arg(&values).arg(&mut cells))?;
     Ok(cells.to_vec()?.into_iter().map(Into::into).collect())
 }
 
@@ -80,19 +80,19 @@ fn oracle([sum, least, greatest]: [f64; 3], values: &[f64]) -> [f64; 3] {
 /// Compares the cells from `first` on: a sum is left out where it depends on the order.
 fn compare<T: Real>(
     kernel: &Kernel,
-    crowd: Crowd,
+    grid: Grid,
     start: [f64; 3],
     values: &[f64],
     first: usize,
 ) -> Result<()> {
-    let cells = combine::<T>(kernel, crowd, start, values)?;
-    let parts = [values].into_iter().chain(values.chunks(crowd.size()));
+    let cells = combine::<T>(kernel, grid, start, values)?;
+    let parts = [values].into_iter().chain(values.chunks(grid.size()));
     for (found, part) in cells.chunks(3).zip(parts) {
         let expected = oracle(start, part);
         let is_same = |(a, b): (&f64, f64)| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
         assert!(
             found.iter().zip(expected).skip(first).all(is_same),
-            "{found:?} is not {expected:?}: {crowd:?}, from {start:?}, of {:?}...",
+            "{found:?} is not {expected:?}: {grid:?}, from {start:?}, of {:?}...",
             &values[..8]
         );
     }
@@ -100,10 +100,10 @@ fn compare<T: Real>(
 }
 
 /// Small multiples of `unit` must sum exactly, in any order.
-fn check<T: Real>(crowds: &[Crowd], unit: f64) -> Result<()> {
+fn check<T: Real>(grids: &[Grid], unit: f64) -> Result<()> {
     let (kernel, mut rng) = (build::<T>("")?, rng());
     let whole = Vec::from_iter((-7..=8).map(|it| f64::from(it) * unit));
-    for &crowd in crowds {
+    for &grid in grids {
         for (start, choices) in [
             (EMPTY, &whole[..]),
             ([100.0, -3.0, 3.0], &whole),
@@ -115,14 +115,14 @@ fn check<T: Real>(crowds: &[Crowd], unit: f64) -> Result<()> {
             ([-0.0, 0.0, -0.0], &[0.0, -0.0]),
             ([-0.0, INFINITY, -INFINITY], &[-0.0]),
         ] {
-            let values = (0..crowd.items()).map(|_| *choices.choose(&mut rng).unwrap());
-            compare::<T>(&kernel, crowd, start, &Vec::from_iter(values), 0)?;
+            let values = (0..grid.items()).map(|_| *choices.choose(&mut rng).unwrap());
+            compare::<T>(&kernel, grid, start, &Vec::from_iter(values), 0)?;
         }
         // Each of these is a new record, if work-items come in order.
-        let middle = crowd.items() as f64 / 2.0;
+        let middle = grid.items() as f64 / 2.0;
         for sign in [1.0, -1.0] {
-            let values = (0..crowd.items()).map(|item| (item as f64 - middle) * sign * unit);
-            compare::<T>(&kernel, crowd, EMPTY, &Vec::from_iter(values), 1)?;
+            let values = (0..grid.items()).map(|item| (item as f64 - middle) * sign * unit);
+            compare::<T>(&kernel, grid, EMPTY, &Vec::from_iter(values), 1)?;
         }
     }
     Ok(())
@@ -131,13 +131,13 @@ fn check<T: Real>(crowds: &[Crowd], unit: f64) -> Result<()> {
 #[test]
 fn under_fast_math_a_sum_is_within_rounding_and_nan_is_still_ignored() -> Result<()> {
     let (kernel, mut rng) = (build::<f32>("-cl-fast-relaxed-math")?, rng());
-    let crowd = crate::crowd::quick()[1];
-    let mut values = Vec::from_iter((0..crowd.items()).map(|_| f64::from(rng.random::<f32>())));
-    let sum = combine::<f32>(&kernel, crowd, EMPTY, &values)?[0];
+    let grid = crate::grid::quick()[1];
+    let mut values = Vec::from_iter((0..grid.items()).map(|_| f64::from(rng.random::<f32>())));
+    let sum = combine::<f32>(&kernel, grid, EMPTY, &values)?[0];
     assert!(
         (sum / oracle(EMPTY, &values)[0] - 1.0).abs() < 2e-5,
         "{sum}"
     );
     values[9] = NAN;
-    compare::<f32>(&kernel, crowd, EMPTY, &values, 1)
+    compare::<f32>(&kernel, grid, EMPTY, &values, 1)
 }

@@ -3,19 +3,19 @@
 //! Each check runs as `quick`, and as `stress` with `--ignored`: a million work-items, in groups of
 //! many more shapes. The group's reduce and scan are tested with the algorithms that are built on them.
 
-/// Makes both tests of a function that takes a slice of [`Crowd`]s.
+/// Makes both tests of a function that takes a slice of [`Grid`]s.
 macro_rules! at_both_scales {
     ($($check:ident),+) => {$(
         mod $check {
             #[test]
             fn quick() -> clamber_runtime::Result<()> {
-                super::$check(&crate::crowd::quick())
+                super::$check(&crate::grid::quick())
             }
 
             #[test]
             #[ignore = "a million work-items in each of many shapes"]
             fn stress() -> clamber_runtime::Result<()> {
-                super::$check(&crate::crowd::stress())
+                super::$check(&crate::grid::stress())
             }
         }
     )+};
@@ -25,7 +25,7 @@ mod append;
 mod argmin;
 mod atomic;
 mod building;
-mod crowd;
+mod grid;
 mod lock;
 mod stop;
 mod top_k;

@@ -6,21 +6,21 @@ use clamber_runtime::{Element, Local, Result};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::crowd::{self, Crowd};
+use crate::grid::{self, Grid};
 use crate::{DEVICE, rng, run, source};
 
 at_both_scales!(greatest_of_many_ties, least_of_floats);
 
 const NOTHING: u32 = u32::MAX;
 
-fn greatest_of_many_ties(crowds: &[Crowd]) -> Result<()> {
-    check("top", "int", crowds, |rng, _| rng.random_range(-20..20))
+fn greatest_of_many_ties(grids: &[Grid]) -> Result<()> {
+    check("top", "int", grids, |rng, _| rng.random_range(-20..20))
 }
 
 /// Values fall, so that most offers enter the list and push others out.
-fn least_of_floats(crowds: &[Crowd]) -> Result<()> {
+fn least_of_floats(grids: &[Grid]) -> Result<()> {
     let odd = [f32::NAN, 0.0, -0.0, f32::INFINITY, -f32::INFINITY];
-    check("bottom", "float", crowds, |rng, at| {
+    check("bottom", "float", grids, |rng, at| {
         match odd.get(rng.random_range(0..200)) {
             Some(&odd) => odd,
             None => rng.random_range(0.0..50.0) - at as f32,
@@ -30,38 +30,36 @@ fn least_of_floats(crowds: &[Crowd]) -> Result<()> {
 
 #[test]
 fn the_other_types_keep_their_whole_range() -> Result<()> {
-    let crowd = &crowd::quick()[1..2];
-    check("top", "uint", crowd, |rng, _| rng.random::<u32>())?;
-    check("bottom", "long", crowd, |rng, _| rng.random::<i64>())?;
-    check("top", "ulong", crowd, |rng, _| rng.random::<u64>())?;
-    check("top", "double", crowd, |rng, _| {
-        f64::from_bits(rng.random())
-    })
+    let grid = &grid::quick()[1..2];
+    check("top", "uint", grid, |rng, _| rng.random::<u32>())?;
+    check("bottom", "long", grid, |rng, _| rng.random::<i64>())?;
+    check("top", "ulong", grid, |rng, _| rng.random::<u64>())?;
+    check("top", "double", grid, |rng, _| f64::from_bits(rng.random()))
 }
 
 fn check<T: Element + PartialOrd + Debug>(
     end: &str,
     name: &str,
-    crowds: &[Crowd],
+    grids: &[Grid],
     draw: impl Fn(&mut SmallRng, usize) -> T,
 ) -> Result<()> {
     let source = source(include_str!("top_k.cl"))
         .define("NUMBER", name)
         .define("SELECT", format!("clamber_group_{end}_k_{name}"));
     let (kernel, mut rng) = (DEVICE.build(&source)?.kernel("choose")?, rng());
-    for &crowd in crowds {
-        let size = crowd.size();
+    for &grid in grids {
+        let size = grid.size();
         for (k, rounds) in [(0, 1), (1, 2), (10, 3), (size, 1), (2 * size + 3, 4)] {
-            let len = crowd.items() * rounds;
+            let len = grid.items() * rounds;
             let values = Vec::from_iter((0..len).map(|at| draw(&mut rng, at)));
             // Labels repeat, so some offers are identical.
             let labels = (0..len).map(|_| rng.random_range(0..100u32).checked_sub(10));
             let labels = Vec::from_iter(labels.map(|label| label.unwrap_or(NOTHING)));
             let (offered, labelled) = (DEVICE.upload(&values)?, DEVICE.upload(&labels)?);
-            let mut best = DEVICE.zeros::<T>(crowd.groups * k)?;
-            let mut best_labels = DEVICE.zeros::<u32>(crowd.groups * k)?;
-            let mut counts = DEVICE.zeros::<u32>(crowd.groups)?;
-            let launch = crowd.launch(&kernel).arg(&offered).arg(&labelled);
+            let mut best = DEVICE.zeros::<T>(grid.groups * k)?;
+            let mut best_labels = DEVICE.zeros::<u32>(grid.groups * k)?;
+            let mut counts = DEVICE.zeros::<u32>(grid.groups)?;
+            let launch = grid.launch(&kernel).arg(&offered).arg(&labelled);
             run((launch.arg(rounds as u32).arg(k as u32))
                 .arg(&mut best)
                 .arg(&mut best_labels)
@@ -75,7 +73,7 @@ fn check<T: Element + PartialOrd + Debug>(
             for (group, (offers, count)) in groups.enumerate() {
                 assert!(
                     lists[group * k..][..count as usize] == oracle(offers, k, end == "top"),
-                    "{end} {k} of {name} in {rounds} rounds: {crowd:?}, group {group}"
+                    "{end} {k} of {name} in {rounds} rounds: {grid:?}, group {group}"
                 );
             }
         }

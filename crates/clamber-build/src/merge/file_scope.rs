@@ -1,4 +1,4 @@
-//! The names that a small source puts at file scope, if they can be told from its words alone.
+//! The names that a small source puts at file scope, if they can be found from its tokens alone.
 //!
 //! This errs towards `None`. A source that is refused is only built alone, while a name that is
 //! missed could let one source's declaration serve another.
@@ -42,7 +42,7 @@ const REFUSED: [&str; 20] = [
 const TAGS: [&str; 3] = ["struct", "union", "enum"];
 
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub(crate) struct FileScope {
     /// Functions, variables, types, tags and enumerators.
     pub declared: BTreeSet<String>,
     /// The macros that it defines or undefines.
@@ -53,10 +53,10 @@ pub(crate) struct Outline {
 
 type Words<'a> = Vec<&'a str>;
 
-/// Collects an outline from a source's directives, and then from its code.
+/// Collects the names from a source's directives, and then from its code.
 #[derive(Default)]
-struct OutlineBuilder<'a> {
-    outline: Outline,
+struct FileScopeBuilder<'a> {
+    scope: FileScope,
     /// All that follows each macro's name, in all of its definitions.
     bodies: HashMap<&'a str, Words<'a>>,
     /// Words in conditions and attributes, whose meaning a renaming would change.
@@ -78,7 +78,7 @@ fn depth_after(depth: usize, word: &str) -> Option<usize> {
     }
 }
 
-impl Outline {
+impl FileScope {
     pub fn of(unit: &Unit) -> Option<Self> {
         require(unit.bytes() <= MAX_BYTES)?;
         let files = unit
@@ -97,15 +97,15 @@ impl Outline {
         )?;
         let options = parse_well_formed_options(&options)?;
 
-        let mut builder = OutlineBuilder::default();
+        let mut builder = FileScopeBuilder::default();
         for option in options.iter().filter(|it| it.flag == Some(Flag::Define)) {
             let (name, body) = option.value.split_once('=').unwrap_or((&option.value, "1"));
             builder.define(&Vec::from_iter(tokens(name).chain(tokens(body))))?;
         }
         let given = Vec::from_iter(builder.bodies.keys().copied());
-        let outline = builder.read(&Scanner::new(&code))?;
-        require(!given.iter().any(|name| outline.macros.contains(*name)))?;
-        Some(outline)
+        let scope = builder.read(&Scanner::new(&code))?;
+        require(!given.iter().any(|name| scope.macros.contains(*name)))?;
+        Some(scope)
     }
 }
 
@@ -114,8 +114,8 @@ fn ends_declaration(code: &[&str]) -> bool {
     matches!(code.last(), None | Some(&(";" | "}")))
 }
 
-impl<'a> OutlineBuilder<'a> {
-    fn read(mut self, scanner: &Scanner<'a>) -> Option<Outline> {
+impl<'a> FileScopeBuilder<'a> {
+    fn read(mut self, scanner: &Scanner<'a>) -> Option<FileScope> {
         let code = &scanner.tokens[..];
         require(!code.iter().any(|word| REFUSED.contains(word)))?;
         let (mut depth, mut start) = (0, 0);
@@ -139,11 +139,11 @@ impl<'a> OutlineBuilder<'a> {
             [] | ["error" | "warning", ..] => {}
             ["pragma", "unroll" | "nounroll", ..] => require(depth > 0)?,
             ["pragma", "OPENCL", "EXTENSION", name, ":", "enable"] => {
-                self.outline.extensions.insert(name.into());
+                self.scope.extensions.insert(name.into());
             }
             ["define" | "undef", ref definition @ ..] => {
                 self.define(definition)?;
-                self.outline.macros.insert(definition[0].into());
+                self.scope.macros.insert(definition[0].into());
             }
             [
                 word @ ("if" | "ifdef" | "ifndef" | "elif" | "else" | "endif"),
@@ -194,7 +194,7 @@ impl<'a> OutlineBuilder<'a> {
         Some(kept)
     }
 
-    fn finish(mut self, code: &[&'a str]) -> Option<Outline> {
+    fn finish(mut self, code: &[&'a str]) -> Option<FileScope> {
         let code = self.without_attributes(code)?;
         let mut fixed = HashSet::new();
         while let Some(word) = self.fixed.pop() {
@@ -206,9 +206,9 @@ impl<'a> OutlineBuilder<'a> {
         for name in self.declarators(&code)?.into_iter().chain(tagged(&code)?) {
             require(name.is_ascii() && !name.starts_with('_'))?;
             require(!self.bodies.contains_key(name) && !fixed.contains(name))?;
-            self.outline.declared.insert(name.into());
+            self.scope.declared.insert(name.into());
         }
-        Some(self.outline)
+        Some(self.scope)
     }
 
     /// The words outside all brackets and initialisers that stand where a declared name would.
@@ -293,8 +293,8 @@ mod tests {
     use super::*;
     use crate::File;
 
-    fn outline(text: &str) -> Option<Outline> {
-        Outline::of(&Unit {
+    fn scope(text: &str) -> Option<FileScope> {
+        FileScope::of(&Unit {
             files: vec![File {
                 name: "a.cl".into(),
                 text: text.into(),
@@ -313,10 +313,10 @@ mod tests {
             constant REAL h[2] = { 1, M_PI_F }, i = sizeof(e); // int no;\n\
             #ifdef FAST\nINLINE REAL j(REAL x);\n#else\nREAL k(REAL x) { return TWICE(x); }\n#endif\n\
             kernel __attribute__((reqd_work_group_size(1, 1, 1))) void l\\\nm(global e* out) {}";
-        let outline = outline(text).unwrap();
+        let scope = scope(text).unwrap();
         let join = |names: BTreeSet<String>| Vec::from_iter(names).join(" ");
-        assert_eq!(join(outline.declared), "a b c d e f g h i j k lm");
-        assert_eq!(join(outline.macros), "INLINE REAL TWICE min");
+        assert_eq!(join(scope.declared), "a b c d e f g h i j k lm");
+        assert_eq!(join(scope.macros), "INLINE REAL TWICE min");
     }
 
     #[test]
@@ -353,7 +353,7 @@ mod tests {
             "#define HAS defined(f)\nvoid f() {}\n#if HAS\n#endif",
             "#define P packed\nconstant int packed = 1; struct __attribute__((P)) s { int x; };",
         ] {
-            assert!(outline(text).is_none(), "{text}");
+            assert!(scope(text).is_none(), "{text}");
         }
     }
 }

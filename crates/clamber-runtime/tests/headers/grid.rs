@@ -8,12 +8,12 @@ use crate::DEVICE;
 
 /// A row of work-groups.
 #[derive(Clone, Copy, Debug)]
-pub struct Crowd {
+pub struct Grid {
     shape: [usize; 3],
     pub groups: usize,
 }
 
-impl Crowd {
+impl Grid {
     /// The work-items in a group.
     pub fn size(self) -> usize {
         self.shape.iter().product()
@@ -35,23 +35,23 @@ impl Crowd {
     }
 }
 
-fn crowds(shapes: &[[usize; 3]], items: usize) -> Vec<Crowd> {
+fn grids(shapes: &[[usize; 3]], items: usize) -> Vec<Grid> {
     let largest = DEVICE.info().max_group_size;
     let all = shapes.iter().copied().chain([[largest, 1, 1]]);
-    let crowd = |shape: [usize; 3]| Crowd {
+    let grid = |shape: [usize; 3]| Grid {
         shape,
         groups: items.div_ceil(shape.iter().product()),
     };
-    all.map(crowd).filter(|it| it.size() <= largest).collect()
+    all.map(grid).filter(|it| it.size() <= largest).collect()
 }
 
 /// Few shapes, since PoCL compiles a kernel again for each.
-pub fn quick() -> Vec<Crowd> {
-    crowds(&[[1, 1, 1], [7, 5, 1]], 20_000)
+pub fn quick() -> Vec<Grid> {
+    grids(&[[1, 1, 1], [7, 5, 1]], 20_000)
 }
 
-pub fn stress() -> Vec<Crowd> {
+pub fn stress() -> Vec<Grid> {
     let rows = [1, 2, 3, 31, 32, 33, 64, 256, 1023].map(|width| [width, 1, 1]);
     let blocks = [[16, 16, 1], [1, 37, 1], [5, 4, 3]];
-    crowds(&[&rows[..], &blocks].concat(), 1 << 20)
+    grids(&[&rows[..], &blocks].concat(), 1 << 20)
 }
