@@ -147,21 +147,21 @@ impl Budget {
         (self.debt, self.last_call) = ((self.debt - earned as i64).max(0), now);
 
         let earlier = self.samples.get(&digest.sample).copied();
-        let mut series = self.series.remove(&(direction, bytes)).unwrap_or_default();
+        let mut series = self.series.pop(&(direction, bytes)).unwrap_or_default();
         let is_suspect = match direction {
             Direction::Up => earlier.is_some(),
             Direction::Down => series.came_back,
         };
         series.count = series.count.saturating_add(1);
         series.suspects = series.suspects.saturating_add(is_suspect.into());
-        self.series.insert((direction, bytes), series);
+        self.series.put((direction, bytes), series);
 
         let mut completes_a_pair = false;
         if let (Direction::Up, Some((Direction::Down, was_hashed))) = (direction, earlier) {
             let key = (Direction::Down, bytes);
-            let mut downloads = self.series.remove(&key).unwrap_or_default();
+            let mut downloads = self.series.pop(&key).unwrap_or_default();
             downloads.came_back = true;
-            self.series.insert(key, downloads);
+            self.series.put(key, downloads);
             completes_a_pair = was_hashed;
         }
         // An upload that looks like a download can be compared only if that was hashed.
@@ -171,7 +171,7 @@ impl Budget {
             && !is_futile
             && self.afford(bytes as u64, is_first, is_suspect, completes_a_pair);
         let is_hashed = hash || digest.full.is_some();
-        self.samples.insert(digest.sample, (direction, is_hashed));
+        self.samples.put(digest.sample, (direction, is_hashed));
 
         let locate = self.lines < LINES_IN_ALL
             && (series.count <= LINES_OF_A_SIZE

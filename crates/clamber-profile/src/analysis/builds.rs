@@ -129,7 +129,7 @@ impl Builds {
 
         let Some(key) = build.key else { return };
         let devices = build.devices.iter();
-        let new = devices.filter(|&&device| history.built.insert((key, device), ()).is_none());
+        let new = devices.filter(|&&device| history.built.put((key, device), ()).is_none());
         if new.count() == 0 {
             // Time in the driver's queue would be counted once for each build that waited.
             let nanos = match is_alone || build.in_background || history.builds_in_workers {

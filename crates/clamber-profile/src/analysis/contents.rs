@@ -66,7 +66,7 @@ impl Contents {
     pub fn downloaded(&mut self, payload: Payload) {
         if let Content::Hashed(digest) = payload.content {
             let key = (payload.context, digest.sample);
-            self.downloads.insert(key, (payload, digest));
+            self.downloads.put(key, (payload, digest));
         }
     }
 
@@ -89,7 +89,7 @@ impl Contents {
         let is_in_place = matches!(in_place, Some(Likeness::Same | Likeness::Alike));
 
         let mut is_explained = false;
-        if let Some((download, its_digest)) = self.downloads.remove(&key) {
+        if let Some((download, its_digest)) = self.downloads.pop(&key) {
             let likeness = its_digest.compare(&digest);
             let is_same_array = download.address == upload.address;
             // A mapping that was only looked at.
@@ -126,7 +126,7 @@ impl Contents {
             launches: self.launches,
         };
         let mut claim = None;
-        if let Some(earlier) = self.uploads.remove(&key)
+        if let Some(earlier) = self.uploads.pop(&key)
             && !earlier.overwritten.get()
         {
             let likeness = earlier.digest.compare(&digest);
@@ -151,7 +151,7 @@ impl Contents {
                 claim,
             };
             residents.insert(upload.region.offset, resident);
-            self.uploads.insert(key, record);
+            self.uploads.put(key, record);
         }
     }
 
