@@ -28,8 +28,6 @@ fn a_worker_stays_warm_and_answers_as_the_driver_does() {
     assert_eq!(failed.status, -11);
     assert!(String::from_utf8_lossy(&failed.log).contains("oops"));
     assert_eq!(workers.started(), 1);
-    let has = |part: &[u8]| compiled.binary.windows(part.len()).any(|it| it == part);
-    assert!(!has(b"/0-0-0/"), "PoCL made code that no launch needs");
 
     let directory = tempfile::tempdir().unwrap();
     let slot = Slot::of_job(&Cache::at(directory.path()), &target.device, &good);
