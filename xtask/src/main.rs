@@ -5,6 +5,7 @@ mod corpus;
 mod demo;
 mod drivers;
 mod lint;
+mod package;
 mod python;
 mod setup;
 mod shell;
@@ -26,6 +27,7 @@ Tasks:
                                   folder, an .icd file or a driver's library. ARGS go to `cargo test`,
                                   or after --python to pytest, and the other does not run
   lint                            Run rustfmt, clippy, ruff and mypy
+  package                         Package the library, and run a program against the packages alone
   bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS
   corpus [PART...] [--every N]    Check PyOpenCL's, CLBlast's and darktable's kernels; slow";
 
@@ -47,6 +49,7 @@ fn dispatch(task: &str, arguments: Vec<OsString>) -> Result<()> {
         ("demo", 1) if arguments[0] == "--debug" => demo::run("debug"),
         ("test", _) => test::run(&arguments),
         ("lint", 0) => lint::run(),
+        ("package", 0) => package::run(),
         ("corpus", _) => corpus::run(&arguments),
         ("bench", _) => bench(arguments),
         ("" | "help" | "--help" | "-h", _) => {

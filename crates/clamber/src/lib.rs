@@ -22,9 +22,12 @@
 //!
 //! # Stability
 //!
-//! What is documented here keeps its names and signatures in every later release. Enums may gain
-//! variants, and structs and variants may gain fields. Hidden items, the wording of messages and
-//! `Debug` output may change.
+//! A program that follows the user documentation keeps working. A release breaks one only where
+//! users gain from the change, and `CHANGELOG.md` then gives the upgrade step. Stored files, such as
+//! models and checkpoints, open in every later release.
+//!
+//! Enums may gain variants, and structs and variants may gain fields. Hidden items, the wording of
+//! messages and `Debug` output may change.
 //!
 //! Two other crates show in the interface. An [`Element`](trait@Element) is a `Pod` of bytemuck 1.
 //! With serde 1, a [`DeviceInfo`] is written as by `clamber devices --json`, and a
@@ -56,41 +59,5 @@ pub mod evolve {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/runtime.md")]
-mod runtime_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/building.md")]
-mod building_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/primitives.md")]
-mod primitives_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/nearest-neighbours.md")]
-mod neighbors_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/graph-search.md")]
-mod graphs_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/formulas.md")]
-mod formulas_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/models.md")]
-mod models_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/evolving-kernels.md")]
-mod evolving_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/device-headers.md")]
-mod headers_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../README.md")]
 mod readme {}

@@ -1,5 +1,5 @@
-//! The public surface, which holds for good. A release may add lines to the snapshot, but never
-//! change or remove one.
+//! The public surface, as a snapshot. A release may add lines. One that changes or removes a line
+//! needs an upgrade step in `CHANGELOG.md`.
 
 use std::collections::BTreeMap;
 use std::fs;

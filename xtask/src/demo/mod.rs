@@ -64,7 +64,7 @@ fn prepare(profile: &str) -> Result<Stage> {
     build.args(["build", "--bin", "clamber"]);
     build.args(PROGRAMS.iter().flat_map(|name| ["--example", name]));
     shell::run(build.args(match profile {
-        "release" => &["--release", "-p", "clamber-cli", "-p", "clamber"][..],
+        "release" => &["--release", "-p", "clamber-cli", "-p", "clamber-manual"][..],
         _ => &["--workspace"],
     }))?;
     let clamber = binary(profile, "clamber")?;

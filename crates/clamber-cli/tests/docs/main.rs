@@ -19,7 +19,7 @@
 //! | `console` | Has such commands after `$`, each followed by lines like its output |
 //! | `c` | Is OpenCL C, which must build |
 //! | `python` | Must run |
-//! | `rust` | Is a doctest, so `clamber`'s `lib.rs` must include the page |
+//! | `rust` | Is a doctest, so `clamber-manual`'s `lib.rs` must include the page |
 //!
 //! Shown output may leave out lines, and `...` stands for the rest of a line.
 
@@ -113,11 +113,12 @@ fn run_block(page: &str, block: &Block, folder: &mut Folder) -> Result<(), Faile
         (Role::Plain, language)
             if language == "rust" || language.starts_with("rust,compile_fail") =>
         {
-            let library = fs::read_to_string(Path::new(ROOT).join("crates/clamber/src/lib.rs"))?;
+            let library =
+                fs::read_to_string(Path::new(ROOT).join("crates/clamber-manual/src/lib.rs"))?;
             let is_included = library.contains(&format!("include_str!(\"../../../{page}\")"));
             is_included
                 .then_some(())
-                .ok_or("the page is no doctest of `clamber`".into())
+                .ok_or("the page is no doctest of `clamber-manual`".into())
         }
         (Role::Plain, language) => {
             Err(format!("a `{language}` block needs a comment; see {}", file!()).into())
