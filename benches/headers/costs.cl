@@ -1,4 +1,4 @@
-// Every work-item goes for the one word `*cell`. `spare` has a word for each work-item.
+// Every work-item contends for the one word `*cell`. `spare` has a word for each work-item.
 
 #include <clamber/append.h>
 #include <clamber/argmin.h>

@@ -48,7 +48,7 @@ struct Built<T: Real> {
 }
 
 impl<T: Real> Outcome for Built<T> {
-    /// An index shows itself only through its answers.
+    /// An index has no readable contents, so it is checked through its answers.
     fn fingerprint(&self) -> Result<u64> {
         Ok(0)
     }

@@ -45,14 +45,14 @@ fn a_sweep_goes_on_past_a_failure_and_exits_1() {
         "sum-u32",
         "--kernels",
         "--sweep=no.such_value=1",
-        "--sweep=lookback.patience=0,9",
+        "--sweep=lookback.spin_limit=0,9",
     ]);
     assert_eq!(code, Some(1), "{lines:#?}");
     assert_eq!(lines.len(), 5, "{lines:#?}");
     assert!(lines[0].starts_with("no.such_value=1: FAILED"));
-    assert!(lines[1].ends_with("lookback.patience=0"));
+    assert!(lines[1].ends_with("lookback.spin_limit=0"));
     assert!(lines[2].trim_start().starts_with("kernels"));
-    assert!(lines[3].ends_with("lookback.patience=9"));
+    assert!(lines[3].ends_with("lookback.spin_limit=9"));
 }
 
 /// The output of one of the other benchmarks, which fail on a wrong result.

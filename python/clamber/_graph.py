@@ -195,10 +195,10 @@ class Graph:
             return vertices
         return list(self._ids.of(vertices).tolist())
 
-    def _parents(self, transfer: Transfer, marks: _native.Buffer) -> Array:
+    def _parents(self, transfer: Transfer, buffer: _native.Buffer) -> Array:
         if self._ids is None:
-            return transfer.output(marks, np.int32)
-        ids = self._ids.of(Transfer(self._device, np.empty(0)).output(marks, np.int32))
+            return transfer.output(buffer, np.int32)
+        ids = self._ids.of(Transfer(self._device, np.empty(0)).output(buffer, np.int32))
         if is_on_device(self._model):
             return transfer.output(transfer.load(ids, np.int64), np.int64)
         return ids
@@ -226,9 +226,9 @@ class Graph:
         depth = self._depth(max_depth)
         with Transfer(self._device, self._model) as transfer:
             tree = self._graph.search(sources, depth)
-            levels, marks = tree.marks()
+            levels, links = tree.distances_and_parents()
             distances = transfer.output(levels, np.int32)
-            parents = self._parents(transfer, marks)
+            parents = self._parents(transfer, links)
         path = self._path(tree.path(goals))
         return BfsResult(distances=distances, parents=parents, path=path)
 

@@ -85,7 +85,7 @@ def _advance(
     return Group(group.number, *state, search.generations, search.is_solved)
 
 
-def _conclude(job: Job, group: Group, migrants: list[str]) -> str:
+def _finish(job: Job, group: Group, migrants: list[str]) -> str:
     return _resume(job, group, migrants).model()
 
 
@@ -122,5 +122,5 @@ def search_on(
         if is_done or any(group.is_solved for group in groups):
             break
         left = deadline - time.monotonic()
-    model = executor.submit(_conclude, job, groups[0], migrants(groups[0])).result()
+    model = executor.submit(_finish, job, groups[0], migrants(groups[0])).result()
     return model, max(group.generations for group in groups)

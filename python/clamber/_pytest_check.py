@@ -12,7 +12,7 @@ import pytest
 from . import _forks, _native
 from ._checker import Checker
 
-_DEAF = (
+_LAYER_NOT_LOADED = (
     "OpenCL was used, but its loader did not load the checker, so nothing was checked; "
     "`clamber check -- pytest` says why"
 )
@@ -60,7 +60,7 @@ class CheckedTests:
         errors = self._new_errors()
         self.blamed.update(errors)
         if call.when == "call" and not self.all.is_attached and _forks.has_driver():
-            errors.append(_DEAF)
+            errors.append(_LAYER_NOT_LOADED)
         if errors and report.failed:
             report.sections.append(("clamber check", "\n".join(errors)))
         elif errors:

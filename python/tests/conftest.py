@@ -12,7 +12,7 @@ import pytest
 import clamber
 
 # The limit is only so that a hang fails one test.
-PATIENCE = 600
+TIMEOUT = 600
 
 
 @pytest.fixture(scope="session")
@@ -75,7 +75,7 @@ class Desk:
 
     def finish(self, process, status=0):
         try:
-            printed, _ = process.communicate(timeout=PATIENCE)
+            printed, _ = process.communicate(timeout=TIMEOUT)
         finally:
             process.kill()
         assert process.returncode == status, printed

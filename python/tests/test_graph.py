@@ -125,8 +125,8 @@ def test_rows_of_neighbours(rng, up, directed, has_ids):
         given = place(ids) if has_ids else None
         graph = clamber.Graph.from_adjacency(rows, given, padding, directed=directed)
         found = graph.bfs(int(ids[0]), ids[goal])
-        marks = found.distances, found.parents
-        distances, parents = (it.get() if place is up else it for it in marks)
+        results = found.distances, found.parents
+        distances, parents = (it.get() if place is up else it for it in results)
         assert_array_equal(distances, wanted)
         assert_array_equal(parents == -1, wanted <= 0)
         for child in np.flatnonzero(wanted > 0):

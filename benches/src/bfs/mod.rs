@@ -1,4 +1,4 @@
-//! The graph workloads. A time covers clearing the last search's marks and running the next.
+//! The graph workloads. A time covers clearing the last search's state and running the next.
 
 mod graphs;
 

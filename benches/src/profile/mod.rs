@@ -62,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let profiled = || measure_profiled(&clamber, &job);
         let mut pairs = Vec::new();
         for repeat in 0..arguments.repeats.get() {
-            // Neither always goes first.
+            // The two runs alternate in order, to cancel any drift.
             pairs.push(if repeat % 2 == 0 {
                 (native()?, profiled()?)
             } else {

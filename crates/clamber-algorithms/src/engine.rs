@@ -44,7 +44,7 @@ impl Engine {
 
     /// Divides `len` elements among about `per_unit` work-groups per compute unit.
     pub(crate) fn chunks(&self, len: usize, group: usize, per_unit: usize) -> Chunks {
-        /// Less is not worth a work-group.
+        /// A shorter chunk is not worth a work-group.
         const SHORTEST: usize = 1 << 12;
         /// Bounds the terms that one lane adds up, and so a float sum's error.
         const MOST_STEPS: usize = 1 << 10;

@@ -4,11 +4,11 @@
 //! calls it with the device's own [`Tuning`].
 
 mod bfs;
+mod builder;
 mod compact;
 mod engine;
 mod knn;
 mod number;
-mod recipe;
 mod reduce;
 mod scan;
 mod sort;
@@ -16,6 +16,7 @@ mod top_k;
 mod tuning;
 
 pub use bfs::{Bfs, BfsTree, Graph, GraphError, NO_PARENT, UNREACHED, Visit};
+pub use builder::{File, GroupedKernel, Kernels, ProgramBuilder};
 pub use compact::{compact, filter};
 pub use engine::Engine;
 pub use knn::{
@@ -23,7 +24,6 @@ pub use knn::{
     RadiusNeighbors,
 };
 pub use number::Number;
-pub use recipe::{File, GroupedKernel, Kernels, Recipe};
 pub use reduce::{argmax, argmin, max, min, reduce, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{sort, sort_pairs};

@@ -22,10 +22,10 @@ INLINE uint peek(__global uint *word) {
     asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(word));
     return value;
 }
-INLINE void post(__global uint *word, uint value) {
+INLINE void publish(__global uint *word, uint value) {
     asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(word), "r"(value));
 }
 #else
 INLINE uint peek(__global uint *word) { return atomic_or(word, 0u); }
-INLINE void post(__global uint *word, uint value) { atomic_xchg(word, value); }
+INLINE void publish(__global uint *word, uint value) { atomic_xchg(word, value); }
 #endif

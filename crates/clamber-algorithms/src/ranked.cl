@@ -1,4 +1,5 @@
-/* Elements in a contest: the higher rank wins, then the lower index, so no two are equal. */
+/* A total order on elements: the higher rank comes first, then the lower index, so no two are
+ * equal. */
 
 #if !SMALLEST
 #define RANK(bits) ORDER(bits)
@@ -32,6 +33,6 @@ INLINE Ranked winner(Ranked a, Ranked b) {
     return a;
 }
 
-#define NOBODY ranked(0, ULONG_MAX)
+#define RANKED_LAST ranked(0, ULONG_MAX)
 
 CLAMBER_DEFINE_GROUP_REDUCE(winner, Ranked, winner)

@@ -46,8 +46,9 @@ tuning_table! {
     /// Work-groups per compute unit.
     stream_groups "stream.groups": 16, 16;
 
-    /// Polls of an earlier work-group's result before working it out instead.
-    patience "lookback.patience": 1000, 0;
+    /// How often a look-back polls for an earlier work-group's result before it recomputes that
+    /// result.
+    spin_limit "lookback.spin_limit": 1000, 0;
     /// At least 256.
     scan_group "scan.group": 512, 0;
     /// Vectors of 32-bit elements per work-item.
@@ -85,25 +86,25 @@ tuning_table! {
     tree_group "tree.group": 64, 64;
     /// Leaves that a work-item gathers before visiting them; at least `width`.
     tree_queue "tree.queue": 16, 0;
-    /// Leaves around the seed that are visited first, beyond those that k points fill.
+    /// Leaves around the query's own that are visited first, beyond those that k points fill.
     tree_spare_leaves "tree.spare_leaves": 2, 0;
     /// The largest k kept sorted in registers.
     tree_sorted_k "tree.sorted_k": 16, 64;
     /// KiB of local memory for a work-group's heaps, which hold a larger k.
     tree_heap_kib "tree.heap_kib": 16, 0;
 
-    /// Queries per work-item of the sieve.
+    /// Queries per work-item of the prefilter.
     brute_queries "brute.queries": 8, 16;
-    /// The work-group size of the sieve.
+    /// The work-group size of the prefilter.
     brute_group "brute.group": 64, 1;
-    /// Words of the sieve's output that a work-item writes per query: a multiple of 4.
+    /// Words of the prefilter's output that a work-item writes per query: a multiple of 4.
     brute_span "brute.span": 16, 8;
     /// Work-items that share one point when staging, or one query when refining.
     brute_team "brute.team": 32, 1;
-    /// How many times longer each stretch of points is than all before it.
+    /// How many times longer each chunk of points is than all before it.
     brute_growth "brute.growth": 3, 1;
-    /// MiB for the sieve's output.
-    brute_sieve_mib "brute.sieve_mib": 256, 8;
+    /// MiB for the prefilter's output.
+    brute_prefilter_mib "brute.prefilter_mib": 256, 8;
     /// 1 to multiply on NVIDIA's matrix units where there are any.
     brute_matrix_units "brute.matrix_units": 1, 0;
 
@@ -128,18 +129,20 @@ tuning_table! {
     bfs_pull_runs "bfs.pull_runs": 8, 0;
     /// The smallest such team: a power of two.
     bfs_pull_team "bfs.pull_team": 4, 0;
-    /// The most arcs in a frontier that starts a burst, for each work-group that a burst can have.
+    /// The most arcs in a frontier that starts a multi-level step, for each work-group that a
+    /// multi-level step can have.
     bfs_thin_arcs "bfs.thin_arcs": 256, 1 << 14;
-    /// The most work-groups in a burst, per compute unit.
-    bfs_crew "bfs.crew": 4, 0;
-    /// The frontier's arcs for each work-group of a burst, while there are groups to spare.
-    bfs_crew_arcs "bfs.crew_arcs": 32, 1;
-    /// The most levels in a burst of several work-groups.
-    bfs_crew_levels "bfs.crew_levels": 128, 0;
+    /// The most work-groups in a multi-level step, per compute unit.
+    bfs_multi_groups "bfs.multi_groups": 4, 0;
+    /// The frontier's arcs for each work-group of a multi-level step, while there are groups to
+    /// spare.
+    bfs_multi_arcs "bfs.multi_arcs": 32, 1;
+    /// The most levels in a multi-level step of several work-groups.
+    bfs_multi_levels "bfs.multi_levels": 128, 0;
     /// The most arcs that one of them follows in a level.
-    bfs_burst_arcs "bfs.burst_arcs": 1024, 0;
+    bfs_queue_arcs "bfs.queue_arcs": 1024, 0;
     /// The most vertices that one of them labels.
-    bfs_burst_log "bfs.burst_log": 2048, 0;
+    bfs_log_entries "bfs.log_entries": 2048, 0;
 
     /// The work-items that score one formula together, and so fetch its instructions together.
     score_group "score.group": 128, 1;
@@ -149,7 +152,7 @@ tuning_table! {
     score_tiles "score.tiles": 1, 8;
     /// Formulas for one work-group.
     score_trees "score.trees": 8, 16;
-    /// The lowest places of the stack, which are registers.
+    /// How many of the interpreter's stack slots are registers.
     score_places "score.places": 2, 0;
     /// The work-items that fit one formula's constants.
     fit_group "fit.group": 32, 1;

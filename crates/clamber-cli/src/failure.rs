@@ -17,7 +17,7 @@ pub enum Failure {
     /// Another program cannot be started or watched. The status is one that few programs use.
     #[cfg(target_os = "linux")]
     Launch(String),
-    /// Whoever was reading the results has all they want.
+    /// The reader of standard output closed the pipe.
     ClosedPipe,
 }
 

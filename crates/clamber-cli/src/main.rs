@@ -69,8 +69,8 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// clap quotes arguments among its own colours. So it words a complaint from a copy of them that
-/// cannot steer a terminal, unless the fault is in what the copy replaces.
+/// clap's errors mix the arguments with its own escape codes. So the error is made from a copy of
+/// the arguments without control characters, unless those characters caused it.
 fn parse() -> Command {
     Command::try_parse().unwrap_or_else(|error| {
         let copy = env::args_os().map(|argument| harmless(&argument.to_string_lossy()));

@@ -120,7 +120,8 @@ fn exit_if_exhausted() {
 fn exit() -> ! {
     const MESSAGE: &str = "error: out of memory; use a smaller input, or allow more memory\n";
     static IS_EXITING: AtomicBool = AtomicBool::new(false);
-    // Threads run out together, and the first ends them all.
+    // Several threads may run out at once. The first prints the message and exits, and the others
+    // wait for that.
     if IS_EXITING.swap(true, Ordering::SeqCst) {
         std::thread::sleep(std::time::Duration::from_secs(5));
     } else {

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 pub struct TableArguments {
     /// What separates the fields [default: detected]
     #[arg(long, value_enum, ignore_case = true)]
-    separator: Option<Mark>,
+    separator: Option<SeparatorName>,
 
     /// The first row below any title names the columns
     #[arg(long, conflicts_with = "no_header")]
@@ -52,7 +52,7 @@ pub struct TableArguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Mark {
+enum SeparatorName {
     #[value(alias = ",")]
     Comma,
     #[value(alias = ";")]
@@ -77,11 +77,11 @@ impl TableArguments {
     pub fn options(&self) -> TableOptions {
         TableOptions {
             separator: self.separator.map(|mark| match mark {
-                Mark::Comma => Separator::Comma,
-                Mark::Semicolon => Separator::Semicolon,
-                Mark::Tab => Separator::Tab,
-                Mark::Bar => Separator::Bar,
-                Mark::Space => Separator::Whitespace,
+                SeparatorName::Comma => Separator::Comma,
+                SeparatorName::Semicolon => Separator::Semicolon,
+                SeparatorName::Tab => Separator::Tab,
+                SeparatorName::Bar => Separator::Bar,
+                SeparatorName::Space => Separator::Whitespace,
             }),
             header: (self.header || self.no_header).then_some(self.header),
             skip_rows: self.skip_rows,

@@ -17,12 +17,14 @@ const ALWAYS_IN_FULL: usize = 32 << 10;
 const PIECES: usize = 64;
 const PIECE: usize = 64;
 
-/// The first transfers of each size and direction are hashed unasked, since they may come again.
+/// The first transfers of each size and direction are always hashed in full, since they may be
+/// repeated.
 const FIRSTS_OF_A_SIZE: u32 = 3;
 const FIRSTS_IN_ALL: u32 = 24;
 /// So is everything in a short program.
 const OPENING_BYTES: u64 = 32 << 20;
-/// What may be spent on suspects at once, and how fast that comes back: 1% of the time at 5 GB/s.
+/// A token bucket for hashing suspected repeats, in bytes, and its refill rate: 1% of the time at 5
+/// GB/s.
 const CREDIT: i64 = 128 << 20;
 const NANOS_PER_BYTE: u64 = 20;
 /// Asking an interpreter for its line costs tens of microseconds.
@@ -102,7 +104,7 @@ pub enum Direction {
     Down,
 }
 
-/// What a transfer deserves beyond its sample.
+/// What to record of a transfer beyond its sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Attention {
     /// A full hash.

@@ -210,8 +210,10 @@ impl Buffer {
         py.detach(|| {
             let engine = engine(offsets);
             let mut lines = engine.scratch::<u32>(count)?;
-            let recipe = engine.recipe(engine.tuning.map_group).file(cl!("lines.cl"));
-            let kernel = recipe.build()?.get("line_numbers")?;
+            let builder = engine
+                .program(engine.tuning.map_group)
+                .file(cl!("lines.cl"));
+            let kernel = builder.build()?.get("line_numbers")?;
             let launch = kernel.items(count).arg(offsets).arg(offsets.len() as u64);
             // SAFETY: each work-item bisects within the offsets, and writes its own element.
             unsafe { launch.arg(&mut lines).arg(count as u64).run()? };

@@ -64,10 +64,14 @@ pub struct Tree(BfsTree);
 impl Tree {
     /// The distances and the parents, in memory that the next search reuses once this tree is gone.
     /// They are signed, so that an unreached vertex has -1.
-    fn marks(&self) -> Result<(Buffer, Buffer)> {
-        let [distances, parents] = [self.0.distances(), self.0.parents()].map(|marks| {
+    fn distances_and_parents(&self) -> Result<(Buffer, Buffer)> {
+        let [distances, parents] = [self.0.distances(), self.0.parents()].map(|buffer| {
             // SAFETY: the buffer is live, and the caller only reads it, on its own queue.
-            unsafe { marks.device().adopt_buffer(marks.raw_handle(), marks.len()) }
+            unsafe {
+                buffer
+                    .device()
+                    .adopt_buffer(buffer.raw_handle(), buffer.len())
+            }
         });
         Ok((i32::erase(distances?), i32::erase(parents?)))
     }

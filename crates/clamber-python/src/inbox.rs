@@ -36,8 +36,8 @@ impl Inbox {
         self.receiver.variable()
     }
 
-    /// The new messages, as JSON. With `is_last`, they end with a gap for each process that went
-    /// unheard, or that uses OpenCL and is still running.
+    /// The new messages, as JSON. With `is_last`, they end with a gap for each process that never
+    /// connected, or that uses OpenCL and is still running.
     fn take(&mut self, is_last: bool) -> Vec<String> {
         let mut gaps = Vec::new();
         if is_last {

@@ -1,6 +1,6 @@
 //! Copies between strided views of buffers, with a change of type.
 
-use clamber_algorithms::{Engine, Recipe, cl};
+use clamber_algorithms::{Engine, ProgramBuilder, cl};
 use clamber_runtime::vector::Long8;
 use clamber_runtime::{Device, Element, Launch};
 use pyo3::prelude::*;
@@ -83,11 +83,11 @@ impl Plan {
         }
         let engine = Engine::new(each!(&to.0, it => it.device()));
         let is_dense = self.to.steps == [1] && self.from.steps == [1];
-        let recipe = recipe(&engine, each!(&to.0, it => c_name(it)), is_dense)
+        let builder = program(&engine, each!(&to.0, it => c_name(it)), is_dense)
             .define("FROM", each!(&from.0, it => c_name(it)))
             .define("RANK", self.lengths.len())
             .flag("HAS_CEILING", self.ceiling.is_some());
-        let kernel = recipe.file(cl!("view.cl")).build()?.get("assign")?;
+        let kernel = builder.file(cl!("view.cl")).build()?.get("assign")?;
         let launch = kernel.items(count.div_ceil(items(&engine)));
         let launch = place(each!(&from.0, it => launch.arg(it)), &self.from);
         let launch = place(each!(&mut to.0, it => launch.arg(it)), &self.to);
@@ -117,8 +117,8 @@ fn items(engine: &Engine) -> usize {
     if engine.tuning.tiled { 4 } else { 1 }
 }
 
-fn recipe(engine: &Engine, to: String, is_dense: bool) -> Recipe<'_> {
-    (engine.recipe(engine.tuning.map_group))
+fn program(engine: &Engine, to: String, is_dense: bool) -> ProgramBuilder<'_> {
+    (engine.program(engine.tuning.map_group))
         .define("TO", to)
         .define("ITEMS", items(engine))
         .flag("IS_DENSE", is_dense)
@@ -148,8 +148,8 @@ pub fn assign(
 pub fn counting<T: Element>(device: &Device, length: usize) -> Result<Typed<T>> {
     let engine = Engine::new(device);
     let mut numbers = engine.scratch::<T>(length)?;
-    let recipe = recipe(&engine, c_name(&numbers), true).file(cl!("view.cl"));
-    let kernel = recipe.build()?.get("count_up")?;
+    let builder = program(&engine, c_name(&numbers), true).file(cl!("view.cl"));
+    let kernel = builder.build()?.get("count_up")?;
     let launch = kernel.items(length.div_ceil(items(&engine)));
     // SAFETY: work-items write their own elements, up to the length.
     unsafe { launch.arg(&mut numbers).arg(length as u64).run()? };

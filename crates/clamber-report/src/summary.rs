@@ -1,4 +1,4 @@
-//! The last words of a run: final counts, and everything that was not checked.
+//! The summary at the end of a run: final counts, and everything that was not checked.
 
 use std::collections::BTreeMap;
 

@@ -64,7 +64,8 @@ impl Suppressions {
         // A comment in another encoding does no harm.
         let text = decode(contents).replace("\r\n", "\n");
         for (line, text) in (1..).zip(text.split(['\n', '\r'])) {
-            // Files that were joined end to end have marks, and versions, in the middle.
+            // Files that were joined end to end have byte-order marks and version lines in the
+            // middle.
             let entry = parse_line(&decode(text));
             let entry = entry.map_err(|cause| SuppressionError {
                 file: file.to_owned(),

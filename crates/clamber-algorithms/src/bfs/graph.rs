@@ -19,9 +19,9 @@ const SPARE_WORKSPACES: usize = 2;
 /// Vertices are numbered from 0. Self-loops and repeated edges are dropped. Clones share the graph,
 /// and several threads may search it at once.
 #[derive(Clone)]
-pub struct Graph(pub(super) Arc<Resident>);
+pub struct Graph(pub(super) Arc<DeviceGraph>);
 
-pub(super) struct Resident {
+pub(super) struct DeviceGraph {
     pub engine: Engine,
     pub vertices: usize,
     pub out_lists: Lists,
@@ -132,7 +132,7 @@ impl Engine {
             true => (lists(Arcs::Forward)?, Some(lists(Arcs::Backward)?)),
             false => (lists(Arcs::Both)?, None),
         };
-        Ok(Graph(Arc::new(Resident {
+        Ok(Graph(Arc::new(DeviceGraph {
             engine: self.clone(),
             vertices,
             out_lists,
@@ -142,7 +142,7 @@ impl Engine {
     }
 }
 
-impl Resident {
+impl DeviceGraph {
     pub fn in_lists(&self) -> &Lists {
         self.reversed.as_ref().unwrap_or(&self.out_lists)
     }
@@ -160,12 +160,12 @@ impl Resident {
 }
 
 /// A workspace, which goes back to its graph when dropped.
-pub(super) struct Loan {
+pub(super) struct PooledWorkspace {
     pub graph: Graph,
     workspace: Option<Workspace>,
 }
 
-impl Loan {
+impl PooledWorkspace {
     pub fn new(graph: &Graph) -> Result<Self> {
         let spare = graph.0.spare.lock();
         let idle = spare.unwrap_or_else(PoisonError::into_inner).pop();
@@ -176,7 +176,7 @@ impl Loan {
     }
 }
 
-impl std::ops::Deref for Loan {
+impl std::ops::Deref for PooledWorkspace {
     type Target = Workspace;
 
     fn deref(&self) -> &Workspace {
@@ -184,13 +184,13 @@ impl std::ops::Deref for Loan {
     }
 }
 
-impl std::ops::DerefMut for Loan {
+impl std::ops::DerefMut for PooledWorkspace {
     fn deref_mut(&mut self) -> &mut Workspace {
         self.workspace.as_mut().expect("it is held until the drop")
     }
 }
 
-impl Drop for Loan {
+impl Drop for PooledWorkspace {
     fn drop(&mut self) {
         let spare = self.graph.0.spare.lock();
         let mut spare = spare.unwrap_or_else(PoisonError::into_inner);

@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Launch, Result};
 
 use crate::Engine;
-use crate::recipe::{Kernels, cl};
+use crate::builder::{Kernels, cl};
 use crate::sort::KeyBytes;
 
 /// Bitmaps hold a multiple of this many vertices, which every tile of a pull divides.
@@ -46,9 +46,9 @@ pub(super) fn vertex_bits(vertices: usize) -> u32 {
 impl Lists {
     /// `edges` holds pairs of numbers below `vertices`, and both are within a graph's limits.
     pub fn new(engine: &Engine, vertices: usize, edges: &Buffer<u32>, arcs: Arcs) -> Result<Self> {
-        let recipe = engine.recipe(engine.tuning.map_group);
-        let recipe = recipe.define("HINTS", engine.tuning.bfs_hints);
-        let kernels = recipe.file(cl!("bfs/lists.cl")).build()?;
+        let builder = engine.program(engine.tuning.map_group);
+        let builder = builder.define("HINTS", engine.tuning.bfs_hints);
+        let kernels = builder.file(cl!("bfs/lists.cl")).build()?;
         let bits = vertex_bits(vertices);
         let keys = distinct_keys(engine, &kernels, edges, arcs, bits)?;
         let arcs = keys.len();

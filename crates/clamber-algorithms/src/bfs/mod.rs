@@ -1,14 +1,14 @@
 //! Breadth-first search.
 //!
 //! A `graph` holds its adjacency `lists`. A `search` borrows one of its `workspace`s, which runs
-//! the kernels that leave `marks` on the vertices, and a `tree` reads those.
+//! the kernels that fill in the `visited` state, and a `tree` reads that.
 
 mod error;
 mod graph;
 mod lists;
-mod marks;
 mod search;
 mod tree;
+mod visited;
 mod workspace;
 
 pub use error::GraphError;

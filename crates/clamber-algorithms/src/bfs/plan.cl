@@ -1,15 +1,15 @@
 /* The state of a search, and the choice of its next step.
  *
  * A search is a series of launches of one kernel. Each launch works out its own task from the plan
- * and the tally of the one before, so the host can enqueue many without waiting. A search for goals
- * has two sides, which grow from the sources and from the goals until they meet. */
+ * and the statistics of the one before, so the host can enqueue many without waiting. A search for
+ * goals has two sides, which grow from the sources and from the goals until they meet. */
 
 #define NONE UINT_MAX
 
-/* Levels without a burst after one that did not pay. */
-#define CALM_LEVELS 8
+/* After a multi-level step that gained nothing, this many levels go one at a time. */
+#define BACKOFF_LEVELS 8
 
-enum Mode { SEED, PUSH, PULL, BURST, SETTLE, DONE };
+enum Mode { SEED, PUSH, PULL, MULTI_LEVEL, COMMIT, DONE };
 
 /* What stays the same throughout a search. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
     /* Whether only the sources' side grows, and the level that meets a goal is finished. */
     uint is_repeatable;
     /* See the tuning table. */
-    uint thin_arcs, pull_factor, crew, crew_arcs, crew_levels;
-} Rules;
+    uint thin_arcs, pull_factor, multi_groups, multi_arcs, multi_levels;
+} Params;
 
 /* The vertices that a side has reached are at both ends of its `order`: `end` at the front, and
  * `retired` at the back. The frontier is `begin..end`, `level` arcs from the side's seeds. */
@@ -30,16 +30,16 @@ typedef struct {
     uint unseen_arcs;
     /* Each pull moves the bitmap to the other half of `seen`. */
     uint pulls;
-    /* The first level at which a burst is worth another try. */
-    uint calm_level;
+    /* The first level at which a multi-level step is worth another try. */
+    uint retry_level;
 } Side;
 
 typedef struct {
     /* `near` grows in this step. It is the goals' side if `is_backward`. */
     Side near, far;
     uint is_backward, mode, meeting;
-    /* For a burst: its work-groups, and the last level that it may label. */
-    uint crew, bound;
+    /* For a multi-level step: its work-groups, and the last level that it may label. */
+    uint multi_groups, bound;
 } Plan;
 
 /* What a step adds to a side. FOUND, TASKS and ARCS describe the new frontier. A step of several
@@ -48,97 +48,99 @@ enum Total { FOUND, TASKS, ARCS, RETIRED, INNER_ARCS, PASSED, TOTALS };
 
 typedef struct {
     uint totals[TOTALS];
-    /* The lowest vertex that both sides have reached, and a burst's last complete level. */
+    /* The lowest vertex that both sides have reached, and a multi-level step's last complete
+     * level. */
     uint meeting, reach;
-} Tally;
+} Stats;
 
-/* A step reads one slot, fills the next and clears the third. Only seeding uses `far_tally`. */
+/* A step reads one slot, fills the next and clears the third. Only seeding uses `far_stats`. */
 typedef struct {
     Plan plan;
-    Tally tally, far_tally;
+    Stats stats, far_stats;
 } Slot;
 
 typedef struct {
-    Rules rules;
+    Params params;
     Slot slots[3];
 } State;
 
 typedef char state_fits[sizeof(State) <= STATE_WORDS * sizeof(uint) ? 1 : -1];
 
-INLINE void clear_tally(__global Tally *tally) {
-    for (uint i = 0; i < TOTALS; i++) tally->totals[i] = 0;
-    tally->meeting = tally->reach = NONE;
+INLINE void clear_stats(__global Stats *stats) {
+    for (uint i = 0; i < TOTALS; i++) stats->totals[i] = 0;
+    stats->meeting = stats->reach = NONE;
 }
 
-INLINE Side grown(Side side, __global const Tally *tally, uint level) {
+INLINE Side grown(Side side, __global const Stats *stats, uint level) {
     side.level = level;
-    side.begin = side.end + tally->totals[PASSED];
-    side.end = side.begin + tally->totals[FOUND];
-    side.retired += tally->totals[RETIRED];
+    side.begin = side.end + stats->totals[PASSED];
+    side.end = side.begin + stats->totals[FOUND];
+    side.retired += stats->totals[RETIRED];
     side.task_begin = side.task_end;
-    side.task_end += tally->totals[TASKS];
-    side.arcs = tally->totals[ARCS];
-    side.unseen_arcs -= side.arcs + tally->totals[INNER_ARCS];
+    side.task_end += stats->totals[TASKS];
+    side.arcs = stats->totals[ARCS];
+    side.unseen_arcs -= side.arcs + stats->totals[INNER_ARCS];
     return side;
 }
 
 /* A pull visits every vertex, and may read every arc into those not yet reached. It also leaves
  * each list to one work-group, so the longest must not outweigh the frontier. */
-INLINE bool should_pull(Side side, __global const Rules *rules) {
-    const uint longest = min(rules->longest_list, side.unseen_arcs);
-    return (ulong)side.arcs * rules->pull_factor > (ulong)side.unseen_arcs + rules->vertices &&
+INLINE bool should_pull(Side side, __global const Params *params) {
+    const uint longest = min(params->longest_list, side.unseen_arcs);
+    return (ulong)side.arcs * params->pull_factor > (ulong)side.unseen_arcs + params->vertices &&
            longest <= max(side.arcs / 16, 1u << 16);
 }
 
-INLINE Plan with_next_mode(Plan plan, __global const Rules *rules) {
-    const uint levels_left = rules->max_depth - plan.near.level - plan.far.level;
+INLINE Plan with_next_mode(Plan plan, __global const Params *params) {
+    const uint levels_left = params->max_depth - plan.near.level - plan.far.level;
     if (plan.meeting != NONE || levels_left == 0 || plan.near.arcs == 0 ||
         (GOALS && plan.far.arcs == 0)) {
         plan.mode = DONE;
         return plan;
     }
-    if (GOALS && !rules->is_repeatable && plan.far.arcs < plan.near.arcs) {
+    if (GOALS && !params->is_repeatable && plan.far.arcs < plan.near.arcs) {
         const Side resting = plan.near;
         plan.near = plan.far, plan.far = resting;
         plan.is_backward = !plan.is_backward;
     }
     const Side side = plan.near;
     const uint width = max(side.arcs, side.end - side.begin);
-    if (width <= rules->thin_arcs && side.task_begin == side.task_end &&
-        side.level >= side.calm_level) {
-        const uint wanted = (width - 1) / rules->crew_arcs + 1;
-        plan.crew = min(min(wanted, rules->crew), side.end - side.begin);
-        /* Alone, a work-group cannot get ahead of another. */
-        plan.bound = side.level + min(levels_left, plan.crew == 1 ? 1u << 20 : rules->crew_levels);
-        plan.mode = BURST;
+    if (width <= params->thin_arcs && side.task_begin == side.task_end &&
+        side.level >= side.retry_level) {
+        const uint wanted = (width - 1) / params->multi_arcs + 1;
+        plan.multi_groups = min(min(wanted, params->multi_groups), side.end - side.begin);
+        /* A single work-group cannot run ahead of others, so it needs no tight bound. */
+        plan.bound =
+            side.level + min(levels_left, plan.multi_groups == 1 ? 1u << 20 : params->multi_levels);
+        plan.mode = MULTI_LEVEL;
     } else {
-        plan.mode = should_pull(side, rules) ? PULL : PUSH;
+        plan.mode = should_pull(side, params) ? PULL : PUSH;
     }
     return plan;
 }
 
 /* The plan that follows the step in `last`. */
-INLINE Plan next_plan(__global const Slot *last, __global const Rules *rules) {
+INLINE Plan next_plan(__global const Slot *last, __global const Params *params) {
     Plan plan = last->plan;
     if (plan.mode == DONE) return plan;
     uint level = plan.near.level + 1;
     if (plan.mode == SEED) {
         level = 0;
-        if (GOALS) plan.far = grown(plan.far, &last->far_tally, 0);
+        if (GOALS) plan.far = grown(plan.far, &last->far_stats, 0);
     } else if (plan.mode == PULL) {
         plan.near.pulls++;
-    } else if (plan.mode == BURST || plan.mode == SETTLE) {
-        level = plan.bound = min(plan.bound, last->tally.reach);
-        if (TILED && plan.mode == BURST) {
-            plan.mode = SETTLE;
+    } else if (plan.mode == MULTI_LEVEL || plan.mode == COMMIT) {
+        level = plan.bound = min(plan.bound, last->stats.reach);
+        if (TILED && plan.mode == MULTI_LEVEL) {
+            plan.mode = COMMIT;
             return plan;
         }
         /* Two launches gained at most one level, so pushes would have been faster. */
-        if (TILED && level < plan.near.level + 2) plan.near.calm_level = level + CALM_LEVELS;
+        if (TILED && level < plan.near.level + 2) plan.near.retry_level = level + BACKOFF_LEVELS;
         /* One work-group's share of the frontier was too much for it. */
-        if (level == plan.near.level) return with_next_mode(plan, rules);
+        if (level == plan.near.level) return with_next_mode(plan, params);
     }
-    plan.near = grown(plan.near, &last->tally, level);
-    plan.meeting = last->tally.meeting;
-    return with_next_mode(plan, rules);
+    plan.near = grown(plan.near, &last->stats, level);
+    plan.meeting = last->stats.meeting;
+    return with_next_mode(plan, params);
 }

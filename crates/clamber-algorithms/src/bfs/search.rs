@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::graph::Loan;
+use super::graph::PooledWorkspace;
 use super::workspace::{Report, Request};
 use super::{BfsTree, Graph, GraphError};
 
@@ -52,11 +52,13 @@ impl<'a> Bfs<'a> {
     /// Finds the distance and a parent of every vertex that the sources lead to.
     pub fn run(mut self) -> Result<BfsTree, GraphError> {
         self.check("source", &self.sources)?;
-        let (mut loan, report) = self.search(None)?;
+        let (mut workspace, report) = self.search(None)?;
         if self.lowest_parents {
-            loan.source.lower_parents(&self.graph.0, report.source)?;
+            workspace
+                .source
+                .lower_parents(&self.graph.0, report.source)?;
         }
-        Ok(BfsTree::new(loan, report.source))
+        Ok(BfsTree::new(workspace, report.source))
     }
 
     /// Finds a shortest path from any source to any of `goals`, with both ends, or `None`.
@@ -70,18 +72,23 @@ impl<'a> Bfs<'a> {
         if let Some(&both) = goals.iter().find(is_source) {
             return Ok(Some(vec![both]));
         }
-        let (mut loan, report) = self.search(Some(&goals))?;
+        let (mut workspace, report) = self.search(Some(&goals))?;
         let Some(meeting) = report.meeting() else {
             return Ok(None);
         };
         let graph = &self.graph.0;
         if self.lowest_parents {
-            loan.source.lower_parents(graph, report.source)?;
+            workspace.source.lower_parents(graph, report.source)?;
         } else if let Some(path) = report.path() {
             return Ok(Some(path.to_vec()));
         }
         let levels = [report.source.level, report.goal.level];
-        Ok(Some(loan.source.path(graph, &loan.goal, meeting, levels)?))
+        Ok(Some(workspace.source.path(
+            graph,
+            &workspace.goal,
+            meeting,
+            levels,
+        )?))
     }
 
     fn check(&self, what: &'static str, ascending: &[u32]) -> Result<(), GraphError> {
@@ -89,16 +96,16 @@ impl<'a> Bfs<'a> {
         highest.map_or(Ok(()), |&vertex| self.graph.0.check_vertex(what, vertex))
     }
 
-    fn search(&mut self, goals: Option<&[u32]>) -> Result<(Loan, Report), GraphError> {
+    fn search(&mut self, goals: Option<&[u32]>) -> Result<(PooledWorkspace, Report), GraphError> {
         let request = Request {
             sources: &self.sources,
             goals,
             max_depth: self.max_depth,
             is_repeatable: self.lowest_parents,
         };
-        let mut loan = Loan::new(self.graph)?;
-        let report = loan.search(&self.graph.0, &request, &mut self.is_cancelled)?;
-        Ok((loan, report))
+        let mut workspace = PooledWorkspace::new(self.graph)?;
+        let report = workspace.search(&self.graph.0, &request, &mut self.is_cancelled)?;
+        Ok((workspace, report))
     }
 }
 

@@ -6,8 +6,8 @@
         __global const uint *way##_hints, __global const uint *way##_empty
 
 /* Writes the words of `Report` in `workspace.rs`, with the path if it fits. */
-INLINE void conclude(Plan plan, __global const uint *source_parents,
-                     __global const uint *goal_parents, __global uint *report) {
+INLINE void write_report(Plan plan, __global const uint *source_parents,
+                         __global const uint *goal_parents, __global uint *report) {
     const Side source = plan.is_backward ? plan.far : plan.near;
     const Side goal = plan.is_backward ? plan.near : plan.far;
     vstore2((uint2)(true, plan.meeting), 0, report);
@@ -18,18 +18,19 @@ INLINE void conclude(Plan plan, __global const uint *source_parents,
                    report + 10);
 }
 
-KERNEL bfs_step(MARKS(source), MARKS(goal), __global uint *words_of_state, __global uint *report,
-                __global uint *log, LISTS(out), LISTS(in), uint words, uint phase) {
+KERNEL bfs_step(VISITED(source), VISITED(goal), __global uint *words_of_state,
+                __global uint *report, __global uint *log, LISTS(out), LISTS(in), uint words,
+                uint phase) {
     __local Shared shared;
     __global State *state = (__global State *)words_of_state;
     __global const Slot *last = state->slots + phase;
     __global Slot *slot = state->slots + (phase + 1) % 3;
-    const Plan plan = next_plan(last, &state->rules);
+    const Plan plan = next_plan(last, &state->params);
     if (get_global_id(0) == 0) {
         slot->plan = plan;
-        clear_tally(&state->slots[(phase + 2) % 3].tally);
+        clear_stats(&state->slots[(phase + 2) % 3].stats);
         if (plan.mode == DONE && last->plan.mode != DONE)
-            conclude(plan, source_parents, goal_parents, report);
+            write_report(plan, source_parents, goal_parents, report);
     }
 
     const bool back = GOALS && plan.is_backward;
@@ -48,19 +49,21 @@ KERNEL bfs_step(MARKS(source), MARKS(goal), __global uint *words_of_state, __glo
         .seen = seen + plan.near.pulls % 2 * words,
         .next_seen = seen + (plan.near.pulls + 1) % 2 * words,
         .far_seen = (back ? source_seen : goal_seen) + (GOALS ? plan.far.pulls % 2 * words : 0),
-        .tally = &slot->tally,
+        .stats = &slot->stats,
         .side = plan.near,
-        .vertices = state->rules.vertices,
+        .vertices = state->params.vertices,
         .words = words,
-        .stops_early = !state->rules.is_repeatable,
+        .stops_early = !state->params.is_repeatable,
     };
-    const bool is_crew = get_group_id(0) < plan.crew;
+    const bool is_active = get_group_id(0) < plan.multi_groups;
     if (plan.mode == PUSH) push(&walk, &shared);
     else if (plan.mode == PULL) pull(&walk, &shared);
 #if TILED
-    else if (plan.mode == BURST && is_crew) burst(&walk, plan.crew, plan.bound, log, &shared);
-    else if (plan.mode == SETTLE && is_crew) settle(&walk, plan.bound, log, &shared);
+    else if (plan.mode == MULTI_LEVEL && is_active)
+        multi_level(&walk, plan.multi_groups, plan.bound, log, &shared);
+    else if (plan.mode == COMMIT && is_active) commit(&walk, plan.bound, log, &shared);
 #else
-    else if (plan.mode == BURST && is_crew) burst(&walk, plan.bound, state->rules.thin_arcs);
+    else if (plan.mode == MULTI_LEVEL && is_active)
+        multi_level(&walk, plan.bound, state->params.thin_arcs);
 #endif
 }

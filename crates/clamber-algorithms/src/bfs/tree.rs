@@ -4,8 +4,8 @@ use std::fmt;
 
 use clamber_runtime::Buffer;
 
-use super::graph::Loan;
-use super::marks::Extent;
+use super::graph::PooledWorkspace;
+use super::visited::Extent;
 use super::{GraphError, UNREACHED};
 
 /// A vertex that a search reached.
@@ -24,13 +24,13 @@ pub struct Visit {
 ///
 /// Dropping it lets the graph's next search reuse its memory, and clear only what this one reached.
 pub struct BfsTree {
-    loan: Loan,
+    workspace: PooledWorkspace,
     extent: Extent,
 }
 
 impl BfsTree {
-    pub(super) fn new(loan: Loan, extent: Extent) -> Self {
-        Self { loan, extent }
+    pub(super) fn new(workspace: PooledWorkspace, extent: Extent) -> Self {
+        Self { workspace, extent }
     }
 
     /// How many vertices were reached, the sources among them.
@@ -40,26 +40,29 @@ impl BfsTree {
 
     /// For each vertex, the fewest edges from a source, or [`UNREACHED`].
     pub fn distances(&self) -> &Buffer<u32> {
-        &self.loan.source.distances
+        &self.workspace.source.distances
     }
 
     /// For each vertex, the one before it on a shortest path, or [`NO_PARENT`](crate::NO_PARENT).
     pub fn parents(&self) -> &Buffer<u32> {
-        &self.loan.source.parents
+        &self.workspace.source.parents
     }
 
     /// Downloads the reached vertices alone, ordered by distance and then by number.
     pub fn visits(&self) -> Result<Vec<Visit>, GraphError> {
-        Ok(self.loan.source.visits(&self.loan.graph.0, self.extent)?)
+        Ok(self
+            .workspace
+            .source
+            .visits(&self.workspace.graph.0, self.extent)?)
     }
 
     /// A shortest path from a source to `goal`, with both ends, or `None` if it was not reached.
     pub fn path_to(&self, goal: u32) -> Result<Option<Vec<u32>>, GraphError> {
-        let (graph, marks) = (&self.loan.graph.0, &self.loan.source);
+        let (graph, visited) = (&self.workspace.graph.0, &self.workspace.source);
         graph.check_vertex("goal", goal)?;
-        Ok(match marks.distances.get(goal as usize)? {
+        Ok(match visited.distances.get(goal as usize)? {
             UNREACHED => None,
-            distance => Some(marks.path(graph, marks, goal, [distance, 0])?),
+            distance => Some(visited.path(graph, visited, goal, [distance, 0])?),
         })
     }
 }

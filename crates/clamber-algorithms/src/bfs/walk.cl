@@ -1,7 +1,7 @@
 /* What a step works on, seen from the side that grows. */
 
-/* The arrays of `marks.rs`. A vertex is reached if its bit in `seen` is set. */
-#define MARKS(side)                                                                                \
+/* The arrays of `visited.rs`. A vertex is reached if its bit in `seen` is set. */
+#define VISITED(side)                                                                              \
     __global uint *side##_distances, __global uint *side##_parents, __global uint *side##_order,   \
         __global uint *side##_seen, __global uint *side##_tasks
 
@@ -11,7 +11,7 @@ typedef struct {
     __global const uint *back_offsets, *back_targets, *back_hints, *back_empty;
     __global uint *distances, *parents, *order, *tasks, *seen, *next_seen;
     __global const uint *far_seen;
-    __global Tally *tally;
+    __global Stats *stats;
     Side side;
     uint vertices, words;
     bool stops_early;
@@ -24,12 +24,12 @@ INLINE bool has(__global const uint *bitmap, uint vertex) {
 }
 
 /* Whether another work-item has set the vertex's bit. It may miss a recent one. */
-INLINE bool seems_taken(__global uint *seen, uint vertex) {
+INLINE bool seems_claimed(__global uint *seen, uint vertex) {
     return clamber_look_uint_(seen + vertex / 32) >> vertex % 32 & 1;
 }
 
 /* Sets the vertex's bit, and tells whether this call was the first to. */
-INLINE bool take(__global uint *seen, uint vertex) {
+INLINE bool claim(__global uint *seen, uint vertex) {
     return !(atomic_or(seen + vertex / 32, bit_of(vertex)) & bit_of(vertex));
 }
 
@@ -37,7 +37,7 @@ INLINE bool meets(const Walk *walk, uint vertex) { return GOALS && has(walk->far
 
 /* Whether the rest of this level can be skipped. */
 INLINE bool has_met(const Walk *walk) {
-    return GOALS && walk->stops_early && clamber_look_uint_(&walk->tally->meeting) != NONE;
+    return GOALS && walk->stops_early && clamber_look_uint_(&walk->stats->meeting) != NONE;
 }
 
 /* A push cuts lists into segments of at most SEGMENT arcs. A frontier vertex stands for its first

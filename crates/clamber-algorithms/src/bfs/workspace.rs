@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use clamber_runtime::{Buffer, Launch, Result, internal};
 
 use super::GraphError;
-use super::graph::Resident;
+use super::graph::DeviceGraph;
 use super::lists::bitmap_words;
-use super::marks::{Extent, Marks};
-use crate::recipe::{GroupedKernel, Kernels, cl};
+use super::visited::{Extent, VisitedState};
+use crate::builder::{GroupedKernel, Kernels, cl};
 
 /// Room for `State` in `plan.cl`.
 const STATE_WORDS: usize = 256;
@@ -26,7 +26,7 @@ pub(super) struct Request<'a> {
     pub is_repeatable: bool,
 }
 
-/// The end of a search, as `conclude` in `step.cl` writes it.
+/// The end of a search, as `write_report` in `step.cl` writes it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Report {
@@ -51,44 +51,44 @@ impl Report {
 }
 
 pub(super) struct Workspace {
-    pub source: Marks,
-    pub goal: Marks,
+    pub source: VisitedState,
+    pub goal: VisitedState,
     state: Buffer<u32>,
     report: Buffer<u32>,
-    /// See `tiled/burst.cl`.
+    /// See `tiled/multi_level.cl`.
     log: Buffer<u32>,
 }
 
 impl Workspace {
-    pub fn new(graph: &Resident) -> Result<Self> {
+    pub fn new(graph: &DeviceGraph) -> Result<Self> {
         let engine = &graph.engine;
         Ok(Self {
-            source: Marks::new(graph)?,
-            goal: Marks::absent(graph)?,
+            source: VisitedState::new(graph)?,
+            goal: VisitedState::absent(graph)?,
             state: engine.device.zeros(STATE_WORDS)?,
             report: engine.device.zeros(size_of::<Report>() / 4)?,
-            log: engine.scratch(crew(graph) * engine.tuning.bfs_burst_log * 4)?,
+            log: engine.scratch(multi_groups(graph) * engine.tuning.bfs_log_entries * 4)?,
         })
     }
 
     /// Clears what the last search left, and runs this one to its end.
     pub fn search(
         &mut self,
-        graph: &Resident,
+        graph: &DeviceGraph,
         request: &Request<'_>,
         is_cancelled: &mut dyn FnMut() -> bool,
     ) -> Result<Report, GraphError> {
         let has_goals = request.goals.is_some();
         if has_goals && self.goal.is_absent() {
-            self.goal = Marks::new(graph)?;
+            self.goal = VisitedState::new(graph)?;
         }
         let kernels = kernels(graph, has_goals)?;
-        self.forget(graph, &kernels, has_goals)?;
+        self.reset(graph, &kernels, has_goals)?;
         self.seed(graph, &kernels, request)?;
 
         let step = kernels.get("bfs_step")?;
         let mut batch = match has_goals {
-            // A burst, its settling and the report.
+            // A multi-level step, its commit and the report.
             true => 3,
             false => graph.engine.tuning.bfs_first_batch,
         };
@@ -114,7 +114,7 @@ impl Workspace {
         Ok(report)
     }
 
-    fn forget(&mut self, graph: &Resident, kernels: &Kernels, has_goals: bool) -> Result<()> {
+    fn reset(&mut self, graph: &DeviceGraph, kernels: &Kernels, has_goals: bool) -> Result<()> {
         const EVERYTHING: [u32; 2] = [u32::MAX, 0];
         let source = self.source.take_listed().unwrap_or(EVERYTHING);
         let goal = match has_goals {
@@ -122,7 +122,7 @@ impl Workspace {
             false => [0, 0],
         };
         let work = source.into_iter().chain(goal).max().unwrap_or(0);
-        let kernel = kernels.get("bfs_forget")?;
+        let kernel = kernels.get("bfs_reset")?;
         let launch = kernel.groups(groups_for(graph, graph.vertices.min(work as usize)));
         let launch = self.goal.bind(self.source.bind(launch));
         let launch = launch.arg(&mut self.state).arg(&mut self.report);
@@ -132,7 +132,12 @@ impl Workspace {
         unsafe { numbers.fold(launch, Launch::arg).run() }
     }
 
-    fn seed(&mut self, graph: &Resident, kernels: &Kernels, request: &Request<'_>) -> Result<()> {
+    fn seed(
+        &mut self,
+        graph: &DeviceGraph,
+        kernels: &Kernels,
+        request: &Request<'_>,
+    ) -> Result<()> {
         let (engine, tuning) = (&graph.engine, &graph.engine.tuning);
         let (sources, goals) = (request.sources, request.goals.unwrap_or_default());
         let upload = |seeds: &[u32]| match seeds.len() {
@@ -152,33 +157,34 @@ impl Workspace {
             launch = launch.arg(&lists.offsets).arg(buffer);
             launch = launch.arg(only).arg(seeds.len() as u32);
         }
-        let crew = crew(graph);
-        let rules = [
+        let multi_groups = multi_groups(graph);
+        let params = [
             graph.out_lists.arcs as u32,
             graph.vertices as u32,
             graph.out_lists.longest.max(graph.in_lists().longest),
             request.max_depth,
             request.is_repeatable.into(),
-            (crew * tuning.bfs_thin_arcs) as u32,
+            (multi_groups * tuning.bfs_thin_arcs) as u32,
             tuning.bfs_pull_factor as u32,
-            crew as u32,
-            tuning.bfs_crew_arcs as u32,
-            tuning.bfs_crew_levels as u32,
+            multi_groups as u32,
+            tuning.bfs_multi_arcs as u32,
+            tuning.bfs_multi_levels as u32,
         ];
         // SAFETY: the seeds are distinct vertices, and nothing is marked.
-        unsafe { rules.into_iter().fold(launch, Launch::arg).run() }
+        unsafe { params.into_iter().fold(launch, Launch::arg).run() }
     }
 
-    fn step(&mut self, graph: &Resident, kernel: &GroupedKernel, phase: usize) -> Result<()> {
+    fn step(&mut self, graph: &DeviceGraph, kernel: &GroupedKernel, phase: usize) -> Result<()> {
         let size = graph.vertices.max(graph.out_lists.arcs);
-        let launch = kernel.groups(groups_for(graph, size).max(crew(graph)));
+        let launch = kernel.groups(groups_for(graph, size).max(multi_groups(graph)));
         let launch = self.goal.bind(self.source.bind(launch));
         let launch = launch.arg(&mut self.state).arg(&mut self.report);
         let launch = launch.arg(&mut self.log);
         let launch = graph.in_lists().bind(graph.out_lists.bind(launch));
         let launch = launch.arg(bitmap_words(graph.vertices) as u32);
         // SAFETY: the search is seeded and the phases go in turn. Only one work-item can claim a
-        // vertex for a side, so `order` and `tasks` have room; a burst checks the room in its log.
+        // vertex for a side, so `order` and `tasks` have room; a multi-level step checks the room
+        // in its log.
         unsafe { launch.arg(phase as u32).run() }
     }
 }
@@ -190,26 +196,26 @@ fn next_batch(steps_so_far: usize, step_time: Duration, batch_time: Duration) ->
 }
 
 /// The work-groups for a launch that handles up to `items` things.
-fn groups_for(graph: &Resident, items: usize) -> usize {
+fn groups_for(graph: &DeviceGraph, items: usize) -> usize {
     const FEWEST_ITEMS: usize = 1 << 10;
     let units = graph.engine.device.info().compute_units;
     let most = units * graph.engine.tuning.bfs_groups;
     items.div_ceil(FEWEST_ITEMS).clamp(1, most)
 }
 
-/// The most work-groups in a burst. Their logs take no more memory than the graph does.
-fn crew(graph: &Resident) -> usize {
+/// The most work-groups in a multi-level step. Their logs take no more memory than the graph does.
+fn multi_groups(graph: &DeviceGraph) -> usize {
     let tuning = &graph.engine.tuning;
     if !tuning.tiled {
         return 1;
     }
-    let most = graph.engine.device.info().compute_units * tuning.bfs_crew;
-    (graph.out_lists.arcs / tuning.bfs_burst_log / 4).clamp(most.min(4), most)
+    let most = graph.engine.device.info().compute_units * tuning.bfs_multi_groups;
+    (graph.out_lists.arcs / tuning.bfs_log_entries / 4).clamp(most.min(4), most)
 }
 
-fn kernels(graph: &Resident, has_goals: bool) -> Result<Kernels> {
+fn kernels(graph: &DeviceGraph, has_goals: bool) -> Result<Kernels> {
     let tuning = &graph.engine.tuning;
-    let recipe = (graph.engine.recipe(tuning.bfs_group))
+    let builder = (graph.engine.program(tuning.bfs_group))
         .flag("GOALS", has_goals)
         .flag("TILED", tuning.tiled)
         .flag("CHECKED", internal::is_checked(&graph.engine.device))
@@ -219,24 +225,24 @@ fn kernels(graph: &Resident, has_goals: bool) -> Result<Kernels> {
         .define("SEGMENT", tuning.bfs_segment)
         .file(cl!("bfs/plan.cl"))
         .file(cl!("bfs/walk.cl"))
-        .file(cl!("bfs/marks.cl"))
+        .file(cl!("bfs/visited.cl"))
         .file(cl!("bfs/start.cl"));
-    let recipe = match tuning.tiled {
-        true => recipe
+    let builder = match tuning.tiled {
+        true => builder
             .define("ITEMS", tuning.bfs_items)
             .define("PULL_RUNS", tuning.bfs_pull_runs)
             .define("PULL_TEAM", tuning.bfs_pull_team)
-            .define("BURST_ARCS", tuning.bfs_burst_arcs)
-            .define("BURST_LOG", tuning.bfs_burst_log)
-            .file(cl!("bfs/tiled/enlist.cl"))
+            .define("QUEUE_ARCS", tuning.bfs_queue_arcs)
+            .define("LOG_ENTRIES", tuning.bfs_log_entries)
+            .file(cl!("bfs/tiled/enqueue.cl"))
             .file(cl!("bfs/tiled/push.cl"))
             .file(cl!("bfs/tiled/pull.cl"))
-            .file(cl!("bfs/tiled/burst.cl")),
-        false => recipe
-            .file(cl!("bfs/serial/enlist.cl"))
+            .file(cl!("bfs/tiled/multi_level.cl")),
+        false => builder
+            .file(cl!("bfs/serial/enqueue.cl"))
             .file(cl!("bfs/serial/push.cl"))
             .file(cl!("bfs/serial/pull.cl"))
-            .file(cl!("bfs/serial/burst.cl")),
+            .file(cl!("bfs/serial/multi_level.cl")),
     };
-    recipe.file(cl!("bfs/step.cl")).build()
+    builder.file(cl!("bfs/step.cl")).build()
 }

@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Element, Result, internal};
 
 use crate::Engine;
-use crate::recipe::{Recipe, cl};
+use crate::builder::{ProgramBuilder, cl};
 
 /// The elements of `values` whose flag in `keep` is not zero, in order.
 pub fn compact<T: Element>(values: &Buffer<T>, keep: &Buffer<u8>) -> Result<Buffer<T>> {
@@ -23,29 +23,29 @@ impl Engine {
     pub fn compact<T: Element>(&self, values: &Buffer<T>, keep: &Buffer<u8>) -> Result<Buffer<T>> {
         internal::same_device(values.device(), keep.device())?;
         internal::same_length("flags", values.len(), keep.len())?;
-        let recipe = self.recipe(self.tuning.stream_group).item::<T>();
-        self.keep_chosen(recipe.flag("BY_FLAGS", true), values, keep)
+        let builder = self.program(self.tuning.stream_group).item::<T>();
+        self.keep_chosen(builder.flag("BY_FLAGS", true), values, keep)
     }
 
     /// See [`filter`].
     pub fn filter<T: Element>(&self, values: &Buffer<T>, predicate: &str) -> Result<Buffer<T>> {
         let signature = format!("bool clamber_predicate({} x)", T::type_name());
-        let recipe = self
-            .recipe(self.tuning.stream_group)
+        let builder = self
+            .program(self.tuning.stream_group)
             .user_function::<T>(&signature, "predicate", predicate)
             .flag("BY_FLAGS", false);
-        self.keep_chosen(recipe, values, &self.null()?)
+        self.keep_chosen(builder, values, &self.null()?)
     }
 
     fn keep_chosen<T: Element>(
         &self,
-        recipe: Recipe<'_>,
+        builder: ProgramBuilder<'_>,
         values: &Buffer<T>,
         flags: &Buffer<u8>,
     ) -> Result<Buffer<T>> {
         let batches = self.tuning.compact_batches;
-        let recipe = recipe.define("BATCHES", batches);
-        let kernels = recipe.file(cl!("compact/compact.cl")).build()?;
+        let builder = builder.define("BATCHES", batches);
+        let kernels = builder.file(cl!("compact/compact.cl")).build()?;
         if values.is_empty() {
             return self.null();
         }

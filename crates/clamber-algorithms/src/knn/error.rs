@@ -4,9 +4,9 @@ use std::fmt;
 
 /// The most points in an index, and queries in one buffer.
 pub(super) const MAX_POINTS: usize = i32::MAX as usize;
-/// Beyond this, sums of squares could overflow and the sieve's error bound would be void.
+/// Beyond this, sums of squares could overflow and the prefilter's error bound would be void.
 pub(super) const MAX_DIMENSIONS: usize = 1 << 20;
-/// Beyond this, boxes exclude too little to pay for themselves.
+/// In more dimensions, bounding boxes prune too little to be worth testing.
 pub(super) const MAX_TREE_DIMENSIONS: usize = 8;
 
 /// An error from building or searching a [`KnnIndex`](crate::KnnIndex).

@@ -9,7 +9,7 @@ use super::error::{count_resident_rows, count_rows};
 use super::list::{Goal, Output};
 use super::options::Points;
 use super::ranking;
-use super::survey::{Space, Survey};
+use super::space::{PointStats, Space};
 use super::tree::Tree;
 use super::{
     Coordinate, DeviceNeighbors, KnnError, KnnMethod, KnnOptions, Neighbors, RadiusNeighbors,
@@ -25,7 +25,7 @@ use crate::Engine;
 pub struct KnnIndex<T: Coordinate> {
     space: Space,
     structure: Structure<T>,
-    survey: Survey,
+    stats: PointStats,
     len: usize,
     batch_bytes: usize,
 }
@@ -84,11 +84,11 @@ impl<T: Coordinate> KnnIndex<T> {
         let batch_bytes = batch_bytes.min(info.max_allocation) as usize;
 
         let space = Space { engine, dimensions };
-        let survey = space.survey(points.buffer())?;
-        let len = space.rows(points.buffer()) - survey.skipped;
+        let stats = space.point_stats(points.buffer())?;
+        let len = space.rows(points.buffer()) - stats.skipped;
         let structure = match method {
             _ if len == 0 => Structure::Empty(method),
-            KnnMethod::Tree => Structure::Tree(Tree::build(&space, points.buffer(), survey)?),
+            KnnMethod::Tree => Structure::Tree(Tree::build(&space, points.buffer(), stats)?),
             KnnMethod::BruteForce => {
                 Structure::BruteForce(BruteForce::build(&space, points.into_owned()?)?)
             }
@@ -96,7 +96,7 @@ impl<T: Coordinate> KnnIndex<T> {
         Ok(Self {
             space,
             structure,
-            survey,
+            stats,
             len,
             batch_bytes,
         })
@@ -114,7 +114,7 @@ impl<T: Coordinate> KnnIndex<T> {
 
     /// The number of points left out for having a NaN or infinite coordinate.
     pub fn skipped(&self) -> usize {
-        self.survey.skipped
+        self.stats.skipped
     }
 
     /// The number of coordinates in a point.
@@ -302,7 +302,7 @@ impl<T: Coordinate> KnnIndex<T> {
         let working = match self.method() {
             // Its seed and row, twice over while they are sorted.
             KnnMethod::Tree => 16,
-            // Its staged copy and its row of the sieve.
+            // Its staged copy and its row of the prefilter.
             KnnMethod::BruteForce => query + 256,
         };
         let bytes = query + working + k * Self::NEIGHBOR_BYTES;
@@ -310,7 +310,7 @@ impl<T: Coordinate> KnnIndex<T> {
     }
 
     fn is_wide(&self, queries: &Buffer<T>) -> Result<bool, KnnError> {
-        Ok(self.survey.wide || self.space.survey(queries)?.wide)
+        Ok(self.stats.wide || self.space.point_stats(queries)?.wide)
     }
 
     fn is_ranked(&self, k: usize) -> bool {

@@ -10,7 +10,7 @@ mod index;
 mod list;
 mod options;
 mod ranking;
-mod survey;
+mod space;
 mod tree;
 
 use clamber_runtime::Buffer;

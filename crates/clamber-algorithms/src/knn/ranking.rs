@@ -7,8 +7,8 @@ use clamber_runtime::{Buffer, Result};
 
 use super::Coordinate;
 use super::list::Output;
-use super::survey::Space;
-use crate::recipe::{GroupedKernel, cl};
+use super::space::Space;
+use crate::builder::{GroupedKernel, cl};
 
 /// Whether `k` neighbours of a query among `rows` points are found sooner here than with a list.
 pub(super) fn pays(space: &Space, k: usize, rows: usize) -> bool {
@@ -36,8 +36,8 @@ impl<T: Coordinate> Scorer<'_, T> {
         output: &mut Output<T>,
     ) -> Result<()> {
         let engine = &space.engine;
-        let recipe = space.recipe::<T>(engine.tuning.map_group, output.wide);
-        let take = recipe.file(cl!("knn/ranking.cl")).build()?;
+        let builder = space.program::<T>(engine.tuning.map_group, output.wide);
+        let take = builder.file(cl!("knn/ranking.cl")).build()?;
         let take = take.get("ranking_take")?;
         let mut scores = engine.scratch::<T>(rows)?;
         for query in 0..space.rows(queries) {

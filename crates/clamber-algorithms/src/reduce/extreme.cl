@@ -18,7 +18,7 @@ KERNEL extreme_chunks(__global const T *restrict input, ulong count, ulong chunk
         }
     }
     const BitLanes rank = {best_rank}, nth = {best_nth};
-    Ranked best = NOBODY;
+    Ranked best = RANKED_LAST;
     UNROLLED for (uint l = 0; l < WIDTH; l++)
         best = winner(best, ranked(rank.lane[l], vector_start(own, nth.lane[l]) + l));
     FOR_EACH_LEFTOVER(i, own) best = winner(best, ranked_at(input, i));
@@ -30,7 +30,7 @@ KERNEL extreme_chunks(__global const T *restrict input, ulong count, ulong chunk
 KERNEL extreme_finish(__global const T *restrict input, __global const ulong *restrict winners,
                       uint count, __global ulong *result) {
     __local Ranked scratch[GROUP];
-    Ranked best = NOBODY;
+    Ranked best = RANKED_LAST;
     for (uint i = LOCAL_ID; i < count; i += GROUP)
         best = winner(best, ((__global const Ranked *)winners)[i]);
     best = clamber_group_reduce_winner(best, scratch);

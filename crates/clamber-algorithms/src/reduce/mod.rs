@@ -2,8 +2,8 @@
 
 use clamber_runtime::{Buffer, Element, Result};
 
+use crate::builder::{ProgramBuilder, cl};
 use crate::engine::Chunks;
-use crate::recipe::{Recipe, cl};
 use crate::{Engine, Number};
 
 /// The sum of `values`, zero if there are none.
@@ -51,7 +51,7 @@ impl Engine {
         }
         let (chunks, totals) = self.sum_chunks(values)?;
         let mut result = self.scratch::<T>(1)?;
-        let finish = self.sum_recipe::<T>().build()?.get("sum_finish")?;
+        let finish = self.sum_program::<T>().build()?.get("sum_finish")?;
         let launch = finish.groups(1).arg(&totals).arg(chunks.count as u32);
         // SAFETY: `totals` holds one total per chunk, and one element is written.
         unsafe { launch.arg(&mut result).run()? };
@@ -65,8 +65,8 @@ impl Engine {
         }
         let chunks = self.stream_chunks(values.len());
         let mut totals = self.scratch::<u64>(chunks.count)?;
-        let recipe = self.stream_recipe::<T>(self.tuning.stream_group);
-        let kernels = recipe.file(cl!("reduce/wide_sum.cl")).build()?;
+        let builder = self.stream_program::<T>(self.tuning.stream_group);
+        let kernels = builder.file(cl!("reduce/wide_sum.cl")).build()?;
         let kernel = kernels.get("wide_sum_chunks")?;
         let launch = kernel.groups(chunks.count).arg(values);
         let launch = launch.arg(values.len() as u64).arg(chunks.len);
@@ -75,8 +75,8 @@ impl Engine {
         self.sum(&totals)
     }
 
-    pub(crate) fn sum_recipe<T: Number>(&self) -> Recipe<'_> {
-        self.stream_recipe::<T>(self.tuning.stream_group)
+    pub(crate) fn sum_program<T: Number>(&self) -> ProgramBuilder<'_> {
+        self.stream_program::<T>(self.tuning.stream_group)
             .file(cl!("reduce/sum.cl"))
     }
 
@@ -84,7 +84,7 @@ impl Engine {
     pub(crate) fn sum_chunks<T: Number>(&self, values: &Buffer<T>) -> Result<(Chunks, Buffer<T>)> {
         let chunks = self.stream_chunks(values.len());
         let mut totals = self.scratch::<T>(2 * chunks.count)?;
-        let kernel = self.sum_recipe::<T>().build()?.get("sum_chunks")?;
+        let kernel = self.sum_program::<T>().build()?.get("sum_chunks")?;
         let launch = kernel.groups(chunks.count).arg(values);
         let launch = launch.arg(values.len() as u64).arg(chunks.len);
         // SAFETY: reads stop at the length, and each group writes its own two elements.
@@ -117,7 +117,7 @@ impl Engine {
             return Ok(None);
         }
         let kernels = self
-            .stream_recipe::<T>(self.tuning.stream_group)
+            .stream_program::<T>(self.tuning.stream_group)
             .flag("SMALLEST", smallest)
             .flag("NAN_WINS", true)
             .file(cl!("ranked.cl"))
@@ -154,7 +154,7 @@ impl Engine {
         let name = T::type_name();
         let signature = format!("{name} clamber_operator({name} a, {name} b)");
         let kernel = self
-            .recipe(group)
+            .program(group)
             .user_function::<T>(&signature, "operator", operator)
             .define("RUN", run)
             .file(cl!("reduce/fold.cl"))

@@ -2,7 +2,7 @@
 
 use clamber_runtime::{Buffer, Result};
 
-use crate::recipe::cl;
+use crate::builder::cl;
 use crate::{Engine, Number};
 
 /// Running sums: element `i` is the sum of `values[..=i]`.
@@ -60,8 +60,8 @@ impl Engine {
         inclusive: bool,
     ) -> Result<()> {
         let (chunks, totals) = self.sum_chunks(values)?;
-        let recipe = self.sum_recipe::<T>().file(cl!("scan/serial.cl"));
-        let kernel = recipe.build()?.get("scan_chunks")?;
+        let builder = self.sum_program::<T>().file(cl!("scan/serial.cl"));
+        let kernel = builder.build()?.get("scan_chunks")?;
         let launch = kernel.groups(chunks.count).arg(values);
         let launch = launch.arg(values.len() as u64).arg(chunks.len).arg(&totals);
         // SAFETY: each group reads earlier chunks' totals, and writes its chunk up to the length.
@@ -77,10 +77,10 @@ impl Engine {
         let tuning = &self.tuning;
         let rows = tuning.scan_rows * 4 / size_of::<T>();
         let kernel = self
-            .recipe(tuning.scan_group)
+            .program(tuning.scan_group)
             .number::<T>()
             .define("ROWS", rows)
-            .define("PATIENCE", tuning.patience)
+            .define("SPIN_LIMIT", tuning.spin_limit)
             .file(cl!("scan/tiled.cl"))
             .build()?
             .get("scan_tiles")?;
@@ -88,10 +88,11 @@ impl Engine {
         let tiles = values.len().div_ceil(tile);
         // Four levels, each with a 64th of the slots below it and one spare.
         let slots = tiles + tiles / 63 + 4;
-        let mut board = self.device.zeros::<u32>(slots * size_of::<T>() / 2)?;
+        let mut status = self.device.zeros::<u32>(slots * size_of::<T>() / 2)?;
         let launch = kernel.groups(tiles).arg(values).arg(values.len() as u64);
-        let launch = launch.arg(&mut board).arg(u32::from(inclusive));
-        // SAFETY: the last tile stops at the length, and the board has a slot for every node.
+        let launch = launch.arg(&mut status).arg(u32::from(inclusive));
+        // SAFETY: the last tile stops at the length, and the status array has a slot for every
+        // node.
         unsafe { launch.arg(sums).run() }
     }
 }

@@ -1,11 +1,12 @@
 /* Prefix sums for GPUs, reading and writing each element once.
  *
- * Each work-group holds one tile in registers and posts its sum on a board. The board is a tree:
- * a slot of level L + 1 is the sum of FAN slots of level L, posted by the last tile under it. What
- * precedes a tile is then at most FAN - 1 slots of each level, which its work-items fetch at once.
- * The tree fixes the order of additions, so float results do not depend on timing.
+ * Each work-group holds one tile in registers and publishes its sum in the status array, as in a
+ * decoupled look-back. That array is a tree: a slot of level L + 1 is the sum of FAN slots of level
+ * L, published by the last tile under it. What precedes a tile is then at most FAN - 1 slots of
+ * each level, which its work-items fetch at once. The tree fixes the order of additions, so float
+ * results do not depend on timing.
  *
- * No group depends on another making progress: a slot that stays empty for PATIENCE polls is
+ * No group depends on another making progress: a slot that stays empty for SPIN_LIMIT polls is
  * worked out by the group that needs it, to the same bits. */
 
 #define FAN_BITS 6
@@ -16,18 +17,18 @@
 
 /* A slot holds 16 bits of the sum in each word, beside a flag. */
 #define SLOT_WORDS (sizeof(U) / 2)
-#define POSTED 0x10000u
+#define PUBLISHED 0x10000u
 
-INLINE __global uint *slot_at(__global uint *board, uint level, uint index) {
+INLINE __global uint *slot_at(__global uint *status, uint level, uint index) {
     const uint tiles = get_num_groups(0);
     UNROLLED for (uint l = 0; l + 1 < LEVELS; l++)
         if (l < level) index += (tiles >> (l * FAN_BITS)) + 1;
-    return board + (ulong)index * SLOT_WORDS;
+    return status + (ulong)index * SLOT_WORDS;
 }
 
-INLINE void post_sum(__global uint *slot, SUM sum) {
+INLINE void publish_sum(__global uint *slot, SUM sum) {
     if (LOCAL_ID < SLOT_WORDS)
-        post(slot + LOCAL_ID, POSTED | (ushort)(AS_U(sum) >> (16 * LOCAL_ID)));
+        publish(slot + LOCAL_ID, PUBLISHED | (ushort)(AS_U(sum) >> (16 * LOCAL_ID)));
 }
 
 /* The sum of some slots, or the first work-item whose slot was empty. */
@@ -45,9 +46,9 @@ CLAMBER_DEFINE_GROUP_REDUCE(poll, Poll, poll_join)
 
 INLINE Poll poll_slot(__global uint *slot) {
     Poll poll = {0, LOCAL_ID};
-    for (uint attempt = 0; attempt <= PATIENCE && poll.missing != GROUP; attempt++) {
+    for (uint attempt = 0; attempt <= SPIN_LIMIT && poll.missing != GROUP; attempt++) {
         U bits = 0;
-        uint posted = POSTED;
+        uint posted = PUBLISHED;
         UNROLLED for (uint w = 0; w < SLOT_WORDS; w++) {
             const uint word = peek(slot + w);
             posted &= word;
@@ -78,15 +79,15 @@ INLINE ulong row_start(uint tile, uint row) {
     return (ulong)tile * TILE + row * ROW + LOCAL_ID * WIDTH;
 }
 
-/* The sum of all tiles before this group's. First posts the slots that end with its tile. */
-INLINE SUM sum_before(__global const T *input, __global uint *board, __local Poll *scratch) {
+/* The sum of all tiles before this group's. First publishes the slots that end with its tile. */
+INLINE SUM sum_before(__global const T *input, __global uint *status, __local Poll *scratch) {
     const uint tile = get_group_id(0);
     uint owed = 0;
     if (tile + 1 < get_num_groups(0))
         while (owed + 1 < LEVELS && (tile + 1) % (FAN << (owed * FAN_BITS)) == 0) owed++;
 
-    /* The job in hand is a slot, or at level LEVELS the final sum. A job that finds a slot
-     * missing turns to that slot, and starts over when it is posted. */
+    /* Each iteration computes one slot, or at level LEVELS the final sum. If a slot that it needs
+     * is empty, that slot is computed and published first. */
     uint goal = owed ? 1 : LEVELS, level = goal, index = tile >> (goal * FAN_BITS);
     Poll poll;
     bool done;
@@ -106,7 +107,7 @@ INLINE SUM sum_before(__global const T *input, __global uint *board, __local Pol
             const bool needed = level == LEVELS
                 ? from < LEVELS && wanted < tile >> (from * FAN_BITS)
                 : LOCAL_ID < FAN;
-            if (needed) poll = poll_slot(slot_at(board, from, wanted));
+            if (needed) poll = poll_slot(slot_at(status, from, wanted));
         }
         poll = clamber_group_reduce_poll(poll, scratch);
 
@@ -117,7 +118,7 @@ INLINE SUM sum_before(__global const T *input, __global uint *board, __local Pol
             index = above * FAN + poll.missing % FAN;
             level = from;
         } else if (!done) {
-            post_sum(slot_at(board, level, index), poll.sum);
+            publish_sum(slot_at(status, level, index), poll.sum);
             if (level == goal) goal = goal < owed ? goal + 1 : LEVELS;
             level = goal;
             index = tile >> (goal * FAN_BITS);
@@ -139,8 +140,8 @@ INLINE Rows rows_add(Rows a, Rows b) {
 
 CLAMBER_DEFINE_GROUP_OPS(rows, Rows, rows_add, {{0}})
 
-/* `board` starts as zeros. */
-KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *board,
+/* `status` starts as zeros. */
+KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *status,
                   uint inclusive, __global T *restrict output) {
     __local Poll poll_scratch[GROUP];
     __local Rows rows_scratch[GROUP];
@@ -162,7 +163,7 @@ KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *
         sum.sum += own.row[r];
     }
     sum = clamber_group_reduce_poll(sum, poll_scratch);
-    post_sum(slot_at(board, 0, tile), sum.sum);
+    publish_sum(slot_at(status, 0, tile), sum.sum);
 
     const Rows before = clamber_group_scan_exclusive_rows(own, &totals, rows_scratch);
     SUM earlier_rows = 0;
@@ -175,7 +176,7 @@ KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *
         earlier_rows += totals.row[r];
     }
 
-    const SUM carry = sum_before(input, board, poll_scratch);
+    const SUM carry = sum_before(input, status, poll_scratch);
     UNROLLED for (uint r = 0; r < ROWS; r++) {
         const ulong start = row_start(tile, r);
         const Lanes result = {AS_TV(running[r].all + carry)};

@@ -1,6 +1,6 @@
 /* Where each digit's keys begin, for all passes, from one reading of the keys. */
 
-INLINE void tally(__local uint *seen, U bits, uint first_bit) {
+INLINE void count_digits(__local uint *seen, U bits, uint first_bit) {
     UNROLLED for (uint pass = 0; pass < PASSES; pass++)
         atomic_inc(seen + pass * DIGITS + digit_of(bits, first_bit + 8 * pass));
 }
@@ -18,10 +18,10 @@ KERNEL sort_histogram(__global const T *restrict keys, ulong count, ulong chunk,
         load_step(keys, own, step, vectors);
         UNROLLED for (uint u = 0; u < UNROLL; u++) {
             const BitLanes bits = {AS_UV(vectors[u])};
-            UNROLLED for (uint l = 0; l < WIDTH; l++) tally(seen, bits.lane[l], first_bit);
+            UNROLLED for (uint l = 0; l < WIDTH; l++) count_digits(seen, bits.lane[l], first_bit);
         }
     }
-    FOR_EACH_LEFTOVER(i, own) tally(seen, AS_U(keys[i]), first_bit);
+    FOR_EACH_LEFTOVER(i, own) count_digits(seen, AS_U(keys[i]), first_bit);
     barrier(CLK_LOCAL_MEM_FENCE);
     counts += (uint)get_group_id(0) / groups_per_table * PASSES * DIGITS;
     for (uint i = LOCAL_ID; i < PASSES * DIGITS; i += GROUP)

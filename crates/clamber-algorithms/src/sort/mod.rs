@@ -5,7 +5,7 @@ mod tiled;
 
 use clamber_runtime::{Buffer, Result, internal};
 
-use crate::recipe::{Recipe, cl};
+use crate::builder::{ProgramBuilder, cl};
 use crate::{Engine, Number};
 
 const DIGITS: usize = 256;
@@ -102,9 +102,9 @@ impl Engine {
 }
 
 impl<K: Number, V: Number> Pairs<'_, K, V> {
-    fn recipe<'e>(&self, engine: &'e Engine, group: usize) -> Recipe<'e> {
+    fn program<'e>(&self, engine: &'e Engine, group: usize) -> ProgramBuilder<'e> {
         engine
-            .recipe(group)
+            .program(group)
             .number::<K>()
             .define("V", V::C_NAME)
             .flag("PAIRS", !self.values.is_empty())

@@ -3,7 +3,7 @@
 use clamber_runtime::Result;
 
 use super::{DIGITS, KeyBytes, Pairs};
-use crate::recipe::cl;
+use crate::builder::cl;
 use crate::{Engine, Number};
 
 /// Moves the pairs back and forth between `from` and `to`, once per byte.
@@ -15,8 +15,8 @@ pub(super) fn sort<'a, K: Number, V: Number>(
 ) -> Result<()> {
     /// Every chunk reads all chunks' counts, so short ones would spend their time on that.
     const SHORTEST_CHUNK: usize = 1 << 14;
-    let recipe = from.recipe(engine, 1).file(cl!("sort/serial.cl"));
-    let kernels = recipe.build()?;
+    let builder = from.program(engine, 1).file(cl!("sort/serial.cl"));
+    let kernels = builder.build()?;
     let count = kernels.get("sort_count_chunks")?;
     let mover = kernels.get("sort_move_chunks")?;
 

@@ -1,9 +1,9 @@
 /* One radix pass for GPUs, reading and writing each key once (the Onesweep method).
  *
  * A work-group sorts one tile in local memory, so that keys of one digit leave side by side. To
- * learn where they go it posts its counts on a board and looks back over earlier tiles' posts, until
- * one that includes all tiles before it. A launch covers one portion of fewer than 2^30 keys, which
- * leaves two bits of a word for flags. */
+ * learn where they go it publishes its counts in the status array and looks back over earlier
+ * tiles' counts, until one that includes all tiles before it. A launch covers one portion of fewer
+ * than 2^30 keys, which leaves two bits of a word for flags. */
 
 #define TILE (GROUP * ITEMS)
 #define TILE_ONLY 0x40000000u
@@ -17,25 +17,25 @@
 #define READ_ONCE volatile
 #endif
 
-/* How many keys of `digit` the portion's earlier tiles hold. A tile that has not posted after
- * PATIENCE polls is counted here instead, so no group depends on another making progress. */
-INLINE uint count_earlier(__global const U *keys, __global uint *board, uint digit, uint shift) {
+/* How many keys of `digit` the portion's earlier tiles hold. A tile that has not published after
+ * SPIN_LIMIT polls is counted here instead, so no group depends on another making progress. */
+INLINE uint count_earlier(__global const U *keys, __global uint *status, uint digit, uint shift) {
     uint earlier = 0, waits = 0;
     int tile = (int)get_group_id(0) - 1;
     while (tile >= 0) {
-        uint posts[LOOK];
+        uint published[LOOK];
         UNROLLED for (int j = 0; j < LOOK; j++)
-            posts[j] = j <= tile ? peek(board + (uint)(tile - j) * DIGITS + digit) : 0;
+            published[j] = j <= tile ? peek(status + (uint)(tile - j) * DIGITS + digit) : 0;
         bool going = true;
         UNROLLED for (int j = 0; j < LOOK; j++) {
-            going = going && posts[j] != 0;
+            going = going && published[j] != 0;
             if (going) {
-                earlier += posts[j] & COUNT_BITS;
-                going = posts[j] < WITH_EARLIER;
+                earlier += published[j] & COUNT_BITS;
+                going = published[j] < WITH_EARLIER;
                 tile = going ? tile - 1 : -1;
             }
         }
-        if (posts[0] == 0 && waits++ >= PATIENCE) {
+        if (published[0] == 0 && waits++ >= SPIN_LIMIT) {
             _Pragma("unroll 4") for (uint i = 0; i < TILE; i++)
                 earlier += digit_of(keys[(uint)tile * TILE + i], shift) == digit;
             tile--;
@@ -45,11 +45,11 @@ INLINE uint count_earlier(__global const U *keys, __global uint *board, uint dig
     return earlier;
 }
 
-/* Sorts `count` keys from `first` on. `board` is zero from `board_start` on. Row `starts_row` of
+/* Sorts `count` keys from `first` on. `status` is zero from `status_start` on. Row `starts_row` of
  * `starts` says where the portion's keys of each digit go; unless it is the `last` portion, its
  * last tile writes the next row. */
 KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restrict values,
-                  ulong first, uint count, uint shift, __global uint *board, ulong board_start,
+                  ulong first, uint count, uint shift, __global uint *status, ulong status_start,
                   __global ulong *starts, uint starts_row, uint last,
                   __global T *restrict sorted_keys, __global V *restrict sorted_values) {
     __local union {
@@ -63,7 +63,7 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
     const uint size = min(count - tile_start, (uint)TILE);
     const uint own = team * TEAM * ITEMS + LANE;
     __global const U *keys = (__global const U *)all_keys + first;
-    board += board_start;
+    status += status_start;
     starts += (ulong)starts_row * DIGITS;
 
     /* Padding sorts behind every real key, and is never written. */
@@ -81,13 +81,13 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
     UNROLLED for (uint i = 0; i < ITEMS; i++) atomic_inc(&next[team][digit_of(held[i], shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* Work-item d looks after digit d. Counts are posted before ranking, the slow part, so that
+    /* Work-item d looks after digit d. Counts are published before ranking, the slow part, so that
      * they are there when later tiles look. */
-    __global uint *own_post = board + (uint)get_group_id(0) * DIGITS + id;
+    __global uint *own_post = status + (uint)get_group_id(0) * DIGITS + id;
     uint in_tile = 0, total;
     if (id < DIGITS) {
         UNROLLED for (uint t = 0; t < TEAMS; t++) in_tile += next[t][id];
-        post(own_post, TILE_ONLY | in_tile);
+        publish(own_post, TILE_ONLY | in_tile);
     }
     const uint start =
         clamber_group_scan_exclusive_add_uint(in_tile, &total, (__local uint *)tile.keys);
@@ -120,8 +120,8 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
 #endif
 
     if (id < DIGITS) {
-        const uint earlier = count_earlier(keys, board, id, shift);
-        post(own_post, WITH_EARLIER | (earlier + in_tile));
+        const uint earlier = count_earlier(keys, status, id, shift);
+        publish(own_post, WITH_EARLIER | (earlier + in_tile));
         const ulong destination = starts[id] + earlier;
         destinations[id] = destination - start;
         if (!last && tile_start + size == count) starts[DIGITS + id] = destination + in_tile;

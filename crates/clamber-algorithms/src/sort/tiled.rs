@@ -3,10 +3,10 @@
 use clamber_runtime::{Buffer, Result};
 
 use super::{DIGITS, KeyBytes, Pairs};
-use crate::recipe::cl;
+use crate::builder::cl;
 use crate::{Engine, Number};
 
-/// Counts on the board have 30 bits, and include the last tile's padding.
+/// Counts in the status array have 30 bits, and include the last tile's padding.
 const LONGEST_PORTION: usize = (1 << 30) - 1;
 
 /// Moves the pairs back and forth between `from` and `to`, once per byte.
@@ -24,10 +24,10 @@ pub(super) fn sort<'a, K: Number, V: Number>(
         _ => tuning.sort_wide_items,
     };
     let build = |stable: bool| {
-        from.recipe(engine, tuning.sort_group)
+        from.program(engine, tuning.sort_group)
             .define("ITEMS", items)
             .define("LOOK", tuning.sort_look)
-            .define("PATIENCE", tuning.patience)
+            .define("SPIN_LIMIT", tuning.spin_limit)
             .flag("STABLE", stable)
             .file(cl!("sort/team.cl"))
             .file(cl!("sort/tiled.cl"))
@@ -42,10 +42,10 @@ pub(super) fn sort<'a, K: Number, V: Number>(
     let portion = tuning.sort_portion_tiles.min(LONGEST_PORTION / tile) * tile;
     let (tiles, portions) = (len.div_ceil(tile), len.div_ceil(portion));
     let histogram = Histogram::plan(engine, len, bytes);
-    // One fill clears the histograms and, behind them, every pass's board.
+    // One fill clears the histograms and, behind them, every pass's status array.
     let words = histogram.words() + bytes.count * tiles * DIGITS;
-    let mut board = engine.device.zeros::<u32>(words)?;
-    let mut starts = histogram.digit_starts(engine, from.keys, &mut board, portions)?;
+    let mut status = engine.device.zeros::<u32>(words)?;
+    let mut starts = histogram.digit_starts(engine, from.keys, &mut status, portions)?;
 
     for pass in 0..bytes.count {
         let kernel = if pass == 0 {
@@ -55,7 +55,7 @@ pub(super) fn sort<'a, K: Number, V: Number>(
         };
         for (nth, first) in (0..len).step_by(portion).enumerate() {
             let count = portion.min(len - first);
-            let board_start = histogram.words() + (pass * tiles + first / tile) * DIGITS;
+            let status_start = histogram.words() + (pass * tiles + first / tile) * DIGITS;
             let launch = kernel
                 .groups(count.div_ceil(tile))
                 .arg(&*from.keys)
@@ -63,13 +63,13 @@ pub(super) fn sort<'a, K: Number, V: Number>(
                 .arg(first as u64)
                 .arg(count as u32)
                 .arg(bytes.shift(pass))
-                .arg(&mut board)
-                .arg(board_start as u64)
+                .arg(&mut status)
+                .arg(status_start as u64)
                 .arg(&mut starts)
                 .arg((pass * portions + nth) as u32)
                 .arg(u32::from(nth + 1 == portions));
-            // SAFETY: the launch has its own rows of the board, and `starts` comes from these keys'
-            // histogram, so the destinations are a permutation of the length.
+            // SAFETY: the launch has its own rows of the status array, and `starts` comes from
+            // these keys' histogram, so the destinations are a permutation of the length.
             unsafe { launch.arg(&mut *to.keys).arg(&mut *to.values).run()? };
         }
         std::mem::swap(&mut from, &mut to);
@@ -113,7 +113,7 @@ impl Histogram {
         portions: usize,
     ) -> Result<Buffer<u64>> {
         let kernels = engine
-            .stream_recipe::<K>(engine.tuning.sort_group)
+            .stream_program::<K>(engine.tuning.sort_group)
             .define("PASSES", self.bytes.count)
             .file(cl!("sort/digit.cl"))
             .file(cl!("sort/histogram.cl"))

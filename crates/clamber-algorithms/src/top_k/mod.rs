@@ -2,7 +2,7 @@
 
 use clamber_runtime::{Buffer, Result, internal};
 
-use crate::recipe::{Kernels, cl};
+use crate::builder::{Kernels, cl};
 use crate::sort::KeyBytes;
 use crate::{Engine, Number};
 
@@ -30,7 +30,7 @@ pub fn bottom_k<T: Number>(values: &Buffer<T>, k: usize) -> Result<TopK<T>> {
 const BUCKETS: usize = 1024;
 /// The longest list that is ordered by comparing all pairs.
 const SHORT_LIST: usize = 16 << 10;
-/// Samples tried before sorting everything. One misleads about once in a million times.
+/// Samples tried before sorting everything. About one in a million gives a useless threshold.
 const ATTEMPTS: u64 = 3;
 const WHAT_K_IS: &str = "k, the number of elements to select";
 
@@ -68,7 +68,7 @@ impl Engine {
             return Ok(());
         }
         let kernels = self
-            .stream_recipe::<T>(self.tuning.stream_group)
+            .stream_program::<T>(self.tuning.stream_group)
             .flag("SMALLEST", smallest)
             .flag("NAN_WINS", false)
             .file(cl!("ranked.cl"))
@@ -107,7 +107,7 @@ struct Selection<'a, T: Number> {
 }
 
 impl<T: Number> Selection<'_, T> {
-    /// Returns false if the sample set the bar too high or far too low.
+    /// Returns false if the sample set the threshold too high or far too low.
     fn by_sample(&self, seed: u64, top: &mut Places<T>) -> Result<bool> {
         let (engine, len, k) = (self.engine, self.values.len(), self.k);
         // Few enough draws that most buckets miss the top k.
@@ -126,19 +126,22 @@ impl<T: Number> Selection<'_, T> {
         let launch = sample.groups(BUCKETS).arg(self.values).arg(len as u64);
         // SAFETY: draws fall within the length, and each group writes one entry.
         unsafe { launch.arg(draws as u32).arg(seed).arg(&mut winners).run()? };
-        let mut bars = engine.blank_top(nth + 1)?;
-        let places = &mut (&mut bars.values, &mut bars.indices);
+        let mut thresholds = engine.blank_top(nth + 1)?;
+        let places = &mut (&mut thresholds.values, &mut thresholds.indices);
         self.by_counting(&winners, &engine.null()?, nth + 1, places)?;
 
         let chunks = engine.stream_chunks(len);
         let mut found = engine.device.zeros::<u32>(1)?;
         let mut kept = engine.scratch::<u64>(2 * capacity)?;
-        let sieve = self.kernels.get("top_sieve")?;
-        let launch = sieve.groups(chunks.count).arg(self.values);
-        let launch = launch.arg(len as u64).arg(chunks.len).arg(&bars.indices);
+        let prefilter = self.kernels.get("top_prefilter")?;
+        let launch = prefilter.groups(chunks.count).arg(self.values);
+        let launch = launch
+            .arg(len as u64)
+            .arg(chunks.len)
+            .arg(&thresholds.indices);
         let launch = launch.arg(nth as u32).arg(capacity as u32);
-        // SAFETY: `nth` is under BUCKETS because k is at most a quarter of the length, so the bar
-        // is an element; writes stop at the capacity.
+        // SAFETY: `nth` is under BUCKETS because k is at most a quarter of the length, so the
+        // threshold is an element; writes stop at the capacity.
         unsafe { launch.arg(&mut found).arg(&mut kept).run()? };
 
         // A short list is ordered before its length is read, so that the device never waits.
@@ -165,8 +168,8 @@ impl<T: Number> Selection<'_, T> {
         let place = self.kernels.get("top_place")?;
         let launch = place.groups(BUCKETS).arg(self.values).arg(list);
         let launch = launch.arg(list.len() as u32 / 2).arg(found).arg(k as u32);
-        // SAFETY: the entries read were written by a sample or a sieve, so they name elements, and
-        // only the first `k` places are written.
+        // SAFETY: the entries read were written by a sample or a prefilter, so they name elements,
+        // and only the first `k` places are written.
         unsafe { launch.arg(&mut *top.0).arg(&mut *top.1).run()? };
         Ok(())
     }
@@ -180,7 +183,7 @@ impl<T: Number> Selection<'_, T> {
         // SAFETY: `order` has `len` elements, and a list that is not empty has as many entries.
         unsafe { launch.arg(&mut order).run()? };
         if !list.is_empty() {
-            // The sieve keeps no order, and ties need one.
+            // The prefilter keeps no order, and ties need one.
             let bytes = KeyBytes::lowest(self.values.len().ilog2() + 1);
             engine.sort_by(&mut order, &mut engine.null::<u32>()?, bytes)?;
         }

@@ -1,8 +1,9 @@
-/* Top-k in one pass over the data: a sample gives a bar that a few more than k elements should
- * reach, a sieve keeps those, and only they are sorted. Elements are named by their indices. */
+/* Top-k in one pass over the data: a random sample estimates a threshold that slightly more than k
+ * elements reach, a prefilter keeps those, and only they are sorted. Elements are named by their
+ * indices. */
 
 /* The finaliser of SplitMix64. */
-INLINE ulong scramble(ulong x) {
+INLINE ulong splitmix(ulong x) {
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ul;
     x = (x ^ x >> 27) * 0x94d049bb133111ebul;
     return x ^ x >> 31;
@@ -14,33 +15,34 @@ KERNEL top_sample(__global const T *restrict input, ulong count, uint draws, ulo
                   __global ulong *winners) {
     __local Ranked scratch[GROUP];
     const ulong groups = get_num_groups(0), group = get_group_id(0), rows = count / groups;
-    Ranked best = NOBODY;
+    Ranked best = RANKED_LAST;
     for (uint draw = LOCAL_ID; draw < draws; draw += GROUP) {
-        const ulong row = mul_hi(scramble(seed + (group * draws + draw) * 0x9e3779b97f4a7c15ul), rows);
-        /* Turning each row by a random amount keeps periodic data from favouring some groups. */
-        const ulong column = (group + scramble(row)) & (groups - 1);
+        const ulong row =
+            mul_hi(splitmix(seed + (group * draws + draw) * 0x9e3779b97f4a7c15ul), rows);
+        /* Rotating each row by a random amount keeps periodic data from favouring some groups. */
+        const ulong column = (group + splitmix(row)) & (groups - 1);
         best = winner(best, ranked_at(input, row * groups + column));
     }
     best = clamber_group_reduce_winner(best, scratch);
     if (LOCAL_ID == 0) ((__global Ranked *)winners)[group] = best;
 }
 
-INLINE void sift(Ranked entry, Ranked bar, uint capacity, __global uint *found,
-                 __global ulong *kept) {
-    if (beats(bar, entry)) return;
+INLINE void keep_if_passing(Ranked entry, Ranked threshold, uint capacity, __global uint *found,
+                            __global ulong *kept) {
+    if (beats(threshold, entry)) return;
     const uint slot = atomic_inc(found);
     if (slot < capacity) ((__global Ranked *)kept)[slot] = entry;
     /* Stops the count from wrapping round. */
     else atomic_xchg(found, capacity + 1);
 }
 
-/* Keeps the elements that reach element `bars[nth]`. `found` starts as zero, and ends above
+/* Keeps the elements that reach element `thresholds[nth]`. `found` starts as zero, and ends above
  * `capacity` if they did not fit. */
-KERNEL top_sieve(__global const T *restrict input, ulong count, ulong chunk,
-                 __global const ulong *restrict bars, uint nth, uint capacity,
-                 __global uint *found, __global ulong *kept) {
+KERNEL top_prefilter(__global const T *restrict input, ulong count, ulong chunk,
+                     __global const ulong *restrict thresholds, uint nth, uint capacity,
+                     __global uint *found, __global ulong *kept) {
     const Chunk own = own_chunk(count, chunk);
-    const Ranked bar = ranked_at(input, bars[nth]);
+    const Ranked threshold = ranked_at(input, thresholds[nth]);
     for (uint step = 0; step < own.steps; step++) {
         TV vectors[UNROLL];
         load_step(input, own, step, vectors);
@@ -50,22 +52,25 @@ KERNEL top_sieve(__global const T *restrict input, ulong count, ulong chunk,
             highest = max(highest, RANK(bits));
         }
         const ulong start = vector_start(own, (ulong)step * UNROLL);
-        /* Past the bar's own index, a tie is no longer enough. */
-        if (!any(start > bar.index ? highest > bar.rank : highest >= bar.rank)) continue;
+        /* Past the threshold's own index, a tie is no longer enough. */
+        if (!any(start > threshold.index ? highest > threshold.rank : highest >= threshold.rank))
+            continue;
         UNROLLED for (uint u = 0; u < UNROLL; u++) {
             const UV bits = AS_UV(vectors[u]);
             const BitLanes ranks = {RANK(bits)};
             UNROLLED for (uint l = 0; l < WIDTH; l++)
-                sift(ranked(ranks.lane[l], start + u * GROUP * WIDTH + l), bar, capacity, found, kept);
+                keep_if_passing(ranked(ranks.lane[l], start + u * GROUP * WIDTH + l), threshold,
+                                capacity, found, kept);
         }
     }
-    FOR_EACH_LEFTOVER(i, own) sift(ranked_at(input, i), bar, capacity, found, kept);
+    FOR_EACH_LEFTOVER(i, own)
+        keep_if_passing(ranked_at(input, i), threshold, capacity, found, kept);
 }
 
 CLAMBER_DEFINE_GROUP_REDUCE(places, uint8, CLAMBER_ADD_)
 
-/* Writes the best k of a short list in order, by counting who beats each entry. The list has
- * `capacity` entries, or `*found` if that is given and smaller. */
+/* Writes the best k of a short list in order, by counting the entries that beat each one. The list
+ * has `capacity` entries, or `*found` if that is given and smaller. */
 KERNEL top_place(__global const T *restrict input, __global const ulong *restrict list,
                  uint capacity, __global const uint *restrict found, uint k, __global T *values,
                  __global ulong *indices) {

@@ -55,7 +55,7 @@ fn help(vertices: &Vertices, option: &str, name: &[u8]) -> String {
     }
 }
 
-/// The vertex whose name is fewest slips of the keyboard away, letter case aside, if that is few.
+/// The vertex whose name has the least edit distance, ignoring case, if that distance is small.
 fn nearest(vertices: &Vertices, name: &[u8]) -> Option<u32> {
     if name.len() > LONGEST_COMPARED {
         return None;

@@ -76,7 +76,7 @@ pub struct Arguments {
 
 fn parse_depth(text: &str) -> Result<u32, &'static str> {
     let depth: u128 = (text.parse()).map_err(|_| "expected a whole number, at least 0")?;
-    // No graph is that deep.
+    // A larger depth limits nothing, since no graph is that deep.
     Ok(depth.try_into().unwrap_or(u32::MAX))
 }
 

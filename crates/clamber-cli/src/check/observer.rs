@@ -78,7 +78,8 @@ impl Observer for Checking<'_> {
     }
 
     fn outlived_request(&mut self, may_kill: bool) {
-        // Whoever asked may next kill this process outright. A failure shows in the last save.
+        // Saved now, since SIGKILL may follow a request to stop. The final save reports any
+        // failure.
         let _ = self.reports.save_draft(&self.collector.report());
         if may_kill {
             let kernels = Vec::from_iter(self.running.kernels()).join("`, `");

@@ -8,7 +8,7 @@ use clamber_report::Message;
 struct Process {
     /// Their kernels, oldest first.
     launches: VecDeque<String>,
-    /// Since when the oldest has been the oldest. Until then it may have been waiting its turn.
+    /// When the first launch reached the head of this list. Before that it may have been queued.
     since: Instant,
 }
 

@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 
 /// Signals this close together are one request. `timeout`, for one, signals both its command and
 /// the command's group.
-const ECHO: Duration = Duration::from_millis(100);
+const DEBOUNCE: Duration = Duration::from_millis(100);
 
 pub struct Interrupt(Arc<AtomicBool>);
 
@@ -37,9 +37,9 @@ impl Interrupt {
         // A thread, since the second signal matters most when the search is stuck in the driver.
         thread::spawn(move || {
             while !watched.is_asked() {
-                thread::sleep(ECHO);
+                thread::sleep(DEBOUNCE);
             }
-            thread::sleep(ECHO);
+            thread::sleep(DEBOUNCE);
             next_kills.store(true, Ordering::SeqCst);
         });
         Ok(Self(is_asked))

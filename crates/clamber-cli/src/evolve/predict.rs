@@ -108,7 +108,7 @@ impl Places {
         };
         let input = |column: usize| Ok((column, find(&model.columns()[column])?));
         let inputs = (formula.columns().into_iter().map(input)).collect::<Result<Vec<_>>>()?;
-        // With one column fewer, those after it would answer to the wrong names.
+        // If a column were missing, those after it would be matched to the wrong names.
         if !table.has_header() && model.columns().iter().any(|name| find(name).is_err()) {
             let cause = "without a header, every column must be where it was for the search";
             return Err(table.error(cause.to_owned()).into());

@@ -48,7 +48,7 @@ impl Search {
         let index = options.build(&device, &pair.points, dimensions)?;
         drop(spinner);
 
-        // A bar would be drawn through results that go to the same screen.
+        // A progress bar would be drawn through results that go to the same screen.
         let progress = if destination.is_terminal() {
             ProgressBar::hidden()
         } else {

@@ -42,7 +42,7 @@ impl Attachment {
         let cached = unpack_to_cache(tool);
         let is_cache_refused = cached.as_ref().is_err_and(trust::is_refusal);
         let layer = cached.or_else(|_| unpack(tool, directory.path()))?;
-        let loaders = Loaders::survey(command);
+        let loaders = Loaders::detect(command);
         for variable in loaders.layer_variables() {
             let others = env::var_os(variable).unwrap_or_default();
             command.env(variable, stack(&layer, &others)?);
@@ -66,7 +66,7 @@ impl Attachment {
             prepend(command, "LD_LIBRARY_PATH", &libraries);
             // Only preloading beats an rpath. It is not the rule, because it would also capture
             // the calls of a PyOpenCL wheel, whose own loader may know other drivers.
-            if loaders.is_linked_to_deaf_loader() {
+            if loaders.linked_ignores_layers() {
                 prepend(command, "LD_PRELOAD", &libraries.join(loader::NAME));
             }
         }

@@ -21,7 +21,7 @@ const WATCHED: [Signal; 7] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1
 pub struct Child {
     process: process::Child,
     signals: SignalFd,
-    /// Set once the process has been reaped, when its number may become another's.
+    /// Set once the process has been reaped, after which its process id may be reused.
     ending: Option<Ending>,
 }
 
@@ -70,7 +70,7 @@ impl Child {
     /// Waits a moment for the command to end or for a signal, which it passes on.
     pub fn next_event(&mut self) -> io::Result<Event> {
         let mut awaited = [PollFd::new(self.signals.as_fd(), PollFlags::POLLIN)];
-        // An interrupted wait is only a shorter one.
+        // An interrupted wait is treated as a timeout.
         let _ = poll(&mut awaited, TICK);
         if self.ending.is_none() {
             self.ending = self.process.try_wait()?.map(Ending::from);
@@ -82,7 +82,7 @@ impl Child {
             return Ok(Event::Nothing);
         };
         let signal = Signal::try_from(received.ssi_signo as i32)?;
-        // The process has not been reaped, so its number is still its own.
+        // The process has not been reaped, so its id cannot have been reused.
         let pid = Pid::from_raw(self.process.id() as i32);
         // A terminal signals the whole process group, so the command has these unless it left.
         let has_it = matches!(signal, SIGINT | SIGQUIT)

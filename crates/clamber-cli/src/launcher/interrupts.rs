@@ -1,4 +1,4 @@
-//! Tells a command that is stuck on its device from one that is slow to stop.
+//! Distinguishes a command that is stuck on its device from one that is slow to stop.
 //!
 //! Python, for one, does not act on Ctrl-C while it waits for a kernel.
 

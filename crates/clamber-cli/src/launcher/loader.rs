@@ -1,6 +1,6 @@
 //! Which OpenCL loader a command would get, and whether that one loads layers.
 //!
-//! The CUDA toolkit's is deaf to `OPENCL_LAYERS`, and often comes first in the library search.
+//! The CUDA toolkit's ignores `OPENCL_LAYERS`, and often comes first in the library search.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -25,15 +25,15 @@ pub struct Loaders {
     /// The first in the library search that loads layers.
     capable: Option<PathBuf>,
     /// One that does not, which a program on the command line is linked to.
-    deaf_linked: Option<PathBuf>,
+    linked_without_layers: Option<PathBuf>,
     /// One that does not, which the command's other processes may get.
-    deaf_found: Option<PathBuf>,
+    found_without_layers: Option<PathBuf>,
     /// Whether any of them knows only the older variable.
     has_old: bool,
 }
 
 impl Loaders {
-    pub fn survey(command: &Command) -> Self {
+    pub fn detect(command: &Command) -> Self {
         let searched = library_search();
         let words = iter::once(command.get_program()).chain(command.get_args());
         let programs = words.take(WORDS).filter_map(find_program);
@@ -45,8 +45,8 @@ impl Loaders {
         let is_old = |loader: &PathBuf| layer_variable(loader) == Some(LAYER_VARIABLES[1]);
         Self {
             has_old: searched.iter().chain(&linked).any(is_old),
-            deaf_found: found.find(|loader| !loads_layers(loader)),
-            deaf_linked: linked.iter().find(|it| !loads_layers(it)).cloned(),
+            found_without_layers: found.find(|loader| !loads_layers(loader)),
+            linked_without_layers: linked.iter().find(|it| !loads_layers(it)).cloned(),
             capable: searched.into_iter().find(|loader| loads_layers(loader)),
         }
     }
@@ -57,35 +57,40 @@ impl Loaders {
         &LAYER_VARIABLES[..1 + usize::from(self.has_old)]
     }
 
-    fn deaf(&self) -> Option<&Path> {
-        self.deaf_linked.as_deref().or(self.deaf_found.as_deref())
+    fn without_layers(&self) -> Option<&Path> {
+        self.linked_without_layers
+            .as_deref()
+            .or(self.found_without_layers.as_deref())
     }
 
     /// The loader to put first, if one is needed and there is one.
     pub fn replacement(&self) -> Option<&Path> {
-        self.deaf().and(self.capable.as_deref())
+        self.without_layers().and(self.capable.as_deref())
     }
 
-    pub fn is_linked_to_deaf_loader(&self) -> bool {
-        self.deaf_linked.is_some()
+    pub fn linked_ignores_layers(&self) -> bool {
+        self.linked_without_layers.is_some()
     }
 
     pub fn advice(&self) -> String {
         const INSTALL: &str = "Install ocl-icd 2.2.14 or later (`ocl-icd-libopencl1` on Debian and \
                                Ubuntu, `ocl-icd` on Fedora, Arch and conda-forge).";
-        match (&self.capable, self.deaf()) {
+        match (&self.capable, self.without_layers()) {
             (Some(capable), _) => format!(
                 "Either the command made no OpenCL call, or it cleared its environment, or it has \
                  a loader of its own that ignores layers. In the last case, set LD_PRELOAD={}.",
                 capable.display()
             ),
-            (None, Some(deaf)) => format!("{} ignores layers. {INSTALL}", deaf.display()),
+            (None, Some(loader)) => {
+                format!("{} ignores layers. {INSTALL}", loader.display())
+            }
             (None, None) => format!("No OpenCL loader was found. {INSTALL}"),
         }
     }
 }
 
-/// A loader has no call that tells, but one that reads the variable must hold its name.
+/// No API says whether a loader supports layers, but the file of one that does contains the
+/// variable's name.
 fn layer_variable(loader: &Path) -> Option<&'static str> {
     let bytes = fs::read(loader).ok()?;
     let mut names = LAYER_VARIABLES.into_iter();

@@ -1,4 +1,4 @@
-//! The command that the user gave, and what is said of it.
+//! The command that the user gave, and the messages about how it ended.
 
 use std::ffi::OsString;
 use std::io;
@@ -62,7 +62,7 @@ impl Program {
         Some(format!("`{}` {how}", self.command[0].display()))
     }
 
-    /// A shell would have told of a signal, had the program been its own child.
+    /// Reports a fatal signal, as the shell would if the program were its own child.
     pub fn note_signal(&self, ending: Ending) {
         if let (Ending::Signal(_), Some(failure)) = (ending, self.failure(ending)) {
             terminal::note(failure);

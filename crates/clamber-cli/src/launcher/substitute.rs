@@ -1,6 +1,6 @@
 //! A copy of ocl-icd that stands in for a loader that ignores layers.
 //!
-//! A program that takes the first platform must still get the same device. Deaf loaders list the
+//! A program that takes the first platform must still get the same device. Such loaders list the
 //! drivers in `OCL_ICD_FILENAMES` and then the registered ones, while ocl-icd puts GPUs first and,
 //! before 2.3.3, ignores that list. Its variables can correct both, but would also reach the ocl-icd
 //! inside a PyOpenCL wheel. So the copy is given variables of its own.
@@ -57,7 +57,7 @@ fn rename(bytes: &mut [u8], [old, new]: [&str; 2]) {
     }
 }
 
-/// The drivers' libraries in a deaf loader's order, each name once.
+/// The drivers' libraries in the replaced loader's order, each name once.
 fn drivers(listed: &str, registered: &Path) -> Vec<String> {
     let files = fs::read_dir(registered).into_iter().flatten().flatten();
     let files = files.map(|file| file.path());

@@ -31,7 +31,7 @@ pub trait Observer {
 pub struct Watch(Receiver);
 
 impl Watch {
-    /// Prepares to hear from `command`, which has not been started.
+    /// Prepares to receive messages from `command`, which has not been started.
     pub fn new(tool: Tool, attachment: &Attachment, command: &mut Command) -> io::Result<Self> {
         // A daemon then stays among this process's descendants. Where a sandbox forbids this, a
         // daemon is still known from the moment that it connects.

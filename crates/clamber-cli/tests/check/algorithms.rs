@@ -137,7 +137,7 @@ fn knn(device: &Device, engine: &Engine, method: KnnMethod, width: usize) -> Res
     Ok(())
 }
 
-/// A strip of grid for bursts, which ends in a star for a push and a pull.
+/// A strip of grid for multi-level steps, which ends in a star for a push and a pull.
 fn bfs(_: &Device, engine: &Engine) -> Result<(), Failed> {
     const WIDTH: u32 = 24;
     const HUB: u32 = WIDTH * 40 - 1;

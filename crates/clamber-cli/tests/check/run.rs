@@ -11,7 +11,7 @@ use libtest_mimic::Failed;
 use serde_json::Value;
 
 /// Only so that a hang fails its test rather than stalling all of them.
-const PATIENCE: &str = "10m";
+const TIMEOUT: &str = "10m";
 
 static DEVICE: LazyLock<String> = LazyLock::new(|| {
     let device = clamber::Device::open().unwrap();
@@ -35,7 +35,7 @@ impl Run {
         let clamber = configured_path("CLAMBER_TEST_BINARY", env!("CARGO_BIN_EXE_clamber"));
         // `timeout` signals the whole process group, so that no child is left holding the pipes.
         let output = Command::new("timeout")
-            .args(["--kill-after=10", PATIENCE])
+            .args(["--kill-after=10", TIMEOUT])
             .arg(&clamber)
             .args(["check", "--report"])
             .arg(&path)

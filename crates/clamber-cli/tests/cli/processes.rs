@@ -11,7 +11,7 @@ use nix::unistd::{Pid, mkfifo};
 
 use crate::Desk;
 
-/// The patience is only so that a hang fails its test.
+/// Polls until `attempt` succeeds. The time limit is only so that a hang fails its test.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();

@@ -8,7 +8,7 @@ use crate::Evaluator;
 use crate::error::{EvolveError, Result};
 
 /// How often a first individual is drawn before the size limit is declared out of reach.
-const FOUNDER_TRIES: usize = 1000;
+const INITIAL_TRIES: usize = 1000;
 /// How often a child is bred before its parent stands in for it.
 const CHILD_TRIES: usize = 8;
 
@@ -87,7 +87,7 @@ impl<G: Genome, E: Evaluator<G::Individual>> Evolution<G, E> {
     pub fn step(&mut self) -> Result<()> {
         let mut random = self.random.clone();
         let population = match self.generation {
-            0 => self.founders(&mut random)?,
+            0 => self.initial_population(&mut random)?,
             _ => self.children(&mut random),
         };
         let losses = self.evaluator.evaluate(&population)?;
@@ -143,13 +143,13 @@ impl<G: Genome, E: Evaluator<G::Individual>> Evolution<G, E> {
         made.find(|individual| self.genome.size(individual) <= self.settings.max_size)
     }
 
-    fn founders(&self, random: &mut Random) -> Result<Vec<G::Individual>> {
-        let founder = |_| self.first_to_fit(FOUNDER_TRIES, || self.genome.random(random));
+    fn initial_population(&self, random: &mut Random) -> Result<Vec<G::Individual>> {
+        let founder = |_| self.first_to_fit(INITIAL_TRIES, || self.genome.random(random));
         let count: usize = self.settings.island_sizes().sum();
-        let founders: Option<_> = (0..count).map(founder).collect();
-        founders.ok_or_else(|| {
+        let initial_population: Option<_> = (0..count).map(founder).collect();
+        initial_population.ok_or_else(|| {
             EvolveError::Setting(format!(
-                "the largest size is {}, but {FOUNDER_TRIES} random individuals in a row were larger",
+                "the largest size is {}, but {INITIAL_TRIES} random individuals in a row were larger",
                 self.settings.max_size
             ))
         })

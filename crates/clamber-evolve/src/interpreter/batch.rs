@@ -1,6 +1,6 @@
 //! Programs on the device, and their scores.
 
-use clamber_algorithms::{Engine, Recipe, cl};
+use clamber_algorithms::{Engine, ProgramBuilder, cl};
 use clamber_runtime::vector::{Float4, Uint2};
 use clamber_runtime::{Buffer, internal};
 
@@ -52,9 +52,9 @@ impl Shape {
 }
 
 /// What the kernels that run programs start from.
-pub(super) fn recipe(engine: &Engine, machine: Machine, shape: Shape) -> Recipe<'_> {
-    let recipe = engine.recipe(shape.group);
-    (machine.define(recipe))
+pub(super) fn program(engine: &Engine, machine: Machine, shape: Shape) -> ProgramBuilder<'_> {
+    let builder = engine.program(shape.group);
+    (machine.define(builder))
         .option("-cl-denorms-are-zero")
         .flag("HAS_PTX", has_ptx(engine))
         .define("WIDTH", shape.width)
@@ -74,9 +74,10 @@ pub(super) fn has_ptx(engine: &Engine) -> bool {
 
 /// Programs that the device has been given. It may still be working on them.
 pub(crate) struct Batch {
-    /// The instructions, and from `headings` on a word for each program: where it starts, and its bar.
+    /// The instructions, and from `headers` on a word for each program: where it starts, and its
+    /// threshold.
     pub(super) code: Buffer<Uint2>,
-    pub(super) headings: u32,
+    pub(super) headers: u32,
     pub(super) scores: Buffer<Float4>,
 }
 
@@ -92,14 +93,17 @@ impl Batch {
         for part in parts {
             code.extend_from_slice(&part.code);
         }
-        let (headings, mut offset) = (code.len(), 0);
+        let (headers, mut offset) = (code.len(), 0);
         for part in parts {
-            let programs = part.starts.iter().zip(&part.bars);
-            code.extend(programs.map(|(start, bar)| Uint2::new([offset + start, bar.to_bits()])));
+            let programs = part.starts.iter().zip(&part.thresholds);
+            code.extend(
+                programs
+                    .map(|(start, threshold)| Uint2::new([offset + start, threshold.to_bits()])),
+            );
             offset += part.code.len() as u32;
         }
         let scores = match lines {
-            None => engine.scratch(code.len() - headings)?,
+            None => engine.scratch(code.len() - headers)?,
             Some(lines) => {
                 let score = |line: &Fitness| Float4::new([0.0, line.slope, line.intercept, 0.0]);
                 (engine.device).upload(&Vec::from_iter(lines.iter().map(score)))?
@@ -107,7 +111,7 @@ impl Batch {
         };
         Ok(Self {
             code: engine.device.upload(code)?,
-            headings: headings as u32,
+            headers: headers as u32,
             scores,
         })
     }

@@ -3,8 +3,9 @@
  *
  * A pass regresses the residual on ones, on f and on f's derivatives. The first two give the loss
  * under the best line, so the line need not be known at the start. All together give the next
- * step, and forecast its loss. Most new trees are hopeless, so a fit begins on a few rows, and is
- * dropped when the forecast shows that it will not come down to its bar.
+ * step, and predict its loss. Most new trees are poor, so a fit is first screened on a few rows. It
+ * is dropped when the predicted loss stays above its threshold, the loss that it needs to join its
+ * island.
  *
  * Absolute errors are minimised by weighting each row with the inverse of its last residual. */
 
@@ -21,17 +22,18 @@ typedef struct {
     /* The line that `kept`'s residual is from, and what its column of values was shifted by. */
     float kept_slope, kept_intercept, kept_pivot;
     float pivot, best_loss, damping;
-    /* Passes at this number of tiles. No tiles end the fit. */
+    /* Passes at this number of tiles. Setting `tiles` to 0 ends the fit. */
     uint passes, tiles;
 } Fit;
 
 #define FIRST_DAMPING 1e-3f
 #define LEAST_DAMPING 1e-6f
 #define DAMPING_AFTER_FAILURE 0.03f
-/* The most passes for a tree that is above its bar or on the first rows, and for any other. */
-#define TRY_PASSES 4
+/* The most passes for a tree that is above its threshold or on the first rows, and for any
+ * other. */
+#define SCREEN_PASSES 4
 #define MOST_PASSES 10
-/* A loss on the first rows may be this many times the bar. */
+/* A loss on the first rows may be this many times the threshold. */
 #define SLACK 1.15f
 /* A fit has converged when it can gain no more than this share of its loss, or is this close. */
 #define SMALL_GAIN 1e-3f
@@ -78,7 +80,7 @@ INLINE void weigh(__local const Fit *fit, __global const V *tile, const V *value
 INLINE float measure(__local Fit *fit, bool is_robust, uint last) {
     __local Row *matrix = fit->matrix;
     const float residual = matrix[last].at[last];
-    /* Rounding must not look like a new direction. */
+    /* Raising the diagonal keeps rounding from making a dependent column look independent. */
     for (uint j = DERIVATIVES; j < last; j++) matrix[j].at[j] *= 1.0f + 2e-6f;
     eliminate(matrix, ONES, last);
     const float variance = matrix[VALUE].at[VALUE] / matrix[ONES].at[ONES];
@@ -98,9 +100,10 @@ INLINE void take_step(__local Fit *fit, uint count, uint last, __local Guess *gu
         guess->constants[j - DERIVATIVES] = fit->best.constants[j - DERIVATIVES] + step[j] / guess->slope;
 }
 
-/* Judges the trial, and sets up the next pass. `weight` is that of the rows just seen. */
-INLINE void advance(__local Fit *fit, float weight, float bar, uint all_tiles, bool is_absolute,
-                    bool is_robust, uint last) {
+/* Accepts or rejects the trial step, and sets up the next pass. `weight` is that of the rows just
+ * seen. */
+INLINE void advance(__local Fit *fit, float weight, float threshold, uint all_tiles,
+                    bool is_absolute, bool is_robust, uint last) {
     const uint count = last - DERIVATIVES;
     const float loss = measure(fit, is_robust, last) / weight;
     fit->passes++;
@@ -128,18 +131,19 @@ INLINE void advance(__local Fit *fit, float weight, float bar, uint all_tiles, b
 
     for (uint j = DERIVATIVES; j < last; j++) fit->matrix[j].at[j] *= 1.0f + fit->damping;
     for (uint j = DERIVATIVES; j < last; j++) eliminate(fit->matrix, j, last);
-    const float best = fit->best_loss, forecast = fmax(fit->matrix[last].at[last] / weight, 0.0f);
-    const bool is_trying_out = fit->tiles < all_tiles;
+    const float best = fit->best_loss, predicted = fmax(fit->matrix[last].at[last] / weight, 0.0f);
+    const bool is_screening = fit->tiles < all_tiles;
     /* Later steps are expected to gain half as much again as the next, or with reweighting more. */
-    const float gain = forecast / best, hope = forecast * (is_absolute ? gain * gain : sqrt(gain));
-    const bool is_hopeless = hope > bar * (is_trying_out ? SLACK : 1.0f);
-    const uint most_passes = !is_trying_out && best < bar ? MOST_PASSES : TRY_PASSES;
+    const float gain = predicted / best,
+                final_estimate = predicted * (is_absolute ? gain * gain : sqrt(gain));
+    const bool is_hopeless = final_estimate > threshold * (is_screening ? SLACK : 1.0f);
+    const uint most_passes = !is_screening && best < threshold ? MOST_PASSES : SCREEN_PASSES;
     const bool is_done = gain > 1.0f - SMALL_GAIN || best < EXACT || fit->passes >= most_passes;
-    if (is_trying_out && best < bar * SLACK && (is_done || best < bar)) {
+    if (is_screening && best < threshold * SLACK && (is_done || best < threshold)) {
         copy_guess(&fit->trial, &fit->best, count);
         begin_stage(fit, all_tiles);
     } else if (is_hopeless || is_done) {
-        if (is_trying_out) fit->best_loss = INFINITY;
+        if (is_screening) fit->best_loss = INFINITY;
         fit->tiles = 0;
     } else {
         take_step(fit, last, last, &fit->trial);
@@ -148,7 +152,7 @@ INLINE void advance(__local Fit *fit, float weight, float bar, uint all_tiles, b
 
 /* The rows' weights are square roots here, and `tile_weights` has the sum of each tile's squares.
  * Leaves the best constants in `code`. A score is the loss, the slope and the intercept. */
-KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *rows, uint width,
+KERNEL fit_constants(__global uint2 *code, uint headers, __global const float *rows, uint width,
                      uint tiles, __global const float *tile_weights, uint task,
                      __global float4 *scores) {
     SHARED Column columns[ORDER];
@@ -156,8 +160,8 @@ KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *
     /* In private memory, PoCL 7.1's optimised code returns a wrong line. */
     __local Fit fit;
     const uint tree = get_group_id(0);
-    const uint2 heading = code[headings + tree];
-    code += heading.x;
+    const uint2 header = code[headers + tree];
+    code += header.x;
 
     uint length = 0, count = 0, hash = 0;
     for (; code[length].x != FUNCTIONS * SOURCES + END; length++) {
@@ -170,7 +174,7 @@ KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *
     if (LOCAL_ID == 0) {
         fit.trial.slope = fit.trial.intercept = 0.0f;
         fit.damping = FIRST_DAMPING;
-        begin_stage(&fit, tiles < 2 * TRY_TILES ? tiles : TRY_TILES);
+        begin_stage(&fit, tiles < 2 * SCREEN_TILES ? tiles : SCREEN_TILES);
     }
     SYNC();
 
@@ -181,7 +185,8 @@ KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *
         clear_products(&products, last);
         uint t = 0;
         do {
-            /* Trees try out on different rows, so that a few odd rows cannot turn away them all. */
+            /* Trees are screened on different rows, so that a few outliers cannot reject them
+             * all. */
             const uint number = (t + (pass_tiles < tiles ? hash >> 8 : 0)) % tiles;
             __global const V *tile = TILE(rows, width, number);
             weight += tile_weights[number];
@@ -196,7 +201,8 @@ KERNEL fit_constants(__global uint2 *code, uint headings, __global const float *
         } while (++t < pass_tiles);
         if (LOCAL_ID == 0) {
             fill_matrix(fit.matrix, &products, last);
-            advance(&fit, weight, as_float(heading.y), tiles, task == ABSOLUTE_LOSS, is_robust, last);
+            advance(&fit, weight, as_float(header.y), tiles, task == ABSOLUTE_LOSS, is_robust,
+                    last);
         }
 #if GROUP > 1
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

@@ -15,7 +15,7 @@ use crate::sample::Sample;
 pub(crate) const FIT_ROWS: usize = 4096;
 
 /// The rows that a fit begins on.
-const TRY_ROWS: usize = 128;
+const SCREEN_ROWS: usize = 128;
 
 const MACHINE: Machine = Machine {
     places: 0,
@@ -43,8 +43,8 @@ impl Fitter {
             width: tuning.width,
         };
         let tile_rows = shape.rows();
-        let kernels = batch::recipe(engine, MACHINE, shape)
-            .define("TRY_TILES", TRY_ROWS.div_ceil(tile_rows))
+        let kernels = batch::program(engine, MACHINE, shape)
+            .define("SCREEN_TILES", SCREEN_ROWS.div_ceil(tile_rows))
             .file(cl!("interpreter/gradient.cl"))
             .file(cl!("interpreter/normal.cl"))
             .file(cl!("interpreter/fit.cl"))
@@ -68,13 +68,13 @@ impl Fitter {
         Programs::new(MACHINE)
     }
 
-    /// Starts to fit trees. One that is unlikely to get below its bar may end with any loss above
-    /// that, or with infinity.
+    /// Starts to fit trees. One that is unlikely to get below its threshold may end with any loss
+    /// above that, or with infinity.
     pub fn start(&mut self, parts: &[&Programs]) -> Result<Batch> {
         let mut batch = Batch::upload(&self.engine, parts, &mut self.code, None)?;
         let launch = (self.kernel.groups(batch.scores.len()))
             .arg(&mut batch.code)
-            .arg(batch.headings)
+            .arg(batch.headers)
             .arg(&self.rows.cells)
             .arg(self.rows.width)
             .arg(self.rows.tiles)

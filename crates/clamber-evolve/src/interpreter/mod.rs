@@ -1,4 +1,6 @@
 //! Running formulas on the device, with nothing compiled for any of them.
+//!
+//! A tree `f` is scored with linear scaling, as `slope * f + intercept`. That pair is its *line*.
 
 mod batch;
 mod fit;

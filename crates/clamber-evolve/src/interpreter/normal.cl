@@ -75,7 +75,7 @@ INLINE void copy_matrix(__local Row *to, __local const Row *from, uint last) {
         for (uint v = 0; v <= last / WIDTH; v++) to[row].vectors[v] = from[row].vectors[v];
 }
 
-/* A column with nothing left of it takes no part. */
+/* A column that depends linearly on earlier ones is skipped. */
 INLINE bool is_pivot(float diagonal) { return diagonal > 1e-30f && diagonal < INFINITY; }
 
 INLINE void eliminate(__local Row *matrix, uint pivot, uint last) {

@@ -4,13 +4,13 @@
 //! top of a stack. So a leaf costs no instruction of its own, unless its sibling is a leaf too. The
 //! operand that needs more of the stack is worked out first, which keeps that shallow.
 
-use clamber_algorithms::Recipe;
+use clamber_algorithms::ProgramBuilder;
 use clamber_runtime::vector::Uint2;
 
 use crate::Operator;
 use crate::formula::{MAX_NODES, Node, is_adjustable};
 
-/// Each place doubles the leaves that it takes to need another.
+/// A tree needs twice as many leaves for each further stack slot (Sethi and Ullman's bound).
 const STACK_DEPTH: u32 = MAX_NODES.ilog2() + 1;
 
 /// The most constants of one tree that the device fits. With three more columns they fill whole
@@ -66,7 +66,7 @@ impl Machine {
         self.opcode(self.functions(), END) + 1
     }
 
-    pub fn define(self, recipe: Recipe<'_>) -> Recipe<'_> {
+    pub fn define(self, builder: ProgramBuilder<'_>) -> ProgramBuilder<'_> {
         assert!(self.opcodes() <= OPCODE_MASK);
         let own = [
             ("SOURCES", self.sources()),
@@ -80,7 +80,9 @@ impl Machine {
         let calls = (0..self.places).map(|place| format!("F({place}, a, b) "));
         let numbers = [ACTIONS, SOURCES, FUNCTIONS, &own].into_iter().flatten();
         numbers
-            .fold(recipe, |recipe, (name, value)| recipe.define(name, value))
+            .fold(builder, |builder, (name, value)| {
+                builder.define(name, value)
+            })
             .define("EACH_HELD_PLACE(F, a, b)", String::from_iter(calls))
     }
 }
@@ -100,7 +102,7 @@ pub(crate) struct Programs {
     /// Where each begins.
     pub starts: Vec<u32>,
     /// The loss that each must get below to be of interest.
-    pub bars: Vec<f32>,
+    pub thresholds: Vec<f32>,
     /// The highest number of a column that they read.
     pub last_column: u32,
     shapes: Vec<Shape>,
@@ -113,7 +115,7 @@ impl Programs {
             machine,
             code: Vec::new(),
             starts: Vec::new(),
-            bars: Vec::new(),
+            thresholds: Vec::new(),
             last_column: 0,
             shapes: Vec::new(),
             fitted: 0,
@@ -123,15 +125,15 @@ impl Programs {
     pub fn clear(&mut self) {
         self.code.clear();
         self.starts.clear();
-        self.bars.clear();
+        self.thresholds.clear();
         self.last_column = 0;
     }
 
     pub fn push(&mut self, nodes: &[Node]) {
-        self.push_with_bar(nodes, f32::INFINITY);
+        self.push_with_threshold(nodes, f32::INFINITY);
     }
 
-    pub fn push_with_bar(&mut self, nodes: &[Node], bar: f32) {
+    pub fn push_with_threshold(&mut self, nodes: &[Node], threshold: f32) {
         self.shapes.clear();
         for (at, node) in nodes.iter().enumerate() {
             let shape = match node.arity() {
@@ -153,7 +155,7 @@ impl Programs {
             self.shapes.push(shape);
         }
         self.starts.push(self.code.len() as u32);
-        self.bars.push(bar);
+        self.thresholds.push(threshold);
         self.fitted = 0;
         self.compile(nodes, nodes.len() - 1, LOAD, 0);
         self.emit(self.machine.functions(), END, 0);

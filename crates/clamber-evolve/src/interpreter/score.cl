@@ -39,7 +39,7 @@ CLAMBER_DEFINE_GROUP_REDUCE(four, float4, ADD_FOUR)
 INLINE void run(__global const uint2 *code, __global const V *tile, V value[VECTORS]) {
     V places[HELD_PLACES + 1][VECTORS], stack[STACK_DEPTH][VECTORS];
     uint depth = 0;
-    /* The fetch is an instruction ahead. After the last program come the headings. */
+    /* The fetch is an instruction ahead. After the last program come the headers. */
     for (uint2 next = *code;;) {
         uint opcode, operand;
 #ifdef INNER_LOOP
@@ -83,7 +83,7 @@ INLINE void run(__global const uint2 *code, __global const V *tile, V value[VECT
  *   FIND_LINE  p, and the sums of w d, w d d and w d y, where d = f - p. The pivot p is f's first
  *              value, without which a large mean would swamp the variance.
  *   otherwise  the sums of w r r and w |r|, where r is what the line in `scores` leaves of y. */
-KERNEL score_stripes(__global const uint2 *code, uint headings, uint first, uint trees,
+KERNEL score_stripes(__global const uint2 *code, uint headers, uint first, uint trees,
                      __global const float *rows, uint width, uint tiles, uint task,
                      __global const float4 *scores, __global float4 *sums) {
 #if GROUP > 1
@@ -101,7 +101,7 @@ KERNEL score_stripes(__global const uint2 *code, uint headings, uint first, uint
         for (uint t = 0; t < stripe_tiles; t++) {
             __global const V *tile = TILE(rows, width, stripe * TILES + t);
             V value[VECTORS];
-            run(code + code[headings + first + tree].x, tile, value);
+            run(code + code[headers + first + tree].x, tile, value);
             if (t == 0) {
                 if (LOCAL_ID == 0) shared_pivot = first_lane(value[0]);
                 SYNC();

@@ -40,12 +40,12 @@ impl Scorer {
             width: tuning.width,
             vectors: tuning.score_vectors,
         };
-        let mut recipe = batch::recipe(engine, machine, shape);
+        let mut builder = batch::program(engine, machine, shape);
         if batch::has_ptx(engine) {
             let code = ptx::inner_loop(machine, shape);
-            recipe = recipe.define("INNER_LOOP", code);
+            builder = builder.define("INNER_LOOP", code);
         }
-        let kernels = recipe
+        let kernels = builder
             .define("TILES", tuning.score_tiles)
             .define("TREES", tuning.score_trees)
             .file(cl!("interpreter/score.cl"))
@@ -92,7 +92,7 @@ impl Scorer {
             let blocks = trees.div_ceil(self.engine.tuning.score_trees);
             let launch = (self.score_stripes.groups(blocks * stripes))
                 .arg(&batch.code)
-                .arg(batch.headings)
+                .arg(batch.headers)
                 .arg(first as u32)
                 .arg(trees as u32)
                 .arg(&self.rows.cells)

@@ -35,13 +35,13 @@ fn fit(
     sample: &Sample,
     loss: Loss,
     trees: &[Vec<Node>],
-    bar: f32,
+    threshold: f32,
 ) -> Vec<(f64, f64)> {
     let mut fitter = Fitter::new(engine, sample, loss).unwrap();
     let mut programs = fitter.programs();
     trees
         .iter()
-        .for_each(|tree| programs.push_with_bar(tree, bar));
+        .for_each(|tree| programs.push_with_threshold(tree, threshold));
     let batch = fitter.start(&[&programs]).unwrap();
     fitter.read_constants(&batch, [&mut programs]).unwrap();
     Vec::from_iter(

@@ -1,10 +1,10 @@
-//! New trees from old.
+//! Breeding: tournament selection, crossover and mutation.
 
 use fastrand::Rng;
 
 use super::front::Front;
 use super::patterns::Piece::{self, *};
-use super::patterns::Repertoire;
+use super::patterns::VariationSet;
 use super::problem::Problem;
 use crate::formula::Operator::*;
 use crate::formula::{Node, operands, subtree_start, value_at};
@@ -12,7 +12,7 @@ use crate::formula::{Node, operands, subtree_start, value_at};
 /// Attempts at a child that is small enough.
 const ATTEMPTS: usize = 8;
 
-/// Members that are drawn for the one of lowest rank to be a parent.
+/// The size of a tournament, whose member of lowest rank becomes a parent.
 const TOURNAMENT: usize = 2;
 
 /// The chances that a child has no parent, that it is changed once more, and that a pattern which
@@ -62,7 +62,7 @@ impl<'a> Breeder<'a> {
     }
 
     fn change(&mut self, parent: &[Node], child: &mut Vec<Node>) {
-        let pattern = self.pick(&self.problem.repertoire.patterns);
+        let pattern = self.pick(&self.problem.variations.patterns);
         let needs_operator = matches!(pattern[0], Operand | Value);
         let mut root = self.random.usize(..parent.len());
         if pattern.contains(&Old) && self.chance(AT_ROOT) {
@@ -98,7 +98,7 @@ impl<'a> Breeder<'a> {
                 }
             }
             Twin => self.rename(old, out),
-            Shaken => self.shake(old, out),
+            Shaken => self.perturb(old, out),
             Donated => self.donate(out),
             New if self.chance(0.3) => self.donate(out),
             New if self.chance(0.5) => out.push(self.variable()),
@@ -106,8 +106,8 @@ impl<'a> Breeder<'a> {
                 let size = self.random.usize(2..=6);
                 self.grow(size, out)
             }
-            Function => out.push(Node::Apply(self.pick(&self.problem.repertoire.functions))),
-            Binary => out.push(Node::Apply(self.pick(&self.problem.repertoire.binaries))),
+            Function => out.push(Node::Apply(self.pick(&self.problem.variations.functions))),
+            Binary => out.push(Node::Apply(self.pick(&self.problem.variations.binaries))),
             Op(operator) => out.push(Node::Apply(operator)),
             constant => {
                 let value = self.constant(constant, old, out);
@@ -145,11 +145,11 @@ impl<'a> Breeder<'a> {
 
     /// A random tree of about `size` nodes.
     fn grow(&mut self, size: usize, out: &mut Vec<Node>) {
-        let Repertoire {
+        let VariationSet {
             functions,
             binaries,
             ..
-        } = &self.problem.repertoire;
+        } = &self.problem.variations;
         if size >= 3 && !binaries.is_empty() && self.chance(0.65) {
             let first = self.random.usize(1..size - 1);
             self.grow(first, out);
@@ -211,7 +211,7 @@ impl<'a> Breeder<'a> {
     }
 
     /// Copies a tree with some constants changed: a little, a lot, or to the nearest half.
-    fn shake(&mut self, old: &[Node], out: &mut Vec<Node>) {
+    fn perturb(&mut self, old: &[Node], out: &mut Vec<Node>) {
         let (rounds, reach) = (self.chance(0.25), self.random.f64().powi(2));
         for &node in old {
             out.push(match node {

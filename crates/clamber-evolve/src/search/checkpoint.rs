@@ -5,9 +5,9 @@ use clamber_runtime::Device;
 use serde::{Deserialize, Serialize};
 
 use super::front::{Front, Member};
-use super::island::Era;
+use super::island::Epoch;
 use super::split::SplitBy;
-use super::{Search, Tally};
+use super::{Counters, Search};
 use crate::error::{EvolveError, Result};
 use crate::format::Format;
 use crate::formula::Node;
@@ -29,9 +29,9 @@ struct Checkpoint {
     settings: Settings,
     #[serde(default, skip_serializing_if = "SplitBy::is_position")]
     split: SplitBy,
-    tally: Tally,
+    tally: Counters,
     archive: Vec<Member>,
-    islands: Vec<(Era, Vec<Member>)>,
+    islands: Vec<(Epoch, Vec<Member>)>,
 }
 
 fn fingerprint(data: &Data, split: SplitBy) -> String {
@@ -65,7 +65,7 @@ impl Search {
             tally: self.tally,
             archive: members(&self.archive),
             islands: (self.islands.iter())
-                .map(|island| (island.era, members(&island.front)))
+                .map(|island| (island.epoch, members(&island.front)))
                 .collect(),
         };
         serde_json::to_string(&checkpoint).expect("a checkpoint has only strings as keys")
@@ -96,8 +96,8 @@ impl Search {
         }
         search.tally = checkpoint.tally;
         search.archive.admit(checkpoint.archive, problem);
-        for (island, (era, members)) in search.islands.iter_mut().zip(checkpoint.islands) {
-            island.era = era;
+        for (island, (epoch, members)) in search.islands.iter_mut().zip(checkpoint.islands) {
+            island.epoch = epoch;
             island.front.admit(members, problem);
         }
         Ok(search)

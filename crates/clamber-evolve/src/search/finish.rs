@@ -25,7 +25,7 @@ fn with_simplifier<T>(problem: &Problem, work: impl FnOnce(Simplifier) -> T) -> 
     })
 }
 
-/// A member with its line, or else the best constant.
+/// A member with its linear scaling, or else the best constant.
 pub(super) fn formula(problem: &Problem, member: Option<&Member>) -> Formula {
     let Unit { origin, scale } = problem.target;
     let Some(Member { tree, fitness, .. }) = member else {
@@ -91,8 +91,8 @@ pub(super) fn model(problem: &Problem, archive: &Front) -> Model {
     Model::new(&data.target_name, &data.names, loss, entries, best)
 }
 
-/// The entry that does best on the validation rows, of those that earn their size in training.
-/// The validation rows alone are too few to tell a small gain from luck.
+/// The entry that does best on the validation rows, of those whose gain in training outweighs their
+/// size penalty. The validation rows alone are too few to tell a small gain from luck.
 fn choose(problem: &Problem, entries: &[Entry], floor: f64) -> usize {
     let rows = problem.split.training.len() as f64;
     let mut least = f64::INFINITY;
@@ -100,7 +100,8 @@ fn choose(problem: &Problem, entries: &[Entry], floor: f64) -> usize {
         let size = entry.formula.size() as f64;
         let cost =
             |score: Score, price| (score.loss + floor).ln() + price * problem.parsimony * size;
-        // A parameter, at three nodes to each, gains more by chance as the spare rows run out.
+        // Three nodes count as one parameter. The fewer the degrees of freedom, the more a
+        // parameter gains by chance.
         let scarcity = rows / (rows - size / 3.0).max(1.0);
         let trained = cost(entry.train, TRAINING_PRICE * scarcity);
         let is_earned = trained < least;

@@ -7,10 +7,11 @@ use crate::formula::{Node, is_bounded, operands};
 use crate::interpreter::Fitness;
 use crate::{Formula, Operator};
 
-/// Errors below this share of the target's deviation are single precision's own.
+/// Errors below this share of the target's deviation are single-precision rounding.
 const ROUNDING: f64 = 6e-7;
 
-/// A tree that may have a pole must have a loss lower by about this share. An exact one does.
+/// A tree that may have a pole is penalised by about this share of its loss, which an exact formula
+/// still outweighs.
 const RISK: f64 = 0.2;
 
 /// Two trees whose losses differ by less than this share are taken for one function.
@@ -20,9 +21,9 @@ fn is_same(a: f32, b: f32) -> bool {
     (a - b).abs() <= SAME_LOSS * b
 }
 
-/// The size that a tree competes with. The slope of its line takes the place of the `c` in `c / g`,
-/// so that comes out no longer than `g` does.
-pub(super) fn size_in_line(nodes: &[Node]) -> usize {
+/// The size that selection counts. Linear scaling absorbs the `c` of `c / g`, so that tree is no
+/// longer than a scaled `g`.
+pub(super) fn effective_size(nodes: &[Node]) -> usize {
     match nodes {
         [Node::Constant(_), .., Node::Apply(Operator::Div)] if operands(nodes).0.len() == 1 => {
             nodes.len() - 2
@@ -43,7 +44,7 @@ pub(super) struct Member {
 }
 
 impl Member {
-    /// `None` if it comes to a constant, or its line cannot be held.
+    /// `None` if it simplifies to a constant, or its slope or intercept is out of an `f32`'s range.
     pub fn new(nodes: &[Node], fitness: Fitness, problem: &Problem) -> Option<Self> {
         let (nodes, factor, term) = problem.simplifier().simplify_within_line(nodes);
         let slope = f64::from(fitness.slope);
@@ -65,12 +66,12 @@ impl Member {
     /// What selection minimises.
     pub fn cost(&self, problem: &Problem) -> f64 {
         let loss = f64::from(self.fitness.loss).max(problem.loss_of(ROUNDING));
-        loss.ln() + self.handicap(problem)
+        loss.ln() + self.penalty(problem)
     }
 
-    fn handicap(&self, problem: &Problem) -> f64 {
+    fn penalty(&self, problem: &Problem) -> f64 {
         let risk = if self.is_risky { RISK } else { 0.0 };
-        problem.parsimony * size_in_line(&self.tree.nodes) as f64 + risk
+        problem.parsimony * effective_size(&self.tree.nodes) as f64 + risk
     }
 
     /// The same for trees that differ only in their constants.
@@ -101,7 +102,7 @@ pub(super) struct Front {
     /// A member's rank is below this.
     depth: usize,
     /// For each size, the first loss that a new tree must get below to have a chance.
-    bars: Vec<f32>,
+    thresholds: Vec<f32>,
 }
 
 impl Front {
@@ -109,16 +110,16 @@ impl Front {
         Self {
             members: Vec::new(),
             depth,
-            bars: vec![f32::INFINITY; problem.max_tree + 1],
+            thresholds: vec![f32::INFINITY; problem.max_tree + 1],
         }
     }
 
-    pub fn bar(&self, size: usize) -> f32 {
-        self.bars[size]
+    pub fn threshold(&self, size: usize) -> f32 {
+        self.thresholds[size]
     }
 
     /// Whether a member that is no larger than `size` came in with the same loss.
-    pub fn has_twin(&self, loss: f32, size: usize) -> bool {
+    pub fn has_duplicate(&self, loss: f32, size: usize) -> bool {
         (self.members.iter().take_while(|ranked| ranked.size <= size))
             .any(|ranked| is_same(ranked.member.first_loss, loss))
     }
@@ -143,12 +144,12 @@ impl Front {
         (total + cost * (max_size + 1).saturating_sub(size) as f64) / max_size as f64
     }
 
-    /// Copies of those of another front's members that would lead here.
+    /// Copies of those of another front's members that would have rank 0 in this front.
     pub fn improvements<'a>(
         &self,
         others: impl Iterator<Item = &'a Ranked>,
     ) -> impl Iterator<Item = Member> {
-        let mut least = vec![f64::INFINITY; self.bars.len()];
+        let mut least = vec![f64::INFINITY; self.thresholds.len()];
         for leader in self.leaders() {
             least[leader.size..].fill(leader.cost);
         }
@@ -163,7 +164,7 @@ impl Front {
             .into_iter()
             .filter(|new| new.fitness.loss.is_finite());
         all.extend(newcomers.map(|member| Ranked {
-            size: size_in_line(&member.tree.nodes),
+            size: effective_size(&member.tree.nodes),
             cost: member.cost(problem),
             shape: member.shape(),
             rank: 0,
@@ -174,14 +175,15 @@ impl Front {
         // The places in `self.members` of the best so far, from the best.
         let mut best = Vec::<usize>::new();
         let mut all = all.into_iter().peekable();
-        for limit in 0..self.bars.len() {
+        for limit in 0..self.thresholds.len() {
             let first_of_size = self.members.len();
             while let Some(mut ranked) = all.next_if(|ranked| ranked.size == limit) {
                 ranked.rank = best.partition_point(|&at| self.members[at].cost <= ranked.cost);
                 let loss = ranked.member.fitness.loss;
-                let is_twin = |&at: &usize| is_same(self.members[at].member.fitness.loss, loss);
+                let is_duplicate =
+                    |&at: &usize| is_same(self.members[at].member.fitness.loss, loss);
                 if ranked.rank >= self.depth
-                    || best[..ranked.rank].iter().any(is_twin)
+                    || best[..ranked.rank].iter().any(is_duplicate)
                     || (self.members[first_of_size..].iter())
                         .any(|other| other.shape == ranked.shape)
                 {
@@ -191,9 +193,9 @@ impl Front {
                 best.truncate(self.depth);
                 self.members.push(ranked);
             }
-            self.bars[limit] = best.get(self.depth - 1).map_or(f32::INFINITY, |&at| {
+            self.thresholds[limit] = best.get(self.depth - 1).map_or(f32::INFINITY, |&at| {
                 let last = &self.members[at].member;
-                let advantage = last.handicap(problem) - problem.parsimony * limit as f64;
+                let advantage = last.penalty(problem) - problem.parsimony * limit as f64;
                 last.first_loss.max(problem.loss_of(ROUNDING) as f32) * advantage.exp() as f32
             });
         }

@@ -1,4 +1,4 @@
-//! A share of the population that breeds by itself.
+//! An island: a subpopulation that breeds by itself.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::breed::Breeder;
-use super::front::{Front, Member, size_in_line};
+use super::front::{Front, Member, effective_size};
 use super::problem::{Problem, mix};
 use crate::formula::Node;
 use crate::interpreter::{Fitness, Programs};
@@ -14,21 +14,22 @@ use crate::interpreter::{Fitness, Programs};
 /// How many trees an island keeps for each size.
 const DEPTH: usize = 6;
 
-/// One island in so many is a capital. It takes in the best of all islands every few generations,
-/// and never starts afresh. The others take in nothing, so that they find other kinds of formula.
-const ISLANDS_PER_CAPITAL: usize = 4;
+/// Every fourth island is a hub, which receives the best trees of all islands as migrants and never
+/// restarts. The others receive no migrants, so that they find other kinds of formula.
+const ISLANDS_PER_HUB: usize = 4;
 const MIGRATION_INTERVAL: u64 = 10;
 
-/// Such an island starts afresh when so many trees have not lowered its mean cost by so much.
-const PATIENCE: u64 = 20_000;
+/// An island that is no hub restarts when `STALL_LIMIT` trees in a row have not lowered its mean
+/// cost by `NOTABLE_GAIN`.
+const STALL_LIMIT: u64 = 20_000;
 const NOTABLE_GAIN: f64 = 0.02;
 
-/// Half of them keep to one of these sizes at a time. Short trees are quick to fit.
+/// Half of the restarts limit trees to a size from this range, since short trees are quick to fit.
 const SHORT: Range<usize> = 12..32;
 
-/// An island's life from one start to the next.
+/// An island's state between two restarts. Checkpoints store its fields by name.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Era {
+pub(super) struct Epoch {
     /// The most nodes in its trees.
     max_size: usize,
     /// Trees that it has bred since its mean cost last fell notably, to `mark`.
@@ -41,12 +42,12 @@ pub(super) struct Island {
     /// Trees that it breeds in a generation.
     pub share: usize,
     pub front: Front,
-    pub era: Era,
-    pub brood: Brood,
+    pub epoch: Epoch,
+    pub offspring: Offspring,
 }
 
 /// An island's new trees.
-pub(super) struct Brood {
+pub(super) struct Offspring {
     generation: Option<u64>,
     pub nodes: Vec<Node>,
     /// Where each ends.
@@ -54,7 +55,7 @@ pub(super) struct Brood {
     pub programs: Programs,
     pub fitness: Vec<Fitness>,
     /// Those that may join the island.
-    pub successes: Vec<Member>,
+    pub candidates: Vec<Member>,
 }
 
 impl Island {
@@ -63,36 +64,36 @@ impl Island {
             number,
             share,
             front: Front::new(DEPTH, problem),
-            era: Era::new(number, 0, problem),
-            brood: Brood {
+            epoch: Epoch::new(number, 0, problem),
+            offspring: Offspring {
                 generation: None,
                 nodes: Vec::new(),
                 ends: Vec::new(),
                 programs,
                 fitness: Vec::new(),
-                successes: Vec::new(),
+                candidates: Vec::new(),
             },
         }
     }
 
     /// Moves it among the islands of another group, where it makes other random choices.
     pub fn renumber(&mut self, first: usize, is_new: bool, problem: &Problem) {
-        self.number += first * ISLANDS_PER_CAPITAL;
+        self.number += first * ISLANDS_PER_HUB;
         if is_new {
-            self.era = Era::new(self.number, 0, problem);
+            self.epoch = Epoch::new(self.number, 0, problem);
         }
     }
 
     pub fn has_bred(&self, generation: u64) -> bool {
-        self.brood.generation == Some(generation)
+        self.offspring.generation == Some(generation)
     }
 
     fn takes_migrants(&self, generation: u64) -> bool {
-        is_capital(self.number) && generation.is_multiple_of(MIGRATION_INTERVAL)
+        is_hub(self.number) && generation.is_multiple_of(MIGRATION_INTERVAL)
     }
 
     fn is_stalled(&self) -> bool {
-        !is_capital(self.number) && self.era.idle > PATIENCE
+        !is_hub(self.number) && self.epoch.idle > STALL_LIMIT
     }
 
     /// Starts a generation.
@@ -102,7 +103,7 @@ impl Island {
             self.front.admit(migrants, problem);
         } else if self.is_stalled() {
             self.front = Front::new(DEPTH, problem);
-            self.era = Era::new(self.number, generation, problem);
+            self.epoch = Epoch::new(self.number, generation, problem);
         }
         self.breed(generation, problem);
     }
@@ -116,36 +117,40 @@ impl Island {
             random: Rng::with_seed(seed),
             spare: Vec::new(),
         };
-        let (brood, mut child) = (&mut self.brood, Vec::new());
-        brood.generation = Some(generation);
-        brood.nodes.clear();
-        brood.ends.clear();
-        brood.programs.clear();
+        let (offspring, mut child) = (&mut self.offspring, Vec::new());
+        offspring.generation = Some(generation);
+        offspring.nodes.clear();
+        offspring.ends.clear();
+        offspring.programs.clear();
         for _ in 0..self.share {
             breeder.breed(&mut child);
-            brood
+            offspring
                 .programs
-                .push_with_bar(&child, self.front.bar(size_in_line(&child)));
-            brood.nodes.extend_from_slice(&child);
-            brood.ends.push(brood.nodes.len());
+                .push_with_threshold(&child, self.front.threshold(effective_size(&child)));
+            offspring.nodes.extend_from_slice(&child);
+            offspring.ends.push(offspring.nodes.len());
         }
     }
 
     fn max_size(&self, problem: &Problem) -> usize {
-        self.era.max_size.clamp(1, problem.max_tree)
+        self.epoch.max_size.clamp(1, problem.max_tree)
     }
 
-    /// Finds the new trees that got below their bars, or below `least_bar`.
-    pub fn sift(&mut self, least_bar: f32, problem: &Problem) {
-        let (brood, mut start) = (&mut self.brood, 0);
-        for (i, (&end, &fitness)) in brood.ends.iter().zip(&brood.fitness).enumerate() {
-            let nodes = &mut brood.nodes[std::mem::replace(&mut start, end)..end];
-            // Many changes change nothing, and simplifying is dear.
-            if fitness.loss < brood.programs.bars[i].max(least_bar)
-                && !self.front.has_twin(fitness.loss, size_in_line(nodes))
+    /// Finds the new trees that got below their thresholds, or below `least_threshold`.
+    pub fn find_candidates(&mut self, least_threshold: f32, problem: &Problem) {
+        let (offspring, mut start) = (&mut self.offspring, 0);
+        for (i, (&end, &fitness)) in offspring.ends.iter().zip(&offspring.fitness).enumerate() {
+            let nodes = &mut offspring.nodes[std::mem::replace(&mut start, end)..end];
+            // Many mutations leave the function as it was, and simplifying is expensive.
+            if fitness.loss < offspring.programs.thresholds[i].max(least_threshold)
+                && !self
+                    .front
+                    .has_duplicate(fitness.loss, effective_size(nodes))
             {
-                brood.programs.read_constants(i, nodes);
-                brood.successes.extend(Member::new(nodes, fitness, problem));
+                offspring.programs.read_constants(i, nodes);
+                offspring
+                    .candidates
+                    .extend(Member::new(nodes, fitness, problem));
             }
         }
     }
@@ -153,14 +158,15 @@ impl Island {
     /// Ends a generation. Waking threads takes as long as breeding, so it also breeds the next,
     /// unless the members are to change first.
     pub fn admit(&mut self, problem: &Problem) {
-        self.front.admit(self.brood.successes.drain(..), problem);
+        self.front
+            .admit(self.offspring.candidates.drain(..), problem);
         let cost = self.front.mean_cost(self.max_size(problem));
-        let era = &mut self.era;
-        era.idle = era.idle.saturating_add(self.share as u64);
-        if cost < era.mark - NOTABLE_GAIN {
-            (era.mark, era.idle) = (cost, 0);
+        let epoch = &mut self.epoch;
+        epoch.idle = epoch.idle.saturating_add(self.share as u64);
+        if cost < epoch.mark - NOTABLE_GAIN {
+            (epoch.mark, epoch.idle) = (cost, 0);
         }
-        if let Some(next) = self.brood.generation.map(|generation| generation + 1)
+        if let Some(next) = self.offspring.generation.map(|generation| generation + 1)
             && !self.takes_migrants(next)
             && !self.is_stalled()
         {
@@ -169,15 +175,15 @@ impl Island {
     }
 }
 
-fn is_capital(number: usize) -> bool {
-    number.is_multiple_of(ISLANDS_PER_CAPITAL)
+fn is_hub(number: usize) -> bool {
+    number.is_multiple_of(ISLANDS_PER_HUB)
 }
 
-impl Era {
+impl Epoch {
     fn new(island: usize, generation: u64, problem: &Problem) -> Self {
         let mut random =
             Rng::with_seed(mix(mix(problem.settings.seed, !generation), island as u64));
-        let is_short = !is_capital(island) && random.bool();
+        let is_short = !is_hub(island) && random.bool();
         Self {
             max_size: if is_short {
                 random.usize(SHORT)

@@ -2,11 +2,11 @@
 
 mod breed;
 mod checkpoint;
+mod evaluation;
 mod finish;
 mod front;
 mod group;
 mod island;
-mod judge;
 mod patterns;
 mod polish;
 mod problem;
@@ -24,10 +24,10 @@ use crate::error::Result;
 use crate::interpreter::Batch;
 use crate::settings::SMALLEST_ISLAND;
 use crate::{Data, Formula, Model, Part, Settings};
+use evaluation::Evaluation;
 use front::Front;
 pub use group::Group;
 use island::Island;
-use judge::Judge;
 use problem::Problem;
 use split::SplitBy;
 
@@ -44,7 +44,7 @@ const TREES_AFTER_EXACT: u64 = 500_000;
 /// The same data, settings and number of steps give the same formulas on the same device.
 pub struct Search {
     problem: Problem,
-    judge: Judge,
+    evaluation: Evaluation,
     islands: Vec<Island>,
     /// The islands in a wave. It has no bearing on the result.
     wave: usize,
@@ -52,11 +52,11 @@ pub struct Search {
     head_start: Option<Batch>,
     /// The best that any island has had.
     archive: Front,
-    tally: Tally,
+    tally: Counters,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Tally {
+struct Counters {
     generations: u64,
     trees: u64,
     nodes: u64,
@@ -106,15 +106,15 @@ impl Search {
         let count = (settings.islands).unwrap_or(population.div_ceil(ISLAND_SHARE));
         let settings = settings.clone().population(population).islands(count);
         let (problem, sample) = Problem::new(data, settings, by)?;
-        let judge = Judge::new(engine, &sample, &problem)?;
-        let island = |n| Island::new(n, (population + n) / count, judge.programs(), &problem);
+        let evaluation = Evaluation::new(engine, &sample, &problem)?;
+        let island = |n| Island::new(n, (population + n) / count, evaluation.programs(), &problem);
         Ok(Self {
             wave: count.div_ceil(engine.tuning.waves.max(1)),
             head_start: None,
             islands: (0..count).map(island).collect(),
             archive: Front::new(1, &problem),
-            tally: Tally::default(),
-            judge,
+            tally: Counters::default(),
+            evaluation,
             problem,
         })
     }
@@ -135,16 +135,17 @@ impl Search {
                 self.breed(wave(next));
             }
             // There is one queue, so this wave's results must be read before the next one starts.
-            self.judge.collect(&batch, &mut self.islands[wave(first)])?;
+            self.evaluation
+                .collect(&batch, &mut self.islands[wave(first)])?;
             for island in &self.islands[wave(first)] {
                 self.tally.trees += island.share as u64;
-                self.tally.nodes += island.brood.nodes.len() as u64;
+                self.tally.nodes += island.offspring.nodes.len() as u64;
             }
             let is_ahead = |island: &Island| island.has_bred(generation + 1);
             if next > 0 || self.islands[wave(0)].iter().all(is_ahead) {
-                running = Some(self.judge.start(&self.islands[wave(next)])?);
+                running = Some(self.evaluation.start(&self.islands[wave(next)])?);
             }
-            (self.judge).select(&mut self.islands[wave(first)], &self.problem)?;
+            (self.evaluation).select(&mut self.islands[wave(first)], &self.problem)?;
         }
         self.head_start = running;
         self.tally.generations += 1;
@@ -152,7 +153,7 @@ impl Search {
         Ok(())
     }
 
-    /// Gives this generation's broods to those of some islands that have not bred ahead.
+    /// Breeds this generation's offspring on those of the islands that have not done so in advance.
     fn breed(&mut self, islands: Range<usize>) {
         let generation = self.tally.generations;
         let islands = self.islands[islands].iter_mut();
@@ -163,7 +164,7 @@ impl Search {
 
     fn start(&mut self, islands: Range<usize>) -> Result<Batch> {
         self.breed(islands.clone());
-        self.judge.start(&self.islands[islands])
+        self.evaluation.start(&self.islands[islands])
     }
 
     fn keep_the_best(&mut self) {

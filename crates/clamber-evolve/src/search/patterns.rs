@@ -1,4 +1,4 @@
-//! The changes that make new trees. Each puts a pattern in place of a subtree.
+//! The mutation and crossover operators. Each replaces a subtree by a pattern.
 //!
 //! Many patterns start out changing nothing, as `s + 0 * t` does. The fit then finds whether the
 //! new part helps, from the parent's own optimum.
@@ -54,7 +54,7 @@ const PATTERNS: &[(u32, &[Piece])] = &[
     (8, &[Operand]),
     (4, &[Operand, Ratio, Op(Mul)]),
     (4, &[Value]),
-    // Growth from no change.
+    // Neutral growth, which starts with the parent's values.
     (14, &[Old, Zero, New, Op(Mul), Op(Add)]),
     (3, &[Old, Zero, Op(Add)]),
     (3, &[One, Old, Op(Mul)]),
@@ -63,7 +63,7 @@ const PATTERNS: &[(u32, &[Piece])] = &[
     (2, &[Old, Zero, New, Op(Mul), Op(Exp), Op(Mul)]),
     (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Mul)]),
     (3, &[Old, One, Zero, New, Op(Mul), Op(Add), Op(Div)]),
-    // Growth by a leap.
+    // Growth that changes the values at once.
     (10, &[Old, New, Binary]),
     (2, &[New, Old, Binary]),
     (2, &[Old, New, Like, Op(Add), Op(Mul)]),
@@ -77,13 +77,13 @@ const PATTERNS: &[(u32, &[Piece])] = &[
 ];
 
 /// The patterns and operators that a search may use, each as often as it should be drawn.
-pub(super) struct Repertoire {
+pub(super) struct VariationSet {
     pub patterns: Vec<&'static [Piece]>,
     pub functions: Vec<Operator>,
     pub binaries: Vec<Operator>,
 }
 
-impl Repertoire {
+impl VariationSet {
     pub fn new(operators: &[Operator]) -> Self {
         let of_arity = |arity| {
             let operators = operators

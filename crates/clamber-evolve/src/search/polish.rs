@@ -16,7 +16,7 @@ const CLOSE: f64 = 1e-3;
 const SHORT: usize = 20;
 const FEW_CONSTANTS: usize = 8;
 
-/// Errors below this share are double precision's own.
+/// Errors below this share are double-precision rounding.
 pub(super) const ROUNDING: f64 = 1e-13;
 
 /// What a round number may add to the logarithm of the loss.
@@ -143,7 +143,8 @@ fn with_digits(value: f64, digits: usize) -> f64 {
         .unwrap_or(value)
 }
 
-/// What to try in place of a constant. In a formula that is close, any term may turn out spare.
+/// What to try in place of a constant. In a formula that is close, any term may turn out to be
+/// redundant.
 fn round_values(nodes: &[Node], at: usize, is_close: bool) -> Vec<f64> {
     let Node::Constant(value) = nodes[at] else {
         return Vec::new();

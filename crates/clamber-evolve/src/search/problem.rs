@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::patterns::Repertoire;
+use super::patterns::VariationSet;
 use super::split::{Split, SplitBy};
 use crate::error::{EvolveError, Result};
 use crate::formula::{Interval, Simplifier};
@@ -29,7 +29,7 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
 
 pub(super) struct Problem {
     pub settings: Settings,
-    pub repertoire: Repertoire,
+    pub variations: VariationSet,
     pub data: Data,
     pub split: Split,
     /// Trees read the inputs and give the target in these units.
@@ -43,7 +43,7 @@ pub(super) struct Problem {
     pub variables: Vec<u32>,
     /// Some whole rows.
     pub probes: Vec<Vec<f64>>,
-    /// The most nodes in a tree, without its line.
+    /// The most nodes in a tree, without its linear scaling.
     pub max_tree: usize,
     /// The best constant, and its loss.
     pub baseline: (f64, f64),
@@ -90,7 +90,8 @@ impl Problem {
             return Err(EvolveError::Data(problem.to_owned()));
         }
         let probe = |row: usize| sample.columns.iter().map(|column| column[row]).collect();
-        // A short formula may need no line. One with as many nodes as there are rows fits anything.
+        // A short formula may need no linear scaling. One with as many nodes as there are rows can
+        // fit any data.
         let max_tree = match settings.max_size {
             size @ ..20 => size,
             size => size - LINE_SIZE,
@@ -102,7 +103,7 @@ impl Problem {
         // Half the Bayesian information criterion's price, with three nodes to a parameter.
         let fitted = rows.min(FIT_ROWS) as f64;
         let problem = Self {
-            repertoire: Repertoire::new(&settings.operators),
+            variations: VariationSet::new(&settings.operators),
             data: data.clone(),
             split,
             inputs,

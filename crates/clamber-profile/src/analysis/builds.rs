@@ -13,28 +13,28 @@ use crate::units::{seconds, time};
 const REMEMBERED: usize = 1 << 15;
 /// Further sources that are built repeatedly share one finding.
 const MOST_SOURCES: usize = 8;
-/// Loading a binary again is the usual remedy, and is worth a word only if it is this slow in all.
+/// Loading a binary again is the usual remedy, and gets advice only if it takes this long in total.
 const NOTABLE_RELOADING: Nanos = 50_000_000;
-/// Builds that lose less than this to each other have only touched.
+/// Builds that delay each other by less than this get no advice.
 const NOTABLE_QUEUEING: Nanos = 2_000_000;
 
 /// Builds of one process that overlap, or were meant to.
 #[derive(Default)]
-struct Burst {
+struct BuildGroup {
     count: u64,
     start: Nanos,
     end: Nanos,
     /// The sum of their lengths.
     length: Nanos,
     busy: Nanos,
-    /// What the hardest of them kept its thread busy for, which more cores cannot shorten.
-    hardest: Nanos,
+    /// The longest time that one of them kept its thread busy, which more cores cannot shorten.
+    longest_busy: Nanos,
     threads: BTreeSet<u32>,
     driver_locks: bool,
     location: Option<Location>,
 }
 
-impl Burst {
+impl BuildGroup {
     fn add(&mut self, build: &Build) {
         if self.count == 0 || build.span.start < self.start {
             self.start = build.span.start;
@@ -43,7 +43,7 @@ impl Burst {
         self.end = self.end.max(build.span.end);
         self.length += build.span.length();
         self.busy += build.busy;
-        self.hardest = self.hardest.max(build.busy);
+        self.longest_busy = self.longest_busy.max(build.busy);
         self.threads.insert(build.span.thread);
         self.driver_locks |= build.driver_locks;
         self.location = self.location.take().or_else(|| build.location.clone());
@@ -54,7 +54,7 @@ impl Burst {
     }
 
     /// Whether the threads slept through most of the time in which their builds overlapped.
-    fn took_turns(&self) -> bool {
+    fn were_serialized(&self) -> bool {
         let overlap = self.length.saturating_sub(self.elapsed());
         let asleep = self.length.saturating_sub(self.busy.max(self.elapsed()));
         // Threads also sleep while a driver compiles elsewhere, which it may do in parallel.
@@ -71,9 +71,9 @@ impl Burst {
 pub struct History {
     pub builds_in_workers: bool,
     built: Recent<(u128, Id), (), REMEMBERED>,
-    overlapping: Burst,
+    overlapping: BuildGroup,
     /// Builds with callbacks that one thread started back to back, and was made to wait for.
-    in_a_row: Burst,
+    back_to_back: BuildGroup,
 }
 
 struct Repeats {
@@ -116,11 +116,11 @@ impl Builds {
 
         let is_alone = !build.others_remain && history.overlapping.count == 0;
         let was_held_up = is_alone && build.has_callback && !build.in_background;
-        if !(was_held_up && follows(&history.in_a_row, build.span)) {
-            self.close_row(history);
+        if !(was_held_up && follows(&history.back_to_back, build.span)) {
+            self.close_back_to_back(history);
         }
         if was_held_up {
-            history.in_a_row.add(&build);
+            history.back_to_back.add(&build);
         }
         history.overlapping.add(&build);
         if !build.others_remain {
@@ -150,34 +150,34 @@ impl Builds {
     }
 
     pub fn finish(&mut self, mut history: History) {
-        self.close_row(&mut history);
+        self.close_back_to_back(&mut history);
         self.close_overlapping(&mut history);
     }
 
     fn close_overlapping(&mut self, history: &mut History) {
-        let burst = std::mem::take(&mut history.overlapping);
-        self.totals.seconds += seconds(burst.elapsed());
-        if burst.took_turns() && !history.builds_in_workers {
-            self.queued(burst.threads.len() as u64, burst);
+        let group = std::mem::take(&mut history.overlapping);
+        self.totals.seconds += seconds(group.elapsed());
+        if group.were_serialized() && !history.builds_in_workers {
+            self.queued(group.threads.len() as u64, group);
         }
     }
 
-    fn close_row(&mut self, history: &mut History) {
-        let burst = std::mem::take(&mut history.in_a_row);
-        if burst.count > 1 && burst.elapsed() >= NOTABLE_QUEUEING && !history.builds_in_workers {
-            self.queued(burst.count, burst);
+    fn close_back_to_back(&mut self, history: &mut History) {
+        let group = std::mem::take(&mut history.back_to_back);
+        if group.count > 1 && group.elapsed() >= NOTABLE_QUEUEING && !history.builds_in_workers {
+            self.queued(group.count, group);
         }
     }
 
     /// `wanted` of these builds could have run at a time.
-    fn queued(&mut self, wanted: u64, burst: Burst) {
-        let (queueing, elapsed) = (&mut self.queueing, burst.elapsed());
-        queueing.count += burst.count;
+    fn queued(&mut self, wanted: u64, group: BuildGroup) {
+        let (queueing, elapsed) = (&mut self.queueing, group.elapsed());
+        queueing.count += group.count;
         queueing.elapsed += elapsed;
-        let at_best = (elapsed / wanted.min(self.cores).max(1)).max(burst.hardest);
+        let at_best = (elapsed / wanted.min(self.cores).max(1)).max(group.longest_busy);
         queueing.at_stake += elapsed.saturating_sub(at_best);
-        queueing.threads = queueing.threads.max(burst.threads.len());
-        queueing.location = queueing.location.take().or(burst.location);
+        queueing.threads = queueing.threads.max(group.threads.len());
+        queueing.location = queueing.location.take().or(group.location);
     }
 
     pub fn totals(&self) -> BuildTotals {
@@ -192,9 +192,10 @@ impl Builds {
     }
 }
 
-/// Whether the thread of a row went straight on to this build.
-fn follows(row: &Burst, next: Span) -> bool {
-    row.threads.contains(&next.thread) && next.start.saturating_sub(row.end) < next.length() / 4
+/// Whether the thread that started these builds back to back went straight on to this one.
+fn follows(series: &BuildGroup, next: Span) -> bool {
+    series.threads.contains(&next.thread)
+        && next.start.saturating_sub(series.end) < next.length() / 4
 }
 
 impl Repeats {

@@ -14,8 +14,8 @@ use crate::recent::Recent;
 const REMEMBERED: usize = 4096;
 const MOST_PIECES_OF_A_BUFFER: usize = 1024;
 
-/// Whether any copy of some data has been written over. Then its copies are a program's working
-/// storage, which it needs apart and may well have to restore.
+/// Whether any copy of some data has been overwritten. If so, the copies are working storage, which
+/// the program needs separately and may have to restore.
 type Overwritten = Rc<Cell<bool>>;
 
 /// Uploaded data that nothing has written over.
@@ -23,7 +23,8 @@ struct Resident {
     bytes: u64,
     digest: Digest,
     overwritten: Overwritten,
-    /// That it is a second copy, which stands if no copy is written over while this one lasts.
+    /// Set if it duplicates other data. That is reported unless a copy is overwritten while this
+    /// one exists.
     claim: Option<Claim>,
 }
 
@@ -92,7 +93,7 @@ impl Contents {
         if let Some((download, its_digest)) = self.downloads.pop(&key) {
             let likeness = its_digest.compare(&digest);
             let is_same_array = download.address == upload.address;
-            // A mapping that was only looked at.
+            // A mapping that was only read.
             if is_same_array && upload.operation == Operation::Unmap && download.region == region {
                 return self.changed(region);
             }

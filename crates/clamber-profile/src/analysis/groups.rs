@@ -19,7 +19,7 @@ const FAIR_GROUP: u64 = 32;
 /// No device allows more, and this bounds the search for divisors.
 const LARGEST_GROUP: u64 = 8192;
 
-/// A launch's fault, and its remedy.
+/// A work-group size that is too small, and a better one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Remedy {
     /// The work-items in a group now. If the driver chose, the most that there can have been.

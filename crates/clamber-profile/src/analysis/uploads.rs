@@ -13,7 +13,7 @@ use crate::units;
 const MOST_SIZES: usize = 24;
 const MOST_LOCATIONS: usize = 4;
 
-/// Waste is worth a word if it is this many bytes,
+/// Waste gets advice if it is this many bytes,
 const NOTABLE_BYTES: u64 = 256 << 10;
 /// or this share of all that was uploaded, and at least [`FEWEST_BYTES`],
 const NOTABLE_SHARE_OF_BYTES: f64 = 0.05;
@@ -27,7 +27,7 @@ pub enum Waste {
     Repeat,
 }
 
-/// That one upload was needless, if its data is what it seems.
+/// One upload that was needless, provided that data with equal samples is equal.
 pub struct Claim {
     pub waste: Waste,
     pub likeness: Likeness,
@@ -107,7 +107,8 @@ impl Needless {
 }
 
 impl Claims {
-    /// Those that are only alike count in the share in which those that were compared held up.
+    /// Uploads that were only sampled are scaled by the share of the fully hashed ones that proved
+    /// equal.
     fn seconds(&self, transfers: &Transfers) -> f64 {
         let held_up = self.same as f64 / (self.same + self.different) as f64;
         let costs = self.moved.iter().map(|(&(operation, class), &bytes)| {

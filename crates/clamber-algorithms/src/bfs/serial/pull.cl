@@ -30,6 +30,6 @@ INLINE void pull(const Walk *walk, __local Shared *shared) {
             }
             walk->next_seen[word] = bits;
         }
-        enlist(walk, shared->found, count);
+        enqueue(walk, shared->found, count);
     }
 }

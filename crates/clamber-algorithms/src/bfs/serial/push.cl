@@ -10,16 +10,16 @@ INLINE void push(const Walk *walk, __local Shared *shared) {
             const Segment segment = segment_at(walk, i);
             for (uint arc = segment.first; arc < segment.end; arc++) {
                 const uint head = walk->targets[arc];
-                if (seems_taken(walk->seen, head) || !take(walk->seen, head)) continue;
+                if (seems_claimed(walk->seen, head) || !claim(walk->seen, head)) continue;
                 walk->distances[head] = walk->side.level + 1;
                 walk->parents[head] = segment.vertex;
                 shared->found[count++] = head;
                 if (count == TILE || meets(walk, head)) {
-                    enlist(walk, shared->found, count);
+                    enqueue(walk, shared->found, count);
                     count = 0;
                 }
             }
         }
     }
-    enlist(walk, shared->found, count);
+    enqueue(walk, shared->found, count);
 }

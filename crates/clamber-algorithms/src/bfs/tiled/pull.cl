@@ -109,6 +109,6 @@ INLINE void pull(const Walk *walk, __local Shared *shared) {
             walk->distances[base + item] = walk->side.level + 1;
             walk->parents[base + item] = parent;
         }
-        has_met = enlist(walk, found, amounts, shared);
+        has_met = enqueue(walk, found, amounts, shared);
     }
 }

@@ -12,7 +12,7 @@ INLINE void push(const Walk *walk, __local Shared *shared) {
     __local uint *scratch = shared->words, *ends = scratch + GROUP;
     __local uint *tails = ends + GROUP, *shifts = tails + GROUP;
     const uint segments = segment_count(walk->side), groups = get_num_groups(0);
-    /* Segments are dealt out like cards, since the long ones come together. Where there are
+    /* Segments are assigned round-robin, since the long ones come together. Where there are
      * plenty, a run of neighbours goes to each group, and shares cache lines. */
     const uint run = segments / groups >= 32 ? 8 : 1;
     const uint mine = LOCAL_ID / run * run * groups + LOCAL_ID % run;
@@ -37,15 +37,15 @@ INLINE void push(const Walk *walk, __local Shared *shared) {
                 found[k] = index < arcs ? walk->targets[shifts[owners[k]] + index] : NONE;
             }
             UNROLLED for (uint k = 0; k < ITEMS; k++)
-                if (found[k] != NONE && seems_taken(walk->seen, found[k])) found[k] = NONE;
+                if (found[k] != NONE && seems_claimed(walk->seen, found[k])) found[k] = NONE;
             UNROLLED for (uint k = 0; k < ITEMS; k++)
-                if (found[k] != NONE && !take(walk->seen, found[k])) found[k] = NONE;
+                if (found[k] != NONE && !claim(walk->seen, found[k])) found[k] = NONE;
             UNROLLED for (uint k = 0; k < ITEMS; k++) {
                 if (found[k] == NONE) continue;
                 walk->distances[found[k]] = walk->side.level + 1;
                 walk->parents[found[k]] = tails[owners[k]];
             }
-            has_met = enlist(walk, found, amounts, shared);
+            has_met = enqueue(walk, found, amounts, shared);
         }
     }
 }

@@ -1,17 +1,17 @@
-//! The origin and unit that the sieve measures in. They affect speed only.
+//! The origin and unit that the prefilter measures in. They affect speed only.
 
 use clamber_runtime::{Buffer, Result};
 
 use super::preparing_kernels;
 use crate::knn::Coordinate;
-use crate::knn::survey::Space;
+use crate::knn::space::Space;
 
 const SAMPLE: usize = 63;
 /// A typical point's largest coordinate is scaled to this power of two, mid-range for a half.
 const TYPICAL_EXPONENT: i32 = 6;
 
-/// The sieve's error grows with distance from the origin, so the origin is put among the points.
-/// Medians of a sample are used, which outliers do not move.
+/// The prefilter's error grows with distance from the origin, so the origin is put among the
+/// points. Medians of a sample are used, which outliers do not move.
 #[derive(Debug)]
 pub(super) struct Frame<T: Coordinate> {
     pub centre: Buffer<T>,

@@ -1,7 +1,7 @@
-//! Search in many dimensions: a fast, approximate sieve over all pairs, then exact scores for the
-//! few that pass. `stage.cl` says why no neighbour is lost.
+//! Search in many dimensions: a fast, approximate prefilter over all pairs, then exact scores for
+//! the few that pass. `stage.cl` says why no neighbour is lost.
 //!
-//! Points are taken in ever longer stretches. Each stretch tightens every query's bound, so a query
+//! Points are taken in ever longer chunks. Each chunk tightens every query's bound, so a query
 //! scores about k points exactly each time the number seen grows by a constant factor.
 
 mod frame;
@@ -12,8 +12,8 @@ use self::frame::Frame;
 use super::Coordinate;
 use super::list::Output;
 use super::ranking::Scorer;
-use super::survey::Space;
-use crate::recipe::{Recipe, cl};
+use super::space::Space;
+use crate::builder::{ProgramBuilder, cl};
 
 /// Slots come in multiples of this, the points that the matrix kernel writes a full word for.
 const SLOT_MULTIPLE: usize = 128;
@@ -26,7 +26,7 @@ pub(super) struct BruteForce<T: Coordinate> {
     staged: Staged,
 }
 
-/// Rows as the sieve reads them.
+/// Rows as the prefilter reads them.
 #[derive(Debug)]
 struct Staged {
     values: Buffer<f32>,
@@ -38,7 +38,7 @@ fn uses_matrix_units(space: &Space) -> bool {
     space.engine.tuning.brute_matrix_units != 0 && arch.is_some_and(|arch| arch >= 80)
 }
 
-/// The queries that one work-group of the sieve takes.
+/// The queries that one work-group of the prefilter takes.
 fn query_block(space: &Space) -> usize {
     let tuning = &space.engine.tuning;
     // On matrix units, four lanes share each query.
@@ -46,18 +46,18 @@ fn query_block(space: &Space) -> usize {
     tuning.brute_group * tuning.brute_queries / sharing
 }
 
-fn recipe<T: Coordinate>(space: &Space, group: usize, wide: bool) -> Recipe<'_> {
+fn program<T: Coordinate>(space: &Space, group: usize, wide: bool) -> ProgramBuilder<'_> {
     space
-        .recipe::<T>(group, wide)
+        .program::<T>(group, wide)
         .flag("MATRIX_UNITS", uses_matrix_units(space))
         .define("QUERIES", space.engine.tuning.brute_queries)
         .define("QUERY_BLOCK", query_block(space))
         .file(cl!("knn/brute/stage.cl"))
 }
 
-fn preparing_kernels<T: Coordinate>(space: &Space) -> Result<crate::recipe::Kernels> {
-    let recipe = recipe::<T>(space, space.engine.tuning.brute_team, false);
-    recipe.file(cl!("knn/brute/prepare.cl")).build()
+fn preparing_kernels<T: Coordinate>(space: &Space) -> Result<crate::builder::Kernels> {
+    let builder = program::<T>(space, space.engine.tuning.brute_team, false);
+    builder.file(cl!("knn/brute/prepare.cl")).build()
 }
 
 /// A step that visits all of `count` rows, spreading them as evenly as the golden ratio does.
@@ -93,12 +93,12 @@ impl<T: Coordinate> BruteForce<T> {
     }
 
     pub fn scorer(&self, space: &Space, wide: bool) -> Result<Scorer<'_, T>> {
-        let recipe = space
-            .recipe::<T>(space.engine.tuning.map_group, wide)
+        let builder = space
+            .program::<T>(space.engine.tuning.map_group, wide)
             .file(cl!("knn/brute/score.cl"))
             .file(cl!("knn/brute/score_all.cl"));
         Ok(Scorer {
-            kernel: recipe.build()?.get("score_all")?,
+            kernel: builder.build()?.get("score_all")?,
             points: &self.points,
             work_items: space.rows(&self.points),
         })
@@ -106,12 +106,12 @@ impl<T: Coordinate> BruteForce<T> {
 
     pub fn search(&self, space: &Space, queries: &Buffer<T>, output: &mut Output<T>) -> Result<()> {
         let (engine, tuning) = (&space.engine, &space.engine.tuning);
-        let sieve = recipe::<T>(space, tuning.brute_group, false)
-            .file(cl!("knn/brute/sieve.cl"))
+        let prefilter = program::<T>(space, tuning.brute_group, false)
+            .file(cl!("knn/brute/prefilter.cl"))
             .build()?
-            .get("brute_sieve")?;
+            .get("brute_prefilter")?;
         let refine = output
-            .lasting_list(recipe::<T>(space, tuning.brute_team, output.wide))
+            .persistent_list(program::<T>(space, tuning.brute_team, output.wide))
             .file(cl!("knn/brute/score.cl"))
             .file(cl!("knn/brute/refine.cl"))
             .build()?
@@ -120,18 +120,18 @@ impl<T: Coordinate> BruteForce<T> {
         let staged = stage(space, &self.frame, queries, None)?;
         let (query_slots, point_slots) = (staged.biases.len(), self.staged.biases.len());
         let mut biases = staged.biases.try_clone()?;
-        // Stretches stay long enough to outweigh the launches, whatever the budget.
-        let longest = ((tuning.brute_sieve_mib << 23) / query_slots)
+        // Chunks stay long enough to outweigh the launches, whatever the budget.
+        let longest = ((tuning.brute_prefilter_mib << 23) / query_slots)
             .next_multiple_of(SLOT_MULTIPLE)
             .max(16 * SLOT_MULTIPLE)
             .min(point_slots);
         let mut passes = engine.scratch::<u32>(query_slots * (longest / 32))?;
 
-        // The first, empty stretch opens the lists.
+        // The first, empty chunk opens the lists.
         let (mut first, mut len) = (0, 0_usize);
         while first < point_slots {
             let words = len / 32;
-            let launch = sieve
+            let launch = prefilter
                 .grid(
                     query_slots / query_block(space),
                     words.div_ceil(tuning.brute_span),
@@ -143,7 +143,7 @@ impl<T: Coordinate> BruteForce<T> {
                 .arg(first as u32)
                 .arg(words as u32)
                 .arg(tuning.brute_span as u32);
-            // SAFETY: both sides are padded to whole tiles, and the stretch is at most `longest`.
+            // SAFETY: both sides are padded to whole tiles, and the chunk is at most `longest`.
             unsafe { launch.arg(&mut passes).run()? };
 
             let launch = refine
@@ -160,7 +160,7 @@ impl<T: Coordinate> BruteForce<T> {
                 .arg(words as u32)
                 .arg(u32::from(first + len == point_slots))
                 .arg(&mut biases);
-            // SAFETY: every bit names a slot of the stretch, every slot maps to a row, and `output`
+            // SAFETY: every bit names a slot of the chunk, every slot maps to a row, and `output`
             // was sized for these queries.
             unsafe { output.pass_to(launch).run()? };
 

@@ -1,12 +1,13 @@
-/* Scores the points that passed the sieve exactly, and tightens the sieve for the next stretch. */
+/* Scores the points that passed the prefilter exactly, and tightens the prefilter for the next
+ * chunk. */
 
-/* A work-item's walk over its share of a query's row of the sieve, 128 bits at a time. */
+/* A work-item's walk over its share of a query's row of the prefilter, 128 bits at a time. */
 typedef struct {
     uint next; /* the next uint4 to read */
     ulong low, high;
 } Cursor;
 
-/* The next passing slot of the stretch, or NO_ROW. */
+/* The next passing slot of the chunk, or NO_ROW. */
 INLINE uint next_pass(Cursor *cursor, __global const uint4 *passes, uint count) {
     while (!(cursor->low | cursor->high) && cursor->next < count) {
         const uint4 bits = passes[cursor->next];
@@ -42,7 +43,7 @@ KERNEL brute_refine(__global const T *restrict points, __global const float *res
     const float norm_bias = norm_biases[query];
     __global const uint4 *row = (__global const uint4 *)(passes + (ulong)query * words);
     Cursor cursor = {LOCAL_ID, 0, 0};
-    uint tally;
+    uint totals;
     do {
         barrier(CLK_LOCAL_MEM_FENCE);
         /* Once the list is full of the query's duplicates, only lower rows are worth scoring. */
@@ -56,18 +57,19 @@ KERNEL brute_refine(__global const T *restrict points, __global const float *res
             entry.row = candidate;
             entry.score = score_between(points + (ulong)entry.row * DIM, queries + (ulong)query * DIM);
         }
-        /* The low half of the tally counts offers; the high half, work-items still walking. */
+        /* The low half of `totals` counts offers, and the high half work-items that have more to
+         * read. */
         const bool offered = nearer(entry, worst);
         const uint place = clamber_group_scan_exclusive_add_uint(
-            offered | (pass != NO_ROW) << 16, &tally, scratch);
+            offered | (pass != NO_ROW) << 16, &totals, scratch);
         if (offered) offers[place & 0xffff] = entry;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (LOCAL_ID == 0) {
-            for (uint i = 0; i < (tally & 0xffff); i++)
+            for (uint i = 0; i < (totals & 0xffff); i++)
                 if (nearer(offers[i], list.worst)) list_insert(&list, offers[i]);
             worst = list.worst;
         }
-    } while (tally);
+    } while (totals);
     if (LOCAL_ID == 0) {
         query_biases[query] = query_bias(norm_bias, list.worst.score, scale);
         if (last) list_close(&list, output, query);

@@ -1,11 +1,11 @@
-/* The copy of points and queries that the sieve multiplies: centred, scaled, and rounded to float,
- * or to half for matrix units.
+/* The copy of points and queries that the prefilter multiplies: centred, scaled, and rounded to
+ * float, or to half for matrix units.
  *
  * With q and p centred and scaled, a point within distance r has
  *     q.p - |q|^2 / 2 - |p|^2 / 2 + r^2 / 2 >= 0.
  * The last three terms become a bias per query and per point, each moved by SLACK in the point's
- * favour. That covers every rounding, so the sieve lets some points through needlessly but never
- * holds back a neighbour. */
+ * favour. That covers every rounding, so the prefilter lets some points through needlessly but
+ * never holds back a neighbour. */
 
 #if MATRIX_UNITS
 /* Rounding both factors to 11 bits costs 2 * 2^-11 of |q|^2 + |p|^2. Halves below 2^-14 may be
@@ -26,7 +26,7 @@
 #define ALWAYS 0x1p120f
 #define ABSENT -0x1p110f
 
-/* Points take their slots in a scattered order, so that every stretch of slots is a fair sample
+/* Points take their slots in a scattered order, so that every chunk of slots is a fair sample
  * even of a sorted file. `stride` is coprime to `count`. */
 INLINE uint row_in_slot(uint slot, uint stride, uint count) { return (ulong)slot * stride % count; }
 

@@ -90,7 +90,7 @@ INLINE Entry pop_worst(List *list) {
 
 INLINE void list_close(List *list, Output output, uint query) {
 #if CAPACITY && !SPILLS
-    /* A GPU pays per store, not per byte. */
+    /* On a GPU a vector store costs no more than a scalar one. */
     while (list->size && list->size % 4 == 0 && output.k % 4 == 0) {
         const Entry d = pop_worst(list), c = pop_worst(list);
         const Entry b = pop_worst(list), a = pop_worst(list);

@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Launch, Result};
 
 use super::{Coordinate, DeviceNeighbors};
-use crate::recipe::{File, Recipe, cl};
+use crate::builder::{File, ProgramBuilder, cl};
 use crate::{Engine, Tuning};
 
 /// The kind of answer wanted.
@@ -90,11 +90,11 @@ impl<T: Coordinate> Output<T> {
     }
 
     /// Adds a list that lives in the output, and so lasts from one launch to the next.
-    pub fn lasting_list<'a>(&self, recipe: Recipe<'a>) -> Recipe<'a> {
-        let recipe = recipe.file(cl!("knn/list/output.cl"));
+    pub fn persistent_list<'a>(&self, builder: ProgramBuilder<'a>) -> ProgramBuilder<'a> {
+        let builder = builder.file(cl!("knn/list/output.cl"));
         match self.goal {
-            Goal::Count => recipe.file(cl!("knn/list/count.cl")),
-            _ => recipe.define("CAPACITY", 0).file(cl!("knn/list/heap.cl")),
+            Goal::Count => builder.file(cl!("knn/list/count.cl")),
+            _ => builder.define("CAPACITY", 0).file(cl!("knn/list/heap.cl")),
         }
     }
 
@@ -116,7 +116,8 @@ impl<T: Coordinate> Output<T> {
             let held = Some((file, capacity));
             return PrivateList { group, held };
         }
-        // Even a nearly empty work-group beats heaps in global memory, where no two loads combine.
+        // Even a nearly empty work-group beats heaps in global memory, whose loads are not
+        // coalesced.
         let heaps = (tuning.tree_heap_kib << 10) / (capacity * 2 * size_of::<T>());
         match heaps.checked_ilog2() {
             Some(power) => PrivateList {
@@ -127,15 +128,19 @@ impl<T: Coordinate> Output<T> {
         }
     }
 
-    /// Adds `list` to a recipe that has its work-group size.
-    pub fn with_list<'a>(&self, list: PrivateList, recipe: Recipe<'a>) -> Recipe<'a> {
+    /// Adds `list` to a program that has its work-group size.
+    pub fn with_list<'a>(
+        &self,
+        list: PrivateList,
+        builder: ProgramBuilder<'a>,
+    ) -> ProgramBuilder<'a> {
         let Some((file, capacity)) = list.held else {
-            return self.lasting_list(recipe);
+            return self.persistent_list(builder);
         };
-        let recipe = recipe
+        let builder = builder
             .define("CAPACITY", capacity)
             .flag("SPILLS", self.spills());
-        recipe.file(cl!("knn/list/output.cl")).file(file)
+        builder.file(cl!("knn/list/output.cl")).file(file)
     }
 
     fn spills(&self) -> bool {

@@ -40,7 +40,7 @@ INLINE void list_close(List *list, Output output, uint query) {
             output.distances[start + rank] = distances.lane[l];
             output.rows[start + rank] = entry.row;
         }
-        /* A GPU pays per store, not per byte. */
+        /* On a GPU a vector store costs no more than a scalar one. */
         if (output.k != CAPACITY) continue;
         *(__global PASTE(T, 4) *)(output.distances + start + four) = distances.all;
         *(__global uint4 *)(output.rows + start + four) = rows.all;

@@ -1,17 +1,17 @@
 /* Orders points along a Hilbert curve, and finds a query's place on it.
  *
  * No single grid can resolve every cloud: one far outlier puts all other points in one cell. So
- * ordering goes in rounds. A run of equal keys that spans CROWD leaves is a crowd, and in the next
- * round gets a grid of its own size. In the first round all points are one crowd. Rounds end when
- * crowds are few and none spans LONG_CROWD leaves.
+ * ordering goes in rounds. A run of equal keys that spans CLUSTER leaves is a cluster, and in the
+ * next round gets a grid of its own size. In the first round all points are one cluster. Rounds end
+ * when clusters are few and none spans LONG_CLUSTER leaves.
  *
- * A round keeps the key of each leaf's first point, and each crowd's grid at index (first leaf) /
- * CROWD. The order affects speed only: the tree is right for any order. */
+ * A round keeps the key of each leaf's first point, and each cluster's grid at index (first leaf) /
+ * CLUSTER. The order affects speed only: the tree is right for any order. */
 
-#define CROWD 4
-#define LONG_CROWD 32
-#define NO_CROWD UINT_MAX
-#define IN_CROWD 0x80000000u
+#define CLUSTER 4
+#define LONG_CLUSTER 32
+#define NO_CLUSTER UINT_MAX
+#define IN_CLUSTER 0x80000000u
 #define CELLV PASTE(uint, WIDTH)
 #define CODEV PASTE(ulong, WIDTH)
 
@@ -75,27 +75,27 @@ INLINE void lower_bounds(__global const ulong *leaf_keys, uint leaves, const ulo
     UNROLLED for (uint l = 0; l < lanes; l++) bounds[l] += leaf_keys[bounds[l]] < keys[l];
 }
 
-INLINE bool starts_crowd(__global const ulong *leaf_keys, uint leaves, uint leaf, ulong key) {
-    return leaf + CROWD <= leaves && leaf_keys[leaf + CROWD - 1] == key;
+INLINE bool starts_cluster(__global const ulong *leaf_keys, uint leaves, uint leaf, ulong key) {
+    return leaf + CLUSTER <= leaves && leaf_keys[leaf + CLUSTER - 1] == key;
 }
 
 /* Keys keep the previous round's order: a prefix for the place reached, then the code within the
- * crowd's grid. The first round has no prefix, and gives non-finite points the highest key. */
+ * cluster's grid. The first round has no prefix, and gives non-finite points the highest key. */
 INLINE ulong curve_key(bool first_round, uint leaf, bool crowded, ulong code, uint bits) {
     if (first_round) return min(code, ((ulong)1 << (bits * DIM)) - 2);
     return (2 * (ulong)leaf + crowded) << (bits * DIM) | (crowded ? code : 0);
 }
 
-/* Finds each crowd's anchor and reach; `reaches` starts as zeros. After the first round, which has
- * no `leaf_keys` and the anchor `first_row`, also writes each point's crowd, and sets `*splits` if
- * any crowd has a reach. Each work-item takes RUN points. */
+/* Finds each cluster's anchor and reach; `reaches` starts as zeros. After the first round, which
+ * has no `leaf_keys` and the anchor `first_row`, also writes each point's cluster, and sets
+ * `*splits` if any cluster has a reach. Each work-item takes RUN points. */
 KERNEL curve_measure(__global const T *restrict points, __global const uint *restrict order,
                      __global const ulong *restrict keys, uint count,
                      __global const ulong *restrict leaf_keys, uint leaves, uint first_row,
-                     __global uint *crowds, __global T *anchors, __global uint *reaches,
+                     __global uint *clusters, __global T *anchors, __global uint *reaches,
                      __global uint *splits) {
     __local uint scratch[GROUP];
-    uint current = NO_CROWD, reach = 0, crowd = 0;
+    uint current = NO_CLUSTER, reach = 0, cluster = 0;
     ulong crowd_key = ULONG_MAX;
     for (uint step = 0; step < RUN; step++) {
         const ulong i = ((ulong)get_group_id(0) * RUN + step) * GROUP + LOCAL_ID;
@@ -104,55 +104,56 @@ KERNEL curve_measure(__global const T *restrict points, __global const uint *res
         if (leaf_keys) {
             const ulong key = keys[i];
             if (key != crowd_key) {
-                lower_bounds(leaf_keys, leaves, &key, 1, &crowd);
-                if (!starts_crowd(leaf_keys, leaves, crowd, key)) crowd = NO_CROWD;
+                lower_bounds(leaf_keys, leaves, &key, 1, &cluster);
+                if (!starts_cluster(leaf_keys, leaves, cluster, key)) cluster = NO_CLUSTER;
                 crowd_key = key;
             }
-            crowds[i] = crowd;
-            if (crowd == NO_CROWD) continue;
+            clusters[i] = cluster;
+            if (cluster == NO_CLUSTER) continue;
             row = order[i];
-            anchor_row = order[crowd * LEAF];
+            anchor_row = order[cluster * LEAF];
         }
         __global const T *point = points + (ulong)row * DIM;
         if (!is_finite_point(point)) continue;
-        if (crowd != current) {
-            if (reach) atomic_max(reaches + current / CROWD, reach);
+        if (cluster != current) {
+            if (reach) atomic_max(reaches + current / CLUSTER, reach);
             if (reach) atomic_or(splits, 1u);
-            current = crowd;
+            current = cluster;
             reach = 0;
         }
         UNROLLED for (uint d = 0; d < DIM; d++) {
             const T anchor = points[(ulong)anchor_row * DIM + d];
             reach = max(reach, pack_reach(fabs(half_offset(point[d], anchor))));
-            if (row == anchor_row) anchors[(ulong)(crowd / CROWD) * DIM + d] = anchor;
+            if (row == anchor_row) anchors[(ulong)(cluster / CLUSTER) * DIM + d] = anchor;
         }
     }
-    /* Most groups lie in one crowd, which then costs one atomic, not one per work-item. */
+    /* Most groups lie in one cluster, which then costs one atomic, not one per work-item. */
     const uint common = clamber_group_reduce_min_uint(current, scratch);
     const uint shared = clamber_group_reduce_max_uint(current == common ? reach : 0, scratch);
-    if (reach && current != common) atomic_max(reaches + current / CROWD, reach);
+    if (reach && current != common) atomic_max(reaches + current / CLUSTER, reach);
     if (reach && current != common) atomic_or(splits, 1u);
-    if (shared && LOCAL_ID == 0) atomic_max(reaches + common / CROWD, shared);
+    if (shared && LOCAL_ID == 0) atomic_max(reaches + common / CLUSTER, shared);
     if (shared && LOCAL_ID == 0) atomic_or(splits, 1u);
 }
 
-/* Gives WIDTH points per work-item their keys. The first round has no `crowds`, and starts `order`. */
+/* Gives WIDTH points per work-item their keys. The first round has no `clusters`, and starts
+ * `order`. */
 KERNEL curve_keys(__global const T *restrict points, __global uint *order, uint count,
-                  __global const uint *restrict crowds, __global const T *restrict anchors,
+                  __global const uint *restrict clusters, __global const T *restrict anchors,
                   __global const uint *restrict reaches, uint bits, __global ulong *keys) {
     const ulong start = (ulong)get_group_id(0) * GROUP * WIDTH + LOCAL_ID;
     if (start >= count) return;
     Cells cells[DIM];
-    uint crowd[WIDTH];
+    uint cluster[WIDTH];
     bool finite[WIDTH];
     UNROLLED for (uint l = 0; l < WIDTH; l++) {
         const uint i = start + l * GROUP < count ? start + l * GROUP : start;
-        crowd[l] = crowds ? crowds[i] : 0;
+        cluster[l] = clusters ? clusters[i] : 0;
         finite[l] = true;
         UNROLLED for (uint d = 0; d < DIM; d++) cells[d].lane[l] = 0;
-        if (crowd[l] == NO_CROWD) continue;
-        __global const T *point = points + (ulong)(crowds ? order[i] : i) * DIM;
-        const uint grid = crowd[l] / CROWD;
+        if (cluster[l] == NO_CLUSTER) continue;
+        __global const T *point = points + (ulong)(clusters ? order[i] : i) * DIM;
+        const uint grid = cluster[l] / CLUSTER;
         finite[l] = is_finite_point(point);
         find_cell(point, anchors + (ulong)grid * DIM, reaches[grid], bits, l, cells);
     }
@@ -160,29 +161,29 @@ KERNEL curve_keys(__global const T *restrict points, __global uint *order, uint 
     UNROLLED for (uint l = 0; l < WIDTH; l++) {
         const ulong i = start + l * GROUP;
         if (i >= count) continue;
-        const bool crowded = crowd[l] != NO_CROWD;
-        const uint leaf = crowded ? crowd[l] : (i + LEAF - 1) / LEAF;
-        keys[i] = finite[l] ? curve_key(!crowds, leaf, crowded, codes.lane[l], bits) : ULONG_MAX;
-        if (!crowds) order[i] = i;
+        const bool crowded = cluster[l] != NO_CLUSTER;
+        const uint leaf = crowded ? cluster[l] : (i + LEAF - 1) / LEAF;
+        keys[i] = finite[l] ? curve_key(!clusters, leaf, crowded, codes.lane[l], bits) : ULONG_MAX;
+        if (!clusters) order[i] = i;
     }
 }
 
-/* Keeps each leaf's first key. `crowding` starts as zeros, and ends with the number of leaves that
- * begin CROWD equal keys, and the number that begin LONG_CROWD. */
+/* Keeps each leaf's first key. `cluster_counts` starts as zeros, and ends with the number of leaves
+ * that begin CLUSTER equal keys, and the number that begin LONG_CLUSTER. */
 KERNEL curve_leaf_keys(__global const ulong *restrict keys, uint leaves, __global ulong *leaf_keys,
-                       __global uint *crowding) {
+                       __global uint *cluster_counts) {
     const ulong leaf = get_global_id(0);
     if (leaf >= leaves) return;
     const ulong key = keys[leaf * LEAF];
     leaf_keys[leaf] = key;
-    if (leaf + CROWD > leaves || keys[(leaf + CROWD - 1) * LEAF] != key) return;
-    atomic_inc(crowding);
-    if (leaf + LONG_CROWD <= leaves && keys[(leaf + LONG_CROWD - 1) * LEAF] == key)
-        atomic_inc(crowding + 1);
+    if (leaf + CLUSTER > leaves || keys[(leaf + CLUSTER - 1) * LEAF] != key) return;
+    atomic_inc(cluster_counts);
+    if (leaf + LONG_CLUSTER <= leaves && keys[(leaf + LONG_CLUSTER - 1) * LEAF] == key)
+        atomic_inc(cluster_counts + 1);
 }
 
 /* Takes WIDTH queries per work-item through one round. A query's seed is the leaf at its place on
- * the curve, flagged IN_CROWD if the next round can do better. The first round starts `order`. */
+ * the curve, flagged IN_CLUSTER if the next round can do better. The first round starts `order`. */
 KERNEL curve_locate(__global const T *restrict queries, uint count, uint first_round,
                     __global const T *restrict anchors, __global const uint *restrict reaches,
                     uint bits, __global const ulong *restrict leaf_keys, uint leaves,
@@ -193,22 +194,22 @@ KERNEL curve_locate(__global const T *restrict queries, uint count, uint first_r
     uint seed[WIDTH], bounds[WIDTH];
     UNROLLED for (uint l = 0; l < WIDTH; l++) {
         const uint i = start + l * GROUP < count ? start + l * GROUP : start;
-        seed[l] = first_round ? IN_CROWD : seeds[i];
-        const uint grid = (seed[l] & ~IN_CROWD) / CROWD;
+        seed[l] = first_round ? IN_CLUSTER : seeds[i];
+        const uint grid = (seed[l] & ~IN_CLUSTER) / CLUSTER;
         UNROLLED for (uint d = 0; d < DIM; d++) cells[d].lane[l] = 0;
-        if (seed[l] & IN_CROWD)
+        if (seed[l] & IN_CLUSTER)
             find_cell(queries + (ulong)i * DIM, anchors + (ulong)grid * DIM, reaches[grid], bits, l,
                       cells);
     }
     Codes keys = {hilbert_codes(cells, bits)};
     UNROLLED for (uint l = 0; l < WIDTH; l++)
-        keys.lane[l] = curve_key(first_round, seed[l] & ~IN_CROWD, true, keys.lane[l], bits);
+        keys.lane[l] = curve_key(first_round, seed[l] & ~IN_CLUSTER, true, keys.lane[l], bits);
     lower_bounds(leaf_keys, leaves, keys.lane, WIDTH, bounds);
     UNROLLED for (uint l = 0; l < WIDTH; l++) {
         const ulong i = start + l * GROUP;
-        if (i >= count || !(seed[l] & IN_CROWD)) continue;
-        const bool crowded = starts_crowd(leaf_keys, leaves, bounds[l], keys.lane[l]);
-        seeds[i] = crowded ? bounds[l] | IN_CROWD : max(bounds[l], 1u) - 1;
+        if (i >= count || !(seed[l] & IN_CLUSTER)) continue;
+        const bool crowded = starts_cluster(leaf_keys, leaves, bounds[l], keys.lane[l]);
+        seeds[i] = crowded ? bounds[l] | IN_CLUSTER : max(bounds[l], 1u) - 1;
         if (first_round) order[i] = i;
     }
 }

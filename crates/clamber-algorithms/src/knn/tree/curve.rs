@@ -2,13 +2,13 @@
 
 use clamber_runtime::{Buffer, Result};
 
+use crate::builder::{Kernels, cl};
 use crate::knn::Coordinate;
-use crate::knn::survey::{Space, Survey};
-use crate::recipe::{Kernels, cl};
+use crate::knn::space::{PointStats, Space};
 use crate::sort::KeyBytes;
 
 /// Leaves that a run of equal keys must span to be ordered again; as in `curve.cl`.
-const CROWD: usize = 4;
+const CLUSTER: usize = 4;
 /// Bounds time and memory for clouds with detail at dozens of scales, which are then searched more
 /// slowly.
 const MOST_ROUNDS: usize = 16;
@@ -32,7 +32,7 @@ struct Round<T: Coordinate> {
     leaf_keys: Buffer<u64>,
 }
 
-/// One grid per crowd.
+/// One grid per cluster.
 #[derive(Debug)]
 struct Grids<T: Coordinate> {
     anchors: Buffer<T>,
@@ -42,7 +42,7 @@ struct Grids<T: Coordinate> {
 fn kernels<T: Coordinate>(space: &Space) -> Result<Kernels> {
     let tuning = &space.engine.tuning;
     space
-        .recipe::<T>(tuning.map_group, false)
+        .program::<T>(tuning.map_group, false)
         .define("RUN", RUN)
         .define("LEAF", tuning.tree_leaf)
         .file(cl!("knn/tree/curve.cl"))
@@ -51,19 +51,23 @@ fn kernels<T: Coordinate>(space: &Space) -> Result<Kernels> {
 
 impl<T: Coordinate> Curve<T> {
     /// The curve, and the rows of the finite points in its order.
-    pub fn build(space: &Space, points: &Buffer<T>, survey: Survey) -> Result<(Self, Buffer<u32>)> {
+    pub fn build(
+        space: &Space,
+        points: &Buffer<T>,
+        stats: PointStats,
+    ) -> Result<(Self, Buffer<u32>)> {
         let (engine, rows) = (&space.engine, space.rows(points));
-        let finite = rows - survey.skipped;
+        let finite = rows - stats.skipped;
         let leaves = finite.div_ceil(engine.tuning.tree_leaf);
         let mut ordering = Ordering {
             space,
             kernels: kernels::<T>(space)?,
             points,
-            survey,
+            stats,
             leaves,
             order: engine.scratch(rows)?,
             keys: engine.scratch(rows)?,
-            crowds: engine.null()?,
+            clusters: engine.null()?,
         };
         let mut rounds = Vec::new();
         let (mut grids, _) = ordering.measure(&engine.null()?)?;
@@ -91,7 +95,7 @@ impl<T: Coordinate> Curve<T> {
 
     /// The rows of `queries` in curve order, and the leaf where each should start.
     pub fn locate(&self, space: &Space, queries: &Buffer<T>) -> Result<(Buffer<u32>, Buffer<u32>)> {
-        /// Fewer queries share too little for sorting them to pay.
+        /// With fewer queries, sorting them costs more than their locality saves.
         const WORTH_SORTING: usize = 4096;
         let (engine, rows) = (&space.engine, space.rows(queries));
         let mut seeds = engine.scratch::<u32>(rows)?;
@@ -108,7 +112,7 @@ impl<T: Coordinate> Curve<T> {
                 .arg(round.bits)
                 .arg(&round.leaf_keys)
                 .arg(self.leaves as u32);
-            // SAFETY: a seed flagged in one round starts a crowd, which has a grid in the next.
+            // SAFETY: a seed flagged in one round starts a cluster, which has a grid in the next.
             unsafe { launch.arg(&mut seeds).arg(&mut order).run()? };
         }
         if rows >= WORTH_SORTING {
@@ -130,23 +134,23 @@ struct Ordering<'a, T: Coordinate> {
     space: &'a Space,
     kernels: Kernels,
     points: &'a Buffer<T>,
-    survey: Survey,
+    stats: PointStats,
     leaves: usize,
     order: Buffer<u32>,
     keys: Buffer<u64>,
-    /// Each point's crowd; empty in the first round.
-    crowds: Buffer<u32>,
+    /// Each point's cluster; empty in the first round.
+    clusters: Buffer<u32>,
 }
 
 impl<T: Coordinate> Ordering<'_, T> {
-    /// A grid for each crowd of the last round's `leaf_keys`, or for all points if those are empty;
-    /// and a flag that is set if some crowd is more than copies of one point.
+    /// A grid for each cluster of the last round's `leaf_keys`, or for all points if those are
+    /// empty; and a flag that is set if some cluster is more than copies of one point.
     fn measure(&mut self, leaf_keys: &Buffer<u64>) -> Result<(Grids<T>, Buffer<u32>)> {
         let (engine, count) = (&self.space.engine, self.order.len());
         if !leaf_keys.is_empty() {
-            self.crowds = engine.scratch(count)?;
+            self.clusters = engine.scratch(count)?;
         }
-        let slots = leaf_keys.len() / CROWD + 1;
+        let slots = leaf_keys.len() / CLUSTER + 1;
         let mut anchors = engine.scratch::<T>(slots * self.space.dimensions)?;
         let mut reaches = engine.device.zeros::<u32>(slots)?;
         let mut splits = engine.device.zeros::<u32>(1)?;
@@ -159,19 +163,21 @@ impl<T: Coordinate> Ordering<'_, T> {
             .arg(count as u32)
             .arg(leaf_keys)
             .arg(self.leaves as u32)
-            .arg(self.survey.first_finite)
-            .arg(&mut self.crowds)
+            .arg(self.stats.first_finite)
+            .arg(&mut self.clusters)
             .arg(&mut anchors);
-        // SAFETY: a crowd starts at one of the leaves, so its grid is within `slots`; `order`,
-        // `keys` and `crowds` are touched only after the first round, when all have `count` elements.
+        // SAFETY: a cluster starts at one of the leaves, so its grid is within `slots`; `order`,
+        // `keys` and `clusters` are touched only after the first round, when all have `count`
+        // elements.
         unsafe { launch.arg(&mut reaches).arg(&mut splits).run()? };
         Ok((Grids { anchors, reaches }, splits))
     }
 
-    /// Sorts the points within `grids` and keeps the first `finite`. Also says if another round would pay.
+    /// Sorts the points within `grids` and keeps the first `finite`. Also says if another round is
+    /// worth its cost.
     fn sort_round(&mut self, grids: Grids<T>, finite: usize) -> Result<(Round<T>, bool)> {
         let (engine, count) = (&self.space.engine, self.order.len());
-        let (prefix_bits, key_bits) = match self.crowds.is_empty() {
+        let (prefix_bits, key_bits) = match self.clusters.is_empty() {
             true => (0, engine.tuning.tree_key_bits as u32),
             false => ((2 * self.leaves).ilog2() + 1, 64),
         };
@@ -184,11 +190,11 @@ impl<T: Coordinate> Ordering<'_, T> {
             .arg(self.points)
             .arg(&mut self.order)
             .arg(count as u32)
-            .arg(&self.crowds)
+            .arg(&self.clusters)
             .arg(&grids.anchors)
             .arg(&grids.reaches)
             .arg(bits);
-        // SAFETY: `grids` was measured with these crowds, and all arrays have `count` elements.
+        // SAFETY: `grids` was measured with these clusters, and all arrays have `count` elements.
         unsafe { launch.arg(&mut self.keys).run()? };
         let bytes = KeyBytes::lowest(prefix_bits + bits * dimensions);
         engine.sort_by(&mut self.keys, &mut self.order, bytes)?;
@@ -196,15 +202,15 @@ impl<T: Coordinate> Ordering<'_, T> {
         self.order.truncate(finite);
 
         let mut leaf_keys = engine.scratch::<u64>(self.leaves)?;
-        let mut crowding = engine.device.zeros::<u32>(2)?;
+        let mut cluster_counts = engine.device.zeros::<u32>(2)?;
         let sample = self.kernels.get("curve_leaf_keys")?;
         let launch = sample.items(self.leaves).arg(&self.keys);
         let launch = launch.arg(self.leaves as u32).arg(&mut leaf_keys);
         // SAFETY: every leaf has a first point, and so a key.
-        unsafe { launch.arg(&mut crowding).run()? };
-        // A few short crowds slow the search less than sorting everything again would.
-        let crowding = crowding.to_vec()?;
-        let crowded = crowding[0] as usize > self.leaves / 32 || crowding[1] > 0;
+        unsafe { launch.arg(&mut cluster_counts).run()? };
+        // A few short clusters slow the search less than sorting everything again would.
+        let cluster_counts = cluster_counts.to_vec()?;
+        let crowded = cluster_counts[0] as usize > self.leaves / 32 || cluster_counts[1] > 0;
         let round = Round {
             grids,
             bits,

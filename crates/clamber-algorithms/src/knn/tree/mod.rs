@@ -8,9 +8,9 @@ use self::curve::Curve;
 use super::Coordinate;
 use super::list::{Goal, Output};
 use super::ranking::Scorer;
-use super::survey::{Space, Survey};
+use super::space::{PointStats, Space};
 use crate::Engine;
-use crate::recipe::{Recipe, cl};
+use crate::builder::{ProgramBuilder, cl};
 
 #[derive(Debug)]
 pub(super) struct Tree<T: Coordinate> {
@@ -20,24 +20,24 @@ pub(super) struct Tree<T: Coordinate> {
     first_leaf: usize,
 }
 
-fn recipe<T: Coordinate>(space: &Space, group: usize, wide: bool) -> Recipe<'_> {
+fn program<T: Coordinate>(space: &Space, group: usize, wide: bool) -> ProgramBuilder<'_> {
     space
-        .recipe::<T>(group, wide)
+        .program::<T>(group, wide)
         .define("LEAF", space.engine.tuning.tree_leaf)
         .file(cl!("knn/tree/layout.cl"))
 }
 
-fn with_walk<'a>(recipe: Recipe<'a>, engine: &Engine, goal: Goal) -> Recipe<'a> {
+fn with_walk<'a>(builder: ProgramBuilder<'a>, engine: &Engine, goal: Goal) -> ProgramBuilder<'a> {
     let tuning = &engine.tuning;
     if !tuning.tiled {
-        return recipe.file(cl!("knn/tree/walk_serial.cl"));
+        return builder.file(cl!("knn/tree/walk_serial.cl"));
     }
     // Enough leaves for k points and some to spare. A radius is already as tight as it gets.
     let window = match goal {
         Goal::Nearest(k) => k.div_ceil(tuning.tree_leaf) + tuning.tree_spare_leaves,
         Goal::Count | Goal::Ranges { .. } => 1,
     };
-    recipe
+    builder
         .define("QUEUE", tuning.tree_queue)
         .define("WINDOW", window.min(tuning.tree_queue))
         .file(cl!("knn/tree/walk_queued.cl"))
@@ -45,17 +45,17 @@ fn with_walk<'a>(recipe: Recipe<'a>, engine: &Engine, goal: Goal) -> Recipe<'a> 
 
 impl<T: Coordinate> Tree<T> {
     /// At least one of `points` is finite.
-    pub fn build(space: &Space, points: &Buffer<T>, survey: Survey) -> Result<Self> {
+    pub fn build(space: &Space, points: &Buffer<T>, stats: PointStats) -> Result<Self> {
         let (engine, dimensions) = (&space.engine, space.dimensions);
         let (width, leaf) = (engine.tuning.width, engine.tuning.tree_leaf);
-        let (curve, order) = Curve::build(space, points, survey)?;
+        let (curve, order) = Curve::build(space, points, stats)?;
         let leaves = order.len().div_ceil(leaf);
 
         // Each work-group bounds this many levels.
         let levels = engine.tuning.map_group.ilog(width).max(1);
         let group = width.pow(levels);
-        let recipe = recipe::<T>(space, group, false).file(cl!("knn/tree/build.cl"));
-        let kernels = recipe.build()?;
+        let builder = program::<T>(space, group, false).file(cl!("knn/tree/build.cl"));
+        let kernels = builder.build()?;
 
         let places = leaves * leaf;
         let mut blocks = engine.scratch::<T>(places * (dimensions + 1))?;
@@ -97,11 +97,11 @@ impl<T: Coordinate> Tree<T> {
 
     pub fn scorer(&self, space: &Space, wide: bool) -> Result<Scorer<'_, T>> {
         let tuning = &space.engine.tuning;
-        let recipe = recipe::<T>(space, tuning.map_group, wide)
+        let builder = program::<T>(space, tuning.map_group, wide)
             .file(cl!("knn/tree/score.cl"))
             .file(cl!("knn/tree/score_all.cl"));
         Ok(Scorer {
-            kernel: recipe.build()?.get("score_all")?,
+            kernel: builder.build()?.get("score_all")?,
             points: &self.blocks,
             work_items: self.curve.leaves * tuning.tree_leaf / tuning.width,
         })
@@ -111,9 +111,9 @@ impl<T: Coordinate> Tree<T> {
         let engine = &space.engine;
         let (order, seeds) = self.curve.locate(space, queries)?;
         let list = output.private_list(&engine.tuning);
-        let recipe = output.with_list(list, recipe::<T>(space, list.group, output.wide));
-        let recipe = recipe.file(cl!("knn/tree/score.cl"));
-        let kernel = with_walk(recipe.file(cl!("knn/tree/visit.cl")), engine, output.goal)
+        let builder = output.with_list(list, program::<T>(space, list.group, output.wide));
+        let builder = builder.file(cl!("knn/tree/score.cl"));
+        let kernel = with_walk(builder.file(cl!("knn/tree/visit.cl")), engine, output.goal)
             .file(cl!("knn/tree/search.cl"))
             .build()?
             .get("tree_search")?;

@@ -22,8 +22,8 @@ const RULES: [&[(&str, usize)]; 5] = [
     &[("bfs.thin_arcs", 0), ("bfs.pull_factor", 1 << 30)],
     &[
         ("bfs.thin_arcs", 1 << 16),
-        ("bfs.crew_arcs", 1),
-        ("bfs.crew_levels", 5),
+        ("bfs.multi_arcs", 1),
+        ("bfs.multi_levels", 5),
     ],
     &[("bfs.thin_arcs", 4), ("bfs.pull_factor", 200)],
 ];

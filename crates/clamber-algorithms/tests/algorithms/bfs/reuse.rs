@@ -1,4 +1,4 @@
-//! Many searches of one graph: none sees another's marks, and a near goal costs little.
+//! Many searches of one graph: none sees another's state, and a near goal costs little.
 
 use clamber_algorithms::{Engine, GraphError, Tuning};
 use clamber_runtime::Device;
@@ -24,7 +24,7 @@ fn small_searches_leave_nothing_behind(engines: &[Engine]) {
 }
 
 fn cancelled_searches_leave_nothing_behind(engines: &[Engine]) {
-    // Each clique ends a burst on any device, so the search outlasts three batches.
+    // Each clique ends a multi-level step on any device, so the search outlasts three batches.
     let case = shapes::beads(30, 150);
     let last = case.vertices - 1;
     for engine in &engines[..2] {

@@ -34,7 +34,7 @@ pub fn gpu() -> Engine {
 /// them, and a sort splits its input into many portions.
 pub fn stalled() -> Engine {
     let mut tuning = Tuning::gpu(device());
-    tuning.set("lookback.patience", 0).unwrap();
+    tuning.set("lookback.spin_limit", 0).unwrap();
     tuning.set("sort.portion_tiles", 2).unwrap();
     Engine::with_tuning(device(), tuning)
 }

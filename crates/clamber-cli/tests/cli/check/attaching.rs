@@ -12,7 +12,7 @@ int clGetPlatformIDs(unsigned, void *, unsigned *);
 int main(void) { unsigned count; return clGetPlatformIDs(0, 0, &count) != 0; }";
 
 /// Like the CUDA toolkit's loader, it works and knows nothing of layers.
-const DEAF_LOADER: &str = "
+const LAYERLESS_LOADER: &str = "
 int clGetPlatformIDs(unsigned room, void *out, unsigned *count) { *count = 1; return 0; }";
 
 /// Like ocl-icd 2.2.14, it takes its layer from `OCL_ICD_LAYERS`.
@@ -31,8 +31,8 @@ int clGetPlatformIDs(unsigned room, void *out, unsigned *count) {
 }"#;
 
 impl Desk {
-    fn with_deaf_loader(options: &str) -> Self {
-        Self::with_loader(DEAF_LOADER, options)
+    fn with_layerless_loader(options: &str) -> Self {
+        Self::with_loader(LAYERLESS_LOADER, options)
     }
 
     /// A desk with a loader in `cuda/lib64`, and `app` linked to it with `options`.
@@ -62,7 +62,7 @@ fn a_loader_that_ignores_layers_is_put_second() {
         (RUNPATH, &[], "./app"),
         (RUNPATH, &[("CUDA_HOME", "cuda")], "sh wrapper.sh"),
     ] {
-        Desk::with_deaf_loader(linking)
+        Desk::with_layerless_loader(linking)
             .run_with(environment, &format!("check -- {command}"))
             .assert_ended(0, &["no findings; 0 launches checked\n"]);
     }
@@ -81,7 +81,7 @@ fn a_loader_with_the_older_variable_serves_every_tool() {
 
 #[test]
 fn where_it_cannot_be_foreseen_the_advice_works() {
-    let desk = Desk::with_deaf_loader(RPATH);
+    let desk = Desk::with_layerless_loader(RPATH);
     let outcome = desk.run_with(&[], "check -- sh wrapper.sh");
     outcome.assert_failed(125, "LD_PRELOAD=");
     let (_, loader) = outcome.stderr.split_once("LD_PRELOAD=").unwrap();
@@ -92,7 +92,7 @@ fn where_it_cannot_be_foreseen_the_advice_works() {
 
 #[test]
 fn a_pyopencl_wheel_keeps_its_own_loader() {
-    let desk = Desk::with_deaf_loader("");
+    let desk = Desk::with_layerless_loader("");
     let script = "import pyopencl\npyopencl.get_platforms()\nprint(open('/proc/self/maps').read())";
     desk.write("app.py", script);
     desk.write("wrapper.sh", "\"$PYTHON\" app.py");
@@ -128,7 +128,7 @@ fn a_relative_path_to_clang_outlasts_a_change_of_directory() {
 
 #[test]
 fn any_cache_and_temporary_directory_will_do() {
-    let desk = Desk::with_deaf_loader(RPATH);
+    let desk = Desk::with_layerless_loader(RPATH);
     desk.write("a file", "");
     for directory in ["plain", "with space", "with:colon"] {
         fs::create_dir(desk.path(directory)).unwrap();
@@ -145,7 +145,7 @@ fn any_cache_and_temporary_directory_will_do() {
 
 #[test]
 fn a_lone_binary_unpacks_its_layer_and_mends_a_damaged_one() {
-    let desk = Desk::with_deaf_loader("");
+    let desk = Desk::with_layerless_loader("");
     // Copied by another process: a file that this one had open for writing could not be run.
     let copy = Command::new("cp").arg(BINARY).arg(desk.path("")).status();
     assert!(copy.unwrap().success());

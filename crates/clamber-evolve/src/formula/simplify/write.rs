@@ -96,7 +96,7 @@ impl Writer<'_> {
     }
 
     fn product(&self, product: &Product, coefficient: f64) -> Tree {
-        // A difference can take a minus sign for nothing.
+        // A difference is negated by swapping its operands, which adds no node.
         let is_difference = |factor: &(Base, f64)| matches!(factor, (Base::Group(sum), 1.0 | -1.0) if sum.is_difference());
         if coefficient == -1.0
             && let Some(at) = product.iter().position(is_difference)

@@ -2,7 +2,7 @@
 
 /* Counts non-finite points in facts[0], sets facts[1] if WIDE is needed, and leaves the complement
  * of the first finite row in facts[2]. `facts` starts as zeros. Each work-item takes RUN points. */
-KERNEL survey(__global const T *restrict points, uint count, __global uint *facts) {
+KERNEL point_stats(__global const T *restrict points, uint count, __global uint *facts) {
     __local uint scratch[GROUP];
     uint skipped = 0, first = 0;
     bool wide = false;

@@ -1,12 +1,13 @@
-//! What one side of a search writes on the vertices, and the kernels that read it afterwards.
+//! The distances, parents and visited bits of one side of a search, and the kernels that read it
+//! afterwards.
 
 use bytemuck::{Pod, Zeroable};
 use clamber_runtime::{Buffer, Launch, Result};
 
-use super::graph::Resident;
+use super::graph::DeviceGraph;
 use super::lists::{bitmap_words, vertex_bits};
 use super::{NO_PARENT, Visit};
-use crate::recipe::{GroupedKernel, cl};
+use crate::builder::{GroupedKernel, cl};
 use crate::sort::KeyBytes;
 
 /// Clearing one listed vertex costs about as much as clearing this many in a row.
@@ -30,7 +31,7 @@ impl Extent {
     }
 }
 
-pub(super) struct Marks {
+pub(super) struct VisitedState {
     pub distances: Buffer<u32>,
     pub parents: Buffer<u32>,
     order: Buffer<u32>,
@@ -41,9 +42,9 @@ pub(super) struct Marks {
     pub extent: Option<Extent>,
 }
 
-impl Marks {
-    pub fn new(graph: &Resident) -> Result<Self> {
-        let Resident {
+impl VisitedState {
+    pub fn new(graph: &DeviceGraph) -> Result<Self> {
+        let DeviceGraph {
             engine, vertices, ..
         } = graph;
         Ok(Self {
@@ -57,8 +58,8 @@ impl Marks {
         })
     }
 
-    /// Stands for the goals' side until a search has one.
-    pub fn absent(graph: &Resident) -> Result<Self> {
+    /// A placeholder for the goals' side until a search has one.
+    pub fn absent(graph: &DeviceGraph) -> Result<Self> {
         let null = || graph.engine.null();
         Ok(Self {
             distances: null()?,
@@ -74,7 +75,7 @@ impl Marks {
         self.seen.is_empty()
     }
 
-    /// Adds the arguments of `MARKS` in `walk.cl`.
+    /// Adds the arguments of `VISITED` in `walk.cl`.
     pub fn bind<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a> {
         let launch = launch.arg(&mut self.distances).arg(&mut self.parents);
         let launch = launch.arg(&mut self.order).arg(&mut self.seen);
@@ -82,7 +83,7 @@ impl Marks {
     }
 
     /// The ends of `order` that list all marked vertices, if clearing just those is cheaper. The
-    /// marks count as unknown from here on.
+    /// state counts as unknown from here on.
     pub fn take_listed(&mut self) -> Option<[u32; 2]> {
         let extent = self.extent.take()?;
         let is_few = extent.reached() * SCATTER_COST <= self.order.len();
@@ -91,7 +92,7 @@ impl Marks {
     }
 
     /// Makes each parent the lowest-numbered vertex that could be.
-    pub fn lower_parents(&mut self, graph: &Resident, extent: Extent) -> Result<()> {
+    pub fn lower_parents(&mut self, graph: &DeviceGraph, extent: Extent) -> Result<()> {
         let kernel = reader(graph, "bfs_lowest_parents")?;
         let launch = kernel.items(extent.reached()).arg(&self.distances);
         let launch = with_order(launch.arg(&mut self.parents), &self.order, extent);
@@ -102,7 +103,7 @@ impl Marks {
     }
 
     /// The reached vertices, by distance and then by number.
-    pub fn visits(&self, graph: &Resident, extent: Extent) -> Result<Vec<Visit>> {
+    pub fn visits(&self, graph: &DeviceGraph, extent: Extent) -> Result<Vec<Visit>> {
         let (engine, count) = (&graph.engine, extent.reached());
         let bits = vertex_bits(graph.vertices);
         let (mut keys, mut parents) = (engine.scratch::<u64>(count)?, engine.scratch(count)?);
@@ -126,7 +127,7 @@ impl Marks {
     /// from those of `far`.
     pub fn path(
         &self,
-        graph: &Resident,
+        graph: &DeviceGraph,
         far: &Self,
         middle: u32,
         [before, after]: [u32; 2],
@@ -141,10 +142,12 @@ impl Marks {
     }
 }
 
-fn reader(graph: &Resident, name: &str) -> Result<GroupedKernel> {
-    let recipe = graph.engine.recipe(graph.engine.tuning.map_group);
-    let recipe = recipe.file(cl!("bfs/marks.cl")).file(cl!("bfs/results.cl"));
-    recipe.build()?.get(name)
+fn reader(graph: &DeviceGraph, name: &str) -> Result<GroupedKernel> {
+    let builder = graph.engine.program(graph.engine.tuning.map_group);
+    let builder = builder
+        .file(cl!("bfs/visited.cl"))
+        .file(cl!("bfs/results.cl"));
+    builder.build()?.get(name)
 }
 
 fn with_order<'a>(launch: Launch<'a>, order: &'a Buffer<u32>, extent: Extent) -> Launch<'a> {

@@ -1,4 +1,5 @@
-/* What a CPU's steps share. A work-item gathers its finds, and adds them all at once. */
+/* What a CPU's steps share. A work-item gathers the vertices that it finds, and adds them all at
+ * once. */
 
 #define TILE 2048
 
@@ -6,9 +7,9 @@ typedef struct {
     uint found[TILE];
 } Shared;
 
-INLINE void enlist(const Walk *walk, __local const uint *found, uint count) {
+INLINE void enqueue(const Walk *walk, __local const uint *found, uint count) {
     if (count == 0) return;
-    __global uint *totals = walk->tally->totals;
+    __global uint *totals = walk->stats->totals;
     __global uint *order = walk->order + walk->side.end + atomic_add(totals + FOUND, count);
     uint arcs = 0;
     for (uint i = 0; i < count; i++) {
@@ -20,7 +21,7 @@ INLINE void enlist(const Walk *walk, __local const uint *found, uint count) {
             write_tasks(walk->tasks, place, vertex, first, end);
         }
         arcs += end - first;
-        if (meets(walk, vertex)) atomic_min(&walk->tally->meeting, vertex);
+        if (meets(walk, vertex)) atomic_min(&walk->stats->meeting, vertex);
     }
     atomic_add(totals + ARCS, arcs);
 }

@@ -1,4 +1,4 @@
-/* Reading the marks of a finished search. */
+/* Reading the visited state of a finished search. */
 
 /* The reached vertices are at both ends of `order`, and `front` of them at its front. */
 INLINE uint reached_vertex(__global const uint *order, uint vertices, uint front, uint i) {

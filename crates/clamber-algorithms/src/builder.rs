@@ -29,7 +29,7 @@ macro_rules! cl {
 pub(crate) use cl;
 
 /// Macro definitions and files that make one program, built once per device.
-pub struct Recipe<'a> {
+pub struct ProgramBuilder<'a> {
     engine: &'a Engine,
     group: usize,
     defines: String,
@@ -49,8 +49,8 @@ struct UserCode {
 
 impl Engine {
     /// Starts a program whose kernels all run in work-groups of `group`.
-    pub fn recipe(&self, group: usize) -> Recipe<'_> {
-        let recipe = Recipe {
+    pub fn program(&self, group: usize) -> ProgramBuilder<'_> {
+        let builder = ProgramBuilder {
             engine: self,
             group,
             defines: String::new(),
@@ -59,19 +59,19 @@ impl Engine {
             needs_doubles: false,
             options: Vec::new(),
         };
-        recipe.define("GROUP", group)
+        builder.define("GROUP", group)
     }
 
     /// Starts a program that passes over an array of `T` with `stream.cl`.
-    pub(crate) fn stream_recipe<T: Number>(&self, group: usize) -> Recipe<'_> {
-        self.recipe(group)
+    pub(crate) fn stream_program<T: Number>(&self, group: usize) -> ProgramBuilder<'_> {
+        self.program(group)
             .number::<T>()
             .define("UNROLL", self.tuning.stream_unroll)
             .file(cl!("stream.cl"))
     }
 }
 
-impl Recipe<'_> {
+impl ProgramBuilder<'_> {
     /// Defines a macro.
     pub fn define(mut self, name: &str, value: impl Display) -> Self {
         writeln!(self.defines, "#define {name} {value}").expect("writing to a String cannot fail");
@@ -130,14 +130,14 @@ impl Recipe<'_> {
             false => ("return (", ");"),
         };
         let code = code.trim_end().trim_end_matches(';');
-        let mut recipe = self.item::<T>();
-        if let Some(user) = &mut recipe.user {
+        let mut builder = self.item::<T>();
+        if let Some(user) = &mut builder.user {
             user.text = format!(
                 "{MUST_RETURN}\nstatic {signature} {{ {open}\n\
                  #line 1 \"{label}\"\n{code}\n{close} }}\n"
             );
         }
-        recipe
+        builder
     }
 
     /// Builds the program, unless the device already has it.
@@ -179,7 +179,7 @@ impl Recipe<'_> {
     }
 }
 
-/// A built [`Recipe`].
+/// A built [`ProgramBuilder`].
 pub struct Kernels {
     program: clamber_runtime::Program,
     group: usize,

@@ -1,9 +1,9 @@
 /* Many levels of a thin frontier in one launch: one work-item runs the textbook search. */
 
 /* About a millisecond's worth of arcs, after which the host gets its chance to cancel. */
-#define BURST_WORK (1u << 18)
+#define MAX_WORK (1u << 18)
 
-INLINE void burst(const Walk *walk, uint bound, uint thin_arcs) {
+INLINE void multi_level(const Walk *walk, uint bound, uint thin_arcs) {
     __global uint *order = walk->order, *seen = walk->seen;
     uint begin = walk->side.begin, end = walk->side.end, level = walk->side.level;
     uint arcs = 0, all_arcs = 0, meeting = NONE;
@@ -26,7 +26,7 @@ INLINE void burst(const Walk *walk, uint bound, uint thin_arcs) {
         }
         begin = end, end = tail;
         all_arcs += arcs;
-    } while (arcs > 0 && arcs <= thin_arcs && all_arcs < BURST_WORK && level < bound &&
+    } while (arcs > 0 && arcs <= thin_arcs && all_arcs < MAX_WORK && level < bound &&
              meeting == NONE);
 
     uint task = walk->side.task_end;
@@ -35,7 +35,7 @@ INLINE void burst(const Walk *walk, uint bound, uint thin_arcs) {
         task = write_tasks(walk->tasks, task, vertex, walk->offsets[vertex],
                            walk->offsets[vertex + 1]);
     }
-    const Tally tally = {
+    const Stats stats = {
         .totals = {[FOUND] = end - begin,
                    [TASKS] = task - walk->side.task_end,
                    [ARCS] = arcs,
@@ -44,5 +44,5 @@ INLINE void burst(const Walk *walk, uint bound, uint thin_arcs) {
         .meeting = meeting,
         .reach = level,
     };
-    *walk->tally = tally;
+    *walk->stats = stats;
 }

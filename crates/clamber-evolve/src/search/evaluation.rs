@@ -1,4 +1,4 @@
-//! Which new trees are good enough to join their islands.
+//! Evaluates offspring on the device, and selects those that join their islands.
 
 use clamber_algorithms::Engine;
 use rayon::prelude::*;
@@ -10,17 +10,18 @@ use crate::error::Result;
 use crate::interpreter::{Batch, Fitter, Programs, Scorer};
 use crate::sample::Sample;
 
-/// A loss that comes with a newly found line is a difference of sums, and is rough below this.
+/// A loss that is computed in the same pass as its linear scaling is a difference of sums, and is
+/// inexact below this.
 const ROUGH: f32 = 1e-5;
 
-/// A tree is first fitted, or else scored. If that falls short of its loss on all the training
+/// A tree is first fitted, or else scored. If that does not give its exact loss on all the training
 /// rows, and the tree is promising, it is scored again.
-pub(super) enum Judge {
+pub(super) enum Evaluation {
     Fit(Box<Fitter>, Option<Scorer>),
     Score(Scorer),
 }
 
-impl Judge {
+impl Evaluation {
     pub fn new(engine: &Engine, sample: &Sample, problem: &Problem) -> Result<Self> {
         let scorer = || Scorer::new(engine, sample, problem.settings.loss);
         if !problem.settings.fits_constants {
@@ -38,35 +39,37 @@ impl Judge {
         }
     }
 
-    /// Sets the device to work on the islands' broods.
+    /// Enqueues the evaluation of the islands' offspring.
     pub fn start(&mut self, islands: &[Island]) -> Result<Batch> {
-        let parts = Vec::from_iter(islands.iter().map(|island| &island.brood.programs));
+        let parts = Vec::from_iter(islands.iter().map(|island| &island.offspring.programs));
         match self {
             Self::Fit(fitter, _) => fitter.start(&parts),
             Self::Score(scorer) => scorer.start(&parts, None),
         }
     }
 
-    /// Waits for the device, and gives each brood its results.
+    /// Waits for the device, and gives each island its results.
     pub fn collect(&mut self, batch: &Batch, islands: &mut [Island]) -> Result<()> {
         if let Self::Fit(fitter, _) = self {
-            let parts = islands.iter_mut().map(|island| &mut island.brood.programs);
+            let parts = islands
+                .iter_mut()
+                .map(|island| &mut island.offspring.programs);
             fitter.read_constants(batch, parts)?;
         }
         let mut fitness = batch.fitness()?.into_iter();
         for island in islands {
-            island.brood.fitness.clear();
+            island.offspring.fitness.clear();
             island
-                .brood
+                .offspring
                 .fitness
                 .extend(fitness.by_ref().take(island.share));
         }
         Ok(())
     }
 
-    /// Lets each island take in the best of its brood.
+    /// Admits the best of each island's offspring.
     pub fn select(&mut self, islands: &mut [Island], problem: &Problem) -> Result<()> {
-        let (scorer, least_bar, doubt) = match self {
+        let (scorer, least_threshold, doubt) = match self {
             Self::Fit(_, None) => (None, 0.0, 0.0),
             Self::Fit(_, Some(scorer)) => (Some(scorer), 0.0, f32::INFINITY),
             Self::Score(scorer) => (Some(scorer), ROUGH, 10.0 * ROUGH),
@@ -74,8 +77,8 @@ impl Judge {
         let is_doubtful = |member: &Member| member.fitness.loss < doubt;
         let mut waiting: Vec<_> = (islands.par_iter_mut())
             .filter_map(|island| {
-                island.sift(least_bar, problem);
-                if island.brood.successes.iter().any(is_doubtful) {
+                island.find_candidates(least_threshold, problem);
+                if island.offspring.candidates.iter().any(is_doubtful) {
                     return Some(island);
                 }
                 island.admit(problem);
@@ -85,7 +88,7 @@ impl Judge {
         if let Some(scorer) = scorer.filter(|_| !waiting.is_empty()) {
             let members = waiting
                 .iter_mut()
-                .flat_map(|island| &mut island.brood.successes);
+                .flat_map(|island| &mut island.offspring.candidates);
             rescore(
                 scorer,
                 members.filter(|member| is_doubtful(member)).collect(),

@@ -1,10 +1,10 @@
-//! The space that points lie in, and a first look at them.
+//! The space that points lie in, and the statistics that are taken of them before a search.
 
 use clamber_runtime::{Buffer, Result};
 
 use super::Coordinate;
 use crate::Engine;
-use crate::recipe::{Recipe, cl};
+use crate::builder::{ProgramBuilder, cl};
 
 /// An engine, and the number of dimensions that its kernels are built for.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub(super) struct Space {
 
 /// Facts about a set of points.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Survey {
+pub(super) struct PointStats {
     /// Points with a non-finite coordinate.
     pub skipped: usize,
     /// Whether squares of differences could overflow or vanish.
@@ -26,9 +26,9 @@ pub(super) struct Survey {
 
 impl Space {
     /// Starts a program with `distance.cl`.
-    pub fn recipe<T: Coordinate>(&self, group: usize, wide: bool) -> Recipe<'_> {
+    pub fn program<T: Coordinate>(&self, group: usize, wide: bool) -> ProgramBuilder<'_> {
         self.engine
-            .recipe(group)
+            .program(group)
             .number::<T>()
             .define("DIM", self.dimensions)
             .flag("WIDE", wide)
@@ -39,19 +39,22 @@ impl Space {
         points.len() / self.dimensions
     }
 
-    pub fn survey<T: Coordinate>(&self, points: &Buffer<T>) -> Result<Survey> {
+    pub fn point_stats<T: Coordinate>(&self, points: &Buffer<T>) -> Result<PointStats> {
         let rows = self.rows(points);
         let mut facts = self.engine.device.zeros::<u32>(3)?;
         let group = self.engine.tuning.stream_group;
         // Enough coordinates that a work-group's closing atomics cost little.
         let run = (8192 / (group * self.dimensions)).max(1);
-        let recipe = self.recipe::<T>(group, false).define("RUN", run);
-        let kernel = recipe.file(cl!("knn/survey.cl")).build()?.get("survey")?;
+        let builder = self.program::<T>(group, false).define("RUN", run);
+        let kernel = builder
+            .file(cl!("knn/point_stats.cl"))
+            .build()?
+            .get("point_stats")?;
         let launch = kernel.items(rows.div_ceil(run)).arg(points);
         // SAFETY: reads stop at the last row, and three words are written.
         unsafe { launch.arg(rows as u32).arg(&mut facts).run()? };
         let facts = facts.to_vec()?;
-        Ok(Survey {
+        Ok(PointStats {
             skipped: facts[0] as usize,
             wide: facts[1] != 0,
             first_finite: !facts[2],

@@ -4,7 +4,7 @@
  * A launch covers `words` x 32 slots from `first_slot` on, and writes a row of `words` words per
  * query. The grid's second dimension divides the row into spans of `span` words. */
 
-#define SIEVE_PARAMETERS                                                                           \
+#define PREFILTER_PARAMETERS                                                                       \
     __global const float *restrict queries, __global const float *restrict query_biases,           \
         __global const float *restrict points, __global const float *restrict point_biases,        \
         uint first_slot, uint words, uint span, __global uint *restrict passes
@@ -23,7 +23,7 @@ INLINE void multiply_add(float *sums, uint4 a, uint2 b) {
 
 /* A warp takes 8 x QUERIES queries by 64 points at a time. Operands are staged in register order,
  * so they come straight from the cache, without local memory or barriers. */
-KERNEL brute_sieve(SIEVE_PARAMETERS) {
+KERNEL brute_prefilter(PREFILTER_PARAMETERS) {
     const uint lane = LOCAL_ID % 32, warp = get_global_id(0) / 32;
     const uint first_query = warp * 8 * QUERIES + lane / 4;
     __global const uint4 *query_tiles =
@@ -76,7 +76,7 @@ KERNEL brute_sieve(SIEVE_PARAMETERS) {
 #pragma OPENCL FP_CONTRACT ON
 
 /* A work-item takes QUERIES queries by 16 points at a time. */
-KERNEL brute_sieve(SIEVE_PARAMETERS) {
+KERNEL brute_prefilter(PREFILTER_PARAMETERS) {
     const uint first_query = get_global_id(0) * QUERIES;
     __global const float4 *own = (__global const float4 *)(queries +
         (ulong)(first_query / QUERY_BLOCK) * DIM * QUERY_BLOCK + first_query % QUERY_BLOCK);
