@@ -1,14 +1,14 @@
 //! Writes Chrome's trace format, which Perfetto opens, one slice at a time.
 
 use std::collections::HashMap;
-use std::fmt::{self, Arguments, Display};
 use std::io::{self, Write};
+use std::ops::Not;
 
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::event::{Id, Nanos, Span};
 
-/// Lanes pass for threads, with numbers above any that Linux gives to a real one.
+/// A lane is a row of the timeline. It is shown as a thread, with an id above any that Linux gives.
 const FIRST_LANE: u64 = 1 << 23;
 
 /// A trace that is being written. A failure to write is kept for [`Trace::finish`].
@@ -18,6 +18,8 @@ pub struct Trace<'a> {
     /// The moment that is shown as 0.
     origin: Nanos,
     is_empty: bool,
+    /// An event's text, gathered so that it takes one write.
+    line: Vec<u8>,
     lanes_made: u64,
     /// For each track of each process, each lane's number and the end of its last slice.
     lanes: HashMap<u32, HashMap<Track, Vec<(u64, Nanos)>>>,
@@ -30,13 +32,12 @@ pub(crate) enum Track {
     BackgroundBuilds,
 }
 
-/// What a slice says.
+/// What is shown of a span of time.
 #[derive(Clone, Copy)]
 pub(crate) struct Slice<'a> {
     pub name: &'a str,
     pub category: &'static str,
-    /// The members of a JSON object.
-    pub details: &'a str,
+    pub details: &'a Details<'a>,
     /// Joins a thread's slice to a lane's with an arrow.
     pub flow: Option<Id>,
 }
@@ -46,19 +47,50 @@ impl<'a> Slice<'a> {
         Self {
             name,
             category,
-            details: "",
+            details: &Details::None {},
             flow: None,
         }
     }
 }
 
-/// Nanoseconds as the format's microseconds, without rounding.
-struct Micros(Nanos);
+/// An event's `args`.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Details<'a> {
+    None {},
+    Name { name: &'a str },
+    Transfer { bytes: u64 },
+    Launch { range: String, group: String },
+    Build { from_binary: bool, failed: bool },
+}
 
-impl Display for Micros {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}.{:03}", self.0 / 1000, self.0 % 1000)
-    }
+/// One of the format's events. Times are in microseconds.
+#[derive(Serialize)]
+#[serde(tag = "ph")]
+enum TraceEvent<'a> {
+    #[serde(rename = "M")]
+    Metadata {
+        name: &'a str,
+        pid: u32,
+        tid: u64,
+        args: Details<'a>,
+    },
+    #[serde(rename = "X")]
+    Complete {
+        name: &'a str,
+        cat: &'a str,
+        pid: u32,
+        tid: u64,
+        ts: f64,
+        dur: f64,
+        args: &'a Details<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        bind_id: Option<String>,
+        #[serde(skip_serializing_if = "Not::not")]
+        flow_out: bool,
+        #[serde(skip_serializing_if = "Not::not")]
+        flow_in: bool,
+    },
 }
 
 const OPENING: &str = r#"{"displayTimeUnit":"ns","traceEvents":["#;
@@ -71,6 +103,7 @@ impl<'a> Trace<'a> {
             output,
             origin,
             is_empty: true,
+            line: Vec::new(),
             lanes_made: 0,
             lanes: HashMap::new(),
         }
@@ -91,24 +124,30 @@ impl<'a> Trace<'a> {
         self.output.flush()
     }
 
-    fn entry(&mut self, members: Arguments) {
+    fn write(&mut self, event: &TraceEvent) {
         if self.failure.is_none() {
-            let comma = if self.is_empty { "" } else { "," };
-            self.failure = write!(self.output, "{comma}\n{{{members}}}").err();
+            self.line.clear();
+            self.line
+                .extend(if self.is_empty { "\n" } else { ",\n" }.bytes());
+            serde_json::to_writer(&mut self.line, event)
+                .expect("an event has only strings as keys");
+            self.failure = self.output.write_all(&self.line).err();
             self.is_empty = false;
         }
     }
 
     fn name(&mut self, what: &str, pid: u32, tid: u64, name: &str) {
-        let name = Value::from(name);
-        self.entry(format_args!(
-            r#""ph":"M","name":"{what}_name","pid":{pid},"tid":{tid},"args":{{"name":{name}}}"#
-        ));
+        self.write(&TraceEvent::Metadata {
+            name: what,
+            pid,
+            tid,
+            args: Details::Name { name },
+        });
     }
 
     pub(crate) fn begin_process(&mut self, pid: u32, name: &str) {
-        self.name("process", pid, pid.into(), name);
-        self.name("thread", pid, pid.into(), "main thread");
+        self.name("process_name", pid, pid.into(), name);
+        self.name("thread_name", pid, pid.into(), "main thread");
     }
 
     pub(crate) fn end_process(&mut self, pid: u32) {
@@ -117,18 +156,21 @@ impl<'a> Trace<'a> {
 
     fn slice(&mut self, pid: u32, tid: u64, (start, end): (Nanos, Nanos), slice: Slice) {
         let [start, end] = [start, end].map(|moment| moment.saturating_sub(self.origin));
-        let (ts, dur) = (Micros(start), Micros(end.saturating_sub(start)));
-        let (name, category, details) = (Value::from(slice.name), slice.category, slice.details);
-        let way = if tid < FIRST_LANE { "out" } else { "in" };
-        let flow = slice.flow.map_or_else(String::new, |id| {
-            format!(r#","bind_id":"0x{pid:x}{id:010x}","flow_{way}":true"#)
+        self.write(&TraceEvent::Complete {
+            name: slice.name,
+            cat: slice.category,
+            pid,
+            tid,
+            ts: start as f64 / 1e3,
+            dur: end.saturating_sub(start) as f64 / 1e3,
+            args: slice.details,
+            bind_id: slice.flow.map(|id| format!("0x{pid:x}{id:010x}")),
+            flow_out: slice.flow.is_some() && tid < FIRST_LANE,
+            flow_in: slice.flow.is_some() && tid >= FIRST_LANE,
         });
-        self.entry(format_args!(
-            r#""ph":"X","name":{name},"cat":"{category}","pid":{pid},"tid":{tid},"ts":{ts},"dur":{dur},"args":{{{details}}}{flow}"#
-        ));
     }
 
-    /// A call. Those of one thread nest by their nature.
+    /// A call on the host. One thread's calls never overlap partly, so they need no lanes.
     pub(crate) fn on_thread(&mut self, pid: u32, span: Span, slice: Slice) {
         self.slice(pid, span.thread.into(), (span.start, span.end), slice);
     }
@@ -153,7 +195,7 @@ impl<'a> Trace<'a> {
                 1 => title.to_owned(),
                 lane => format!("{title}, lane {lane}"),
             };
-            self.name("thread", pid, tid, &title);
+            self.name("thread_name", pid, tid, &title);
             tid
         };
         self.slice(pid, tid, (start, end), slice);

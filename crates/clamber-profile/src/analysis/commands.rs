@@ -7,7 +7,7 @@ use super::clock::Clock;
 use super::contents::Contents;
 use super::groups::Remedy;
 use crate::event::{Command, DeviceTimes, Grid, Id, Kernel, Operation, Queue, Span, Work};
-use crate::trace::{Slice, Track};
+use crate::trace::{Details, Slice, Track};
 use crate::units::sides;
 
 struct QueueState {
@@ -207,17 +207,13 @@ impl Job {
         }
     }
 
-    fn details(&self) -> String {
-        match self {
-            Self::Transfer(_, bytes) => format!(r#""bytes":{bytes}"#),
-            Self::Launch { grid, .. } => {
-                let group = grid.local.map(|local| sides(grid.used(&local)));
-                format!(
-                    r#""range":"{}","group":"{}""#,
-                    sides(grid.used(&grid.global)),
-                    group.as_deref().unwrap_or("driver's")
-                )
-            }
+    fn details(&self) -> Details<'static> {
+        match *self {
+            Self::Transfer(_, bytes) => Details::Transfer { bytes },
+            Self::Launch { grid, .. } => Details::Launch {
+                range: sides(grid.used(&grid.global)),
+                group: (grid.local).map_or_else(|| "driver's".into(), |it| sides(grid.used(&it))),
+            },
         }
     }
 }

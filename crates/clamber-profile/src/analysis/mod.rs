@@ -16,7 +16,7 @@ use clamber_report::{Finding, Report, Unchecked, counted};
 
 use crate::event::{Build, Call, Event, Span, Step};
 use crate::profile::{CallTotals, Outcome, Profile};
-use crate::trace::{Slice, Trace, Track};
+use crate::trace::{Details, Slice, Trace, Track};
 use crate::units::{seconds, time};
 use builds::{Builds, History};
 use commands::Commands;
@@ -249,7 +249,10 @@ impl Run<'_> {
         let name = format!("{step} {}", build.kernels.join(", "));
         let (from_binary, failed) = (build.from_binary, build.failed);
         let slice = Slice {
-            details: &format!(r#""from_binary":{from_binary},"failed":{failed}"#),
+            details: &Details::Build {
+                from_binary,
+                failed,
+            },
             ..Slice::new(name.trim_end(), "build")
         };
         if build.in_background {
