@@ -65,27 +65,50 @@ def describe_dtype(dtype: Any) -> dict[str, object]:
     }
 
 
-def construct_through_init(cls: type) -> bool:
-    """Makes calling `cls` look up `__init__`, which nanobind's shortcut does not.
+def calling_init(real: type) -> type:
+    """A proxy for a nanobind class that constructs it through `__init__`.
 
-    The shortcut is the optional `tp_vectorcall` slot. A subclass would need no such
-    step, but the buffers that PyOpenCL makes itself would not be instances of it.
-    Returns whether it worked.
+    Calling such a class directly skips the lookup of `__init__`, and so any observer.
+    A subclass would not do, since the objects that PyOpenCL makes itself would not be
+    instances of it. Only `is` tells the proxy from the class.
     """
-    if "nanobind" not in type(cls).__module__:
-        return True
-    # Counted in words from the end of the object header, as in every CPython from 3.8.
-    tp_mro, tp_vectorcall = 41, 48
-    start = id(cls) + object.__basicsize__
-    slots = (ctypes.c_void_p * (tp_vectorcall + 1)).from_address(start)
-    if slots[tp_mro] != id(cls.__mro__):
-        return False
-    slots[tp_vectorcall] = None
-    return True
+
+    class Proxy(type):
+        def __new__(cls, name: str, bases: Any, *args: Any, **kwargs: Any) -> Any:
+            bases = tuple(real if base is proxy else base for base in bases)
+            return type(real)(name, bases, *args, **kwargs)
+
+        def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+            return type.__call__(real, *args, **kwargs)
+
+        def __instancecheck__(cls, instance: object) -> bool:
+            return isinstance(instance, real)
+
+        def __subclasscheck__(cls, other: type) -> bool:
+            return other is cls or issubclass(other, real)
+
+        def __getattribute__(cls, name: str) -> Any:
+            return getattr(real, name)
+
+        def __setattr__(cls, name: str, value: object) -> None:
+            setattr(real, name, value)
+
+        def __delattr__(cls, name: str) -> None:
+            delattr(real, name)
+
+        def __eq__(cls, other: object) -> bool:
+            return other is cls or other is real
+
+        def __hash__(cls) -> int:
+            return hash(real)
+
+    names = {"__module__": real.__module__}
+    proxy: type = type.__new__(Proxy, real.__name__, (), names)
+    return proxy
 
 
 def rebind(old: object, new: object) -> None:
-    """Replaces a function wherever a module has imported it by name."""
+    """Replaces a function or a class wherever a module has imported it by name."""
     for module in list(sys.modules.values()):
         # Not `vars`, which would make a lazy module load itself.
         with contextlib.suppress(AttributeError, TypeError):
@@ -220,8 +243,8 @@ class Layer:
             self.buffer(buffer, "allocation")
 
         self.observe(core, "Buffer.__init__", created)
-        if not construct_through_init(core.Buffer):
-            self.gap("the making of a `Buffer` cannot be watched in this Python")
+        if "nanobind" in type(core.Buffer).__module__:
+            rebind(core.Buffer, calling_init(core.Buffer))
         self.observe(core, "_enqueue_write_buffer", written)
         self.observe(core, "_enqueue_read_buffer", read)
         self.observe(core, "_enqueue_write_buffer_rect", overwritten)

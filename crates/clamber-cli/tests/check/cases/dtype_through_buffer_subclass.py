@@ -1,0 +1,38 @@
+# expect: host-mismatch
+import functools
+import pickle
+
+import numpy as np
+import pyopencl as cl
+from common import ctx, queue
+from pyopencl import Buffer
+
+COPY = cl.mem_flags.COPY_HOST_PTR
+
+
+class Named(Buffer):
+    def __init__(self, data):
+        Buffer.__init__(self, ctx, COPY, hostbuf=data)
+
+
+@functools.singledispatch
+def is_buffer(_):
+    return False
+
+
+is_buffer.register(Buffer, lambda _: True)
+
+# The class behaves as it does natively, also for a buffer that PyOpenCL makes itself.
+plain, named = Buffer(ctx, COPY, hostbuf=np.zeros(4)), Named(np.arange(4))
+for buffer in (plain, plain[:8], named):
+    assert isinstance(buffer, Buffer) and isinstance(buffer, int | cl.Buffer)
+    assert issubclass(type(buffer), Buffer) and is_buffer(buffer)
+assert type(plain) in [Buffer] and not isinstance(ctx, Buffer)
+assert issubclass(Buffer, cl.MemoryObject) and issubclass(Named, Buffer)
+assert pickle.loads(pickle.dumps(type(plain))) == Buffer
+Buffer.doubled = property(lambda self: 2 * self.size)
+assert plain.doubled == 64
+
+source = "kernel void clear(global float *a) { a[get_global_id(0)] = 0; }"
+cl.Program(ctx, source).build().clear(queue, (4,), None, named)
+queue.finish()
