@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -68,12 +67,14 @@ ENDLESS = {
     "query": "index.query(np.broadcast_to(X[0], (10**8, 200)))",
     "build_all": "clamber.build_all(context, [f'{KERNEL} // {X[0, 0]} {n}' for n in range(10**5)])",
 }
+# Where each waits for the native code.
+MODULE = {"fit": "_islands", "query": "_knn", "build_all": "_build"}
 
 
 @pytest.mark.parametrize("call", ENDLESS)
 def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
     script = f"""
-        import signal
+        import signal, sys, threading, time
         import numpy as np
         import clamber
         from opened import context
@@ -83,8 +84,14 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
         X = np.random.random((20_000, 200)).astype("f4")
         index = clamber.KnnIndex(X)
         model = clamber.SymbolicRegressor(generations=1).fit(X[:200, :3], X[:200, 3])
-        try:
+
+        def announce(main=threading.get_ident()):
+            while sys._current_frames()[main].f_globals["__name__"] != "clamber.{MODULE[call]}":
+                time.sleep(0.01)
             print("ready", flush=True)
+
+        try:
+            threading.Thread(target=announce, daemon=True).start()
             {ENDLESS[call]}
         except KeyboardInterrupt:
             assert index.query(X[5]) == (0, 5)
@@ -95,7 +102,6 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
     desk.write("script.py", script)
     process = desk.start(sys.executable, "script.py")
     assert process.stdout.readline() == "ready\n"
-    time.sleep(1)
     process.send_signal(signal.SIGINT)
     assert desk.finish(process).endswith("interrupted\n")
 

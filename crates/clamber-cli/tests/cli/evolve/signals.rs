@@ -1,10 +1,10 @@
 //! A search that is interrupted.
 
 use std::fs::{self, File};
+use std::io::Read;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::pty::openpty;
@@ -14,11 +14,10 @@ use nix::unistd::{Pid, mkfifo};
 use serde_json::Value;
 
 use super::SEARCH;
+use crate::processes::eventually;
 use crate::{BINARY, Desk};
 
-const MOMENT: Duration = Duration::from_millis(20);
-
-/// Starts a long search, and waits until it has a handler for the last of its signals.
+/// Starts a long search, and waits until it loads a driver, which it does once it has its handlers.
 fn start(desk: &Desk, options: &str) -> Child {
     start_by(
         Command::new(BINARY)
@@ -35,20 +34,41 @@ fn start_by(command: &mut Command, desk: &Desk, options: &str) -> Child {
         .args(format!("{SEARCH} --time 300 {options}").split(' '))
         .spawn()
         .unwrap();
-    while child.try_wait().unwrap().is_none() {
-        if is_in_mask(&child, "SigCgt:", Signal::SIGTERM) {
-            break;
-        }
-        sleep(MOMENT);
-    }
-    sleep(MOMENT);
+    eventually("a driver being loaded", || {
+        let maps = fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
+        (maps.contains("libOpenCL") || child.try_wait().unwrap().is_some()).then_some(())
+    });
     child
 }
 
-fn is_in_mask(child: &Child, field: &str, signal: Signal) -> bool {
-    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-    let mask = status.lines().find_map(|it| it.strip_prefix(field));
-    u64::from_str_radix(mask.unwrap().trim(), 16).unwrap() >> (signal as u32 - 1) & 1 == 1
+/// Sends `signal` again and again, until the child has ended.
+fn send_until_ended(child: &mut Child, signal: Signal) -> ExitStatus {
+    eventually("the search end", || {
+        send(child, signal);
+        child.try_wait().unwrap()
+    })
+}
+
+/// A terminal's two ends: the one that shows the output, and the child's.
+fn terminal() -> (File, OwnedFd) {
+    let ends = openpty(None, None).unwrap();
+    for end in [&ends.master, &ends.slave] {
+        fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
+    }
+    (ends.master.into(), ends.slave)
+}
+
+/// Reads a terminal until it shows `text`.
+#[track_caller]
+fn await_text(screen: &mut File, text: &str) {
+    let mut shown = Vec::new();
+    let mut bytes = [0; 4096];
+    while !String::from_utf8_lossy(&shown).contains(text) {
+        // Reading fails once the child has closed its end.
+        let count = screen.read(&mut bytes).unwrap_or(0);
+        assert!(count > 0, "no `{text}` in {}", shown.escape_ascii());
+        shown.extend(&bytes[..count]);
+    }
 }
 
 fn send(child: &Child, signal: Signal) {
@@ -57,22 +77,26 @@ fn send(child: &Child, signal: Signal) {
 
 #[test]
 fn the_first_signal_keeps_the_whole_result() {
-    // One signal comes as the driver starts, and the others when the search is likely under way.
-    for (signal, moments) in [
-        (Signal::SIGTERM, 0),
-        (Signal::SIGINT, 75),
-        (Signal::SIGHUP, 75),
+    // One signal comes as the driver starts, and the others once the search shows its progress.
+    for (signal, progress) in [
+        (Signal::SIGTERM, ""),
+        (Signal::SIGINT, "generation"),
+        (Signal::SIGHUP, "generation"),
     ] {
         let desk = Desk::with_table(60);
-        let child = start(&desk, "--json -o m.json --checkpoint c.json");
-        sleep(MOMENT * moments);
-        send(&child, signal);
-        let output = child.wait_with_output().unwrap();
-        let notes = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.status.success() && notes.contains("interrupted"),
-            "{notes}"
+        let (mut screen, stderr) = terminal();
+        let child = start_by(
+            (Command::new(BINARY).env("TERM", "xterm"))
+                .stdout(Stdio::piped())
+                .stderr(stderr),
+            &desk,
+            "--json -o m.json --checkpoint c.json",
         );
+        await_text(&mut screen, progress);
+        send(&child, signal);
+        await_text(&mut screen, "interrupted");
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success());
 
         let result: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(result["stopped"], "interrupted");
@@ -91,29 +115,19 @@ fn a_later_signal_ends_a_command_that_is_stuck() {
     let mut both_ways = File::options();
     let _pipe = both_ways.read(true).write(true).open(desk.path("pipe"));
     let mut child = start(&desk, "--predictions pipe");
-    while child.try_wait().unwrap().is_none() {
-        send(&child, Signal::SIGINT);
-        sleep(MOMENT);
-    }
-    assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGINT as i32));
+    let status = send_until_ended(&mut child, Signal::SIGINT);
+    assert_eq!(status.signal(), Some(Signal::SIGINT as i32));
 }
 
 #[test]
 fn the_files_are_written_though_the_terminal_is_gone() {
     let desk = Desk::with_table(60);
-    let terminal = openpty(None, None).unwrap();
-    fcntl(&terminal.master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
+    let (screen, output) = terminal();
     let mut command = Command::new(BINARY);
-    command
-        .stdout(terminal.slave.try_clone().unwrap())
-        .stderr(terminal.slave);
+    command.stdout(output.try_clone().unwrap()).stderr(output);
     let mut child = start_by(&mut command, &desk, "-o m.json --predictions p.csv");
-    drop(terminal.master);
-    while child.try_wait().unwrap().is_none() {
-        send(&child, Signal::SIGHUP);
-        sleep(MOMENT * 5);
-    }
-    assert_eq!(child.wait().unwrap().code(), Some(0));
+    drop(screen);
+    assert_eq!(send_until_ended(&mut child, Signal::SIGHUP).code(), Some(0));
     assert_eq!(desk.run("predict m.json t.csv").stdout.lines().count(), 61);
     assert_eq!(desk.read("p.csv").lines().count(), 61);
 }
