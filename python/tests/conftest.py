@@ -37,7 +37,7 @@ def up(queue):
     return lambda array: cl.array.to_device(queue, np.asarray(array))
 
 
-class Desk:
+class Workdir:
     """An empty folder outside the checkout, in which to run programs as a user would."""
 
     def __init__(self, path):
@@ -90,5 +90,5 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def workdir(tmp_path):
+    return Workdir(tmp_path)

@@ -21,24 +21,24 @@ PROGRAM = """
 """
 
 
-def test_one_version(desk):
+def test_one_version(workdir):
     assert clamber.__version__ == importlib.metadata.version("clamber")
     for command in [["clamber"], [sys.executable, "-m", "clamber"]]:
-        assert desk.run(*command, "--version") == f"clamber {clamber.__version__}\n"
+        assert workdir.run(*command, "--version") == f"clamber {clamber.__version__}\n"
 
 
-def test_check_run_and_profile_work_outside_the_checkout(desk):
-    desk.write("app.py", PROGRAM)
+def test_check_run_and_profile_work_outside_the_checkout(workdir):
+    workdir.write("app.py", PROGRAM)
     program = ["--", "python", "app.py"]
-    assert "error[data-race]" in desk.run("clamber", "check", *program, status=66)
-    assert "length 64" in desk.run("clamber", "run", *program)
-    desk.run("clamber", "profile", "--trace", "trace.json", *program)
-    events = json.loads((desk.path / "trace.json").read_text())["traceEvents"]
+    assert "error[data-race]" in workdir.run("clamber", "check", *program, status=66)
+    assert "length 64" in workdir.run("clamber", "run", *program)
+    workdir.run("clamber", "profile", "--trace", "trace.json", *program)
+    events = json.loads((workdir.path / "trace.json").read_text())["traceEvents"]
     assert "k" in [event["name"] for event in events]
 
 
-def test_importing_loads_nothing_heavy(desk):
-    desk.python("""
+def test_importing_loads_nothing_heavy(workdir):
+    workdir.python("""
         import sys, clamber
         assert "numpy" not in sys.modules
         clamber.sum
@@ -56,14 +56,14 @@ def test_the_public_names_are_documented():
             assert inspect.getdoc(member), member
 
 
-def test_the_stub_matches_the_compiled_module(desk):
-    desk.write("mypy.ini", "[mypy]\nignore_missing_imports = True\n")
-    desk.write("allowed.txt", "clamber._native.__all__\n")
+def test_the_stub_matches_the_compiled_module(workdir):
+    workdir.write("mypy.ini", "[mypy]\nignore_missing_imports = True\n")
+    workdir.write("allowed.txt", "clamber._native.__all__\n")
     options = ["--mypy-config-file", "mypy.ini", "--allowlist", "allowed.txt"]
-    desk.run(sys.executable, "-m", "mypy.stubtest", *options, "clamber._native")
+    workdir.run(sys.executable, "-m", "mypy.stubtest", *options, "clamber._native")
 
 
-def test_a_type_checker_follows_the_kinds_of_array(desk):
+def test_a_type_checker_follows_the_kinds_of_array(workdir):
     script = """
         import numpy as np, pyopencl.array
         import clamber
@@ -75,8 +75,8 @@ def test_a_type_checker_follows_the_kinds_of_array(desk):
             clamber.top_k([1], "one")
             clamber.no_such
     """
-    desk.write("user.py", script)
-    printed = desk.run(sys.executable, "-m", "mypy", "user.py", status=1)
+    workdir.write("user.py", script)
+    printed = workdir.run(sys.executable, "-m", "mypy", "user.py", status=1)
     for line, wanted in enumerate(
         ["pyopencl.array.Array", "ndarray", r"list\[", "error", "error"], 6
     ):

@@ -12,9 +12,9 @@ from numpy.testing import assert_array_equal
 import clamber
 
 
-def test_the_gil_is_released_while_the_device_is_awaited(desk):
+def test_the_gil_is_released_while_the_device_is_awaited(workdir):
     # The sum cannot end until another Python thread has run.
-    desk.python("""
+    workdir.python("""
         import threading
         import numpy as np, pyopencl as cl, pyopencl.array
         import clamber
@@ -72,7 +72,7 @@ MODULE = {"fit": "_islands", "query": "_knn", "build_all": "_build"}
 
 
 @pytest.mark.parametrize("call", ENDLESS)
-def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
+def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
     script = f"""
         import signal, sys, threading, time
         import numpy as np
@@ -99,15 +99,15 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(desk, call):
             assert len(clamber.build_all(context, [KERNEL])) == 1
             print("interrupted")
     """
-    desk.write("script.py", script)
-    process = desk.start(sys.executable, "script.py")
+    workdir.write("script.py", script)
+    process = workdir.start(sys.executable, "script.py")
     assert process.stdout.readline() == "ready\n"
     process.send_signal(signal.SIGINT)
-    assert desk.finish(process).endswith("interrupted\n")
+    assert workdir.finish(process).endswith("interrupted\n")
 
 
-def test_a_fork_gets_an_error_and_can_still_predict(desk):
-    desk.python("""
+def test_a_fork_gets_an_error_and_can_still_predict(workdir):
+    workdir.python("""
         import ctypes, os, sys
         import numpy as np, pytest
         import clamber
@@ -149,8 +149,8 @@ def test_a_fork_gets_an_error_and_can_still_predict(desk):
         ("import opened", "this process is a fork"),
     ],
 )
-def test_a_fork_is_refused_only_after_a_use_of_opencl(desk, before, outcome):
-    printed = desk.python(f"""
+def test_a_fork_is_refused_only_after_a_use_of_opencl(workdir, before, outcome):
+    printed = workdir.python(f"""
         import multiprocessing
         {before}
 
@@ -167,8 +167,8 @@ def test_a_fork_is_refused_only_after_a_use_of_opencl(desk, before, outcome):
     assert printed.splitlines()[-1].startswith(outcome)
 
 
-def test_the_process_ends_cleanly_with_work_queued(desk):
-    printed = desk.python("""
+def test_the_process_ends_cleanly_with_work_queued(workdir):
+    printed = workdir.python("""
         import numpy as np, pyopencl.array
         import clamber
         from opened import queue

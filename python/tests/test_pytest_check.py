@@ -50,15 +50,15 @@ SUITE = """
 """
 
 
-def pytest_in(desk, *options, status):
-    printed = desk.run("pytest", "-v", "--tb=short", *options, status=status)
+def pytest_in(workdir, *options, status):
+    printed = workdir.run("pytest", "-v", "--tb=short", *options, status=status)
     return printed, set(re.findall(r"^FAILED \S+::test_(\w+)", printed, re.MULTILINE))
 
 
 @pytest.mark.parametrize("options", [[], ["-n", "2"]])
-def test_each_faulty_test_fails_with_its_finding(desk, options):
-    desk.write("test_suite.py", SUITE)
-    printed, failed = pytest_in(desk, "--clamber-check", *options, status=1)
+def test_each_faulty_test_fails_with_its_finding(workdir, options):
+    workdir.write("test_suite.py", SUITE)
+    printed, failed = pytest_in(workdir, "--clamber-check", *options, status=1)
     racing = {"race", "race_again", "in_fixture", "built_in_parallel", "child"}
     assert failed == racing | {"dtype", "own_failure"}, printed
     assert "2 passed, 1 xfailed" in printed
@@ -67,30 +67,30 @@ def test_each_faulty_test_fails_with_its_finding(desk, options):
     assert "assert 1 == 2" in printed
 
 
-def test_nothing_is_checked_without_the_option(desk):
-    desk.write("test_suite.py", SUITE)
-    printed, _ = pytest_in(desk, "-k", "race", status=0)
+def test_nothing_is_checked_without_the_option(workdir):
+    workdir.write("test_suite.py", SUITE)
+    printed, _ = pytest_in(workdir, "-k", "race", status=0)
     assert "clamber check" not in printed
 
 
-def test_a_clean_run_counts_its_launches(desk):
-    desk.write("test_suite.py", SUITE)
-    desk.write("pytest.ini", "[pytest]\naddopts = --clamber-check\n")
-    printed, _ = pytest_in(desk, "-k", "clean", status=0)
+def test_a_clean_run_counts_its_launches(workdir):
+    workdir.write("test_suite.py", SUITE)
+    workdir.write("pytest.ini", "[pytest]\naddopts = --clamber-check\n")
+    printed, _ = pytest_in(workdir, "-k", "clean", status=0)
     assert "no findings; 1 launch checked" in printed
 
 
-def test_suppressions(desk):
-    desk.write("test_suite.py", SUITE)
+def test_suppressions(workdir):
+    workdir.write("test_suite.py", SUITE)
     options = ["--clamber-check", "--clamber-suppressions", "known.txt", "-k", "race"]
-    printed, _ = pytest_in(desk, *options, status=4)
+    printed, _ = pytest_in(workdir, *options, status=4)
     assert "known.txt" in printed
-    desk.write("known.txt", "version 1\ndata-race kernel=race\n")
-    pytest_in(desk, *options, status=0)
+    workdir.write("known.txt", "version 1\ndata-race kernel=race\n")
+    pytest_in(workdir, *options, status=0)
 
 
-def test_a_gap_exits_67_unless_it_is_accepted(desk):
-    desk.write(
+def test_a_gap_exits_67_unless_it_is_accepted(workdir):
+    workdir.write(
         "test_suite.py",
         SUITE
         + """
@@ -100,17 +100,17 @@ def test_a_gap_exits_67_unless_it_is_accepted(desk):
         launch("deep", cl.Program(context, source).build())
         """,
     )
-    desk.write("known.txt", "unchecked kernel=deep")
+    workdir.write("known.txt", "unchecked kernel=deep")
     options = ["--clamber-check", "-k", "gap"]
     for workers in ("0", "2"):
-        printed, _ = pytest_in(desk, *options, "-n", workers, status=67)
+        printed, _ = pytest_in(workdir, *options, "-n", workers, status=67)
         assert "unchecked: `deep` (1 launch)" in printed
-    pytest_in(desk, *options, "--clamber-allow-unchecked", status=0)
-    pytest_in(desk, *options, "--clamber-suppressions", "known.txt", status=0)
+    pytest_in(workdir, *options, "--clamber-allow-unchecked", status=0)
+    pytest_in(workdir, *options, "--clamber-suppressions", "known.txt", status=0)
 
 
-def test_a_child_without_the_layer_is_a_gap(desk):
-    desk.write(
+def test_a_child_without_the_layer_is_a_gap(workdir):
+    workdir.write(
         "test_suite.py",
         """
         import os, subprocess, sys
@@ -120,27 +120,27 @@ def test_a_child_without_the_layer_is_a_gap(desk):
             subprocess.run([sys.executable, "opened.py"], env=cleared, check=True)
         """,
     )
-    printed, _ = pytest_in(desk, "--clamber-check", status=67)
+    printed, _ = pytest_in(workdir, "--clamber-check", status=67)
     assert "loaded an OpenCL driver without" in printed
 
 
-def test_a_workers_expected_failure_does_not_fail_the_run(desk):
-    desk.write("test_suite.py", SUITE)
+def test_a_workers_expected_failure_does_not_fail_the_run(workdir):
+    workdir.write("test_suite.py", SUITE)
     printed, _ = pytest_in(
-        desk, "--clamber-check", "-n", "2", "-k", "expected", status=0
+        workdir, "--clamber-check", "-n", "2", "-k", "expected", status=0
     )
     assert "1 launch checked" in printed
 
 
-def test_a_finding_outside_any_test_fails_the_run(desk):
-    desk.write("test_suite.py", SUITE + "\n    launch('race')\n")
-    printed, failed = pytest_in(desk, "--clamber-check", "-k", "clean", status=1)
+def test_a_finding_outside_any_test_fails_the_run(workdir):
+    workdir.write("test_suite.py", SUITE + "\n    launch('race')\n")
+    printed, failed = pytest_in(workdir, "--clamber-check", "-k", "clean", status=1)
     assert not failed
     assert re.search(r"Outside any test:\nerror\[data-race\]", printed), printed
 
 
-def test_under_the_command_as_well(desk):
-    desk.write("test_suite.py", SUITE)
+def test_under_the_command_as_well(workdir):
+    workdir.write("test_suite.py", SUITE)
     command = ["pytest", "--clamber-check", "-k", "again or clean"]
-    printed = desk.run("clamber", "check", "--", *command, status=66)
+    printed = workdir.run("clamber", "check", "--", *command, status=66)
     assert "1 failed, 1 passed" in printed

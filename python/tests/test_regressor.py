@@ -64,22 +64,22 @@ def test_each_entry_of_the_front_predicts_as_its_sympy_does(fitted, frame):
         assert_allclose(fitted.predict(frame, index), function(*frame.to_numpy().T))
 
 
-def test_a_pickle_predicts_without_a_driver(fitted, frame, desk):
-    (desk.path / "model.pickle").write_bytes(pickle.dumps((fitted, frame)))
+def test_a_pickle_predicts_without_a_driver(fitted, frame, workdir):
+    (workdir.path / "model.pickle").write_bytes(pickle.dumps((fitted, frame)))
     script = """
         import pickle
         model, frame = pickle.load(open("model.pickle", "rb"))
         print(model.predict(frame).tolist())
         assert "libOpenCL" not in open("/proc/self/maps").read()
     """
-    assert desk.python(script).strip() == str(fitted.predict(frame).tolist())
+    assert workdir.python(script).strip() == str(fitted.predict(frame).tolist())
 
 
-def test_the_command_reads_the_model(fitted, frame, desk):
-    desk.write("model.json", fitted.model_)
-    frame.to_csv(desk.path / "rows.csv", index=False)
-    desk.run("clamber", "predict", "model.json", "rows.csv", "-o", "out.csv")
-    assert_allclose(pd.read_csv(desk.path / "out.csv").iloc[:, -1], law(frame), 1e-6)
+def test_the_command_reads_the_model(fitted, frame, workdir):
+    workdir.write("model.json", fitted.model_)
+    frame.to_csv(workdir.path / "rows.csv", index=False)
+    workdir.run("clamber", "predict", "model.json", "rows.csv", "-o", "out.csv")
+    assert_allclose(pd.read_csv(workdir.path / "out.csv").iloc[:, -1], law(frame), 1e-6)
 
 
 def test_a_pickle_of_the_first_release_opens():

@@ -1,29 +1,29 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 
-use crate::Desk;
+use crate::TestDir;
 
 const HEADER: &str = "vertex,distance,parent\n";
 
 /// Two ways from 10 to 40, a tail, an edge into the start, and a part of its own.
 const DIAMOND: &str = "# from to\n10 30\n10 9\n30 40\n9 40\n40 -5\n7 10\n40 40\n10 9\n80 81\n";
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.write("g.txt", DIAMOND);
-    desk
+fn dir() -> TestDir {
+    let dir = TestDir::new();
+    dir.write("g.txt", DIAMOND);
+    dir
 }
 
 #[track_caller]
-fn assert_rows(desk: &Desk, arguments: &str, rows: &str) {
-    let outcome = desk.run(&format!("bfs {arguments}"));
+fn assert_rows(dir: &TestDir, arguments: &str, rows: &str) {
+    let outcome = dir.run(&format!("bfs {arguments}"));
     let expected = format!("{HEADER}{}\n", rows.replace(' ', "\n"));
     assert_eq!((outcome.stdout, &*outcome.stderr), (expected, ""));
 }
 
 #[test]
 fn rows_go_by_distance_and_then_by_vertex() {
-    let desk = desk();
+    let dir = dir();
     for (options, rows) in [
         ("--from 10", "10,0, 9,1,10 30,1,10 40,2,9 -5,3,40"),
         ("--from 10 --max-depth 1", "10,0, 9,1,10 30,1,10"),
@@ -41,7 +41,7 @@ fn rows_go_by_distance_and_then_by_vertex() {
         ("--from 7 --from 30 --to -5 --to 40", "30,0, 40,1,30"),
         ("--from 7 --to 7", "7,0,"),
     ] {
-        assert_rows(&desk, &format!("g.txt --lowest-parents {options}"), rows);
+        assert_rows(&dir, &format!("g.txt --lowest-parents {options}"), rows);
     }
 }
 
@@ -77,17 +77,17 @@ fn a_large_search_matches_a_queue_on_the_host() {
         writeln!(expected, "{vertex},{distance},{parent}").unwrap();
     }
 
-    let desk = Desk::new();
-    desk.write("g.csv", text);
-    desk.run(&format!(
+    let dir = TestDir::new();
+    dir.write("g.csv", text);
+    dir.run(&format!(
         "bfs g.csv --from {source} --lowest-parents -o out.csv"
     ));
-    assert!(expected.len() > 1 << 20 && desk.read("out.csv") == expected);
+    assert!(expected.len() > 1 << 20 && dir.read("out.csv") == expected);
 }
 
 #[test]
 fn no_path_is_status_1_with_the_header_alone() {
-    let desk = desk();
+    let dir = dir();
     for (options, hint) in [
         ("--from 10 --to 7", "to \"7\"; edges lead one way only"),
         ("--from 10 --to 40 --max-depth 1", "within --max-depth 1"),
@@ -96,7 +96,7 @@ fn no_path_is_status_1_with_the_header_alone() {
             "to any of 2 vertices\n",
         ),
     ] {
-        let outcome = desk.run_with(&[], &format!("bfs g.txt {options}"));
+        let outcome = dir.run_with(&[], &format!("bfs g.txt {options}"));
         outcome.assert_ended(1, &["there is no path from \"10\"", hint]);
         assert_eq!(outcome.stdout, HEADER);
     }
@@ -104,37 +104,37 @@ fn no_path_is_status_1_with_the_header_alone() {
 
 #[test]
 fn formats_with_headers_count_from_1_and_say_their_direction() {
-    let desk = Desk::new();
-    desk.write("a.gr", "p sp 2000000000 2\na 1 2000000000 1\na 5 1 1\n");
-    assert_rows(&desk, "a.gr --from 1", "1,0, 2000000000,1,1");
-    assert_rows(&desk, "a.gr --from 1 --to 5 --undirected", "1,0, 5,1,1");
-    assert_rows(&desk, "a.gr --from 77 --from 5 --max-depth 0", "5,0, 77,0,");
-    let isolated = desk.run_with(&[], "bfs a.gr --from 1 --to 77");
+    let dir = TestDir::new();
+    dir.write("a.gr", "p sp 2000000000 2\na 1 2000000000 1\na 5 1 1\n");
+    assert_rows(&dir, "a.gr --from 1", "1,0, 2000000000,1,1");
+    assert_rows(&dir, "a.gr --from 1 --to 5 --undirected", "1,0, 5,1,1");
+    assert_rows(&dir, "a.gr --from 77 --from 5 --max-depth 0", "5,0, 77,0,");
+    let isolated = dir.run_with(&[], "bfs a.gr --from 1 --to 77");
     isolated.assert_ended(1, &["no path"]);
 
-    desk.write("b.txt", "3 3\n2 3\n1 3\n1 2\n");
-    assert_rows(&desk, "b.txt --format metis --from 3", "3,0, 1,1,3 2,1,3");
-    desk.write(
+    dir.write("b.txt", "3 3\n2 3\n1 3\n1 2\n");
+    assert_rows(&dir, "b.txt --format metis --from 3", "3,0, 1,1,3 2,1,3");
+    dir.write(
         "c",
         "%%MatrixMarket matrix coordinate real general\n3 3 0\n",
     );
-    assert_rows(&desk, "c --from 2", "2,0,");
+    assert_rows(&dir, "c --from 2", "2,0,");
 }
 
 #[test]
 fn options_say_how_an_edge_list_is_read() {
-    let desk = Desk::new();
-    desk.write("a.csv", "who,whom\nx,y\n");
-    assert_rows(&desk, "a.csv --header --from x", "x,0, y,1,x");
-    assert_rows(&desk, "a.csv --no-header --from who", "who,0, whom,1,who");
-    assert_rows(&desk, "a.csv --columns whom,who --from y", "y,0, x,1,y");
-    assert_rows(&desk, "a.csv --from x", "x,0, y,1,x");
+    let dir = TestDir::new();
+    dir.write("a.csv", "who,whom\nx,y\n");
+    assert_rows(&dir, "a.csv --header --from x", "x,0, y,1,x");
+    assert_rows(&dir, "a.csv --no-header --from who", "who,0, whom,1,who");
+    assert_rows(&dir, "a.csv --columns whom,who --from y", "y,0, x,1,y");
+    assert_rows(&dir, "a.csv --from x", "x,0, y,1,x");
 
-    desk.write("b.csv", "1,2.0\n2,3.0\n");
-    assert_rows(&desk, "b.csv --numeric-ids --from 1", "1,0, 2,1,1 3,2,2");
-    desk.write("c.txt", "a;1 a;2\na;2 a;1\n");
+    dir.write("b.csv", "1,2.0\n2,3.0\n");
+    assert_rows(&dir, "b.csv --numeric-ids --from 1", "1,0, 2,1,1 3,2,2");
+    dir.write("c.txt", "a;1 a;2\na;2 a;1\n");
     assert_rows(
-        &desk,
+        &dir,
         "c.txt --separator space --from a;1",
         r#""a;1",0, "a;2",1,"a;1""#,
     );
@@ -166,15 +166,15 @@ fn a_dash_is_standard_input() {
 
 #[test]
 fn a_vertex_without_edges_may_be_a_start() {
-    let desk = Desk::new();
-    desk.write("a.txt", "a b c\nd\n");
-    assert_rows(&desk, "a.txt --format adjlist --from d\u{a0}", "d,0,");
-    assert_rows(&desk, "a.txt --format sif --from a", "a,0, c,1,a");
+    let dir = TestDir::new();
+    dir.write("a.txt", "a b c\nd\n");
+    assert_rows(&dir, "a.txt --format adjlist --from d\u{a0}", "d,0,");
+    assert_rows(&dir, "a.txt --format sif --from a", "a,0, c,1,a");
 }
 
 #[test]
 fn names_are_quoted_and_stay_text_in_a_spreadsheet() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let names = [
         "\"Lee, \"\"A\"\"\"",
         "=1+1",
@@ -183,31 +183,31 @@ fn names_are_quoted_and_stay_text_in_a_spreadsheet() {
         "-1.5e+3",
     ];
     let edges = names.map(|name| format!("Zoë,{name}\n")).concat();
-    desk.write("g.csv", format!("from,to\n{edges}"));
+    dir.write("g.csv", format!("from,to\n{edges}"));
     let rows = |guard| {
         format!(
             "{HEADER}Zoë,0,\n-1.5e+3,1,Zoë\n\"{guard}-f(1,2)\",1,Zoë\n{guard}=1+1,1,Zoë\n\
              @ada,1,Zoë\n\"Lee, \"\"A\"\"\",1,Zoë\n"
         )
     };
-    let guarded = desk.run("bfs g.csv --from Zoë");
+    let guarded = dir.run("bfs g.csv --from Zoë");
     guarded.assert_ended(0, &["--exact-names"]);
     assert_eq!(guarded.stdout, rows("'"));
-    let exact = desk.run("bfs g.csv --from Zoë --exact-names");
+    let exact = dir.run("bfs g.csv --from Zoë --exact-names");
     assert_eq!((exact.stdout, &*exact.stderr), (rows(""), ""));
 
-    desk.run("bfs g.csv --from =1+1 --to Zoë --undirected -o out.tsv");
+    dir.run("bfs g.csv --from =1+1 --to Zoë --undirected -o out.tsv");
     let tabs = "vertex\tdistance\tparent\n'=1+1\t0\t\nZoë\t1\t'=1+1\n";
-    assert_eq!(desk.read("out.tsv"), tabs);
+    assert_eq!(dir.read("out.tsv"), tabs);
 }
 
 #[test]
 fn bad_input_is_refused_before_a_driver_is_needed() {
-    let desk = desk();
-    desk.write("names.csv", "from,to\nLisbon,Madrid\n");
-    desk.write("a.col", "p edge 3 1\ne 1 2\n");
-    desk.write("bad.txt", "1 2\n3\n");
-    desk.write("out.csv", "vertex,distance,parent\n");
+    let dir = dir();
+    dir.write("names.csv", "from,to\nLisbon,Madrid\n");
+    dir.write("a.col", "p edge 3 1\ne 1 2\n");
+    dir.write("bad.txt", "1 2\n3\n");
+    dir.write("out.csv", "vertex,distance,parent\n");
     for (arguments, cause) in [
         ("g.txt", "--from <V>"),
         (
@@ -234,12 +234,12 @@ fn bad_input_is_refused_before_a_driver_is_needed() {
         ("bad.txt --from 1 -o out.JSON", "plain CSV"),
         ("bad.txt --from 1 -o bad.txt", "one of the input files"),
     ] {
-        let outcome = desk.run_without_driver(&format!("bfs {arguments}"));
+        let outcome = dir.run_without_driver(&format!("bfs {arguments}"));
         outcome.assert_failed(2, cause);
     }
-    assert_eq!(desk.read("out.csv"), "vertex,distance,parent\n");
-    let device = desk.run_with(&[], "bfs bad.txt --from 1 --device no-such-device");
+    assert_eq!(dir.read("out.csv"), "vertex,distance,parent\n");
+    let device = dir.run_with(&[], "bfs bad.txt --from 1 --device no-such-device");
     device.assert_failed(2, "no-such-device");
-    let no_driver = desk.run_without_driver("bfs g.txt --from 9");
+    let no_driver = dir.run_without_driver("bfs g.txt --from 9");
     no_driver.assert_failed(3, "OpenCL");
 }

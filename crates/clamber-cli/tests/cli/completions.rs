@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use assert_cmd::Command;
 
-use crate::{BINARY, Desk};
+use crate::{BINARY, TestDir};
 
 /// What is typed after `clamber`, and the arguments that the command then gets.
 const TYPED: [(&str, &str); 16] = [
@@ -36,33 +36,33 @@ const TYPED: [(&str, &str); 16] = [
 
 /// Types into `shell` on a terminal. `start` loads the script and makes `clamber` note its arguments.
 fn assert_completes(shell: &str, start: &str) {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for directory in ["bin", "only"] {
-        fs::create_dir(desk.path(directory)).unwrap();
+        fs::create_dir(dir.path(directory)).unwrap();
     }
     for file in ["points.ply", "two words.csv", "only/one.csv"] {
-        desk.write(file, "");
+        dir.write(file, "");
     }
-    symlink(BINARY, desk.path("bin/clamber")).unwrap();
-    symlink("/bin/true", desk.path("bin/opencl_app")).unwrap();
+    symlink(BINARY, dir.path("bin/clamber")).unwrap();
+    symlink("/bin/true", dir.path("bin/opencl_app")).unwrap();
     let keys = TYPED.map(|(keys, _)| format!("clamber {keys}\n")).concat();
     let path = format!(
         "{}:{}",
-        desk.path("bin").display(),
+        dir.path("bin").display(),
         std::env::var("PATH").unwrap()
     );
     let session = Command::new("script")
         .args(["--quiet", "--command", shell, "/dev/null"])
-        .current_dir(desk.path(""))
+        .current_dir(dir.path(""))
         .env_clear()
         .envs([("PATH", &*path), ("TERM", "dumb")])
-        .env("HOME", desk.path(""))
+        .env("HOME", dir.path(""))
         .write_stdin(format!("{start}\n{keys}exit\n"))
         .timeout(Duration::from_secs(300))
         .output()
         .unwrap();
     let screen = String::from_utf8_lossy(&session.stdout);
-    let got = fs::read_to_string(desk.path("arguments")).unwrap_or_default();
+    let got = fs::read_to_string(dir.path("arguments")).unwrap_or_default();
     assert_eq!(
         Vec::from_iter(got.lines()),
         TYPED.map(|it| it.1),
@@ -91,14 +91,14 @@ fn fish_completes() {
 
 #[test]
 fn an_unknown_shell_is_refused_with_the_known_ones() {
-    let outcome = Desk::new().run_with(&[], "completions csh");
+    let outcome = TestDir::new().run_with(&[], "completions csh");
     outcome.assert_failed(2, "bash, elvish, fish, powershell, zsh");
 }
 
 #[test]
 fn the_version_is_the_packages_and_needs_no_driver() {
     for option in ["--version", "-V"] {
-        let outcome = Desk::new().run_without_driver(option);
+        let outcome = TestDir::new().run_without_driver(option);
         outcome.assert_ended(0, &[]);
         assert_eq!(
             outcome.stdout,

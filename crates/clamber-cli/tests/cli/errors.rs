@@ -1,15 +1,15 @@
-use crate::Desk;
+use crate::TestDir;
 
 /// No driver is visible, so a check that came after opening the device would exit 3.
 #[test]
 fn bad_input_exits_2_before_a_device_is_needed() {
-    let desk = Desk::new();
-    desk.write("a.csv", "x,y,z\n1,2,3\nnan,0,0\n4,5,6\n");
-    desk.write("flat.csv", "1,2\n");
-    desk.write("ragged.csv", "1,2\n3,4\n5\n");
-    desk.write("wide.csv", "1,2,3,4,5,6,7,8,9\n");
-    desk.write("void.csv", "nan,nan\n");
-    desk.write("cut.fvecs", [3, 0, 0, 0, 1, 2]);
+    let dir = TestDir::new();
+    dir.write("a.csv", "x,y,z\n1,2,3\nnan,0,0\n4,5,6\n");
+    dir.write("flat.csv", "1,2\n");
+    dir.write("ragged.csv", "1,2\n3,4\n5\n");
+    dir.write("wide.csv", "1,2,3,4,5,6,7,8,9\n");
+    dir.write("void.csv", "nan,nan\n");
+    dir.write("cut.fvecs", [3, 0, 0, 0, 1, 2]);
     for (arguments, cause) in [
         ("a.csv", "--radius"),
         ("a.csv -k 0", "at least 1"),
@@ -42,7 +42,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         ("void.csv --radius 1", "no finite points"),
         ("cut.fvecs -k 1", "cut.fvecs: the file is truncated"),
     ] {
-        desk.run_without_driver(&format!("knn {arguments}"))
+        dir.run_without_driver(&format!("knn {arguments}"))
             .assert_failed(2, cause);
     }
 }

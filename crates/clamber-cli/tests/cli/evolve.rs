@@ -10,7 +10,7 @@ mod signals;
 
 use serde_json::{Value, json};
 
-use crate::Desk;
+use crate::TestDir;
 
 /// A search of `t.csv` that is over at once.
 const SEARCH: &str = "evolve t.csv --target y --population 64 --keep-going";
@@ -30,11 +30,11 @@ fn table(header: &str, rows: &[[f64; 4]]) -> String {
     format!("{header}\n{}", lines.collect::<String>())
 }
 
-impl Desk {
+impl TestDir {
     fn with_table(rows: usize) -> Self {
-        let desk = Self::new();
-        desk.write("t.csv", table("a,b,w,y", &noisy_rows(rows)));
-        desk
+        let dir = Self::new();
+        dir.write("t.csv", table("a,b,w,y", &noisy_rows(rows)));
+        dir
     }
 
     #[track_caller]
@@ -45,18 +45,18 @@ impl Desk {
 
 #[test]
 fn the_law_of_the_sample_is_found_and_ends_the_search() {
-    let desk = Desk::new();
-    desk.write("t.csv", include_str!("../../../../samples/pendulum.csv"));
-    let outcome = desk.run("evolve t.csv --target period(s) --generations 5000 -o m.json");
+    let dir = TestDir::new();
+    dir.write("t.csv", include_str!("../../../../samples/pendulum.csv"));
+    let outcome = dir.run("evolve t.csv --target period(s) --generations 5000 -o m.json");
     outcome.assert_ended(0, &["a fit to within rounding"]);
     let marked = Vec::from_iter(outcome.stdout.lines().filter(|it| it.starts_with('*')));
     assert!(matches!(marked[..], [best] if best.contains("1.000000")));
     assert!(outcome.stdout.contains("is the column \"Length (m)\""));
-    let exact = desk.run("predict m.json --export sympy").stdout;
+    let exact = dir.run("predict m.json --export sympy").stdout;
     assert!(outcome.stdout.contains(&exact));
 
-    desk.write("new.csv", "Gravity (m/s²),Length (m)\n1,100\n");
-    let csv = desk.run("predict m.json new.csv").stdout;
+    dir.write("new.csv", "Gravity (m/s²),Length (m)\n1,100\n");
+    let csv = dir.run("predict m.json new.csv").stdout;
     let period: f64 = csv.trim().rsplit(',').next().unwrap().parse().unwrap();
     assert!(
         (period / std::f64::consts::TAU - 10.0).abs() < 1e-4,
@@ -66,15 +66,15 @@ fn the_law_of_the_sample_is_found_and_ends_the_search() {
 
 #[test]
 fn the_seed_and_the_generations_decide_the_result() {
-    let desk = Desk::with_table(60);
-    let first = desk.evolve("--generations 4 --seed 7");
+    let dir = TestDir::with_table(60);
+    let first = dir.evolve("--generations 4 --seed 7");
     assert_eq!(
         first["front"],
-        desk.evolve("--generations 4 --seed 7")["front"]
+        dir.evolve("--generations 4 --seed 7")["front"]
     );
     assert_ne!(
         first["front"],
-        desk.evolve("--generations 4 --seed 8")["front"]
+        dir.evolve("--generations 4 --seed 8")["front"]
     );
     for (key, value) in [
         ("seed", json!(7)),
@@ -90,7 +90,7 @@ fn the_seed_and_the_generations_decide_the_result() {
 /// Later releases may add fields, and no more.
 #[test]
 fn the_json_has_the_fields_of_version_1() {
-    let result = Desk::with_table(60).evolve("--generations 1");
+    let result = TestDir::with_table(60).evolve("--generations 1");
     assert_eq!(result["version"], 1);
     let top = "best front target symbols rows loss seed device generations trees seconds stopped";
     let entry = "formula size train_r2 validation_r2 test_r2 r2 \
@@ -104,31 +104,31 @@ fn the_json_has_the_fields_of_version_1() {
 
 #[test]
 fn a_resumed_search_equals_one_that_never_stopped() {
-    let desk = Desk::with_table(60);
-    let whole = desk.evolve("--seed 3 --generations 6");
-    desk.evolve("--seed 3 --generations 2 --checkpoint c.json");
+    let dir = TestDir::with_table(60);
+    let whole = dir.evolve("--seed 3 --generations 6");
+    dir.evolve("--seed 3 --generations 2 --checkpoint c.json");
     // The second time there is nothing left to do.
     for _ in 0..2 {
-        let resumed = desk.evolve("--generations 6 --resume c.json --checkpoint c.json");
+        let resumed = dir.evolve("--generations 6 --resume c.json --checkpoint c.json");
         for key in ["front", "best", "seed", "generations", "trees"] {
             assert_eq!(resumed[key], whole[key], "{key}");
         }
     }
-    let resume = |options| desk.run_with(&[], &format!("{SEARCH} --resume c.json {options}"));
+    let resume = |options| dir.run_with(&[], &format!("{SEARCH} --resume c.json {options}"));
     resume("--seed 3 --loss absolute --test 0.3").assert_failed(2, "leave out --loss and --test");
     resume("--ignore w").assert_failed(2, "c.json: ");
 }
 
 #[test]
 fn each_limit_ends_the_search() {
-    let desk = Desk::with_table(60);
-    let timed = desk.evolve("--time 1e-9");
+    let dir = TestDir::with_table(60);
+    let timed = dir.evolve("--time 1e-9");
     assert_eq!(
         (&timed["stopped"], &timed["generations"]),
         (&json!("time"), &json!(1))
     );
     let last = |options: &str, stopped: &str, key: &str| {
-        let result = desk.evolve(&format!("--generations 500 {options}"));
+        let result = dir.evolve(&format!("--generations 500 {options}"));
         assert_eq!(result["stopped"], stopped);
         let front = result["front"].as_array().unwrap();
         front.last().unwrap()[key].as_f64().unwrap()
@@ -140,7 +140,7 @@ fn each_limit_ends_the_search() {
 
 #[test]
 fn options_shape_the_formulas_and_the_split() {
-    let result = Desk::with_table(60).evolve(
+    let result = TestDir::with_table(60).evolve(
         "--generations 3 --operators -,+,* --max-size 9 --columns b,0 --islands 2 \
          --no-fit-constants --validation 0 --test 0.25",
     );
@@ -162,8 +162,8 @@ fn options_shape_the_formulas_and_the_split() {
 
 #[test]
 fn a_table_gives_the_same_however_it_was_saved() {
-    let desk = Desk::with_table(40);
-    let (plain, expected) = (desk.read("t.csv"), desk.evolve("--generations 2"));
+    let dir = TestDir::with_table(40);
+    let (plain, expected) = (dir.read("t.csv"), dir.evolve("--generations 2"));
     let prefixed = |first: &str, rest: fn(usize) -> String| -> String {
         let prefixes = [first.to_owned()].into_iter().chain((0..).map(rest));
         (prefixes
@@ -182,8 +182,8 @@ fn a_table_gives_the_same_however_it_was_saved() {
         (prefixed("site", |_| "North".into()), " --ignore site"),
         (plain.replacen('\n', "\n1,NA,2,3\n", 1), " --skip-missing"),
     ] {
-        desk.write("t.csv", &text);
-        let found = desk.evolve(&format!("--generations 2{options}"));
+        dir.write("t.csv", &text);
+        let found = dir.evolve(&format!("--generations 2{options}"));
         assert_eq!(found["front"], expected["front"], "{text}");
     }
 }

@@ -10,7 +10,7 @@ use clamber_runtime::internal::HEADERS;
 
 use crate::programs::{DEVICE, finish};
 use crate::run::HOST;
-use crate::{BINARY, Desk, Outcome};
+use crate::{BINARY, Outcome, TestDir};
 
 /// A kernel that gives 42, after every header.
 fn source() -> String {
@@ -22,23 +22,23 @@ fn source() -> String {
            }"
 }
 
-/// Runs `clamber` with its cache and its temporary files at these places on the desk.
-fn clamber(desk: &Desk, [cache, temporary]: [&str; 2], arguments: &[&str]) -> Outcome {
-    fs::create_dir_all(desk.path(temporary)).unwrap();
+/// Runs `clamber` with its cache and its temporary files at these places in the directory.
+fn clamber(dir: &TestDir, [cache, temporary]: [&str; 2], arguments: &[&str]) -> Outcome {
+    fs::create_dir_all(dir.path(temporary)).unwrap();
     let mut command = Command::new(BINARY);
     command
         .args(arguments)
-        .current_dir(desk.path(""))
+        .current_dir(dir.path(""))
         .env("CLAMBER_CACHE_DIR", cache)
-        .env("TMPDIR", desk.path(temporary));
+        .env("TMPDIR", dir.path(temporary));
     finish(&mut command)
 }
 
 const USUAL: [&str; 2] = ["cache", "tmp"];
 
 #[track_caller]
-fn include_dir(desk: &Desk, places: [&str; 2]) -> PathBuf {
-    let outcome = clamber(desk, places, &["include-dir"]);
+fn include_dir(dir: &TestDir, places: [&str; 2]) -> PathBuf {
+    let outcome = clamber(dir, places, &["include-dir"]);
     assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""));
     let directory = PathBuf::from(outcome.stdout.strip_suffix('\n').unwrap());
     assert_whole(&directory);
@@ -55,12 +55,12 @@ fn assert_whole(directory: &Path) {
 
 #[test]
 fn simultaneous_first_calls_all_find_whole_headers_in_one_place() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let found = thread::scope(|scope| {
-        let calls = [(); 12].map(|()| scope.spawn(|| include_dir(&desk, USUAL)));
+        let calls = [(); 12].map(|()| scope.spawn(|| include_dir(&dir, USUAL)));
         calls.map(|call| call.join().unwrap())
     });
-    assert!(found[0].starts_with(desk.path("cache")));
+    assert!(found[0].starts_with(dir.path("cache")));
     assert!(found.iter().all(|directory| *directory == found[0]));
     let files = fs::read_dir(found[0].join("clamber")).unwrap();
     assert_eq!(files.count(), HEADERS.len());
@@ -68,70 +68,70 @@ fn simultaneous_first_calls_all_find_whole_headers_in_one_place() {
 
 #[test]
 fn damage_is_repaired_and_whole_headers_are_left_alone() {
-    let desk = Desk::new();
-    let directory = include_dir(&desk, USUAL);
+    let dir = TestDir::new();
+    let directory = include_dir(&dir, USUAL);
     let header = directory.join(HEADERS[0].name);
     let inode = fs::metadata(&header).unwrap().ino();
-    include_dir(&desk, USUAL);
+    include_dir(&dir, USUAL);
     assert_eq!(fs::metadata(&header).unwrap().ino(), inode);
 
     fs::write(&header, HEADERS[0].text.replace("uint", "long")).unwrap();
-    assert_eq!(include_dir(&desk, USUAL), directory);
-    fs::remove_dir_all(desk.path("cache")).unwrap();
-    assert_eq!(include_dir(&desk, USUAL), directory);
+    assert_eq!(include_dir(&dir, USUAL), directory);
+    fs::remove_dir_all(dir.path("cache")).unwrap();
+    assert_eq!(include_dir(&dir, USUAL), directory);
 }
 
 #[test]
 fn clearing_the_cache_spares_the_headers() {
-    let desk = Desk::new();
-    let directory = include_dir(&desk, USUAL);
-    clamber(&desk, USUAL, &["cache", "clear"]).assert_ended(0, &[]);
+    let dir = TestDir::new();
+    let directory = include_dir(&dir, USUAL);
+    clamber(&dir, USUAL, &["cache", "clear"]).assert_ended(0, &[]);
     assert_whole(&directory);
 }
 
 #[test]
 fn a_cache_that_cannot_be_written_or_named_in_options_is_passed_over() {
-    let desk = Desk::new();
-    desk.write("file", "");
+    let dir = TestDir::new();
+    dir.write("file", "");
     for cache in ["file/cache", "my cache", "it's", "a*b"] {
-        assert!(include_dir(&desk, [cache, "tmp"]).starts_with(desk.path("tmp")));
-        assert!(!desk.path(cache).exists());
+        assert!(include_dir(&dir, [cache, "tmp"]).starts_with(dir.path("tmp")));
+        assert!(!dir.path(cache).exists());
     }
 }
 
 #[test]
 fn a_temporary_directory_that_others_could_fill_is_not_used() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let places = ["my cache", "tmp"];
-    let first = include_dir(&desk, places);
+    let first = include_dir(&dir, places);
     let own = first.ancestors().nth(2).unwrap();
     assert_eq!(fs::metadata(own).unwrap().mode() & 0o777, 0o700);
 
     fs::set_permissions(own, Permissions::from_mode(0o777)).unwrap();
-    assert!(!include_dir(&desk, places).starts_with(own));
+    assert!(!include_dir(&dir, places).starts_with(own));
     fs::set_permissions(own, Permissions::from_mode(0o700)).unwrap();
-    fs::rename(own, desk.path("elsewhere")).unwrap();
-    symlink(desk.path("elsewhere"), own).unwrap();
-    assert!(!include_dir(&desk, places).starts_with(own));
+    fs::rename(own, dir.path("elsewhere")).unwrap();
+    symlink(dir.path("elsewhere"), own).unwrap();
+    assert!(!include_dir(&dir, places).starts_with(own));
 }
 
 #[test]
 fn lint_and_build_need_no_option() {
-    let desk = Desk::new();
-    desk.write("k.cl", source());
-    clamber(&desk, USUAL, &["lint", "k.cl"]).assert_failed(0, "no findings; 1 file checked");
-    clamber(&desk, USUAL, &["build", "k.cl"]).assert_failed(0, "1 built");
+    let dir = TestDir::new();
+    dir.write("k.cl", source());
+    clamber(&dir, USUAL, &["lint", "k.cl"]).assert_failed(0, "no findings; 1 file checked");
+    clamber(&dir, USUAL, &["build", "k.cl"]).assert_failed(0, "1 built");
 }
 
 #[test]
 fn a_c_program_finds_the_headers_alone_and_under_each_tool() {
-    let desk = Desk::new();
-    desk.compile_host(HOST, include_str!("include_dir/app.c"), "cc app.c -o app");
-    desk.write("k.cl", source());
+    let dir = TestDir::new();
+    dir.compile_host(HOST, include_str!("include_dir/app.c"), "cc app.c -o app");
+    dir.write("k.cl", source());
 
-    let options = format!("-I {}", include_dir(&desk, USUAL).display());
+    let options = format!("-I {}", include_dir(&dir, USUAL).display());
     let prepare = ["build", "--for-run", "k.cl", "--options", &options];
-    clamber(&desk, USUAL, &prepare).assert_ended(0, &["1 built"]);
+    clamber(&dir, USUAL, &prepare).assert_ended(0, &["1 built"]);
 
     for (tool, summary) in [
         (&[][..], ""),
@@ -143,7 +143,7 @@ fn a_c_program_finds_the_headers_alone_and_under_each_tool() {
             .arg("10m")
             .args(tool)
             .args(["./app", &source(), &options])
-            .current_dir(desk.path(""))
+            .current_dir(dir.path(""))
             .env("CLAMBER_CACHE_DIR", USUAL[0])
             .env("TEST_DEVICE", &*DEVICE);
         let outcome = finish(&mut command);

@@ -1,6 +1,6 @@
 //! Answers, against an exhaustive search.
 
-use crate::Desk;
+use crate::TestDir;
 
 type Cloud = Vec<Vec<f64>>;
 
@@ -69,12 +69,12 @@ const DOUBLE: f64 = 1e-14;
 
 #[test]
 fn every_method_and_precision() {
-    let (desk, points) = (Desk::new(), lattice(1, 700, 3, 12));
-    desk.write("a.csv", csv(&points));
-    desk.write("a.fvecs", fvecs(&points));
+    let (dir, points) = (TestDir::new(), lattice(1, 700, 3, 12));
+    dir.write("a.csv", csv(&points));
+    dir.write("a.fvecs", fvecs(&points));
     for method in ["auto", "tree", "brute-force"] {
         for (file, error) in [("a.csv", DOUBLE), ("a.fvecs", SINGLE)] {
-            let outcome = desk.run(&format!("knn {file} -k 8 --method {method}"));
+            let outcome = dir.run(&format!("knn {file} -k 8 --method {method}"));
             assert_exact(&outcome.stdout, &points, &points, 8, ANY, error);
             assert_eq!(outcome.stderr, "");
         }
@@ -83,50 +83,58 @@ fn every_method_and_precision() {
 
 #[test]
 fn many_dimensions_and_k_equal_to_n() {
-    let (desk, points, queries) = (Desk::new(), lattice(2, 150, 40, 9), lattice(3, 20, 40, 9));
-    desk.write("a.fvecs", fvecs(&points));
-    desk.write("q.fvecs", fvecs(&queries));
-    let outcome = desk.run("knn a.fvecs --queries q.fvecs -k 150");
+    let (dir, points, queries) = (
+        TestDir::new(),
+        lattice(2, 150, 40, 9),
+        lattice(3, 20, 40, 9),
+    );
+    dir.write("a.fvecs", fvecs(&points));
+    dir.write("q.fvecs", fvecs(&queries));
+    let outcome = dir.run("knn a.fvecs --queries q.fvecs -k 150");
     assert_exact(&outcome.stdout, &points, &queries, 150, ANY, SINGLE);
 }
 
 #[test]
 fn radius_alone_and_with_a_cap() {
-    let (desk, points, queries) = (Desk::new(), lattice(4, 300, 3, 12), lattice(5, 200, 3, 16));
-    desk.write("a.csv", csv(&points));
-    desk.write("q.csv", csv(&queries));
+    let (dir, points, queries) = (
+        TestDir::new(),
+        lattice(4, 300, 3, 12),
+        lattice(5, 200, 3, 16),
+    );
+    dir.write("a.csv", csv(&points));
+    dir.write("q.csv", csv(&queries));
     for (extent, k, radius) in [
         ("--radius 3", usize::MAX, 3.0),
         ("--radius 3 -k 8", 8, 3.0),
         ("--radius 0", 300, 0.0),
     ] {
-        let outcome = desk.run(&format!("knn a.csv --queries q.csv {extent}"));
+        let outcome = dir.run(&format!("knn a.csv --queries q.csv {extent}"));
         assert_exact(&outcome.stdout, &points, &queries, k, radius, DOUBLE);
     }
 }
 
 #[test]
 fn queries_keep_their_numbers_across_batches() {
-    let (desk, points, queries) = (
-        Desk::new(),
+    let (dir, points, queries) = (
+        TestDir::new(),
         lattice(6, 40, 3, 20),
         lattice(7, 140_000, 3, 20),
     );
-    desk.write("a.fvecs", fvecs(&points));
-    desk.write("q.fvecs", fvecs(&queries));
-    let outcome = desk.run("knn a.fvecs --queries q.fvecs -k 8");
+    dir.write("a.fvecs", fvecs(&points));
+    dir.write("q.fvecs", fvecs(&queries));
+    let outcome = dir.run("knn a.fvecs --queries q.fvecs -k 8");
     assert_exact(&outcome.stdout, &points, &queries, 8, ANY, SINGLE);
-    let outcome = desk.run("knn a.fvecs --queries q.fvecs --radius 3.5");
+    let outcome = dir.run("knn a.fvecs --queries q.fvecs --radius 3.5");
     assert_exact(&outcome.stdout, &points, &queries, usize::MAX, 3.5, SINGLE);
 }
 
 #[test]
 fn non_finite_points_are_skipped_and_the_others_keep_their_rows() {
-    let (desk, mut points) = (Desk::new(), lattice(8, 100, 3, 12));
+    let (dir, mut points) = (TestDir::new(), lattice(8, 100, 3, 12));
     points[0][1] = f64::NAN;
     points[57][2] = f64::NEG_INFINITY;
-    desk.write("a.csv", csv(&points));
-    let outcome = desk.run("knn a.csv -k 8");
+    dir.write("a.csv", csv(&points));
+    let outcome = dir.run("knn a.csv -k 8");
     assert_exact(&outcome.stdout, &points, &points, 8, ANY, DOUBLE);
     assert!(
         outcome
@@ -146,55 +154,55 @@ fn survey_coordinates_keep_their_detail_beside_single_precision_queries() {
             .collect()
     };
     let points: Cloud = lattice(9, 300, 3, 60).into_iter().map(shift).collect();
-    let (desk, queries) = (Desk::new(), vec![origin.to_vec()]);
-    desk.write(
+    let (dir, queries) = (TestDir::new(), vec![origin.to_vec()]);
+    dir.write(
         "a.xyz",
         csv(&points).replace(',', " ").replace('\n', " 255 0 0\n"),
     );
-    desk.write("q.fvecs", fvecs(&queries));
+    dir.write("q.fvecs", fvecs(&queries));
     assert_exact(
-        &desk.run("knn a.xyz -k 8").stdout,
+        &dir.run("knn a.xyz -k 8").stdout,
         &points,
         &points,
         8,
         ANY,
         DOUBLE,
     );
-    let outcome = desk.run("knn a.xyz --queries q.fvecs -k 8");
+    let outcome = dir.run("knn a.xyz --queries q.fvecs -k 8");
     assert_exact(&outcome.stdout, &points, &queries, 8, ANY, DOUBLE);
 }
 
 #[test]
 fn columns_go_to_the_files_that_they_are_meant_for() {
-    let desk = Desk::new();
-    desk.write("a.csv", "name;x;y;z\nfar;9;9;9\nnear;1,5;2;3\n");
-    desk.write("q.csv", "Z,Y,X\n3,2,1\n");
-    desk.write("q.fvecs", fvecs(&vec![vec![1.0, 2.0, 3.0]]));
+    let dir = TestDir::new();
+    dir.write("a.csv", "name;x;y;z\nfar;9;9;9\nnear;1,5;2;3\n");
+    dir.write("q.csv", "Z,Y,X\n3,2,1\n");
+    dir.write("q.fvecs", fvecs(&vec![vec![1.0, 2.0, 3.0]]));
     for arguments in [
         "a.csv --queries q.csv --columns x,y,z",
         "a.csv --queries q.fvecs --columns 1-3",
         "a.csv --queries q.csv --columns 1,2,3 --query-columns 2,1,0",
     ] {
-        let outcome = desk.run(&format!("knn {arguments} -k 1"));
+        let outcome = dir.run(&format!("knn {arguments} -k 1"));
         assert_eq!(outcome.stdout, "query,rank,index,distance\n0,0,1,0.5\n");
     }
-    let outcome = desk.run("knn q.fvecs --queries a.csv --columns 1-3 -k 1");
+    let outcome = dir.run("knn q.fvecs --queries a.csv --columns 1-3 -k 1");
     assert!(outcome.stdout.ends_with("\n1,0,0,0.5\n"));
 }
 
 #[test]
 fn names_beside_a_table_apply_to_a_file_that_has_them() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let properties = ["x", "y", "nx", "ny"]
         .map(|name| format!("property float {name}\n"))
         .concat();
-    desk.write(
+    dir.write(
         "a.ply",
         format!(
             "ply\nformat ascii 1.0\nelement vertex 2\n{properties}end_header\n0 1 1 0\n9 9 0 1\n"
         ),
     );
-    desk.write("q.csv", "NX,NY,east,north\n0,1,0,3\n");
+    dir.write("q.csv", "NX,NY,east,north\n0,1,0,3\n");
     for (arguments, last_line) in [
         ("a.ply --queries q.csv --columns nx,ny", "\n0,0,1,0.0\n"),
         ("q.csv --queries a.ply --columns nx,ny", "\n1,0,0,0.0\n"),
@@ -204,15 +212,15 @@ fn names_beside_a_table_apply_to_a_file_that_has_them() {
         ),
         ("a.ply --queries q.csv --columns 2,3", "\n0,0,0,2.0\n"),
     ] {
-        let found = desk.run(&format!("knn {arguments} -k 1")).stdout;
+        let found = dir.run(&format!("knn {arguments} -k 1")).stdout;
         assert!(found.ends_with(last_line), "{arguments}: {found}");
     }
 }
 
 #[test]
 fn the_bundled_sample() {
-    let (desk, sample) = (Desk::new(), include_str!("../../../../samples/knot.ply"));
-    desk.write("knot.ply", sample);
+    let (dir, sample) = (TestDir::new(), include_str!("../../../../samples/knot.ply"));
+    dir.write("knot.ply", sample);
     let rows = sample
         .lines()
         .skip_while(|line| *line != "end_header")
@@ -222,7 +230,7 @@ fn the_bundled_sample() {
         .map(|row| row.split(' ').map(coordinate).collect())
         .collect();
     assert_exact(
-        &desk.run("knn knot.ply -k 8").stdout,
+        &dir.run("knn knot.ply -k 8").stdout,
         &points,
         &points,
         8,
@@ -233,9 +241,9 @@ fn the_bundled_sample() {
 
 #[test]
 fn each_archive_can_have_its_array_named() {
-    let desk = Desk::new();
-    desk.write("a.csv", "0\n10\n");
-    desk.run("knn a.csv -k 1 -o a.npz");
+    let dir = TestDir::new();
+    dir.write("a.csv", "0\n10\n");
+    dir.run("knn a.csv -k 1 -o a.npz");
     // The indices are 0 and 1, and both distances are 0.
     for (options, last_line) in [
         ("a.csv --queries a.npz --array indices", "1,0,0,1.0"),
@@ -245,7 +253,7 @@ fn each_archive_can_have_its_array_named() {
             "1,0,0,0.0",
         ),
     ] {
-        let found = desk.run(&format!("knn -k 1 {options}")).stdout;
+        let found = dir.run(&format!("knn -k 1 {options}")).stdout;
         assert_eq!(found.lines().last(), Some(last_line), "{options}");
     }
     for (options, cause) in [
@@ -256,6 +264,6 @@ fn each_archive_can_have_its_array_named() {
             "--query-array is only for NPZ",
         ),
     ] {
-        (desk.run_without_driver(&format!("knn -k 1 {options}"))).assert_failed(2, cause);
+        (dir.run_without_driver(&format!("knn -k 1 {options}"))).assert_failed(2, cause);
     }
 }

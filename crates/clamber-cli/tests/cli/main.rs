@@ -50,7 +50,7 @@ fn binary() -> PathBuf {
 }
 
 /// A directory to keep files in and run commands from.
-struct Desk(TempDir);
+struct TestDir(TempDir);
 
 struct Outcome {
     status: Option<i32>,
@@ -58,9 +58,9 @@ struct Outcome {
     stderr: String,
 }
 
-impl Desk {
+impl TestDir {
     fn new() -> Self {
-        Self(clamber_cache::trust::scratch("desk-").unwrap())
+        Self(clamber_cache::trust::scratch("test-").unwrap())
     }
 
     fn path(&self, name: &str) -> PathBuf {

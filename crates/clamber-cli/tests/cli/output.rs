@@ -4,70 +4,70 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::process::{Command, Stdio};
 
-use crate::{BINARY, Desk};
+use crate::{BINARY, TestDir};
 
 const POINTS: &str = "0 0 0\nnan 0 0\n3 4 0\n3 4 1\n";
 const INFINITY: f64 = f64::INFINITY;
 
-fn array<T: npyz::Deserialize>(desk: &Desk, name: &str) -> (Vec<u64>, Vec<T>) {
-    let mut archive = zip::ZipArchive::new(File::open(desk.path("out.npz")).unwrap()).unwrap();
+fn array<T: npyz::Deserialize>(dir: &TestDir, name: &str) -> (Vec<u64>, Vec<T>) {
+    let mut archive = zip::ZipArchive::new(File::open(dir.path("out.npz")).unwrap()).unwrap();
     let array = npyz::NpyFile::new(archive.by_name(&format!("{name}.npy")).unwrap()).unwrap();
     (array.shape().to_vec(), array.into_vec().unwrap())
 }
 
 #[test]
 fn npz_rows_are_padded_with_k_and_ragged_without() {
-    let desk = Desk::new();
-    desk.write("a.xyz", POINTS);
+    let dir = TestDir::new();
+    dir.write("a.xyz", POINTS);
 
-    assert_eq!(desk.run("knn a.xyz -k 2 -o out.npz").stdout, "");
+    assert_eq!(dir.run("knn a.xyz -k 2 -o out.npz").stdout, "");
     assert_eq!(
-        array::<i64>(&desk, "indices"),
+        array::<i64>(&dir, "indices"),
         (vec![4, 2], vec![0, 2, -1, -1, 2, 3, 3, 2])
     );
     let distances = vec![0.0, 5.0, INFINITY, INFINITY, 0.0, 1.0, 0.0, 1.0];
-    assert_eq!(array::<f64>(&desk, "distances"), (vec![4, 2], distances));
+    assert_eq!(array::<f64>(&dir, "distances"), (vec![4, 2], distances));
 
-    desk.run("knn a.xyz -k 2 --radius 1 -o out.npz");
+    dir.run("knn a.xyz -k 2 --radius 1 -o out.npz");
     assert_eq!(
-        array::<i64>(&desk, "indices"),
+        array::<i64>(&dir, "indices"),
         (vec![4, 2], vec![0, -1, -1, -1, 2, 3, 3, 2])
     );
-    assert_eq!(array::<f64>(&desk, "distances").1[..2], [0.0, INFINITY]);
+    assert_eq!(array::<f64>(&dir, "distances").1[..2], [0.0, INFINITY]);
 
-    desk.run("knn a.xyz --radius 1 -o out.npz");
+    dir.run("knn a.xyz --radius 1 -o out.npz");
     assert_eq!(
-        array::<i64>(&desk, "offsets"),
+        array::<i64>(&dir, "offsets"),
         (vec![5], vec![0, 1, 1, 3, 5])
     );
     assert_eq!(
-        array::<i64>(&desk, "indices"),
+        array::<i64>(&dir, "indices"),
         (vec![5], vec![0, 2, 3, 3, 2])
     );
     assert_eq!(
-        array::<f64>(&desk, "distances"),
+        array::<f64>(&dir, "distances"),
         (vec![5], vec![0.0, 0.0, 1.0, 0.0, 1.0])
     );
 }
 
 #[test]
 fn a_file_is_replaced_only_by_a_complete_one() {
-    let desk = Desk::new();
-    desk.write("a.xyz", POINTS);
+    let dir = TestDir::new();
+    dir.write("a.xyz", POINTS);
     let earlier = "query,rank,index,distance\n";
-    desk.write("out.csv", earlier);
-    desk.run_with(&[], "knn a.xyz -k 4 -o out.csv")
+    dir.write("out.csv", earlier);
+    dir.run_with(&[], "knn a.xyz -k 4 -o out.csv")
         .assert_failed(2, "k is 4");
-    desk.run_without_driver("knn a.xyz -k 2 -o out.csv")
+    dir.run_without_driver("knn a.xyz -k 2 -o out.csv")
         .assert_failed(3, "PoCL");
-    desk.run_without_driver("knn a.xyz -k 2 -o out.npz")
+    dir.run_without_driver("knn a.xyz -k 2 -o out.npz")
         .assert_failed(3, "PoCL");
-    assert_eq!(desk.read("out.csv"), earlier);
+    assert_eq!(dir.read("out.csv"), earlier);
 
-    desk.run("knn a.xyz -k 2 -o out.csv");
-    assert_eq!(desk.read("out.csv"), desk.run("knn a.xyz -k 2").stdout);
+    dir.run("knn a.xyz -k 2 -o out.csv");
+    assert_eq!(dir.read("out.csv"), dir.run("knn a.xyz -k 2").stdout);
     assert_eq!(
-        fs::read_dir(desk.path("")).unwrap().count(),
+        fs::read_dir(dir.path("")).unwrap().count(),
         2,
         "a temporary file was left"
     );
@@ -78,16 +78,16 @@ fn a_file_is_replaced_only_by_a_complete_one() {
 fn links_and_permissions_survive() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
-    let desk = Desk::new();
-    desk.write("a.xyz", POINTS);
-    desk.write("private.csv", "");
-    fs::set_permissions(desk.path("private.csv"), fs::Permissions::from_mode(0o600)).unwrap();
-    symlink("private.csv", desk.path("link.csv")).unwrap();
-    desk.run("knn a.xyz -k 2 -o link.csv");
-    assert!(desk.path("link.csv").is_symlink());
-    assert!(desk.read("private.csv").starts_with("query,"));
+    let dir = TestDir::new();
+    dir.write("a.xyz", POINTS);
+    dir.write("private.csv", "");
+    fs::set_permissions(dir.path("private.csv"), fs::Permissions::from_mode(0o600)).unwrap();
+    symlink("private.csv", dir.path("link.csv")).unwrap();
+    dir.run("knn a.xyz -k 2 -o link.csv");
+    assert!(dir.path("link.csv").is_symlink());
+    assert!(dir.read("private.csv").starts_with("query,"));
     assert_eq!(
-        fs::metadata(desk.path("private.csv"))
+        fs::metadata(dir.path("private.csv"))
             .unwrap()
             .permissions()
             .mode()
@@ -99,10 +99,10 @@ fn links_and_permissions_survive() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_reported() {
-    let desk = Desk::new();
-    desk.write("a.xyz", POINTS);
+    let dir = TestDir::new();
+    dir.write("a.xyz", POINTS);
     let mut command = Command::new(BINARY);
-    command.arg("knn").arg(desk.path("a.xyz")).args(["-k", "2"]);
+    command.arg("knn").arg(dir.path("a.xyz")).args(["-k", "2"]);
     let output = command
         .stdout(File::options().write(true).open("/dev/full").unwrap())
         .output();
@@ -113,16 +113,16 @@ fn a_full_disk_is_reported() {
 
 #[test]
 fn a_closed_pipe_ends_the_program_quietly() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     // The results are far larger than a pipe's buffer, so a write is sure to fail.
-    desk.write(
+    dir.write(
         "a.xyz",
         (0..20_000)
             .map(|x| format!("{x} 0 0\n"))
             .collect::<String>(),
     );
     let mut command = Command::new(BINARY);
-    command.arg("knn").arg(desk.path("a.xyz")).args(["-k", "8"]);
+    command.arg("knn").arg(dir.path("a.xyz")).args(["-k", "8"]);
     let mut child = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -146,11 +146,11 @@ fn a_closed_pipe_ends_the_program_quietly() {
 
 #[test]
 fn a_tsv_file_gets_tabs() {
-    let desk = Desk::new();
-    desk.write("a.csv", "1.5,2\n");
-    desk.run("knn a.csv -k 1 -o out.TSV");
+    let dir = TestDir::new();
+    dir.write("a.csv", "1.5,2\n");
+    dir.run("knn a.csv -k 1 -o out.TSV");
     assert_eq!(
-        desk.read("out.TSV"),
+        dir.read("out.TSV"),
         "query\trank\tindex\tdistance\n0\t0\t0\t0.0\n"
     );
 }

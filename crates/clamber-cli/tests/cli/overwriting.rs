@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::{BINARY, Desk, Outcome};
+use crate::{BINARY, Outcome, TestDir};
 
 const TABLE: &str = "m,M,ratio\n1,2,0.5\n3,4,0.75\n2,8,0.25\n5,2,2.5\n9,3,3\n";
 const KERNEL: &str = "kernel void fill(global int *out) { out[get_global_id(0)] = 1; }\n";
@@ -31,12 +31,12 @@ const WRITERS: [(&str, &str); 17] = [
 ];
 const CHECKPOINT: &str = "EVOLVE --checkpoint @";
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.write("in", TABLE);
-    desk.write("k.cl", KERNEL);
-    desk.write("m.json", include_str!("evolve/ratio.json"));
-    desk
+fn dir() -> TestDir {
+    let dir = TestDir::new();
+    dir.write("in", TABLE);
+    dir.write("k.cl", KERNEL);
+    dir.write("m.json", include_str!("evolve/ratio.json"));
+    dir
 }
 
 fn writing(writer: &str, name: &str) -> String {
@@ -50,57 +50,57 @@ fn all_writers() -> impl Iterator<Item = &'static str> {
 
 /// No driver is visible, so a refusal that came after the work began would have another status.
 #[track_caller]
-fn assert_refused(desk: &Desk, writer: &str, name: &str, cause: &str) {
-    let (before, line) = (fs::read(desk.path(name)).ok(), writing(writer, name));
-    let outcome = desk.run_without_driver(&line);
+fn assert_refused(dir: &TestDir, writer: &str, name: &str, cause: &str) {
+    let (before, line) = (fs::read(dir.path(name)).ok(), writing(writer, name));
+    let outcome = dir.run_without_driver(&line);
     assert_eq!(outcome.status, Some(2), "{line}: {}", outcome.stderr);
     outcome.assert_failed(2, cause);
-    assert_eq!(fs::read(desk.path(name)).ok(), before, "{line}");
+    assert_eq!(fs::read(dir.path(name)).ok(), before, "{line}");
 }
 
 #[track_caller]
-fn assert_written(desk: &Desk, writer: &str, name: &str) {
+fn assert_written(dir: &TestDir, writer: &str, name: &str) {
     let line = writing(writer, name);
-    let outcome = desk.run_with(&[], &line);
+    let outcome = dir.run_with(&[], &line);
     // `false` exits 1.
     assert!(
         matches!(outcome.status, Some(0 | 1)),
         "{line}: {}",
         outcome.stderr
     );
-    assert_ne!(fs::read(desk.path(name)).unwrap(), b"", "{line}");
+    assert_ne!(fs::read(dir.path(name)).unwrap(), b"", "{line}");
 }
 
-fn shell(desk: &Desk, line: &str) -> Outcome {
+fn shell(dir: &TestDir, line: &str) -> Outcome {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("\"$0\" {line}"), BINARY]);
-    command.current_dir(desk.path("")).output().unwrap().into()
+    command.current_dir(dir.path("")).output().unwrap().into()
 }
 
 #[test]
 fn only_an_earlier_file_of_the_same_kind_is_replaced() {
-    let desk = desk();
+    let dir = dir();
     let mut earlier = Vec::new();
     for (kind, writer) in WRITERS {
         // As `mktemp` leaves it.
-        desk.write("tmp.Xa8Kd93jQp", "");
-        assert_written(&desk, writer, "tmp.Xa8Kd93jQp");
-        earlier.push((kind, desk.read("tmp.Xa8Kd93jQp")));
+        dir.write("tmp.Xa8Kd93jQp", "");
+        assert_written(&dir, writer, "tmp.Xa8Kd93jQp");
+        earlier.push((kind, dir.read("tmp.Xa8Kd93jQp")));
     }
     for (place, (kind, writer)) in WRITERS.into_iter().enumerate() {
-        desk.write("out", &earlier[place].1);
-        assert_written(&desk, writer, "out");
+        dir.write("out", &earlier[place].1);
+        assert_written(&dir, writer, "out");
         for (_, text) in earlier.iter().filter(|(other, _)| *other != kind) {
-            desk.write("out", text);
-            assert_refused(&desk, writer, "out", "is not an earlier");
+            dir.write("out", text);
+            assert_refused(&dir, writer, "out", "is not an earlier");
         }
     }
 }
 
 #[test]
 fn the_users_files_stay() {
-    let desk = desk();
-    let code = desk.run("predict m.json --export c").stdout;
+    let dir = dir();
+    let code = dir.run("predict m.json --export c").stdout;
     for text in [
         "keep\n",
         "42\n",
@@ -113,50 +113,50 @@ fn the_users_files_stay() {
         "<svg xmlns=\"http://www.w3.org/2000/svg\"/>\n",
         &(code + "int main(void) { return predict(1, 2); }\n"),
     ] {
-        desk.write("mine", text);
+        dir.write("mine", text);
         for writer in all_writers() {
-            assert_refused(&desk, writer, "mine", "is not an earlier");
+            assert_refused(&dir, writer, "mine", "is not an earlier");
         }
     }
 }
 
 #[test]
 fn only_an_earlier_archive_is_replaced() {
-    let desk = desk();
+    let dir = dir();
     for extent in ["--radius 1", "-k 1", "-k 2"] {
-        desk.run(&format!("knn in {extent} -o out.npz"));
+        dir.run(&format!("knn in {extent} -o out.npz"));
     }
-    let mut archive = zip::ZipWriter::new(File::create(desk.path("mine.npz")).unwrap());
+    let mut archive = zip::ZipWriter::new(File::create(dir.path("mine.npz")).unwrap());
     for name in ["indices.npy", "points.npy"] {
         let options = zip::write::SimpleFileOptions::default();
         archive.start_file(name, options).unwrap();
     }
     archive.finish().unwrap();
-    assert_refused(&desk, "knn in -k 1 -o @", "mine.npz", "is not an earlier");
+    assert_refused(&dir, "knn in -k 1 -o @", "mine.npz", "is not an earlier");
 }
 
 #[test]
 fn a_formula_replaces_one_of_another_search_of_the_same_table() {
-    let desk = desk();
+    let dir = dir();
     for formula in [
         "1.5\n",
         "2.5e-07*sqrt(m)**2/(M + abs(spare)) - 1.0\n",
         "3 \\cdot \\frac{\\ln\\left(m\\right)}{\\text{spare}^{2}}\n",
     ] {
-        desk.write("out.py", formula);
-        desk.run("predict m.json --export sympy -o out.py");
-        assert_eq!(desk.read("out.py"), "m/M\n");
+        dir.write("out.py", formula);
+        dir.run("predict m.json --export sympy -o out.py");
+        assert_eq!(dir.read("out.py"), "m/M\n");
     }
 }
 
 #[test]
 fn the_name_of_another_format_is_refused() {
-    let desk = desk();
+    let dir = dir();
     for writer in all_writers() {
         for name in [
             "a.ply", "a.PCD", "a.las", "a.xyz", "a.obj", "a.png", "a.csv.gz", "a.rs",
         ] {
-            assert_refused(&desk, writer, name, "names another format");
+            assert_refused(&dir, writer, name, "names another format");
         }
     }
     for (writer, name) in [
@@ -166,7 +166,7 @@ fn the_name_of_another_format_is_refused() {
         ("lint k.cl --report @", "a.c"),
         ("predict m.json --export c -o @", "a.cl"),
     ] {
-        assert_refused(&desk, writer, name, "names another format");
+        assert_refused(&dir, writer, name, "names another format");
     }
     for name in [
         "a.txt",
@@ -177,11 +177,11 @@ fn the_name_of_another_format_is_refused() {
         "a.csv.new",
         ".hidden",
     ] {
-        assert_written(&desk, "predict m.json in -o @", name);
+        assert_written(&dir, "predict m.json in -o @", name);
     }
     for (notation, name) in [("c", "a.h"), ("opencl", "a.cl"), ("latex", "a.tex")] {
         assert_written(
-            &desk,
+            &dir,
             &format!("predict m.json --export {notation} -o @"),
             name,
         );
@@ -190,12 +190,12 @@ fn the_name_of_another_format_is_refused() {
 
 #[test]
 fn an_input_is_known_under_any_name() {
-    let desk = desk();
-    fs::hard_link(desk.path("in"), desk.path("hard")).unwrap();
-    symlink("hard", desk.path("soft")).unwrap();
+    let dir = dir();
+    fs::hard_link(dir.path("in"), dir.path("hard")).unwrap();
+    symlink("hard", dir.path("soft")).unwrap();
     for writer in all_writers().filter(|it| writing(it, "").contains(" in")) {
         for name in ["in", "hard", "soft"] {
-            assert_refused(&desk, writer, name, "one of the input files");
+            assert_refused(&dir, writer, name, "one of the input files");
         }
     }
     for line in [
@@ -211,37 +211,37 @@ fn an_input_is_known_under_any_name() {
         "predict m.json in >> in",
         "lint in >> in",
     ] {
-        shell(&desk, line).assert_failed(2, "one of the input files");
-        assert_eq!(desk.read("in"), TABLE, "{line}");
+        shell(&dir, line).assert_failed(2, "one of the input files");
+        assert_eq!(dir.read("in"), TABLE, "{line}");
     }
 }
 
 #[test]
 fn a_redirected_stream_is_added_to_and_a_dangling_link_is_followed() {
-    let desk = desk();
+    let dir = dir();
     for redirection in ["-o /dev/stderr 2>> log", "-o /dev/fd/1 >> log"] {
-        desk.write("log", "before\n");
+        dir.write("log", "before\n");
         shell(
-            &desk,
+            &dir,
             &format!("predict m.json --export sympy {redirection}"),
         )
         .assert_ended(0, &[]);
-        assert_eq!(desk.read("log"), "before\nm/M\n");
+        assert_eq!(dir.read("log"), "before\nm/M\n");
     }
-    symlink("target", desk.path("link")).unwrap();
-    desk.run("predict m.json --export sympy -o link");
-    assert_eq!(desk.read("target"), "m/M\n");
+    symlink("target", dir.path("link")).unwrap();
+    dir.run("predict m.json --export sympy -o link");
+    assert_eq!(dir.read("target"), "m/M\n");
 }
 
 #[test]
 fn a_file_that_the_watched_program_writes_stays() {
     for tool in ["check", "profile"] {
-        let desk = desk();
+        let dir = dir();
         let outcome = shell(
-            &desk,
+            &dir,
             &format!("{tool} --report out sh -c 'echo mine > out'"),
         );
         outcome.assert_failed(125, "is not an earlier report");
-        assert_eq!(desk.read("out"), "mine\n");
+        assert_eq!(dir.read("out"), "mine\n");
     }
 }

@@ -9,7 +9,7 @@ use std::{io, thread};
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
 
-use crate::Desk;
+use crate::TestDir;
 
 /// Polls until `attempt` succeeds. The time limit is only so that a hang fails its test.
 #[track_caller]
@@ -44,7 +44,7 @@ pub fn await_end(process: Pid) {
     eventually("the worker end", || has_ended().then_some(()));
 }
 
-impl Desk {
+impl TestDir {
     /// Makes a named pipe, on which a compiler that includes it stalls.
     pub fn make_pipe(&self, pipe: &str) {
         mkfifo(&self.path(pipe), Mode::S_IRWXU).unwrap();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::{Desk, Outcome};
+use crate::{Outcome, TestDir};
 
 /// The name of the device that the library picks. Programs take it from `TEST_DEVICE`.
 pub static DEVICE: LazyLock<String> =
@@ -22,7 +22,7 @@ pub fn finish(command: &mut Command) -> Outcome {
     command.output().unwrap().into()
 }
 
-impl Desk {
+impl TestDir {
     /// Writes `source` to the file that a command such as `cc app.c -o app` names first, and runs it.
     pub fn compile(&self, source: &str, command: &str) {
         let words: Vec<_> = command.split(' ').collect();
@@ -31,7 +31,7 @@ impl Desk {
         finish(compiler.current_dir(self.path("")).args(&words[1..])).assert_ended(0, &[]);
     }
 
-    /// As [`Desk::compile`], for an OpenCL program that may include `host` as `host.h`.
+    /// As [`TestDir::compile`], for an OpenCL program that may include `host` as `host.h`.
     pub fn compile_host(&self, host: &str, source: &str, command: &str) {
         self.write("device.h", include_str!("programs/device.h"));
         self.write("host.h", host);

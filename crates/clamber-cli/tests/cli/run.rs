@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::programs::{DEVICE, finish};
-use crate::{Desk, Outcome, binary};
+use crate::{Outcome, TestDir, binary};
 
 pub const HOST: &str = include_str!("run/host.h");
 
@@ -20,15 +20,15 @@ fn giving(value: impl std::fmt::Display) -> String {
     format!("kernel void k(global int *out) {{ *out = {value}; }}")
 }
 
-impl Desk {
+impl TestDir {
     fn with_builder() -> Self {
-        let desk = Self::new();
-        desk.compile_host(
+        let dir = Self::new();
+        dir.compile_host(
             HOST,
             include_str!("run/builder.c"),
             "cc builder.c -o builder",
         );
-        desk
+        dir
     }
 
     /// A command with caches of its own, of which the driver's starts empty.
@@ -89,11 +89,11 @@ impl Outcome {
 
 #[test]
 fn the_example_is_built_by_workers_and_then_comes_from_the_cache() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let source = include_str!("../../../../examples/04_threaded_builds.cpp");
-    desk.compile_host(HOST, source, "c++ app.cpp -o app");
+    dir.compile_host(HOST, source, "c++ app.cpp -o app");
     for builds in [[0, 4, 0, 0], [4, 0, 0, 0]] {
-        let outcome = finish(desk.clamber(&RUN).args(["./app", "4", "3"]));
+        let outcome = finish(dir.clamber(&RUN).args(["./app", "4", "3"]));
         outcome.assert_ended(0, &[]);
         assert!(
             outcome
@@ -106,9 +106,9 @@ fn the_example_is_built_by_workers_and_then_comes_from_the_cache() {
 
 #[test]
 fn the_status_and_the_output_are_the_commands() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let script = format!("./builder serial '{}'; echo own >&2; exit 7", giving(1));
-    let outcome = finish(&mut desk.clamber(&["run", "sh", "-c", &script]));
+    let outcome = finish(&mut dir.clamber(&["run", "sh", "-c", &script]));
     assert_eq!(
         (outcome.status, &*outcome.stdout, &*outcome.stderr),
         (Some(7), "1\n", "own\n")
@@ -126,76 +126,75 @@ fn the_status_and_the_output_are_the_commands() {
             "number of seconds",
         ),
     ] {
-        finish(&mut desk.clamber(arguments)).assert_failed(status, cause);
+        finish(&mut dir.clamber(arguments)).assert_failed(status, cause);
     }
-    let mut command = desk.clamber(&["run", "true"]);
+    let mut command = dir.clamber(&["run", "true"]);
     finish(command.env("CLAMBER_CACHE_SIZE", "lots")).assert_failed(2, "is `lots`");
 }
 
 #[test]
 fn a_changed_header_is_rebuilt() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let source = [format!("#include \"outer.h\"\n{}", giving("VALUE"))];
-    desk.write("outer.h", "#include \"inner.h\"\n");
+    dir.write("outer.h", "#include \"inner.h\"\n");
     for (value, builds) in [(1, [0, 1, 0, 0]), (1, [1, 0, 0, 0]), (2, [0, 1, 0, 0])] {
-        desk.write("inner.h", format!("#define VALUE {value}\n"));
-        finish(&mut desk.builder("serial", &source)).assert_gave(&format!("{value}\n"), builds);
+        dir.write("inner.h", format!("#define VALUE {value}\n"));
+        finish(&mut dir.builder("serial", &source)).assert_gave(&format!("{value}\n"), builds);
     }
 }
 
 #[test]
 fn a_program_that_changes_the_compilers_settings_gets_the_drivers_answer() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let sources = [0, 100, 200].map(|base| {
         let kernel = giving(format!("{base} + X"));
         format!("#ifndef X\n#define X 40\n#endif\n{kernel}")
     });
     let native = |mode, flags| {
-        let mut command = desk.command(desk.path("builder"));
+        let mut command = dir.command(dir.path("builder"));
         command.envs(flags);
         finish(command.arg(mode).args(&sources)).stdout
     };
-    finish(&mut desk.builder("setenv", &sources))
-        .assert_gave(&native("setenv", None), [0, 1, 2, 0]);
+    finish(&mut dir.builder("setenv", &sources)).assert_gave(&native("setenv", None), [0, 1, 2, 0]);
 
     let mode = "setenv-compile";
-    finish(&mut desk.builder(mode, &sources)).assert_gave(&native(mode, None), [1, 0, 2, 0]);
+    finish(&mut dir.builder(mode, &sources)).assert_gave(&native(mode, None), [1, 0, 2, 0]);
 
     // They have left nothing wrong for a program that has the setting from its start.
     let flags = Some(("POCL_EXTRA_BUILD_FLAGS", "-DX=41"));
-    finish(desk.builder("serial", &sources).envs(flags))
+    finish(dir.builder("serial", &sources).envs(flags))
         .assert_gave(&native("serial", flags), [0, 3, 0, 0]);
 }
 
 #[test]
 fn eight_commands_share_one_cache() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let sources = [1, 2].map(giving);
-    let commands = [(); 8].map(|()| desk.builder("serial", &sources).spawn().unwrap());
+    let commands = [(); 8].map(|()| dir.builder("serial", &sources).spawn().unwrap());
     for command in commands {
         let outcome = Outcome::from(command.wait_with_output().unwrap());
         let [cached, ..] = outcome.builds();
         outcome.assert_gave("1\n2\n", [cached, 2 - cached, 0, 0]);
     }
-    finish(&mut desk.builder("serial", &sources)).assert_gave("1\n2\n", [2, 0, 0, 0]);
+    finish(&mut dir.builder("serial", &sources)).assert_gave("1\n2\n", [2, 0, 0, 0]);
 }
 
 #[test]
 fn a_long_temporary_directory_and_a_useless_cache_will_do() {
-    let desk = Desk::with_builder();
-    let long = desk.path(&"long".repeat(40));
+    let dir = TestDir::with_builder();
+    let long = dir.path(&"long".repeat(40));
     fs::create_dir(&long).unwrap();
-    desk.write("cache", "a file");
-    finish(desk.builder("serial", &[giving(1)]).env("TMPDIR", long))
+    dir.write("cache", "a file");
+    finish(dir.builder("serial", &[giving(1)]).env("TMPDIR", long))
         .assert_gave("1\n", [0, 1, 0, 0]);
 }
 
 #[test]
 fn a_relative_cache_stays_one_when_the_command_changes_directory() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let build = format!("builder serial '{}'", giving(1));
     let script = format!("./{build} && mkdir away && cd away && ../{build}");
-    let mut command = desk.clamber(&RUN);
+    let mut command = dir.clamber(&RUN);
     command
         .env("CLAMBER_CACHE_DIR", "cache")
         .args(["sh", "-c", &script]);
@@ -204,11 +203,11 @@ fn a_relative_cache_stays_one_when_the_command_changes_directory() {
 
 #[test]
 fn the_checker_works_inside_it_and_around_it() {
-    let desk = Desk::with_builder();
+    let dir = TestDir::with_builder();
     let source = "kernel void k(global int *out) { out[0] = 1; out[get_global_id(0) + 1] = 2; }";
-    let mut inside = desk.clamber(&RUN);
+    let mut inside = dir.clamber(&RUN);
     inside.arg(binary()).arg("check");
-    let mut around = desk.clamber(&["check"]);
+    let mut around = dir.clamber(&["check"]);
     around.arg(binary()).args(RUN);
     for mut command in [inside, around] {
         let outcome = finish(command.args(["./builder", "serial", source]));
@@ -225,10 +224,10 @@ fn the_checker_works_inside_it_and_around_it() {
 
 #[test]
 fn one_binary_serves_threads_that_release_it_while_pocls_cache_is_off() {
-    let desk = Desk::with_builder();
-    desk.write("a.cl", giving(7));
-    let mut build = desk.clamber(&["build", "--for-run", "a.cl", "--options", "-I ."]);
+    let dir = TestDir::with_builder();
+    dir.write("a.cl", giving(7));
+    let mut build = dir.clamber(&["build", "--for-run", "a.cl", "--options", "-I ."]);
     finish(&mut build).assert_ended(0, &["1 built"]);
-    let mut command = desk.builder("brief", &vec![giving(7); 6]);
+    let mut command = dir.builder("brief", &vec![giving(7); 6]);
     finish(command.env("POCL_KERNEL_CACHE", "0")).assert_gave(&"7\n".repeat(6), [6, 0, 0, 0]);
 }

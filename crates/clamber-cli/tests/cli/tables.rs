@@ -1,6 +1,6 @@
 //! The commands that read a table take the same options, and follow what its header says.
 
-use crate::Desk;
+use crate::TestDir;
 
 /// The last two columns of each line of results.
 fn last_two(stdout: &str) -> Vec<(usize, f64)> {
@@ -13,45 +13,43 @@ fn last_two(stdout: &str) -> Vec<(usize, f64)> {
 
 #[test]
 fn every_command_takes_the_same_options() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let rows = String::from_iter((1..=30).map(|at| format!("{at}.000;{}.000\n", 2 * at)));
-    desk.write("t.csv", format!("9;9\n9\n0;1\n{rows}-9;99\n7;7\n"));
+    dir.write("t.csv", format!("9;9\n9\n0;1\n{rows}-9;99\n7;7\n"));
     let options = "--skip-rows 2 --skip-footer 1 --separator semicolon --header --missing=-9";
     let numbers = format!("{options} --decimal comma");
 
-    let found = desk.run(&format!("knn t.csv -k 2 {numbers}")).stdout;
+    let found = dir.run(&format!("knn t.csv -k 2 {numbers}")).stdout;
     assert_eq!(last_two(&found).len(), 60);
     assert_eq!(last_two(&found)[1], (1, 5e6f64.sqrt()));
 
-    let found = desk
-        .run(&format!("bfs t.csv --from 7.000 {options}"))
-        .stdout;
+    let found = dir.run(&format!("bfs t.csv --from 7.000 {options}")).stdout;
     assert_eq!(found.lines().last(), Some("56.000,3,28.000"));
 
-    desk.run(&format!(
+    dir.run(&format!(
         "evolve t.csv --target 1 --skip-missing --generations 3 -o m.json {numbers}"
     ));
-    let predicted = last_two(&desk.run(&format!("predict m.json t.csv {numbers}")).stdout);
+    let predicted = last_two(&dir.run(&format!("predict m.json t.csv {numbers}")).stdout);
     assert!((predicted[4].1 - 10_000.0).abs() < 1e-3, "{predicted:?}");
     assert!(predicted.len() == 31 && predicted[30].1.is_nan());
 }
 
 #[test]
 fn the_columns_of_queries_are_matched_by_name() {
-    let desk = Desk::new();
-    desk.write("p.csv", ",a,b,c\n0,1,2,3\n1,3,1,2\n2,2,3,1\n");
-    desk.write("q.csv", "c,A,b\n2,3,1\n");
-    let found = desk.run("knn p.csv --queries q.csv -k 1").stdout;
+    let dir = TestDir::new();
+    dir.write("p.csv", ",a,b,c\n0,1,2,3\n1,3,1,2\n2,2,3,1\n");
+    dir.write("q.csv", "c,A,b\n2,3,1\n");
+    let found = dir.run("knn p.csv --queries q.csv -k 1").stdout;
     assert_eq!(last_two(&found), [(1, 0.0)]);
 
-    desk.write("q.csv", "b,c,d\n1,2,3\n");
-    let refused = desk.run_with(&[], "knn p.csv --queries q.csv -k 1");
+    dir.write("q.csv", "b,c,d\n1,2,3\n");
+    let refused = dir.run_with(&[], "knn p.csv --queries q.csv -k 1");
     assert!(refused.status == Some(2) && refused.stderr.contains("--query-columns"));
 }
 
 #[test]
 fn degrees_are_not_taken_as_flat() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let places = Vec::from_iter((0..60).map(|at| {
         [
             f64::from(at * at % 179 - 89),
@@ -63,10 +61,10 @@ fn degrees_are_not_taken_as_flat() {
             .iter()
             .map(|[north, east]| format!("{east},{north}\n")),
     );
-    desk.write("p.csv", format!("Longitude,Latitude\n{rows}"));
-    let refused = desk.run_with(&[], "knn p.csv -k 2");
+    dir.write("p.csv", format!("Longitude,Latitude\n{rows}"));
+    let refused = dir.run_with(&[], "knn p.csv -k 2");
     assert!(refused.status == Some(2) && refused.stderr.contains("--metric haversine"));
-    desk.run("knn p.csv -k 2 --metric euclidean");
+    dir.run("knn p.csv -k 2 --metric euclidean");
 
     let kilometres = |one: [f64; 2], other: [f64; 2]| {
         let haversine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
@@ -82,8 +80,7 @@ fn degrees_are_not_taken_as_flat() {
         });
         let expected = Vec::from_iter(expected);
         let found = last_two(
-            &desk
-                .run(&format!("knn p.csv --radius {radius} --metric haversine"))
+            &dir.run(&format!("knn p.csv --radius {radius} --metric haversine"))
                 .stdout,
         );
         assert_eq!(found.len(), expected.len());

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::programs::python;
-use crate::{BINARY, Desk};
+use crate::{BINARY, TestDir};
 
 /// Exits 0 if it has a platform.
 const PROGRAM: &str = "
@@ -30,21 +30,21 @@ int clGetPlatformIDs(unsigned room, void *out, unsigned *count) {
     return init(149, beneath, &entries, &table) || table[0](room, out, count);
 }"#;
 
-impl Desk {
+impl TestDir {
     fn with_layerless_loader(options: &str) -> Self {
         Self::with_loader(LAYERLESS_LOADER, options)
     }
 
-    /// A desk with a loader in `cuda/lib64`, and `app` linked to it with `options`.
+    /// A directory with a loader in `cuda/lib64`, and `app` linked to it with `options`.
     fn with_loader(source: &str, options: &str) -> Self {
-        let desk = Self::new();
+        let dir = Self::new();
         let loader = "cuda/lib64/libOpenCL.so.1";
-        fs::create_dir_all(desk.path("cuda/lib64")).unwrap();
+        fs::create_dir_all(dir.path("cuda/lib64")).unwrap();
         let library = format!("cc loader.c -shared -fPIC -Wl,-soname,libOpenCL.so.1 -o {loader}");
-        desk.compile(source, &library);
-        desk.compile(PROGRAM, &format!("cc app.c {loader} -o app{options}"));
-        desk.write("wrapper.sh", "./app");
-        desk
+        dir.compile(source, &library);
+        dir.compile(PROGRAM, &format!("cc app.c {loader} -o app{options}"));
+        dir.write("wrapper.sh", "./app");
+        dir
     }
 }
 
@@ -62,7 +62,7 @@ fn a_loader_that_ignores_layers_is_put_second() {
         (RUNPATH, &[], "./app"),
         (RUNPATH, &[("CUDA_HOME", "cuda")], "sh wrapper.sh"),
     ] {
-        Desk::with_layerless_loader(linking)
+        TestDir::with_layerless_loader(linking)
             .run_with(environment, &format!("check -- {command}"))
             .assert_ended(0, &["no findings; 0 launches checked\n"]);
     }
@@ -70,10 +70,10 @@ fn a_loader_that_ignores_layers_is_put_second() {
 
 #[test]
 fn a_loader_with_the_older_variable_serves_every_tool() {
-    let desk = Desk::with_loader(OLD_LOADER, "");
+    let dir = TestDir::with_loader(OLD_LOADER, "");
     for tool in ["check", "profile", "run"] {
         let environment = [("LD_LIBRARY_PATH", "cuda/lib64")];
-        let outcome = desk.run_with(&environment, &format!("{tool} -- sh wrapper.sh"));
+        let outcome = dir.run_with(&environment, &format!("{tool} -- sh wrapper.sh"));
         outcome.assert_ended(0, &[]);
         assert_eq!(outcome.stdout, "old\n");
     }
@@ -81,27 +81,27 @@ fn a_loader_with_the_older_variable_serves_every_tool() {
 
 #[test]
 fn where_it_cannot_be_foreseen_the_advice_works() {
-    let desk = Desk::with_layerless_loader(RPATH);
-    let outcome = desk.run_with(&[], "check -- sh wrapper.sh");
+    let dir = TestDir::with_layerless_loader(RPATH);
+    let outcome = dir.run_with(&[], "check -- sh wrapper.sh");
     outcome.assert_failed(125, "LD_PRELOAD=");
     let (_, loader) = outcome.stderr.split_once("LD_PRELOAD=").unwrap();
     let preload = [("LD_PRELOAD", loader.trim_end_matches(".\n"))];
-    desk.run_with(&preload, "check -- sh wrapper.sh")
+    dir.run_with(&preload, "check -- sh wrapper.sh")
         .assert_ended(0, &["no findings"]);
 }
 
 #[test]
 fn a_pyopencl_wheel_keeps_its_own_loader() {
-    let desk = Desk::with_layerless_loader("");
+    let dir = TestDir::with_layerless_loader("");
     let script = "import pyopencl\npyopencl.get_platforms()\nprint(open('/proc/self/maps').read())";
-    desk.write("app.py", script);
-    desk.write("wrapper.sh", "\"$PYTHON\" app.py");
+    dir.write("app.py", script);
+    dir.write("wrapper.sh", "\"$PYTHON\" app.py");
     let python = python();
     // The driver under test may need what is there.
     let inherited = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
     let libraries = format!("cuda/lib64:{inherited}");
     let environment = [("LD_LIBRARY_PATH", &*libraries), ("PYTHON", &python)];
-    let outcome = desk.run_with(&environment, "check -- sh wrapper.sh");
+    let outcome = dir.run_with(&environment, "check -- sh wrapper.sh");
     outcome.assert_ended(0, &["no findings"]);
     assert!(outcome.stdout.contains("/libOpenCL-"));
     assert!(!outcome.stdout.contains("/libOpenCL.so"));
@@ -109,9 +109,9 @@ fn a_pyopencl_wheel_keeps_its_own_loader() {
 
 #[test]
 fn the_users_search_paths_are_kept() {
-    let desk = Desk::with_script("send attached; echo $OPENCL_LAYERS; echo $PYTHONPATH");
+    let dir = TestDir::with_script("send attached; echo $OPENCL_LAYERS; echo $PYTHONPATH");
     let environment = [("OPENCL_LAYERS", "a.so:b.so"), ("PYTHONPATH", "mine")];
-    let stdout = desk.run_with(&environment, "check sh app.sh").stdout;
+    let stdout = dir.run_with(&environment, "check sh app.sh").stdout;
     let (layers, python) = stdout.split_once('\n').unwrap();
     assert!(layers.ends_with(".so:a.so:b.so"), "{layers}");
     assert_eq!(python, "mine\n");
@@ -119,45 +119,45 @@ fn the_users_search_paths_are_kept() {
 
 #[test]
 fn a_relative_path_to_clang_outlasts_a_change_of_directory() {
-    let desk = Desk::with_script("send attached; cd /; \"$CLAMBER_CLANG\" --version");
+    let dir = TestDir::with_script("send attached; cd /; \"$CLAMBER_CLANG\" --version");
     let clang = clamber_instrument::Clang::find().unwrap();
-    std::os::unix::fs::symlink(clang.path(), desk.path("my-clang")).unwrap();
-    desk.run_with(&[("CLAMBER_CLANG", "./my-clang")], "check sh app.sh")
+    std::os::unix::fs::symlink(clang.path(), dir.path("my-clang")).unwrap();
+    dir.run_with(&[("CLAMBER_CLANG", "./my-clang")], "check sh app.sh")
         .assert_ended(0, &[]);
 }
 
 #[test]
 fn any_cache_and_temporary_directory_will_do() {
-    let desk = Desk::with_layerless_loader(RPATH);
-    desk.write("a file", "");
+    let dir = TestDir::with_layerless_loader(RPATH);
+    dir.write("a file", "");
     for directory in ["plain", "with space", "with:colon"] {
-        fs::create_dir(desk.path(directory)).unwrap();
+        fs::create_dir(dir.path(directory)).unwrap();
     }
     for directory in ["plain", "with space", "with:colon", "a file/below"] {
         let environment = [("CLAMBER_CACHE_DIR", directory), ("TMPDIR", directory)];
-        desk.run_with(&environment, "check ./app")
+        dir.run_with(&environment, "check ./app")
             .assert_ended(0, &["no findings"]);
     }
-    let left = fs::read_dir(desk.path("plain")).unwrap().flatten();
+    let left = fs::read_dir(dir.path("plain")).unwrap().flatten();
     let mut left = left.map(|file| file.file_name().into_string().unwrap());
     assert!(!left.any(|name| name.starts_with("clamber-")));
 }
 
 #[test]
 fn a_lone_binary_unpacks_its_layer_and_mends_a_damaged_one() {
-    let desk = Desk::with_layerless_loader("");
+    let dir = TestDir::with_layerless_loader("");
     // Copied by another process: a file that this one had open for writing could not be run.
-    let copy = Command::new("cp").arg(BINARY).arg(desk.path("")).status();
+    let copy = Command::new("cp").arg(BINARY).arg(dir.path("")).status();
     assert!(copy.unwrap().success());
     for _ in 0..2 {
-        let output = Command::new(desk.path("clamber"))
-            .current_dir(desk.path(""))
+        let output = Command::new(dir.path("clamber"))
+            .current_dir(dir.path(""))
             .env("CLAMBER_CACHE_DIR", "cache")
             .args(["check", "./app"])
             .output()
             .unwrap();
         assert!(output.status.success(), "{output:?}");
-        let layers = fs::read_dir(desk.path("cache/layers")).unwrap();
+        let layers = fs::read_dir(dir.path("cache/layers")).unwrap();
         let layers: Vec<_> = layers.flatten().collect();
         assert_eq!(layers.len(), 1);
         fs::write(layers[0].path(), "damaged").unwrap();

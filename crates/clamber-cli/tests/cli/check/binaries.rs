@@ -6,7 +6,7 @@ use std::process::Command;
 use clamber_report::{Kind, Report};
 
 use crate::programs::{DEVICE, finish};
-use crate::{Desk, Outcome, binary};
+use crate::{Outcome, TestDir, binary};
 
 const KERNEL: &str = "\
 #include \"step.h\"
@@ -21,19 +21,19 @@ kernel void add(global int *v, global const int *zeros) {
 
 /// The program in one of its modes. Its source is far from it, so only its path leads there.
 struct App {
-    desk: Desk,
-    far: Desk,
+    dir: TestDir,
+    far: TestDir,
     mode: &'static str,
 }
 
 impl App {
     fn new(mode: &'static str) -> Self {
-        let (desk, far) = (Desk::new(), Desk::new());
-        desk.compile_host("", include_str!("cached.c"), "cc app.c -o app");
-        fs::create_dir(desk.path("include")).unwrap();
-        desk.write("include/step.h", "#define STEP 3\n");
+        let (dir, far) = (TestDir::new(), TestDir::new());
+        dir.compile_host("", include_str!("cached.c"), "cc app.c -o app");
+        fs::create_dir(dir.path("include")).unwrap();
+        dir.write("include/step.h", "#define STEP 3\n");
         far.write("add.cl", KERNEL);
-        Self { desk, far, mode }
+        Self { dir, far, mode }
     }
 
     fn run(&self, command: &mut Command) -> Outcome {
@@ -41,28 +41,28 @@ impl App {
             command
                 .arg(self.mode)
                 .arg(self.far.path("add.cl"))
-                .current_dir(self.desk.path(""))
+                .current_dir(self.dir.path(""))
                 .env("TEST_DEVICE", &*DEVICE)
-                .env("CLAMBER_CACHE_DIR", self.desk.path(".cache")),
+                .env("CLAMBER_CACHE_DIR", self.dir.path(".cache")),
         )
     }
 
     #[track_caller]
     fn natively_gives(&self, output: &str) {
-        let outcome = self.run(&mut Command::new(self.desk.path("app")));
+        let outcome = self.run(&mut Command::new(self.dir.path("app")));
         assert_eq!(outcome.stdout, output, "{}", outcome.stderr);
     }
 
     /// Requires the output, and that a binary that was there is left as it was.
     #[track_caller]
     fn check(&self, output: &str) -> (Report, Outcome) {
-        let cache = || fs::read(self.desk.path("program.bin")).ok();
+        let cache = || fs::read(self.dir.path("program.bin")).ok();
         let before = cache();
         let arguments = ["check", "--report", "out.json", "./app"];
         let outcome = self.run(Command::new(binary()).args(arguments));
         assert_eq!(outcome.stdout, output, "{}", outcome.stderr);
         assert!(before.is_none() || before == cache());
-        let report = serde_json::from_str(&self.desk.read("out.json")).unwrap();
+        let report = serde_json::from_str(&self.dir.read("out.json")).unwrap();
         (report, outcome)
     }
 
@@ -88,7 +88,7 @@ fn a_cache_that_the_checker_saw_filled_is_checked_as_it_was_built() {
     for (mode, output) in [("pieces", "13\n"), ("linked", "3\n"), ("object", "3\n")] {
         let app = App::new(mode);
         app.is_checked_and_gives(output);
-        app.desk.write("include/step.h", "#define STEP 4\n");
+        app.dir.write("include/step.h", "#define STEP 4\n");
         fs::remove_file(app.far.path("add.cl")).unwrap();
         app.is_checked_and_gives(output);
         app.natively_gives(output);
@@ -111,7 +111,7 @@ fn a_cache_that_was_filled_natively_is_checked() {
 fn a_source_that_changed_since_the_binary_was_built_is_not_taken_for_it() {
     let app = App::new("file");
     app.natively_gives("3\n");
-    app.desk.write("include/step.h", "#define STEP 4\n");
+    app.dir.write("include/step.h", "#define STEP 4\n");
     app.has_a_gap_and_gives("3\n");
 }
 
@@ -138,6 +138,6 @@ fn a_binary_without_a_source_runs_and_is_a_gap_until_it_is_rebuilt() {
     let app = App::new("pieces");
     app.natively_gives("13\n");
     app.has_a_gap_and_gives("13\n");
-    fs::remove_file(app.desk.path("program.bin")).unwrap();
+    fs::remove_file(app.dir.path("program.bin")).unwrap();
     app.is_checked_and_gives("13\n");
 }

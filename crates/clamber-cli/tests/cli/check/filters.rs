@@ -2,15 +2,15 @@
 
 use clamber_report::{Check, Report, Settings};
 
-use crate::Desk;
+use crate::TestDir;
 
 #[test]
 fn options_become_the_layers_settings() {
-    let desk = Desk::with_script("send attached; printenv CLAMBER_CHECK_SETTINGS");
+    let dir = TestDir::with_script("send attached; printenv CLAMBER_CHECK_SETTINGS");
     let settings = |stdout: &str| serde_json::from_str::<Settings>(stdout).unwrap();
-    assert_eq!(settings(&desk.check("").stdout), Settings::default());
+    assert_eq!(settings(&dir.check("").stdout), Settings::default());
 
-    let outcome = desk.check(
+    let outcome = dir.check(
         "--checks bounds,races --checks api --skip-checks races --uninitialized-global --strict \
          --kernel a* --kernel b --exclude-kernel ab --launch-skip 2 --launch-count 3 \
          --loop-timeout 0.5 ",
@@ -31,8 +31,8 @@ fn options_become_the_layers_settings() {
 
 #[test]
 fn filters_choose_launches_and_the_rest_are_listed() {
-    let desk = Desk::new();
-    desk.compile(
+    let dir = TestDir::new();
+    dir.compile(
         include_str!("two_kernels.c"),
         "cc app.c -o app -l:libOpenCL.so.1",
     );
@@ -50,9 +50,9 @@ fn filters_choose_launches_and_the_rest_are_listed() {
         ("--kernel clean,racy --launch-count 1 ", 0, 1),
         ("--skip-checks races ", 0, 4),
     ] {
-        desk.run_with(&[], &format!("check --report out.json {options}./app"))
+        dir.run_with(&[], &format!("check --report out.json {options}./app"))
             .assert_ended(status, &[]);
-        let report: Report = serde_json::from_str(&desk.read("out.json")).unwrap();
+        let report: Report = serde_json::from_str(&dir.read("out.json")).unwrap();
         let unchecked: u64 = report.unchecked.iter().map(|gap| gap.launches).sum();
         let launches = (report.launches_checked, unchecked);
         assert_eq!(launches, (checked, 4 - checked), "{options}");

@@ -5,14 +5,14 @@ use std::process::Command;
 use clamber_report::{Kind, Report};
 
 use crate::programs::{finish, vendors_with_pocl};
-use crate::{Desk, binary};
+use crate::{TestDir, binary};
 
 /// Requires the driver's own verdict on a launch, and that it is checked if it is taken.
 fn launch(vendor: &str, items: u32, is_required: bool, is_taken: bool) {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let layer = "cc limits.c -o limits.so -shared -fPIC";
-    desk.compile_host("", include_str!("limits.c"), layer);
-    desk.compile_host("", include_str!("one_group.c"), "cc app.c -o app");
+    dir.compile_host("", include_str!("limits.c"), layer);
+    dir.compile_host("", include_str!("one_group.c"), "cc app.c -o app");
     let attributes = match is_required {
         true => format!("__attribute__((reqd_work_group_size({items}, 1, 1))) "),
         false => "\n".to_owned(),
@@ -20,7 +20,7 @@ fn launch(vendor: &str, items: u32, is_required: bool, is_taken: bool) {
     let script = "OPENCL_LAYERS=$PWD/limits.so:$OPENCL_LAYERS exec ./app \"$@\"";
     let outcome = finish(
         Command::new(binary())
-            .current_dir(desk.path(""))
+            .current_dir(dir.path(""))
             .args(["check", "--report", "out.json", "sh", "-c", script, "sh"])
             .args([items.to_string(), attributes])
             .env("VENDOR", vendor)
@@ -28,7 +28,7 @@ fn launch(vendor: &str, items: u32, is_required: bool, is_taken: bool) {
             .env("OCL_ICD_VENDORS", vendors_with_pocl())
             .env("OCL_ICD_FILENAMES", ""),
     );
-    let report: Report = serde_json::from_str(&desk.read("out.json")).unwrap();
+    let report: Report = serde_json::from_str(&dir.read("out.json")).unwrap();
     let kinds = Vec::from_iter(report.findings.iter().map(|it| it.kind));
     let expected = match is_taken {
         true => ("0\n", 1, vec![Kind::DataRace]),

@@ -1,18 +1,18 @@
 //! The check of NumPy's types, however the interpreter is started.
 
 use crate::programs::{DEVICE, python};
-use crate::{Desk, Outcome};
+use crate::{Outcome, TestDir};
 
 /// Runs `mismatch.py` through `starter`, with `prelude` done before its first OpenCL call.
 fn check(options: &str, starter: &str, prelude: &str) -> Outcome {
-    let desk = Desk::new();
-    desk.write(
+    let dir = TestDir::new();
+    dir.write(
         "app.py",
         include_str!("mismatch.py").replace("# prelude", prelude),
     );
-    desk.write("app.sh", format!("{starter} app.py"));
+    dir.write("app.sh", format!("{starter} app.py"));
     let environment = [("PYTHON", &*python()), ("TEST_DEVICE", &DEVICE)];
-    desk.run_with(&environment, &format!("check {options}sh app.sh"))
+    dir.run_with(&environment, &format!("check {options}sh app.sh"))
 }
 
 const FOUND: [&str; 4] = [

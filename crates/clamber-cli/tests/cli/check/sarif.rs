@@ -2,20 +2,20 @@
 
 use std::fs;
 
-use crate::Desk;
+use crate::TestDir;
 use crate::programs::{DEVICE, python};
 
 /// The file of each result, and the text that its region covers, in order.
-fn places(desk: &Desk, command: &str) -> Vec<(String, String)> {
+fn places(dir: &TestDir, command: &str) -> Vec<(String, String)> {
     let arguments = format!("check --sarif out.sarif {command}");
-    desk.run_with(&[("TEST_DEVICE", &DEVICE)], &arguments)
+    dir.run_with(&[("TEST_DEVICE", &DEVICE)], &arguments)
         .assert_ended(66, &[]);
-    let log = desk.read_json("out.sarif");
+    let log = dir.read_json("out.sarif");
     let results = log["runs"][0]["results"].as_array().unwrap().iter();
     let place = |result: &serde_json::Value| {
         let physical = &result["locations"][0]["physicalLocation"];
         let file = physical["artifactLocation"]["uri"].as_str().unwrap();
-        let text = String::from_utf8_lossy(&fs::read(desk.path(file)).unwrap()).into_owned();
+        let text = String::from_utf8_lossy(&fs::read(dir.path(file)).unwrap()).into_owned();
         let number = |name| Some(physical["region"][name].as_u64()? as usize - 1);
         let line = text.lines().nth(number("startLine").unwrap()).unwrap();
         let columns = number("startColumn").unwrap_or(0)..number("endColumn").unwrap_or(0);
@@ -26,34 +26,34 @@ fn places(desk: &Desk, command: &str) -> Vec<(String, String)> {
 
 #[test]
 fn a_kernel_in_a_c_string_is_found_in_the_source_and_otherwise_put_down_to_the_program() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let source = include_str!("two_kernels.c");
-    desk.compile(source, "cc app.c -o app -l:libOpenCL.so.1");
-    desk.write("a_copy.c", source);
-    assert_eq!(places(&desk, "./app"), [("app.c".into(), "out[0]".into())]);
+    dir.compile(source, "cc app.c -o app -l:libOpenCL.so.1");
+    dir.write("a_copy.c", source);
+    assert_eq!(places(&dir, "./app"), [("app.c".into(), "out[0]".into())]);
 
     // Two other files have the line, so neither is taken for it.
-    fs::rename(desk.path("app.c"), desk.path("another_copy.c")).unwrap();
-    assert_eq!(places(&desk, "./app"), [("app".into(), String::new())]);
+    fs::rename(dir.path("app.c"), dir.path("another_copy.c")).unwrap();
+    assert_eq!(places(&dir, "./app"), [("app".into(), String::new())]);
     assert!(
-        desk.read("out.sarif")
+        dir.read("out.sarif")
             .contains("<source of clean>:2: `kernel void racy(")
     );
 }
 
 #[test]
 fn a_failed_call_is_put_down_to_the_program() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let source = "#include \"device.h\"
         int main(void) { cl_device_id it; clCreateBuffer(context_on(1, &it), 0, 0, 0, 0); }";
-    desk.compile_host("", source, "cc app.c -o app");
-    desk.write("app.sh", "./app");
-    assert_eq!(places(&desk, "sh app.sh"), [("app".into(), String::new())]);
+    dir.compile_host("", source, "cc app.c -o app");
+    dir.write("app.sh", "./app");
+    assert_eq!(places(&dir, "sh app.sh"), [("app".into(), String::new())]);
 }
 
 #[test]
 fn a_generated_kernel_is_put_down_to_the_line_that_launched_it() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let launch = "program.fill(cl.CommandQueue(context), (64,), None, out)";
     let script = format!(
         "import os, pyopencl as cl
@@ -63,7 +63,7 @@ source = 'kernel void fill(global %s *out) {{ out[0] = get_global_id(0); }}' % '
 program, out = cl.Program(context, source).build(), cl.Buffer(context, 0, 4)
 {launch}"
     );
-    desk.write("app.py", script);
-    let found = places(&desk, &format!("{} app.py", python()));
+    dir.write("app.py", script);
+    let found = places(&dir, &format!("{} app.py", python()));
     assert_eq!(found, [("app.py".into(), launch.into())]);
 }

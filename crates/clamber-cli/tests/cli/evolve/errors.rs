@@ -1,18 +1,18 @@
 //! What is refused, and with which words.
 
 use super::SEARCH;
-use crate::Desk;
+use crate::TestDir;
 
 /// No driver is visible, so a check that came after opening the device would exit 3.
 #[test]
 fn bad_input_exits_2_before_a_device_is_needed() {
-    let desk = Desk::with_table(20);
-    desk.write("gap.csv", "a,y\n1,2\nNA,3\n4,5\n");
-    desk.write("text.csv", "site,a,y\nNorth,1,2\nSouth,3,4\n");
-    desk.write("flat.csv", "a,y\n1,2\n3,2\n");
-    desk.write("c.json", r#"{"format": "clamber-checkpoint"}"#);
-    desk.write("notes.txt", "keep me");
-    std::fs::create_dir(desk.path("sub")).unwrap();
+    let dir = TestDir::with_table(20);
+    dir.write("gap.csv", "a,y\n1,2\nNA,3\n4,5\n");
+    dir.write("text.csv", "site,a,y\nNorth,1,2\nSouth,3,4\n");
+    dir.write("flat.csv", "a,y\n1,2\n3,2\n");
+    dir.write("c.json", r#"{"format": "clamber-checkpoint"}"#);
+    dir.write("notes.txt", "keep me");
+    std::fs::create_dir(dir.path("sub")).unwrap();
     for (arguments, cause) in [
         ("absent.csv", "absent.csv: "),
         ("gap.csv", "gap.csv: line 3: column 0 (\"a\") holds \"NA\""),
@@ -42,22 +42,22 @@ fn bad_input_exits_2_before_a_device_is_needed() {
             "gap.csv: this is not a checkpoint",
         ),
     ] {
-        desk.run_without_driver(&format!("evolve --target y {arguments}"))
+        dir.run_without_driver(&format!("evolve --target y {arguments}"))
             .assert_failed(2, cause);
     }
-    desk.run_without_driver(SEARCH).assert_failed(3, "PoCL");
+    dir.run_without_driver(SEARCH).assert_failed(3, "PoCL");
 }
 
 #[test]
 fn what_the_search_refuses_exits_2() {
-    let desk = Desk::with_table(20);
-    desk.write("c.json", "{}");
+    let dir = TestDir::with_table(20);
+    dir.write("c.json", "{}");
     for (options, cause) in [
         ("--max-size 999", "999"),
         ("--test 0.6 --validation 0.6", "less than 1"),
         ("--resume c.json", "c.json: "),
     ] {
-        desk.run_with(&[], &format!("{SEARCH} {options}"))
+        dir.run_with(&[], &format!("{SEARCH} {options}"))
             .assert_failed(2, cause);
     }
 }

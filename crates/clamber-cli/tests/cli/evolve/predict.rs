@@ -1,7 +1,7 @@
 //! Saved models, applied and exported.
 
 use super::SEARCH;
-use crate::Desk;
+use crate::TestDir;
 
 fn column(csv: &str, at: usize) -> Vec<&str> {
     let lines = csv.lines().skip(1);
@@ -10,41 +10,41 @@ fn column(csv: &str, at: usize) -> Vec<&str> {
 
 #[test]
 fn a_saved_model_predicts_what_the_search_did() {
-    let desk = Desk::with_table(60);
-    let result = desk.evolve("--generations 4 -o m.json --predictions p.csv");
-    let outcome = desk.run_without_driver("predict m.json t.csv");
+    let dir = TestDir::with_table(60);
+    let result = dir.evolve("--generations 4 -o m.json --predictions p.csv");
+    let outcome = dir.run_without_driver("predict m.json t.csv");
     let r2 = result["best"]["r2"].as_f64().unwrap();
     outcome.assert_ended(0, &[&format!("R² is {r2:.6} against \"y\", over 60 of 60")]);
-    assert_eq!(column(&outcome.stdout, 1), column(&desk.read("p.csv"), 3));
+    assert_eq!(column(&outcome.stdout, 1), column(&dir.read("p.csv"), 3));
 
-    desk.run("predict m.json t.csv -o out.tsv");
-    assert_eq!(desk.read("out.tsv"), outcome.stdout.replace(',', "\t"));
+    dir.run("predict m.json t.csv -o out.tsv");
+    assert_eq!(dir.read("out.tsv"), outcome.stdout.replace(',', "\t"));
     for entry in result["front"].as_array().unwrap() {
         let export = format!("predict m.json --export sympy --size {}", entry["size"]);
-        assert_eq!(entry["formula"], desk.run(&export).stdout.trim());
+        assert_eq!(entry["formula"], dir.run(&export).stdout.trim());
     }
     for notation in ["latex", "c", "opencl"] {
-        let direct = desk.run(&format!("{SEARCH} --generations 4 --export {notation}"));
-        let saved = desk.run(&format!("predict m.json --export {notation}"));
+        let direct = dir.run(&format!("{SEARCH} --generations 4 --export {notation}"));
+        let saved = dir.run(&format!("predict m.json --export {notation}"));
         assert_eq!(direct.stdout, saved.stdout);
     }
 }
 
 /// Holds `m.json`, whose best formula is `m / M`; it also has the column `spare`.
-fn with_model() -> Desk {
-    let desk = Desk::new();
-    desk.write("m.json", include_str!("ratio.json"));
-    desk
+fn with_model() -> TestDir {
+    let dir = TestDir::new();
+    dir.write("m.json", include_str!("ratio.json"));
+    dir
 }
 
 #[test]
 fn columns_are_matched_by_name_and_every_row_gets_a_line() {
-    let desk = with_model();
-    desk.write(
+    let dir = with_model();
+    dir.write(
         "t.csv",
         "site;M;m\nNorth;4;1,0\nEast;;2\nSouth;0;3\nWest;0,5;4\n",
     );
-    let outcome = desk.run_without_driver("predict m.json t.csv");
+    let outcome = dir.run_without_driver("predict m.json t.csv");
     assert_eq!(
         outcome.stdout,
         "row,predicted\n0,0.25\n1,NaN\n2,inf\n3,8.0\n"
@@ -58,32 +58,32 @@ fn columns_are_matched_by_name_and_every_row_gets_a_line() {
 
 #[test]
 fn an_empty_row_that_shifts_the_numbers_is_noted() {
-    let desk = with_model();
+    let dir = with_model();
     for (table, options, note) in [
         ("m,M\n,\n1,2\n", "", "as on line 2"),
         ("m,M\n1,2\n,\n3,4\n", "", "as on line 3"),
         ("m\n1\n\n3\n", " --size 1", "as on line 3"),
     ] {
-        desk.write("t.csv", table);
-        desk.run(&format!("predict m.json t.csv{options}"))
+        dir.write("t.csv", table);
+        dir.run(&format!("predict m.json t.csv{options}"))
             .assert_ended(0, &[note]);
     }
 }
 
 #[test]
 fn a_long_table_keeps_its_order() {
-    let desk = with_model();
+    let dir = with_model();
     let rows = (0..40_000).map(|row| format!("{},2\n", 2 * row));
-    desk.write("t.csv", format!("m,M\n{}", rows.collect::<String>()));
+    dir.write("t.csv", format!("m,M\n{}", rows.collect::<String>()));
     let expected = (0..40_000).map(|row| format!("{row},{row}.0\n"));
     let expected = format!("row,predicted\n{}", expected.collect::<String>());
-    assert!(desk.run("predict m.json t.csv").stdout == expected);
+    assert!(dir.run("predict m.json t.csv").stdout == expected);
 }
 
 #[test]
 fn what_could_be_misread_is_refused() {
-    let desk = with_model();
-    desk.write("cut.json", &desk.read("m.json")[..100]);
+    let dir = with_model();
+    dir.write("cut.json", &dir.read("m.json")[..100]);
     for (table, arguments, cause) in [
         ("M,spare\n1,2\n", "m.json t.csv", "no column is named \"m\""),
         ("m,M,M\n1,2,3\n", "m.json t.csv", "no column is named \"M\""),
@@ -97,26 +97,26 @@ fn what_could_be_misread_is_refused() {
         ("", "m.json --export c -o m.json", "one of the input"),
         ("", "m.json", "<TABLE>"),
     ] {
-        desk.write("t.csv", table);
-        desk.run_without_driver(&format!("predict {arguments}"))
+        dir.write("t.csv", table);
+        dir.run_without_driver(&format!("predict {arguments}"))
             .assert_failed(2, cause);
     }
 }
 
 #[test]
 fn without_a_header_the_columns_must_stay_in_place() {
-    let desk = with_model();
+    let dir = with_model();
     let renamed = [("m", "x1"), ("M", "x2"), ("spare", "x3"), ("ratio", "x0")].iter();
-    let model = renamed.fold(desk.read("m.json"), |model, (from, to)| {
+    let model = renamed.fold(dir.read("m.json"), |model, (from, to)| {
         model.replace(&format!("{from:?}"), &format!("{to:?}"))
     });
-    desk.write("m.json", model);
-    desk.write("t.csv", "NA,3,2,9\n");
+    dir.write("m.json", model);
+    dir.write("t.csv", "NA,3,2,9\n");
     assert_eq!(
-        desk.run("predict m.json t.csv").stdout,
+        dir.run("predict m.json t.csv").stdout,
         "row,predicted\n0,1.5\n"
     );
-    desk.write("t.csv", "3,2,9\n");
-    desk.run_with(&[], "predict m.json t.csv")
+    dir.write("t.csv", "3,2,9\n");
+    dir.run_with(&[], "predict m.json t.csv")
         .assert_failed(2, "every column must be where it was");
 }

@@ -15,22 +15,22 @@ use serde_json::Value;
 
 use super::SEARCH;
 use crate::processes::eventually;
-use crate::{BINARY, Desk};
+use crate::{BINARY, TestDir};
 
 /// Starts a long search, and waits until it loads a driver, which it does once it has its handlers.
-fn start(desk: &Desk, options: &str) -> Child {
+fn start(dir: &TestDir, options: &str) -> Child {
     start_by(
         Command::new(BINARY)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped()),
-        desk,
+        dir,
         options,
     )
 }
 
-fn start_by(command: &mut Command, desk: &Desk, options: &str) -> Child {
+fn start_by(command: &mut Command, dir: &TestDir, options: &str) -> Child {
     let mut child = command
-        .current_dir(desk.path(""))
+        .current_dir(dir.path(""))
         .args(format!("{SEARCH} --time 300 {options}").split(' '))
         .spawn()
         .unwrap();
@@ -83,13 +83,13 @@ fn the_first_signal_keeps_the_whole_result() {
         (Signal::SIGINT, "generation"),
         (Signal::SIGHUP, "generation"),
     ] {
-        let desk = Desk::with_table(60);
+        let dir = TestDir::with_table(60);
         let (mut screen, stderr) = terminal();
         let child = start_by(
             (Command::new(BINARY).env("TERM", "xterm"))
                 .stdout(Stdio::piped())
                 .stderr(stderr),
-            &desk,
+            &dir,
             "--json -o m.json --checkpoint c.json",
         );
         await_text(&mut screen, progress);
@@ -100,9 +100,9 @@ fn the_first_signal_keeps_the_whole_result() {
 
         let result: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(result["stopped"], "interrupted");
-        let saved = desk.run("predict m.json --export sympy").stdout;
+        let saved = dir.run("predict m.json --export sympy").stdout;
         assert_eq!(result["best"]["formula"], saved.trim());
-        let resumed = desk.evolve("--resume c.json --generations 1");
+        let resumed = dir.evolve("--resume c.json --generations 1");
         assert_eq!(resumed["front"], result["front"]);
     }
 }
@@ -110,34 +110,34 @@ fn the_first_signal_keeps_the_whole_result() {
 #[test]
 fn a_later_signal_ends_a_command_that_is_stuck() {
     // Its predictions overfill a pipe that nobody reads.
-    let desk = Desk::with_table(30_000);
-    mkfifo(&desk.path("pipe"), Mode::S_IRWXU).unwrap();
+    let dir = TestDir::with_table(30_000);
+    mkfifo(&dir.path("pipe"), Mode::S_IRWXU).unwrap();
     let mut both_ways = File::options();
-    let _pipe = both_ways.read(true).write(true).open(desk.path("pipe"));
-    let mut child = start(&desk, "--predictions pipe");
+    let _pipe = both_ways.read(true).write(true).open(dir.path("pipe"));
+    let mut child = start(&dir, "--predictions pipe");
     let status = send_until_ended(&mut child, Signal::SIGINT);
     assert_eq!(status.signal(), Some(Signal::SIGINT as i32));
 }
 
 #[test]
 fn the_files_are_written_though_the_terminal_is_gone() {
-    let desk = Desk::with_table(60);
+    let dir = TestDir::with_table(60);
     let (screen, output) = terminal();
     let mut command = Command::new(BINARY);
     command.stdout(output.try_clone().unwrap()).stderr(output);
-    let mut child = start_by(&mut command, &desk, "-o m.json --predictions p.csv");
+    let mut child = start_by(&mut command, &dir, "-o m.json --predictions p.csv");
     drop(screen);
     assert_eq!(send_until_ended(&mut child, Signal::SIGHUP).code(), Some(0));
-    assert_eq!(desk.run("predict m.json t.csv").stdout.lines().count(), 61);
-    assert_eq!(desk.read("p.csv").lines().count(), 61);
+    assert_eq!(dir.run("predict m.json t.csv").stdout.lines().count(), 61);
+    assert_eq!(dir.read("p.csv").lines().count(), 61);
 }
 
 #[test]
 fn a_hangup_does_not_stop_a_search_under_nohup() {
-    let desk = Desk::with_table(60);
+    let dir = TestDir::with_table(60);
     let mut command = Command::new("nohup");
     command.arg(BINARY).stdout(Stdio::piped());
-    let child = start_by(&mut command, &desk, "--json --generations 20");
+    let child = start_by(&mut command, &dir, "--json --generations 20");
     send(&child, Signal::SIGHUP);
     let result: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(result["stopped"], "generations");

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{columns, profile, with_program};
 use crate::programs::{DEVICE, python};
-use crate::{Desk, binary};
+use crate::{TestDir, binary};
 
-fn desk() -> Desk {
+fn dir() -> TestDir {
     with_program(include_str!("advice.c"))
 }
 
@@ -20,8 +20,8 @@ fn has_cores() -> bool {
 
 /// Asserts that a scene earns `kind` three times and nothing else, and gives the finding.
 #[track_caller]
-fn earns(desk: &Desk, scene: &str, kind: &str) -> Value {
-    let (outcome, report) = profile(desk, &["./app", scene], 0);
+fn earns(dir: &TestDir, scene: &str, kind: &str) -> Value {
+    let (outcome, report) = profile(dir, &["./app", scene], 0);
     let found = columns(&report["findings"], &["kind", "severity", "count"]);
     let expected = json!([[kind, "warning", 3]]);
     assert_eq!(found, expected, "{scene}: {}", outcome.stderr);
@@ -32,9 +32,9 @@ fn earns(desk: &Desk, scene: &str, kind: &str) -> Value {
 }
 
 #[track_caller]
-fn earn_nothing(desk: &Desk, scenes: &[&str]) {
+fn earn_nothing(dir: &TestDir, scenes: &[&str]) {
     for scene in scenes {
-        let (outcome, report) = profile(desk, &["./app", scene], 0);
+        let (outcome, report) = profile(dir, &["./app", scene], 0);
         assert_eq!(report["findings"], json!([]), "{scene}");
         assert_eq!(report["unchecked"], json!([]), "{scene}");
         outcome.assert_ended(0, &["clamber: no advice"]);
@@ -43,8 +43,8 @@ fn earn_nothing(desk: &Desk, scenes: &[&str]) {
 
 #[test]
 fn tiny_groups() {
-    let desk = desk();
-    let finding = earns(&desk, "groups_of_one", "tiny-work-group");
+    let dir = dir();
+    let finding = earns(&dir, "groups_of_one", "tiny-work-group");
     let help = finding["help"].as_str().unwrap();
     let better = help.strip_prefix("use a local size of ").unwrap();
     assert!(["32", "64", "128", "256"].contains(&better), "{help}");
@@ -53,14 +53,14 @@ fn tiny_groups() {
     let place = columns(&finding["locations"], &["file", "line", "column"]);
     assert_eq!(place, json!([["<source of next>", 1, 13]]));
 
-    let help = earns(&desk, "prime_range", "tiny-work-group")["help"].to_string();
+    let help = earns(&dir, "prime_range", "tiny-work-group")["help"].to_string();
     assert!(help.contains("round the range up to 16384"), "{help}");
-    earn_nothing(&desk, &["fitting_groups"]);
+    earn_nothing(&dir, &["fitting_groups"]);
 }
 
 #[test]
 fn round_trips() {
-    let desk = desk();
+    let dir = dir();
     for (scene, destination) in [
         ("trip_to_the_same", "the same buffer"),
         ("trip_to_a_new_buffer", "another buffer"),
@@ -68,29 +68,29 @@ fn round_trips() {
         ("trip_without_a_wait", "another buffer"),
         ("trip_through_maps", "another buffer"),
     ] {
-        let message = earns(&desk, scene, "round-trip")["message"].to_string();
+        let message = earns(&dir, scene, "round-trip")["message"].to_string();
         assert!(message.contains("65.5 kB") && message.contains(destination));
     }
-    earn_nothing(&desk, &["changed_on_the_host", "only_looked_at"]);
-    earn_nothing(&desk, &["through_pinned_memory", "ping_pong"]);
+    earn_nothing(&dir, &["changed_on_the_host", "only_looked_at"]);
+    earn_nothing(&dir, &["through_pinned_memory", "ping_pong"]);
 }
 
 #[test]
 fn repeated_uploads() {
-    let desk = desk();
-    earns(&desk, "same_upload", "repeated-upload");
-    earns(&desk, "same_upload_to_new_buffers", "repeated-upload");
-    earn_nothing(&desk, &["fresh_uploads", "restoring", "restoring_a_part"]);
-    earn_nothing(&desk, &["working_copies", "equal_inputs"]);
-    earn_nothing(&desk, &["filled_behind_a_gate"]);
+    let dir = dir();
+    earns(&dir, "same_upload", "repeated-upload");
+    earns(&dir, "same_upload_to_new_buffers", "repeated-upload");
+    earn_nothing(&dir, &["fresh_uploads", "restoring", "restoring_a_part"]);
+    earn_nothing(&dir, &["working_copies", "equal_inputs"]);
+    earn_nothing(&dir, &["filled_behind_a_gate"]);
 }
 
 #[test]
 fn repeated_builds() {
-    let desk = desk();
-    let message = earns(&desk, "same_build", "repeated-build")["message"].to_string();
+    let dir = dir();
+    let message = earns(&dir, "same_build", "repeated-build")["message"].to_string();
     assert!(message.contains("`next`, `alone`"), "{message}");
-    earn_nothing(&desk, &["other_options", "changed_header"]);
+    earn_nothing(&dir, &["other_options", "changed_header"]);
 }
 
 #[test]
@@ -98,27 +98,27 @@ fn each_of_two_devices_may_have_its_own_build_and_its_own_copy() {
     let two = "POCL_DEVICES=pthread pthread";
     let vendors = format!("OCL_ICD_VENDORS={}", crate::programs::vendors_with_pocl());
     let command = ["env", two, &vendors, "./app", "one_build_for_each_device"];
-    let (_, report) = profile(&desk(), &command, 0);
+    let (_, report) = profile(&dir(), &command, 0);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["launches_checked"], 2);
 }
 
 #[test]
 fn serialized_builds() {
-    let desk = desk();
+    let dir = dir();
     if has_cores() {
-        let help = earns(&desk, "threaded_builds", "serialized-builds")["help"].to_string();
+        let help = earns(&dir, "threaded_builds", "serialized-builds")["help"].to_string();
         assert!(help.contains("`clamber run`"), "{help}");
     }
-    earn_nothing(&desk, &["builds_in_turn"]);
+    earn_nothing(&dir, &["builds_in_turn"]);
 }
 
 #[test]
 fn builds_under_clamber_run_have_not_queued() {
-    let (desk, clamber) = (desk(), binary().display().to_string());
-    let cache = format!("CLAMBER_CACHE_DIR={}", desk.path("cache").display());
+    let (dir, clamber) = (dir(), binary().display().to_string());
+    let cache = format!("CLAMBER_CACHE_DIR={}", dir.path("cache").display());
     let command = ["env", &cache, &clamber, "run", "./app", "threaded_builds"];
-    let (_, report) = profile(&desk, &command, 0);
+    let (_, report) = profile(&dir, &command, 0);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["profile"]["builds"]["count"], 4);
     assert_eq!(report["profile"]["processes"], 1);
@@ -126,16 +126,16 @@ fn builds_under_clamber_run_have_not_queued() {
 
 #[test]
 fn a_round_trip_in_pyopencl_is_shown_with_its_lines() {
-    let desk = Desk::new();
-    desk.write("arrays.py", include_str!("arrays.py"));
-    let (_, report) = profile(&desk, &[&python(), "arrays.py", "trip"], 0);
+    let dir = TestDir::new();
+    dir.write("arrays.py", include_str!("arrays.py"));
+    let (_, report) = profile(&dir, &[&python(), "arrays.py", "trip"], 0);
     let found = columns(&report["findings"], &["kind", "count"]);
     assert_eq!(found, json!([["round-trip", 4]]));
     let lines = columns(&report["findings"][0]["locations"], &["line", "label"]);
     let expected = json!([[21, "uploaded again here"], [20, "read back here"]]);
     assert_eq!(lines, expected);
 
-    let (_, report) = profile(&desk, &[&python(), "arrays.py", "stay"], 0);
+    let (_, report) = profile(&dir, &[&python(), "arrays.py", "stay"], 0);
     assert_eq!(report["findings"], json!([]));
     let moved = columns(&report["profile"]["transfers"], &["operation", "bytes"]);
     assert_eq!(moved, json!([["write", 16384], ["read", 16384]]));
@@ -143,17 +143,17 @@ fn a_round_trip_in_pyopencl_is_shown_with_its_lines() {
 
 #[test]
 fn the_wasteful_example_earns_every_kind() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let script = include_str!("../../../../../examples/05_wasteful_records.py");
     let kernels = include_str!("../../../../../examples/01_resident_records.cl");
-    desk.write("wasteful.py", script);
-    desk.write(
+    dir.write("wasteful.py", script);
+    dir.write(
         "device.py",
         include_str!("../../../../../examples/device.py"),
     );
     // A source that no cache has seen takes long enough to build for the threads to meet.
     let salt = format!("constant long salt = {};", fastrand::u32(..));
-    desk.write("01_resident_records.cl", kernels.to_owned() + &salt);
+    dir.write("01_resident_records.cl", kernels.to_owned() + &salt);
     let device = format!("CLAMBER_DEVICE={}", *DEVICE);
     // Where PyOpenCL uses its own cache, it adds a random line to each source.
     let command = [
@@ -163,7 +163,7 @@ fn the_wasteful_example_earns_every_kind() {
         &python(),
         "wasteful.py",
     ];
-    let (outcome, report) = profile(&desk, &command, 0);
+    let (outcome, report) = profile(&dir, &command, 0);
     assert!(outcome.stdout.starts_with("total score: "));
     let mut kinds = vec!["tiny-work-group", "round-trip", "repeated-upload"];
     kinds.push("repeated-build");
@@ -175,13 +175,13 @@ fn the_wasteful_example_earns_every_kind() {
 
 #[test]
 fn clambers_own_search_gets_no_advice() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let mut random = fastrand::Rng::with_seed(1);
     let mut point = |_| format!("{},{},{}\n", random.f32(), random.f32(), random.f32());
-    desk.write("points.csv", String::from_iter((0..20_011).map(&mut point)));
+    dir.write("points.csv", String::from_iter((0..20_011).map(&mut point)));
     let clamber = binary().display().to_string();
     let search = [&*clamber, "knn", "points.csv", "-k=4", "-o=out.csv"];
-    let (outcome, report) = profile(&desk, &search, 0);
+    let (outcome, report) = profile(&dir, &search, 0);
     assert_eq!(report["findings"], json!([]), "{}", outcome.stderr);
     assert!(report["launches_checked"].as_u64().unwrap() > 0);
 }

@@ -5,19 +5,19 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{columns, execute, profile, with_program};
-use crate::Desk;
+use crate::TestDir;
 use crate::programs::DEVICE;
 
 const BYTES: u64 = 65_536;
 
-fn desk() -> Desk {
+fn dir() -> TestDir {
     with_program(include_str!("recording.c"))
 }
 
 /// The trace's slices, once it is shown that they nest and that no command precedes its call.
-fn checked_slices(desk: &Desk) -> Vec<Value> {
+fn checked_slices(dir: &TestDir) -> Vec<Value> {
     let nanos = |slice: &Value, field| (slice[field].as_f64().unwrap() * 1e3).round() as u64;
-    let mut slices = desk.read_json("trace.json")["traceEvents"].take();
+    let mut slices = dir.read_json("trace.json")["traceEvents"].take();
     let slices = slices.as_array_mut().unwrap();
     slices.retain(|slice| slice["ph"] == "X");
     slices.sort_by_key(|slice| (nanos(slice, "ts"), slice["flow_in"] == true));
@@ -40,8 +40,8 @@ fn checked_slices(desk: &Desk) -> Vec<Value> {
 
 #[test]
 fn counts_and_bytes_are_exact() {
-    let desk = desk();
-    let (outcome, report) = profile(&desk, &["./app", "every_transfer"], 0);
+    let dir = dir();
+    let (outcome, report) = profile(&dir, &["./app", "every_transfer"], 0);
     let figures = &report["profile"];
     let (boxed, image) = (16 * 4 * 2, 8 * 4 * 16);
     assert_eq!(
@@ -73,7 +73,7 @@ fn counts_and_bytes_are_exact() {
     assert_eq!(outcome.stdout, "");
     outcome.assert_ended(0, &["of wall time", "builds", "waiting", "64x4", "16x2"]);
 
-    let slices = checked_slices(&desk);
+    let slices = checked_slices(&dir);
     let launches = slices.iter().filter(|slice| slice["cat"] == "kernel");
     let traced: f64 = launches.map(|it| it["dur"].as_f64().unwrap() / 1e6).sum();
     let kernels = figures["kernels"].as_array().unwrap().iter();
@@ -83,13 +83,13 @@ fn counts_and_bytes_are_exact() {
 
 #[test]
 fn builds_compilations_and_links_are_counted_and_their_callbacks_called() {
-    let desk = desk();
-    let (_, report) = profile(&desk, &["./app", "every_build"], 0);
+    let dir = dir();
+    let (_, report) = profile(&dir, &["./app", "every_build"], 0);
     let builds = &report["profile"]["builds"];
     assert_eq!([&builds["count"], &builds["failed"]], [4, 1]);
     assert_eq!(report["launches_checked"], 2);
     assert_eq!(report["findings"], json!([]));
-    let slices = checked_slices(&desk);
+    let slices = checked_slices(&dir);
     let builds = slices.iter().filter(|slice| slice["cat"] == "build");
     let names = Vec::from_iter(builds.map(|slice| &slice["name"]));
     let expected = ["build next, alone", "build", "compile next, alone", "link"];
@@ -98,11 +98,11 @@ fn builds_compilations_and_links_are_counted_and_their_callbacks_called() {
 
 #[test]
 fn a_program_cannot_see_that_its_queues_are_profiled() {
-    let desk = desk();
-    let alone = execute(&desk, &["./app", "queues"]);
+    let dir = dir();
+    let alone = execute(&dir, &["./app", "queues"]);
     alone.assert_ended(0, &[]);
     assert!(alone.stdout.contains("times -7") && alone.stdout.contains("times 0"));
-    let (profiled, report) = profile(&desk, &["./app", "queues"], 0);
+    let (profiled, report) = profile(&dir, &["./app", "queues"], 0);
     assert_eq!(profiled.stdout, alone.stdout);
     let fills = &report["profile"]["transfers"][0];
     assert_eq!(fills["timed"], alone.stdout.matches("times").count());
@@ -110,7 +110,7 @@ fn a_program_cannot_see_that_its_queues_are_profiled() {
 
 #[test]
 fn processes_threads_and_queues_add_up() {
-    let desk = desk();
+    let dir = dir();
     // Only a driver that starts with its first device can be forked once it is loaded.
     let is_forkable = !DEVICE.contains("NVIDIA");
     let early = ["env", "FORK_AFTER_LOADING=1", "./app", "crowd"];
@@ -118,12 +118,12 @@ fn processes_threads_and_queues_add_up() {
         .into_iter()
         .chain(is_forkable.then_some(&early[..]))
     {
-        let (_, report) = profile(&desk, command, 0);
+        let (_, report) = profile(&dir, command, 0);
         assert_eq!(report["profile"]["processes"], 2);
         let fields = ["count", "timed", "bytes"];
         let fills = columns(&report["profile"]["transfers"], &fields);
         assert_eq!(fills, json!([[1200, 1200, 1200 * BYTES]]));
-        let slices = checked_slices(&desk);
+        let slices = checked_slices(&dir);
         let calls = slices.iter().filter(|it| it["name"] == "enqueue fill");
         let threads = HashSet::<_>::from_iter(calls.map(|it| (&it["pid"], &it["tid"])));
         assert_eq!(threads.len(), 6);
@@ -132,17 +132,17 @@ fn processes_threads_and_queues_add_up() {
 
 #[test]
 fn a_kill_loses_nothing_that_was_waited_for() {
-    let desk = desk();
-    let (outcome, report) = profile(&desk, &["./app", "killed"], 137);
+    let dir = dir();
+    let (outcome, report) = profile(&dir, &["./app", "killed"], 137);
     outcome.assert_ended(137, &["was ended by SIGKILL"]);
     let launches = columns(&report["profile"]["kernels"], &["count", "timed"]);
     assert_eq!(launches, json!([[10, 10]]));
-    assert!(checked_slices(&desk).len() > 20);
+    assert!(checked_slices(&dir).len() > 20);
 }
 
 #[test]
 fn commands_that_are_pending_at_the_exit_are_not_waited_for() {
-    let (outcome, report) = profile(&desk(), &["./app", "leaves_work_behind"], 3);
+    let (outcome, report) = profile(&dir(), &["./app", "leaves_work_behind"], 3);
     let launches = columns(&report["profile"]["kernels"], &["count", "timed"]);
     assert_eq!(launches, json!([[1, 1], [1, 0]]));
     outcome.assert_ended(3, &["1 command has no time, since the process ended first"]);
@@ -150,6 +150,6 @@ fn commands_that_are_pending_at_the_exit_are_not_waited_for() {
 
 #[test]
 fn memory_is_not_read_once_the_program_may_have_freed_it() {
-    let (_, report) = profile(&desk(), &["./app", "frees_at_once"], 0);
+    let (_, report) = profile(&dir(), &["./app", "frees_at_once"], 0);
     assert_eq!(report["profile"]["transfers"][0]["count"], 3);
 }

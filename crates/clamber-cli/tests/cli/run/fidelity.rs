@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{HOST, RUN};
 use crate::programs::{finish, python, vendors_with_pocl};
-use crate::{Desk, Outcome};
+use crate::{Outcome, TestDir};
 
 /// The lines of both streams, less the statistics and the names of the driver's temporary files.
 fn transcript(outcome: &Outcome) -> Vec<String> {
@@ -30,13 +30,13 @@ fn transcript(outcome: &Outcome) -> Vec<String> {
 }
 
 /// `served` is the least number of builds that workers must do, and then the cache.
-fn compare(desk: &Desk, program: &Path, argument: &str, variables: &[(&str, &str)], served: u32) {
+fn compare(dir: &TestDir, program: &Path, argument: &str, variables: &[(&str, &str)], served: u32) {
     let variables = || variables.iter().copied();
     let native = transcript(&finish(
-        desk.command(program).arg(argument).envs(variables()),
+        dir.command(program).arg(argument).envs(variables()),
     ));
     for is_warm in [false, true] {
-        let mut command = desk.clamber(&RUN);
+        let mut command = dir.clamber(&RUN);
         let outcome = finish(command.arg(program).arg(argument).envs(variables()));
         let lines = transcript(&outcome);
         let mut differences = String::new();
@@ -66,9 +66,9 @@ fn compare(desk: &Desk, program: &Path, argument: &str, variables: &[(&str, &str
 }
 
 fn compare_c(devices: &str, variables: &[(&str, &str)], served: u32) {
-    let desk = Desk::new();
-    desk.compile_host(HOST, include_str!("transcript.c"), "cc app.c -o app");
-    compare(&desk, &desk.path("app"), devices, variables, served);
+    let dir = TestDir::new();
+    dir.compile_host(HOST, include_str!("transcript.c"), "cc app.c -o app");
+    compare(&dir, &dir.path("app"), devices, variables, served);
 }
 
 #[test]
@@ -91,9 +91,9 @@ fn c_gets_the_native_answers_on_two_devices() {
 
 #[test]
 fn pyopencl_gets_the_native_answers() {
-    let desk = Desk::new();
-    desk.write("app.py", include_str!("transcript.py"));
+    let dir = TestDir::new();
+    dir.write("app.py", include_str!("transcript.py"));
     // Where PyOpenCL uses its own cache, it adds a random line to each source.
     let variables = [("PYOPENCL_NO_CACHE", "1")];
-    compare(&desk, python().as_ref(), "app.py", &variables, 4);
+    compare(&dir, python().as_ref(), "app.py", &variables, 4);
 }
