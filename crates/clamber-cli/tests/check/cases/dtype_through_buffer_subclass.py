@@ -1,11 +1,14 @@
 # expect: host-mismatch
+# mentions: int64
+# A subclass of Buffer is watched too. `Buffer` is imported before the hook replaces it.
 import functools
 import pickle
 
 import numpy as np
 import pyopencl as cl
-from common import ctx, queue
 from pyopencl import Buffer
+
+from common import build, ctx, q
 
 COPY = cl.mem_flags.COPY_HOST_PTR
 
@@ -34,5 +37,4 @@ Buffer.doubled = property(lambda self: 2 * self.size)
 assert plain.doubled == 64
 
 source = "kernel void clear(global float *a) { a[get_global_id(0)] = 0; }"
-cl.Program(ctx, source).build().clear(queue, (4,), None, named)
-queue.finish()
+build(source).clear(q, (4,), None, named)
