@@ -70,7 +70,7 @@ def calling_init(real: type) -> type:
 
     Calling such a class directly skips the lookup of `__init__`, and so any observer.
     A subclass would not do, since the objects that PyOpenCL makes itself would not be
-    instances of it. Only `is` tells the proxy from the class.
+    instances of it. The proxy differs from the class in identity, and has no bases.
     """
 
     class Proxy(type):

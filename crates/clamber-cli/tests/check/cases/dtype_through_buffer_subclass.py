@@ -31,7 +31,7 @@ for buffer in (plain, plain[:8], named):
     assert isinstance(buffer, Buffer) and isinstance(buffer, int | cl.Buffer)
     assert issubclass(type(buffer), Buffer) and is_buffer(buffer)
 assert type(plain) in [Buffer] and not isinstance(ctx, Buffer)
-assert issubclass(Buffer, cl.MemoryObject) and issubclass(Named, Buffer)
+assert issubclass(Named, cl.MemoryObject) and not issubclass(cl.Image, Buffer)
 assert pickle.loads(pickle.dumps(type(plain))) == Buffer
 Buffer.doubled = property(lambda self: 2 * self.size)
 assert plain.doubled == 64
