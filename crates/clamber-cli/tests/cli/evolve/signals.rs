@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::pty::openpty;
@@ -18,18 +18,9 @@ use crate::processes::eventually;
 use crate::{BINARY, TestDir};
 
 /// Starts a long search, and waits until it loads a driver, which it does once it has its handlers.
-fn start(dir: &TestDir, options: &str) -> Child {
-    start_by(
-        Command::new(BINARY)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped()),
-        dir,
-        options,
-    )
-}
-
-fn start_by(command: &mut Command, dir: &TestDir, options: &str) -> Child {
+fn start(command: &mut Command, dir: &TestDir, options: &str) -> Child {
     let mut child = command
+        .env("TERM", "xterm")
         .current_dir(dir.path(""))
         .args(format!("{SEARCH} --time 300 {options}").split(' '))
         .spawn()
@@ -39,14 +30,6 @@ fn start_by(command: &mut Command, dir: &TestDir, options: &str) -> Child {
         (maps.contains("libOpenCL") || child.try_wait().unwrap().is_some()).then_some(())
     });
     child
-}
-
-/// Sends `signal` again and again, until the child has ended.
-fn send_until_ended(child: &mut Child, signal: Signal) -> ExitStatus {
-    eventually("the search end", || {
-        send(child, signal);
-        child.try_wait().unwrap()
-    })
 }
 
 /// A terminal's two ends: the one that shows the output, and the child's.
@@ -85,10 +68,8 @@ fn the_first_signal_keeps_the_whole_result() {
     ] {
         let dir = TestDir::with_table(60);
         let (mut screen, stderr) = terminal();
-        let child = start_by(
-            (Command::new(BINARY).env("TERM", "xterm"))
-                .stdout(Stdio::piped())
-                .stderr(stderr),
+        let child = start(
+            Command::new(BINARY).stdout(Stdio::piped()).stderr(stderr),
             &dir,
             "--json -o m.json --checkpoint c.json",
         );
@@ -114,20 +95,34 @@ fn a_later_signal_ends_a_command_that_is_stuck() {
     mkfifo(&dir.path("pipe"), Mode::S_IRWXU).unwrap();
     let mut both_ways = File::options();
     let _pipe = both_ways.read(true).write(true).open(dir.path("pipe"));
-    let mut child = start(&dir, "--predictions pipe");
-    let status = send_until_ended(&mut child, Signal::SIGINT);
+    let (mut screen, stderr) = terminal();
+    let mut child = start(
+        Command::new(BINARY).stdout(Stdio::null()).stderr(stderr),
+        &dir,
+        "--predictions pipe",
+    );
+    await_text(&mut screen, "generation");
+    let status = eventually("the command end", || {
+        send(&child, Signal::SIGINT);
+        child.try_wait().unwrap()
+    });
     assert_eq!(status.signal(), Some(Signal::SIGINT as i32));
 }
 
 #[test]
 fn the_files_are_written_though_the_terminal_is_gone() {
     let dir = TestDir::with_table(60);
-    let (screen, output) = terminal();
+    let (mut screen, output) = terminal();
     let mut command = Command::new(BINARY);
     command.stdout(output.try_clone().unwrap()).stderr(output);
-    let mut child = start_by(&mut command, &dir, "-o m.json --predictions p.csv");
+    let mut child = start(&mut command, &dir, "-o m.json --predictions p.csv");
+    drop(command);
+    await_text(&mut screen, "generation");
     drop(screen);
-    assert_eq!(send_until_ended(&mut child, Signal::SIGHUP).code(), Some(0));
+    // One comes from the shell, and one from the terminal.
+    send(&child, Signal::SIGHUP);
+    send(&child, Signal::SIGHUP);
+    assert_eq!(child.wait().unwrap().code(), Some(0));
     assert_eq!(dir.run("predict m.json t.csv").stdout.lines().count(), 61);
     assert_eq!(dir.read("p.csv").lines().count(), 61);
 }
@@ -137,7 +132,7 @@ fn a_hangup_does_not_stop_a_search_under_nohup() {
     let dir = TestDir::with_table(60);
     let mut command = Command::new("nohup");
     command.arg(BINARY).stdout(Stdio::piped());
-    let child = start_by(&mut command, &dir, "--json --generations 20");
+    let child = start(&mut command, &dir, "--json --generations 20");
     send(&child, Signal::SIGHUP);
     let result: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(result["stopped"], "generations");
