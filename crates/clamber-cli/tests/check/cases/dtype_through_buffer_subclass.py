@@ -32,9 +32,9 @@ for buffer in (plain, plain[:8], named):
     assert issubclass(type(buffer), Buffer) and is_buffer(buffer)
 assert type(plain) in [Buffer] and not isinstance(ctx, Buffer)
 assert issubclass(Named, cl.MemoryObject) and not issubclass(cl.Image, Buffer)
-assert pickle.loads(pickle.dumps(type(plain))) == Buffer
+assert pickle.loads(pickle.dumps(Buffer)) is Buffer
 Buffer.doubled = property(lambda self: 2 * self.size)
 assert plain.doubled == 64
 
-source = "kernel void clear(global float *a) { a[get_global_id(0)] = 0; }"
-build(source).clear(q, (4,), None, named)
+source = "kernel void twice(global float *a) { a[get_global_id(0)] *= 2; }"
+build(source).twice(q, (4,), None, named)
