@@ -1,13 +1,12 @@
 //! What the launcher asked for, and the way back to it.
 
-use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
+use clamber_intercept::outbox;
 use clamber_report::{Check, Finding, Kind, Message, Settings};
 
 use super::origin;
 use crate::interpreter::host_line;
-use crate::outbox;
 
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
@@ -29,18 +28,6 @@ pub fn send(messages: impl IntoIterator<Item = Message>) {
             finding.origin = origin::of(finding.kernel.as_deref());
         }
         outbox::send_json(&message);
-    }
-}
-
-/// Lets an interpreter send a [`Message`], given as JSON.
-///
-/// # Safety
-/// `json` must be a C string.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clamber_send(json: *const c_char) {
-    if outbox::open(super::TOOL.name) {
-        // SAFETY: the caller's promise.
-        outbox::send(unsafe { CStr::from_ptr(json) }.to_bytes());
     }
 }
 

@@ -1,32 +1,94 @@
 //! The layer's part in `clamber check`.
 //!
-//! The program's objects stay the driver's own and answer all of its queries. `hooks` sees each
-//! call and keeps a record of those objects in `objects`. `launch` runs a rewritten kernel in
-//! place of each of the program's, `ordering` finds commands that race, and `explain` says why a
-//! call failed. `binaries` finds the source of a program that was loaded as a binary. Whatever
-//! they find goes to the `launcher` at once.
+//! The program's objects stay the driver's own and answer all of its queries. `requests` sees each
+//! call, and `objects` holds what the checker adds to their records. `launch` runs a rewritten
+//! kernel in place of each of the program's, `ordering` finds commands that race, and `explain`
+//! says why a call failed. `sources` parses a program, and `binaries` finds the source of one that
+//! was loaded as a binary. Whatever they find goes to the `launcher` at once.
 
 mod binaries;
 mod command;
 mod explain;
-mod hooks;
 mod launch;
 mod launcher;
 mod mismatch;
 mod objects;
 mod ordering;
 mod origin;
+mod requests;
+mod sources;
 mod verdict;
 
+use std::sync::{Arc, LazyLock};
+
+use clamber_intercept::attach::Layer;
+use clamber_intercept::call::Interceptor;
+use clamber_intercept::driver::Handle;
+use clamber_intercept::objects::{self as core, Objects, Origin};
+use clamber_intercept::{Request, Tool, decode};
 use clamber_report::Message;
+pub use launch::drain;
+pub use requests::{describe_argument, describe_buffer};
+use verdict::Call;
 
-use crate::Tool;
-pub use verdict::Verdict;
-
-pub const TOOL: Tool = Tool {
+pub const LAYER: Layer = Layer {
     name: "check",
     has_settings: launcher::has_settings,
-    install: hooks::install,
+    install: decode::install::<Checker>,
     attach: || launcher::send([Message::Attached]),
-    deinit: launch::drain,
+    exit: launch::exit,
 };
+
+pub struct Checker;
+
+impl Interceptor for Checker {
+    type State = verdict::Verdict;
+
+    fn around(call: &Call, hook: &dyn Fn()) {
+        verdict::watch(call, hook);
+    }
+}
+
+impl Tool for Checker {
+    type Queue = objects::Queue;
+    type Memory = objects::Memory;
+    type Program = objects::Program;
+    type Kernel = objects::Kernel;
+    type Event = ordering::Stamp;
+    type Allocation = objects::AllocationId;
+    type Mapping = ();
+    type Argument = Option<Arc<mismatch::HostType>>;
+
+    fn objects() -> &'static Objects<Self> {
+        static OBJECTS: LazyLock<Objects<Checker>> = LazyLock::new(Objects::default);
+        &OBJECTS
+    }
+
+    fn new_queue(queue: core::Queue, handle: Handle) -> Option<Self::Queue> {
+        objects::Queue::new(queue, handle)
+    }
+
+    fn new_memory(memory: core::Memory<Self>) -> Self::Memory {
+        objects::Memory::new(memory)
+    }
+
+    fn new_program(
+        program: core::Program,
+        handle: Handle,
+        origin: Origin,
+    ) -> Option<Self::Program> {
+        objects::Program::new(program, handle, origin)
+    }
+
+    fn new_kernel(kernel: core::Kernel<Self>) -> Self::Kernel {
+        Box::new(kernel)
+    }
+
+    fn handle(call: &Call, request: Request<Self>) -> Option<()> {
+        requests::handle(call, request)
+    }
+
+    fn unseen_commands() {
+        requests::unseen_commands();
+    }
+}

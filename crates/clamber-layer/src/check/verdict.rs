@@ -2,13 +2,15 @@
 
 use std::cell::Cell;
 
+use clamber_intercept::call::guard;
+use clamber_intercept::driver::Code;
 use clamber_report::{Check, Finding, Message};
 use opencl_sys::cl_int;
 
-use crate::call::{Call, guard};
 use crate::check::{explain, launcher};
-use crate::driver::{Code, Handle};
 use crate::interpreter::python;
+
+pub type Call<'a> = clamber_intercept::call::Call<'a, Verdict>;
 
 #[derive(Default)]
 pub struct Verdict {
@@ -30,30 +32,39 @@ pub fn watch(call: &Call, hook: &dyn Fn()) {
         launcher::send([launcher::unchecked(call.name, reason)]);
     }
     let Err(code) = call.forward() else { return };
-    if !call.verdict.reported.get() && launcher::wants(Check::Api) {
-        let explanation = call.verdict.explanation.take();
+    if !call.state.reported.get() && launcher::wants(Check::Api) {
+        let explanation = call.state.explanation.take();
         explain::report(call.name, code, explanation.map(|finding| *finding));
     }
 }
 
-impl Call<'_> {
+/// What the checker can say about a call.
+pub trait Judge {
     /// Forwards the call. If it fails, `explain` may say why.
-    pub fn forward_or(&self, explain: impl FnOnce(cl_int) -> Option<Finding>) -> Option<Handle> {
+    fn forward_or(&self, explain: impl FnOnce(cl_int) -> Option<Finding>) -> Option<()>;
+
+    /// Says that this call's failure would be an answer, and no fault.
+    fn excuse(&self);
+
+    /// Reports a fault in this call at once. If the call fails too, that is no second finding.
+    fn report(&self, finding: Finding);
+}
+
+impl Judge for Call<'_> {
+    fn forward_or(&self, explain: impl FnOnce(cl_int) -> Option<Finding>) -> Option<()> {
         let result = self.forward();
         if let Err(Code(code)) = result {
-            self.verdict.explanation.set(explain(code).map(Box::new));
+            self.state.explanation.set(explain(code).map(Box::new));
         }
         result.ok()
     }
 
-    /// Says that this call's failure would be an answer, and no fault.
-    pub fn excuse(&self) {
-        self.verdict.reported.set(true);
+    fn excuse(&self) {
+        self.state.reported.set(true);
     }
 
-    /// Reports a fault in this call at once. If the call fails too, that is no second finding.
-    pub fn report(&self, finding: Finding) {
-        self.verdict.reported.set(true);
+    fn report(&self, finding: Finding) {
+        self.excuse();
         launcher::report_here(finding);
     }
 }

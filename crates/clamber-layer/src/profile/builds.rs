@@ -1,21 +1,23 @@
 //! Times builds, compilations and links, to their callbacks where they have them.
 
-use std::ffi::{c_char, c_void};
 use std::fs;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 use clamber_driver::locks_its_compiler;
+use clamber_intercept::decode::{self, Step as Inputs};
+use clamber_intercept::driver::InfoQuery;
 use clamber_profile::digest::hash;
 use clamber_profile::event::{Build, Event, Id, Nanos, Span, Step};
-use opencl_sys::*;
+use opencl_sys::CL_PLATFORM_NAME;
 use parking_lot::Mutex;
+use rustix::time::ClockId;
 
+use super::Profiler;
 use super::process::{self, now, process, read_clock, record};
 use super::programs::{Built, Program, hash_all};
-use crate::call::{Call, Hooked, guard};
-use crate::driver::{self, About, BuildCallback, Handle, array, call, string};
 use crate::interpreter::host_line;
+
+type Request<'a> = decode::Build<'a, Profiler>;
 
 const NAMED_KERNELS: usize = 3;
 
@@ -23,7 +25,7 @@ const NAMED_KERNELS: usize = 3;
 fn busy() -> Nanos {
     let statistics = fs::read_to_string("/proc/thread-self/schedstat").unwrap_or_default();
     let ready = statistics.split(' ').nth(1).and_then(|it| it.parse().ok());
-    read_clock(libc::CLOCK_THREAD_CPUTIME_ID) + ready.unwrap_or(0)
+    read_clock(ClockId::ThreadCPUTime) + ready.unwrap_or(0)
 }
 
 /// A build's call may return before its callback is called or after. The later one records it.
@@ -34,12 +36,6 @@ enum Stage {
     Recorded,
 }
 
-struct Callback {
-    notify: BuildCallback,
-    data: Handle,
-    stage: Mutex<Stage>,
-}
-
 fn finish(mut build: Build, end: Nanos) {
     // Held while recording, so that the launcher has the last of a burst last.
     let mut running = process().running_builds.lock();
@@ -48,50 +44,66 @@ fn finish(mut build: Build, end: Nanos) {
     record(Event::Build(build));
 }
 
-unsafe extern "C" fn called_back(program: cl_program, callback: *mut c_void) {
-    // SAFETY: this is the reference that `run` gave to the driver, which calls back once.
-    let callback = unsafe { Arc::from_raw(callback.cast::<Callback>()) };
-    guard(|| {
-        let (end, mut stage) = (now(), callback.stage.lock());
-        if let Stage::Returned(build) = std::mem::replace(&mut *stage, Stage::CalledBack(end)) {
-            finish(build, end);
+/// Forwards the call, and records the build when it has ended.
+pub fn time(request: &Request) -> Option<()> {
+    let (step, program) = match &request.step {
+        Inputs::Build(program) => (Step::Build, Some(&**program)),
+        Inputs::Compile(program, _) => (Step::Compile, Some(&**program)),
+        Inputs::Link(..) => (Step::Link, None),
+    };
+    let common = [step as u128, hash(request.options.as_bytes())];
+    let key = inputs(request).map(|inputs| hash_all(inputs.into_iter().chain(common)));
+    let start_afresh = |program: &Program| {
+        *program.built.lock() = Built {
+            options: request.options.clone(),
+            key,
+            ..Built::default()
+        };
+    };
+    program.map(start_afresh);
+    run(request, describe(request, step, program, key));
+    if program.is_none() {
+        start_afresh(&*request.program()?);
+    }
+    Some(())
+}
+
+/// The hashes of all that goes into a build, if all is known.
+fn inputs(request: &Request) -> Option<Vec<u128>> {
+    let options = &request.options;
+    match &request.step {
+        Inputs::Build(program) => Some(vec![program.input(options)?]),
+        Inputs::Compile(program, headers) => {
+            let mut inputs = vec![program.input(options)?];
+            for (name, header) in headers {
+                inputs.extend([header.as_ref()?.input(options)?, hash(name.as_bytes())]);
+            }
+            Some(inputs)
         }
-    });
-    if let Some(notify) = callback.notify {
-        // SAFETY: these are the program's function and data.
-        unsafe { notify(program, callback.data.0) };
+        Inputs::Link(_, inputs) => {
+            (inputs.iter().map(|it| it.as_ref()?.built.lock().key)).collect()
+        }
     }
 }
 
-/// Answers the call with what `submit` returns when it is given a callback and its data.
-fn run(
-    call: &Call,
-    mut build: Build,
-    (notify, data): (BuildCallback, *mut c_void),
-    submit: impl FnOnce(BuildCallback, *mut c_void) -> (cl_int, Handle),
-) {
-    let stage = Mutex::new(Stage::Running);
-    let callback = Arc::new(Callback {
-        notify,
-        data: Handle(data),
-        stage,
-    });
+fn run(request: &Request, mut build: Build) {
+    let stage = Arc::new(Mutex::new(Stage::Running));
+    let shared = stage.clone();
+    let called_back = move || {
+        let (end, mut stage) = (now(), shared.lock());
+        if let Stage::Returned(build) = std::mem::replace(&mut *stage, Stage::CalledBack(end)) {
+            finish(build, end);
+        }
+    };
     *process().running_builds.lock() += 1;
     let busy_before = busy();
     build.span.start = now();
-    let (status, object) = match notify {
-        // The reference leaks if the driver refuses the call without calling back.
-        Some(_) => submit(Some(called_back), Arc::into_raw(callback.clone()) as _),
-        None => submit(None, data),
-    };
+    build.failed = request.forward_with(called_back).is_err();
     let returned = now();
-    call.answer_with(status, object);
     build.busy = busy().saturating_sub(busy_before);
-    build.has_callback = notify.is_some();
-    build.failed = status != CL_SUCCESS;
     build.key = build.key.filter(|_| !build.failed);
 
-    let mut stage = callback.stage.lock();
+    let mut stage = stage.lock();
     match std::mem::replace(&mut *stage, Stage::Recorded) {
         Stage::CalledBack(end) => finish(build, end.min(returned)),
         _ if build.failed || !build.has_callback => finish(build, returned),
@@ -102,15 +114,11 @@ fn run(
     }
 }
 
-/// A build of `program` as it is about to start, for the `chosen` of its `devices` or else for all.
-fn describe(step: Step, program: &Program, devices: &[Handle], chosen: &[cl_device_id]) -> Build {
-    let platform = |&device| About::Device(device).value(CL_DEVICE_PLATFORM);
-    let platform = devices.first().and_then(platform).map(About::Platform);
-    let ids = match chosen {
-        [] => Vec::from_iter(devices.iter().map(|device| device.0.addr() as Id)),
-        _ => Vec::from_iter(chosen.iter().map(|device| device.addr() as Id)),
-    };
-    let definitions = program.definitions().iter().take(NAMED_KERNELS);
+/// A build as it is about to start.
+fn describe(request: &Request, step: Step, program: Option<&Program>, key: Option<u128>) -> Build {
+    let platform = |&device| InfoQuery::Device(device).parent();
+    let platform = (request.devices.first().and_then(platform)).map(InfoQuery::Platform);
+    let definitions = program.into_iter().flat_map(Program::definitions);
     Build {
         step,
         span: Span {
@@ -119,142 +127,15 @@ fn describe(step: Step, program: &Program, devices: &[Handle], chosen: &[cl_devi
             end: 0,
         },
         busy: 0,
-        key: program.built.lock().key,
-        devices: ids,
-        kernels: definitions.map(|it| it.name.clone()).collect(),
-        from_binary: program.is_binary,
+        key,
+        devices: request.devices.iter().map(|it| it.key().0 as Id).collect(),
+        kernels: (definitions.take(NAMED_KERNELS).map(|it| it.name.clone())).collect(),
+        from_binary: program.is_some_and(|it| it.is_binary),
         failed: false,
-        has_callback: false,
+        has_callback: request.has_callback(),
         in_background: false,
         driver_locks: platform.is_some_and(|it| locks_its_compiler(&it.text(CL_PLATFORM_NAME))),
         others_remain: false,
         location: host_line(),
     }
-}
-
-impl Program {
-    /// Forgets its last build. `inputs` is asked for the hashes of all that goes into the next.
-    fn prepare(&self, step: Step, options: String, inputs: impl FnOnce(&str) -> Option<Vec<u128>>) {
-        let common = [step as u128, hash(options.as_bytes())];
-        let key = inputs(&options).map(|inputs| hash_all(inputs.into_iter().chain(common)));
-        *self.built.lock() = Built {
-            options,
-            key,
-            ..Built::default()
-        };
-    }
-}
-
-fn reply(status: Result<(), driver::Code>) -> (cl_int, Handle) {
-    (driver::status_of(status), Handle(null_mut()))
-}
-
-pub unsafe fn build(
-    call: &Call,
-    handle: cl_program,
-    count: cl_uint,
-    chosen: *const cl_device_id,
-    options: *const c_char,
-    notify: BuildCallback,
-    data: *mut c_void,
-) -> Hooked {
-    let program = Program::of(handle)?;
-    let devices = About::Program(Handle(handle)).list(CL_PROGRAM_DEVICES);
-    // SAFETY: these are the program's arguments, with a callback that ends in its own.
-    unsafe {
-        program.prepare(Step::Build, string(options), |options| {
-            Some(vec![program.input(options)?])
-        });
-        let build = describe(Step::Build, &program, &devices, array(chosen, count));
-        run(call, build, (notify, data), |notify, data| {
-            reply(call!(clBuildProgram(
-                handle, count, chosen, options, notify, data
-            )))
-        });
-    }
-    Some(())
-}
-
-pub unsafe fn compile(
-    call: &Call,
-    handle: cl_program,
-    count: cl_uint,
-    chosen: *const cl_device_id,
-    options: *const c_char,
-    header_count: cl_uint,
-    headers: *const cl_program,
-    names: *mut *const c_char,
-    notify: BuildCallback,
-    data: *mut c_void,
-) -> Hooked {
-    let program = Program::of(handle)?;
-    let devices = About::Program(Handle(handle)).list(CL_PROGRAM_DEVICES);
-    // SAFETY: these are the program's arguments, with a callback that ends in its own.
-    unsafe {
-        program.prepare(Step::Compile, string(options), |options| {
-            let mut inputs = vec![program.input(options)?];
-            let names = array(names, header_count);
-            for (&header, &name) in array(headers, header_count).iter().zip(names) {
-                let name = hash(string(name).as_bytes());
-                inputs.extend([Program::of(header)?.input(options)?, name]);
-            }
-            Some(inputs)
-        });
-        let build = describe(Step::Compile, &program, &devices, array(chosen, count));
-        run(call, build, (notify, data), |notify, data| {
-            reply(call!(clCompileProgram(
-                handle,
-                count,
-                chosen,
-                options,
-                header_count,
-                headers,
-                names,
-                notify,
-                data
-            )))
-        });
-    }
-    Some(())
-}
-
-pub unsafe fn link(
-    call: &Call,
-    context: cl_context,
-    count: cl_uint,
-    chosen: *const cl_device_id,
-    options: *const c_char,
-    input_count: cl_uint,
-    inputs: *const cl_program,
-    notify: BuildCallback,
-    data: *mut c_void,
-) -> Hooked {
-    let link = driver::beneath()?.clLinkProgram?;
-    let devices = About::Context(Handle(context)).list(CL_CONTEXT_DEVICES);
-    let program = Program::default();
-    // SAFETY: these are the program's arguments, with a callback that ends in its own.
-    unsafe {
-        program.prepare(Step::Link, string(options), |_| {
-            let key = |&input| Program::of(input)?.built.lock().key;
-            array(inputs, input_count).iter().map(key).collect()
-        });
-        let build = describe(Step::Link, &program, &devices, array(chosen, count));
-        run(call, build, (notify, data), |notify, data| {
-            let mut status = CL_SUCCESS;
-            let linked = link(
-                context,
-                count,
-                chosen,
-                options,
-                input_count,
-                inputs,
-                notify,
-                data,
-                &mut status,
-            );
-            (status, Handle(linked))
-        });
-    }
-    let linked = call.object();
-    (!linked.0.is_null()).then(|| program.enter(linked))
 }

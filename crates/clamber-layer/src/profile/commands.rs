@@ -5,22 +5,21 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::mem;
-use std::ptr::null_mut;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
 use std::thread;
 use std::time::Duration;
 
-use clamber_profile::event::{Command, DeviceTimes, Event, Id, Operation, Work};
+use clamber_intercept::driver::{self, InfoQuery, Owned};
+use clamber_intercept::process::run_exit_first;
+use clamber_intercept::threads;
+use clamber_profile::event::{self, DeviceTimes, Event, Id, Operation, Work};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
+use super::Command;
 use super::contents::{self, Arriving};
-use super::process::{self, new_id, now, process, record, timed};
-use super::queues::Queue;
-use crate::call::{Call, guard};
-use crate::driver::{self, About, Class, Code, Handle, Owned};
-use crate::threads;
+use super::process::{PROCESS, new_id, now, process, record, timed};
 
 /// The most device time that a crash can lose.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -45,127 +44,43 @@ pub struct Commands {
     is_exiting: AtomicBool,
 }
 
-/// What every call that enqueues a command has.
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    call: &'a Call<'a>,
-    queue: cl_command_queue,
-    event_out: *mut cl_event,
-    pub blocks: bool,
-}
-
-/// A command that the driver has accepted.
-pub struct Accepted {
-    pub event: Arc<Owned>,
-    /// What the call returned, if it returns a pointer.
-    pub pointer: Handle,
-    pub blocks: bool,
-}
-
-/// Calls a function that enqueues a command, with the event's pointer added to its arguments.
-macro_rules! enqueuing {
-    (map $name:ident($($argument:expr),* $(,)?)) => {
-        |event| $crate::driver::create!($name($($argument,)* event))
+/// Forwards and times a command, and gives its event. `work` is asked what it does only if the
+/// driver accepts it.
+pub fn submit(command: &Command, work: impl FnOnce() -> Option<Work>) -> Option<Arc<Owned>> {
+    let (queue, blocks) = (&command.queue, command.blocks);
+    let (call, event) = timed(|| command.forward_with_event());
+    if blocks {
+        contents::hash_ended_reads();
+    }
+    let (event, id, work) = (Arc::new(event?), new_id(), work()?);
+    let reaches_host = matches!(work, Work::Transfer(Operation::Read | Operation::Map, _));
+    let pending = Pending {
+        id,
+        event: event.clone(),
+        is_in_order: queue.is_in_order(),
+        _arriving: (reaches_host && !blocks).then(Arriving::new),
     };
-    ($name:ident($($argument:expr),* $(,)?)) => {
-        |event| {
-            let status = $crate::driver::call!($name($($argument,)* event));
-            status.map(|()| $crate::driver::Handle(std::ptr::null_mut()))
-        }
+    record(Event::Enqueued(event::Command {
+        id,
+        queue: Some(queue.id),
+        call,
+        blocks,
+        work,
+    }));
+    let backlog = {
+        let mut all = process().commands.pending.lock();
+        let commands = all.entry(queue.id).or_default();
+        commands.push_back(pending);
+        commands.len() as Id
     };
-}
-
-pub(super) use enqueuing;
-
-impl<'a> Request<'a> {
-    /// # Safety
-    /// `event_out` must be null or writable for as long as this is used.
-    pub unsafe fn new(call: &'a Call, queue: cl_command_queue, event_out: *mut cl_event) -> Self {
-        Self {
-            call,
-            queue,
-            event_out,
-            blocks: false,
-        }
+    if blocks || backlog.is_multiple_of(COMMANDS_BETWEEN_POLLS) {
+        collect();
     }
-
-    pub fn blocking(self, flag: cl_bool) -> Self {
-        let blocks = flag != CL_FALSE;
-        Self { blocks, ..self }
-    }
-
-    /// As [`submit`](Self::submit), for a command that moves as many bytes as `bytes` then says.
-    pub fn transfer(
-        self,
-        operation: Operation,
-        bytes: impl FnOnce() -> usize,
-        enqueue: impl FnOnce(*mut cl_event) -> Result<Handle, Code>,
-    ) -> Option<Accepted> {
-        let work = |_: &Queue| Some(Work::Transfer(operation, bytes() as u64));
-        self.submit(work, enqueue)
-    }
-
-    /// Answers the call with what `enqueue` gives. Only if the driver accepts the command, and so
-    /// its arguments, is `work` asked what it does.
-    pub fn submit(
-        self,
-        work: impl FnOnce(&Queue) -> Option<Work>,
-        enqueue: impl FnOnce(*mut cl_event) -> Result<Handle, Code>,
-    ) -> Option<Accepted> {
-        let mut own = null_mut();
-        let is_own = self.event_out.is_null();
-        let event_out = if is_own { &raw mut own } else { self.event_out };
-        let (call, result) = timed(|| enqueue(event_out));
-        match result {
-            Ok(pointer) => self.call.answer_with(CL_SUCCESS, pointer),
-            Err(code) => self.call.answer_status(Err(code)),
-        }
-        if self.blocks {
-            contents::land();
-        }
-        let pointer = result.ok()?;
-        // SAFETY: the driver has just stored an event there.
-        let event = Handle(unsafe { event_out.read() });
-        let event = Arc::new(match is_own {
-            true => Owned::new(event, Class::Event),
-            false => Owned::retain(event, Class::Event).ok()?,
-        });
-
-        let (queue, id) = (Queue::of(Handle(self.queue))?, new_id());
-        let work = work(&queue)?;
-        let reaches_host = matches!(work, Work::Transfer(Operation::Read | Operation::Map, _));
-        let pending = Pending {
-            id,
-            event: event.clone(),
-            is_in_order: queue.is_in_order,
-            _arriving: (reaches_host && !self.blocks).then(Arriving::new),
-        };
-        record(Event::Enqueued(Command {
-            id,
-            queue: Some(queue.id),
-            call,
-            blocks: self.blocks,
-            work,
-        }));
-        let backlog = {
-            let mut all = process().commands.pending.lock();
-            let commands = all.entry(queue.id).or_default();
-            commands.push_back(pending);
-            commands.len() as Id
-        };
-        if self.blocks || backlog.is_multiple_of(COMMANDS_BETWEEN_POLLS) {
-            collect();
-        }
-        Some(Accepted {
-            event,
-            pointer,
-            blocks: self.blocks,
-        })
-    }
+    Some(event)
 }
 
 fn times(event: &Owned) -> Option<DeviceTimes> {
-    let stamp = |name| About::Times(event.handle()).value(name);
+    let stamp = |name| InfoQuery::Times(event.handle()).value(name);
     Some(DeviceTimes {
         start: stamp(CL_PROFILING_COMMAND_START)?,
         end: stamp(CL_PROFILING_COMMAND_END)?,
@@ -213,27 +128,22 @@ pub fn collect() {
 
 /// Records what has ended by the time the process does, and stops the thread while the driver is
 /// still there.
-pub extern "C" fn collect_last() {
-    guard(|| {
-        let commands = &process::existing()?.commands;
-        if !commands.is_exiting.swap(true, Ordering::SeqCst) {
-            let _polling = commands.polling.try_lock_for(Duration::from_secs(1))?;
-            commands.poll(usize::MAX);
-        }
-        Some(())
-    });
+pub fn collect_last() {
+    let commands = &PROCESS.get().commands;
+    if !commands.is_exiting.swap(true, Ordering::SeqCst)
+        && let Some(_polling) = commands.polling.try_lock_for(Duration::from_secs(1))
+    {
+        commands.poll(usize::MAX);
+    }
 }
 
 /// Called once a driver has started, so that the handler for the exit runs before the driver's own.
 pub fn start_collecting() {
-    static AT_EXIT: Once = Once::new();
-    // SAFETY: this library stays loaded.
-    AT_EXIT.call_once(|| _ = unsafe { libc::atexit(collect_last) });
-
     let commands = &process().commands;
     if commands.has_thread.swap(true, Ordering::Relaxed) {
         return;
     }
+    run_exit_first();
     let keep_polling = || {
         loop {
             thread::sleep(PERIOD);

@@ -2,25 +2,23 @@
 //!
 //! That is easy within a blocking call. A read that does not block must be hashed after it has
 //! ended, but before the program can know so and reuse the memory. So every call from which the
-//! program could learn it goes through [`land`] before it returns. A callback could tell it at any
-//! moment, so in a process that sets one, such reads are not hashed.
+//! program could learn it goes through [`hash_ended_reads`] before it returns. A callback could
+//! tell it at any moment, so in a process that sets one, such reads are not hashed.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
+use clamber_intercept::decode::{HostBytes, PendingRead};
+use clamber_intercept::driver::Owned;
 use clamber_profile::digest::{self, Budget, Digest, Direction};
 use clamber_profile::event::{Content, Event, Id, Operation, Payload, Region};
-use opencl_sys::CL_COMPLETE;
 use parking_lot::Mutex;
 
-use super::commands::Accepted;
 use super::process::{now, process, record};
-use crate::driver::{self, Owned};
 use crate::interpreter::host_line;
 
 /// Each is polled at each of the program's waits.
-const MOST_LANDINGS: usize = 64;
+const MAX_PENDING_READS: usize = 64;
 
 /// A transfer between one run of the host's memory and one of a device's.
 #[derive(Clone, Copy)]
@@ -32,9 +30,9 @@ pub struct Transfer {
 }
 
 #[derive(Default)]
-struct Landings {
+struct PendingReads {
     /// Reads and maps that the program cannot yet know to have ended.
-    awaited: Vec<(Transfer, Arc<Owned>)>,
+    awaited: Vec<(Transfer, PendingRead)>,
     /// Whether there may be others.
     is_incomplete: bool,
     has_callbacks: bool,
@@ -43,11 +41,11 @@ struct Landings {
 #[derive(Default)]
 pub struct Contents {
     budget: Mutex<Budget>,
-    /// Locked while a landing is hashed, which holds back every thread that could learn of it.
-    landings: Mutex<Landings>,
+    /// Locked while one is hashed, which holds back every thread that could learn of it.
+    pending: Mutex<PendingReads>,
     arriving: AtomicU64,
-    /// User events without a status. A command behind one may get its data later.
-    pub closed_gates: AtomicI64,
+    /// A command that waits for one of these may get its data later.
+    pub unset_user_events: AtomicI64,
     /// Reads and writes so far.
     pub copies: AtomicU64,
 }
@@ -89,15 +87,10 @@ impl Transfer {
     }
 
     /// `None` if it is too small to matter. With `may_locate`, no lock may be held.
-    ///
-    /// # Safety
-    /// The host's memory must be readable.
-    pub unsafe fn hash(&self, direction: Direction, may_locate: bool) -> Option<Payload> {
-        if self.bytes() < digest::SMALLEST || self.host == 0 {
+    pub fn hash(&self, data: &[u8], direction: Direction, may_locate: bool) -> Option<Payload> {
+        if data.len() < digest::SMALLEST {
             return None;
         }
-        // SAFETY: the caller's promise.
-        let data = unsafe { std::slice::from_raw_parts(self.host as *const u8, self.bytes()) };
         let mut digest = Digest::sample(data);
         let budget = &process().contents.budget;
         let attention = budget
@@ -118,14 +111,10 @@ impl Transfer {
     }
 
     /// Notes a write that the driver has accepted.
-    ///
-    /// # Safety
-    /// The program's call must not have returned yet.
-    pub unsafe fn uploaded(&self, blocks: bool) {
+    pub fn uploaded(&self, host: HostBytes, blocks: bool) {
         let source = if blocks { Source::Ready } else { self.source() };
         self.record_upload(match source {
-            // SAFETY: the program keeps the memory at least until its call returns.
-            Source::Ready => unsafe { self.hash(Direction::Up, true) },
+            Source::Ready => self.hash(host.bytes(), Direction::Up, true),
             Source::Read(region) => Some(self.payload(Content::ReadFrom(region))),
             Source::Unknown => None,
         });
@@ -134,12 +123,12 @@ impl Transfer {
     /// What the host's memory will hold when a write that does not block gets to it.
     fn source(&self) -> Source {
         let contents = &process().contents;
-        let landings = contents.landings.lock();
-        let is_blind = landings.is_incomplete && contents.arriving.load(Ordering::SeqCst) > 0;
-        if is_blind || contents.closed_gates.load(Ordering::SeqCst) > 0 {
+        let pending = contents.pending.lock();
+        let is_blind = pending.is_incomplete && contents.arriving.load(Ordering::SeqCst) > 0;
+        if is_blind || contents.unset_user_events.load(Ordering::SeqCst) > 0 {
             return Source::Unknown;
         }
-        let reads = landings.awaited.iter().map(|(read, _)| read);
+        let reads = pending.awaited.iter().map(|(read, _)| read);
         match Vec::from_iter(reads.filter(|read| read.overlaps(self)))[..] {
             [] => Source::Ready,
             [.., last]
@@ -153,22 +142,18 @@ impl Transfer {
     }
 
     /// Notes a read or a map that the driver has accepted.
-    ///
-    /// # Safety
-    /// The program's call must not have returned yet.
-    pub unsafe fn downloaded(self, command: &Accepted) {
-        if command.blocks {
-            // SAFETY: the driver has just filled the memory.
-            if let Some(payload) = unsafe { self.hash(Direction::Down, true) } {
+    pub fn downloaded(self, host: HostBytes, blocks: bool, event: Arc<Owned>) {
+        if blocks {
+            if let Some(payload) = self.hash(host.bytes(), Direction::Down, true) {
                 record(Event::Downloaded(payload));
             }
             return;
         }
-        let mut landings = process().contents.landings.lock();
-        if landings.has_callbacks || landings.awaited.len() >= MOST_LANDINGS {
-            landings.is_incomplete = true;
+        let mut pending = process().contents.pending.lock();
+        if pending.has_callbacks || pending.awaited.len() >= MAX_PENDING_READS {
+            pending.is_incomplete = true;
         } else {
-            landings.awaited.push((self, command.event.clone()));
+            pending.awaited.push((self, host.until(event)));
         }
     }
 }
@@ -182,47 +167,34 @@ enum Source {
 
 /// Notes a read that does not block and that cannot be hashed.
 pub fn lose_track() {
-    process().contents.landings.lock().is_incomplete = true;
+    process().contents.pending.lock().is_incomplete = true;
 }
 
 /// Hashes the reads that have ended.
-pub fn land() {
+pub fn hash_ended_reads() {
     let contents = &process().contents;
-    let mut landings = contents.landings.lock();
-    landings.is_incomplete &= contents.arriving.load(Ordering::SeqCst) > 0;
-    landings.awaited.retain(|(read, event)| {
-        let status = driver::status(event);
-        if status == CL_COMPLETE && read.bytes() >= digest::SMALLEST && is_mapped(read) {
-            // SAFETY: the program must keep the memory until it knows that the read has ended.
-            if let Some(payload) = unsafe { read.hash(Direction::Down, false) } {
+    let mut pending = contents.pending.lock();
+    pending.is_incomplete &= contents.arriving.load(Ordering::SeqCst) > 0;
+    pending.awaited.retain(|(transfer, read)| {
+        !read.poll(digest::SMALLEST, |data| {
+            if let Some(payload) = transfer.hash(data, Direction::Down, false) {
                 record(Event::Downloaded(payload));
             }
-        }
-        status > CL_COMPLETE
+        })
     });
-}
-
-/// Guards against a program that frees its memory on a guess that the read is over.
-fn is_mapped(read: &Transfer) -> bool {
-    // SAFETY: `sysconf` only answers, and `msync` with this flag only looks the range up.
-    unsafe {
-        let within_page = read.host % libc::sysconf(libc::_SC_PAGESIZE).max(1) as usize;
-        let start = (read.host - within_page) as *mut c_void;
-        libc::msync(start, within_page + read.bytes(), libc::MS_ASYNC) == 0
-    }
 }
 
 /// Gives up on the unfinished maps of a buffer, whose memory the driver may take back.
 pub fn forget_maps(buffer: Id) {
     let is_its = |map: &Transfer| map.operation == Operation::Map && map.region.buffer == buffer;
-    let mut landings = process().contents.landings.lock();
-    landings.awaited.retain(|(read, _)| !is_its(read));
+    let mut pending = process().contents.pending.lock();
+    pending.awaited.retain(|(read, _)| !is_its(read));
 }
 
 /// The program may from now on learn of a command's end without a call.
 pub fn expect_callbacks() {
-    let mut landings = process().contents.landings.lock();
-    landings.has_callbacks = true;
-    landings.is_incomplete = true;
-    landings.awaited.clear();
+    let mut pending = process().contents.pending.lock();
+    pending.has_callbacks = true;
+    pending.is_incomplete = true;
+    pending.awaited.clear();
 }

@@ -1,19 +1,12 @@
 //! The layer's part in `clamber profile`.
 //!
-//! The hooks time the program's calls and write what happened to the channel, for the
-//! launcher to analyse. `queues` turns event profiling on unseen, `commands` gives each command an
-//! event and collects its times, and `contents` hashes what passes between host and device.
-//!
-//! Hooks are unsafe because they take the program's pointers, of which they assume only what the
-//! OpenCL specification demands of it.
-
-// Hooks take the arguments of the functions that they cover.
-#![allow(clippy::too_many_arguments)]
+//! It times the program's calls and writes what happened to the channel, for the launcher to
+//! analyse. `commands` gives each command an event and collects its times, and `contents` hashes
+//! what passes between host and device.
 
 mod builds;
 mod commands;
 mod contents;
-mod images;
 mod kernels;
 mod memory;
 mod process;
@@ -21,126 +14,143 @@ mod programs;
 mod queues;
 mod source;
 mod transfers;
-mod waits;
 
+use std::sync::atomic::Ordering;
+
+use clamber_intercept::attach::Layer;
+use clamber_intercept::call::{Call, Interceptor, guard};
+use clamber_intercept::decode::{self, Work};
+use clamber_intercept::driver::{Handle, InfoQuery};
+use clamber_intercept::objects::{self as core, Objects, Origin};
+use clamber_intercept::{Request, Tool};
 use clamber_profile::event::{self, Event};
-use opencl_sys::cl_function_types::*;
-use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
+use process::{process, record, timed};
 
-use crate::Tool;
-use crate::call::{Call, Hooked, entries, guard};
 use crate::interpreter::python;
-use crate::registry::{release, retain};
-use process::{process, record};
 
-pub const TOOL: Tool = Tool {
+pub const LAYER: Layer = Layer {
     name: "profile",
     has_settings: || true,
-    install,
-    attach: process::attach,
-    deinit: || commands::collect_last(),
+    install: decode::install::<Profiler>,
+    attach: || _ = process(),
+    exit: commands::collect_last,
 };
 
-fn watch(call: &Call, hook: &dyn Fn()) {
-    // Without the hook, advice lacks only the program's lines.
-    let _ = python::enter(call.name, false);
-    if guard(hook).is_none() {
-        let name = call.name;
-        let reason = format!("Clamber failed while it watched {name}, which is a bug in Clamber");
-        record(Event::Gap(reason));
+pub struct Profiler;
+
+type Command<'a> = decode::Command<'a, Profiler>;
+
+impl Interceptor for Profiler {
+    type State = ();
+
+    fn around(call: &Call, hook: &dyn Fn()) {
+        // Without the hook, advice lacks only the program's lines.
+        let _ = python::enter(call.name, false);
+        if guard(hook).is_none() {
+            let name = call.name;
+            let reason =
+                format!("Clamber failed while it watched {name}, which is a bug in Clamber");
+            record(Event::Gap(reason));
+        }
     }
 }
 
-fn set_up(call: &Call) -> Hooked {
-    let (span, _) = process::timed(|| call.forward());
-    record(Event::Call(event::Call::SetUp, span));
+impl Tool for Profiler {
+    type Queue = queues::Queue;
+    type Memory = memory::Memory;
+    type Program = programs::Program;
+    type Kernel = kernels::Kernel;
+    type Event = ();
+    type Allocation = process::Lease;
+    type Mapping = transfers::MapState;
+    type Argument = ();
+
+    const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE;
+
+    fn objects() -> &'static Objects<Self> {
+        &process().objects
+    }
+
+    fn new_queue(queue: core::Queue, _: Handle) -> Option<Self::Queue> {
+        Some(queues::Queue::new(queue))
+    }
+
+    fn new_memory(memory: core::Memory<Self>) -> Self::Memory {
+        memory::Memory(memory)
+    }
+
+    fn new_program(program: core::Program, _: Handle, origin: Origin) -> Option<Self::Program> {
+        Some(programs::Program::new(program, origin))
+    }
+
+    fn new_kernel(kernel: core::Kernel<Self>) -> Self::Kernel {
+        Box::new(kernel)
+    }
+
+    fn handle(call: &Call, request: Request<Self>) -> Option<()> {
+        match request {
+            Request::SetUp => time(call, event::Call::SetUp),
+            Request::Finish(_) => wait(call, event::Call::Finish),
+            Request::Wait(_) => wait(call, event::Call::Wait),
+            Request::MayFinish => may_wait(call),
+            Request::Enqueue(command) => enqueue(command)?,
+            Request::Build(build) => builds::time(build)?,
+            Request::NewMemory(new) => memory::create(call, new)?,
+            Request::LastRelease(memory) => contents::forget_maps(memory.id()),
+            Request::NewUserEvent => count_user_events(call, 1)?,
+            Request::SetEventStatus(..) => count_user_events(call, -1)?,
+            Request::EventCallback(_) | Request::MemoryCallback => contents::expect_callbacks(),
+            Request::Query(query) => {
+                let tells_of_end = match query.object {
+                    InfoQuery::Event(_) => query.name == CL_EVENT_COMMAND_EXECUTION_STATUS,
+                    object => matches!(object, InfoQuery::Times(_)),
+                };
+                (tells_of_end && call.forward().is_ok()).then(contents::hash_ended_reads)?;
+            }
+            Request::NewKernels { .. } | Request::SetArgument { .. } => {}
+        }
+        Some(())
+    }
+}
+
+fn enqueue(command: &Command) -> Option<()> {
+    queues::keep(command.queue.record());
+    match &command.work {
+        Work::Launch(launch) => {
+            commands::submit(command, || kernels::launch(launch, command.queue.device))?;
+        }
+        // The host's own code is not timed, but it may change buffers and tell of progress.
+        Work::Native(buffers) => {
+            contents::expect_callbacks();
+            command.call.forward().ok()?;
+            buffers
+                .iter()
+                .for_each(|it| record(Event::Changed(it.whole())));
+        }
+        Work::Free => contents::expect_callbacks(),
+        _ => transfers::submit(command)?,
+    }
     Some(())
 }
 
-fn install(table: &mut cl_icd_dispatch) {
-    entries! {
-        table, watch;
+fn time(call: &Call, which: event::Call) {
+    record(Event::Call(which, timed(|| call.forward()).0));
+}
 
-        clGetDeviceIDs: clGetDeviceIDs_t => |call, _, _, _, _, _| set_up(call),
-        clCreateContext: clCreateContext_t => |call, _, _, _, _, _| set_up(call),
-        clCreateContextFromType: clCreateContextFromType_t => |call, _, _, _, _| set_up(call),
-        clReleaseContext: clReleaseContext_t => |call, _| waits::may_wait(call),
+fn wait(call: &Call, which: event::Call) {
+    time(call, which);
+    may_wait(call);
+}
 
-        clCreateCommandQueue: clCreateCommandQueue_t => queues::create,
-        clCreateCommandQueueWithProperties: clCreateCommandQueueWithProperties_t
-            => queues::create_with_properties,
-        clGetCommandQueueInfo: clGetCommandQueueInfo_t => queues::info,
-        clSetCommandQueueProperty: clSetCommandQueueProperty_t => queues::set_property,
-        clReleaseCommandQueue: clReleaseCommandQueue_t => |call, _| waits::may_wait(call),
+fn may_wait(call: &Call) {
+    let _ = call.forward();
+    contents::hash_ended_reads();
+    commands::collect();
+}
 
-        clCreateBuffer: clCreateBuffer_t
-            => |call, _, flags, _, host| memory::create_buffer(call, flags, host),
-        clCreateBufferWithProperties: clCreateBufferWithProperties_t
-            => |call, _, _, flags, _, host| memory::create_buffer(call, flags, host),
-        clCreateSubBuffer: clCreateSubBuffer_t => |call, _, _, _, _| memory::create_part(call),
-        clCreateImage: clCreateImage_t => images::create,
-        clCreateImageWithProperties: clCreateImageWithProperties_t
-            => images::create_with_properties,
-        clCreateImage2D: clCreateImage2D_t => images::create_2d,
-        clCreateImage3D: clCreateImage3D_t => images::create_3d,
-        clRetainMemObject: clRetainMemObject_t => |call, it| retain(call, &process().memory, it),
-        clReleaseMemObject: clReleaseMemObject_t => |_, it| memory::release(it),
-        clSetMemObjectDestructorCallback: clSetMemObjectDestructorCallback_t
-            => |_, _, _, _| waits::has_callback(),
-
-        clCreateProgramWithSource: clCreateProgramWithSource_t => programs::with_source,
-        clCreateProgramWithBinary: clCreateProgramWithBinary_t => programs::with_binary,
-        clCreateProgramWithIL: clCreateProgramWithIL_t => |call, _, _, _| programs::opaque(call),
-        clCreateProgramWithBuiltInKernels: clCreateProgramWithBuiltInKernels_t
-            => |call, _, _, _, _| programs::opaque(call),
-        clRetainProgram: clRetainProgram_t => |call, it| retain(call, &process().programs, it),
-        clReleaseProgram: clReleaseProgram_t => |_, it| release(&process().programs, it),
-        clBuildProgram: clBuildProgram_t => builds::build,
-        clCompileProgram: clCompileProgram_t => builds::compile,
-        clLinkProgram: clLinkProgram_t => builds::link,
-
-        clCreateKernel: clCreateKernel_t => |call, program, _| kernels::create(call, program),
-        clCreateKernelsInProgram: clCreateKernelsInProgram_t => kernels::create_all,
-        clCloneKernel: clCloneKernel_t => kernels::clone,
-        clRetainKernel: clRetainKernel_t => |call, it| retain(call, &process().kernels, it),
-        clReleaseKernel: clReleaseKernel_t => |_, it| release(&process().kernels, it),
-        clSetKernelArg: clSetKernelArg_t => kernels::set_argument,
-        clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t => kernels::enqueue_range,
-        clEnqueueTask: clEnqueueTask_t => kernels::enqueue_task,
-        clEnqueueNativeKernel: clEnqueueNativeKernel_t => kernels::enqueue_native,
-
-        clFinish: clFinish_t => |call, _| waits::wait(call, event::Call::Finish),
-        clWaitForEvents: clWaitForEvents_t => |call, _, _| waits::wait(call, event::Call::Wait),
-        clGetEventInfo: clGetEventInfo_t => |call, _, name, _, _, _| waits::event_info(call, name),
-        clGetEventProfilingInfo: clGetEventProfilingInfo_t
-            => |call, event, _, _, _, _| waits::profiling_info(call, event),
-        clSetEventCallback: clSetEventCallback_t => |_, _, _, _, _| waits::has_callback(),
-        clCreateUserEvent: clCreateUserEvent_t => |call, _| waits::count_user_event(call, 1),
-        clSetUserEventStatus: clSetUserEventStatus_t
-            => |call, _, _| waits::count_user_event(call, -1),
-
-        clEnqueueReadBuffer: clEnqueueReadBuffer_t => transfers::read,
-        clEnqueueWriteBuffer: clEnqueueWriteBuffer_t => transfers::write,
-        clEnqueueCopyBuffer: clEnqueueCopyBuffer_t => transfers::copy,
-        clEnqueueFillBuffer: clEnqueueFillBuffer_t => transfers::fill,
-        clEnqueueReadBufferRect: clEnqueueReadBufferRect_t => transfers::read_box,
-        clEnqueueWriteBufferRect: clEnqueueWriteBufferRect_t => transfers::write_box,
-        clEnqueueCopyBufferRect: clEnqueueCopyBufferRect_t => transfers::copy_box,
-        clEnqueueMapBuffer: clEnqueueMapBuffer_t => memory::map,
-        clEnqueueUnmapMemObject: clEnqueueUnmapMemObject_t => memory::unmap,
-
-        clEnqueueReadImage: clEnqueueReadImage_t => images::read,
-        clEnqueueWriteImage: clEnqueueWriteImage_t => images::write,
-        clEnqueueCopyImage: clEnqueueCopyImage_t => images::copy,
-        clEnqueueFillImage: clEnqueueFillImage_t => images::fill,
-        clEnqueueCopyImageToBuffer: clEnqueueCopyImageToBuffer_t => images::to_buffer,
-        clEnqueueCopyBufferToImage: clEnqueueCopyBufferToImage_t => images::from_buffer,
-        clEnqueueMapImage: clEnqueueMapImage_t => images::map,
-
-        clEnqueueSVMMemcpy: clEnqueueSVMMemcpy_t => transfers::copy_shared,
-        clEnqueueSVMMemFill: clEnqueueSVMMemFill_t => transfers::fill_shared,
-        clEnqueueSVMMap: clEnqueueSVMMap_t => transfers::map_shared,
-        clEnqueueSVMUnmap: clEnqueueSVMUnmap_t => transfers::unmap_shared,
-        clEnqueueSVMFree: clEnqueueSVMFree_t => |_, _, _, _, _, _, _, _, _| waits::has_callback(),
-    }
+fn count_user_events(call: &Call, change: i64) -> Option<()> {
+    call.forward().ok()?;
+    (process().contents.unset_user_events).fetch_add(change, Ordering::SeqCst);
+    Some(())
 }

@@ -2,85 +2,47 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{env, process};
 
+use clamber_intercept::driver::Key;
+use clamber_intercept::objects::Objects;
+use clamber_intercept::outbox;
+use clamber_intercept::process::PerProcess;
 use clamber_profile::event::{Event, Id, Nanos, Span};
 use parking_lot::Mutex;
+use rustix::time::{ClockId, clock_gettime};
 
+use super::Profiler;
 use super::commands::Commands;
 use super::contents::Contents;
-use super::kernels::Kernel;
-use super::memory::Memory;
-use super::programs::Program;
 use super::queues::Queue;
-use crate::driver::Handle;
-use crate::outbox;
-use crate::registry::Registry;
 
+#[derive(Default)]
 pub struct Process {
     /// The last event. It is kept to save an allocation for each.
     encoded: Mutex<Vec<u8>>,
-    introduction: Once,
+    introduction: OnceLock<()>,
     last_id: AtomicU64,
-    /// Never removed, since events outlive their queues. A new queue replaces the one whose handle
-    /// it got.
-    pub queues: Mutex<HashMap<Handle, Arc<Queue>>>,
-    pub memory: Registry<Memory>,
-    pub programs: Registry<Program>,
-    pub kernels: Registry<Kernel>,
+    pub objects: Objects<Profiler>,
+    /// Those that have had a command. Each stays until a new queue gets its handle.
+    pub used_queues: Mutex<HashMap<Key, Arc<Queue>>>,
     pub commands: Commands,
     pub contents: Contents,
     pub running_builds: Mutex<u64>,
 }
 
-static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
+pub static PROCESS: PerProcess<Process> = PerProcess::new();
 
-/// This process's state, if it has made any call.
-pub fn existing() -> Option<&'static Process> {
-    // SAFETY: the pointer is null or comes from a box that is never freed.
-    unsafe { PROCESS.load(Ordering::Acquire).as_ref() }
-}
-
+/// This process's state. The launcher hears of the process the first time.
 pub fn process() -> &'static Process {
-    let process = existing().unwrap_or_else(|| {
-        let new = Box::into_raw(Box::new(Process::new()));
-        let first = PROCESS.compare_exchange(null_mut(), new, Ordering::AcqRel, Ordering::Acquire);
-        // SAFETY: either pointer comes from a box that is never freed.
-        unsafe { &*first.map_or_else(|first| first, |_| new) }
-    });
-    process.introduction.call_once(|| process.introduce());
+    let process = PROCESS.get();
+    process.introduction.get_or_init(|| process.introduce());
     process
 }
 
-pub fn attach() {
-    /// A forked child starts afresh: its records are its parent's, and any lock may be held.
-    extern "C" fn forget() {
-        PROCESS.store(null_mut(), Ordering::Release);
-    }
-    // SAFETY: the handler only stores a word, and this library stays loaded.
-    unsafe { libc::pthread_atfork(None, None, Some(forget)) };
-    process();
-}
-
 impl Process {
-    fn new() -> Self {
-        Self {
-            encoded: Mutex::default(),
-            introduction: Once::new(),
-            last_id: AtomicU64::new(0),
-            queues: Mutex::default(),
-            memory: Registry::new(),
-            programs: Registry::new(),
-            kernels: Registry::new(),
-            commands: Commands::default(),
-            contents: Contents::default(),
-            running_builds: Mutex::new(0),
-        }
-    }
-
     fn introduce(&self) {
         let program = PathBuf::from(env::args_os().next().unwrap_or_default());
         let layers = env::var_os("OPENCL_LAYERS").unwrap_or_default();
@@ -109,30 +71,30 @@ pub fn new_id() -> Id {
 /// An id whose end is recorded when it is dropped.
 pub struct Lease(pub Id);
 
+impl Default for Lease {
+    fn default() -> Self {
+        Self(new_id())
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         record(Event::Released(self.0));
     }
 }
 
-pub fn read_clock(clock: libc::clockid_t) -> Nanos {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(clock, &mut time) };
+pub fn read_clock(clock: ClockId) -> Nanos {
+    let time = clock_gettime(clock);
     time.tv_sec as Nanos * 1_000_000_000 + time.tv_nsec as Nanos
 }
 
 pub fn now() -> Nanos {
-    read_clock(libc::CLOCK_MONOTONIC)
+    read_clock(ClockId::Monotonic)
 }
 
 pub fn thread() -> u32 {
     thread_local! {
-        // SAFETY: this system call has no arguments and cannot fail.
-        static THREAD: u32 = unsafe { libc::syscall(libc::SYS_gettid) } as u32;
+            static THREAD: u32 = rustix::thread::gettid().as_raw_nonzero().get() as u32;
     }
     THREAD.with(|thread| *thread)
 }

@@ -1,25 +1,23 @@
 //! What a program was made from, and a hash that tells whether two builds do the same work.
 
 use std::collections::HashMap;
-use std::ffi::c_char;
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use clamber_build::hash_of_headers;
+use clamber_intercept::driver::Device;
+use clamber_intercept::objects::{self as core, Origin};
 use clamber_profile::digest::hash;
-use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::kernels::Described;
-use super::process::process;
 use super::source::{self, Definition};
-use crate::call::{Call, Hooked};
-use crate::driver::{self, Handle, array};
 
-#[derive(Default)]
 pub struct Program {
-    pub source: Option<String>,
+    core: core::Program,
     pub is_binary: bool,
-    /// Of the source or the binaries.
+    /// Of the source or the binaries. A program of SPIR-V has none, since it may be specialised
+    /// between two builds.
     hash: Option<u128>,
     definitions: OnceLock<Vec<Definition>>,
     pub built: Mutex<Built>,
@@ -31,7 +29,7 @@ pub struct Built {
     pub options: String,
     pub key: Option<u128>,
     /// By name and device.
-    pub kernels: HashMap<(String, Handle), Arc<Described>>,
+    pub kernels: HashMap<(Arc<str>, Device), Arc<Described>>,
 }
 
 /// A hash of several things, in which each keeps its bounds.
@@ -41,13 +39,26 @@ pub fn hash_all(parts: impl IntoIterator<Item = u128>) -> u128 {
     ))
 }
 
-impl Program {
-    pub fn of(handle: cl_program) -> Option<Arc<Self>> {
-        process().programs.get(Handle(handle))
-    }
+impl Deref for Program {
+    type Target = core::Program;
 
-    pub fn enter(self, handle: Handle) {
-        process().programs.insert(handle, Arc::new(self));
+    fn deref(&self) -> &Self::Target {
+        &self.core
+    }
+}
+
+impl Program {
+    pub fn new(core: core::Program, origin: Origin) -> Self {
+        Self {
+            is_binary: matches!(origin, Origin::Binaries(_)),
+            hash: match origin {
+                Origin::Binaries(all) => Some(hash_all(all.iter().map(|(_, it)| hash(it)))),
+                _ => core.source.as_ref().map(|it| hash(it.as_bytes())),
+            },
+            definitions: OnceLock::new(),
+            built: Mutex::default(),
+            core,
+        }
     }
 
     /// The kernels in its source, in their order there.
@@ -64,53 +75,4 @@ impl Program {
         }
         Some(hash_all(parts))
     }
-}
-
-pub unsafe fn with_source(
-    call: &Call,
-    _: cl_context,
-    count: cl_uint,
-    strings: *mut *const c_char,
-    lengths: *const usize,
-) -> Hooked {
-    let handle = call.forward().ok()?;
-    // SAFETY: the driver has just accepted these.
-    let text = unsafe { driver::source(count, strings, lengths) };
-    let program = Program {
-        hash: Some(hash(text.as_bytes())),
-        source: Some(text),
-        ..Program::default()
-    };
-    program.enter(handle);
-    Some(())
-}
-
-pub unsafe fn with_binary(
-    call: &Call,
-    _: cl_context,
-    count: cl_uint,
-    _: *const cl_device_id,
-    lengths: *const usize,
-    binaries: *mut *const u8,
-    _: *mut cl_int,
-) -> Hooked {
-    let handle = call.forward().ok()?;
-    // SAFETY: the driver has accepted the binaries.
-    let hashes = unsafe {
-        let binaries = array(binaries, count).iter().zip(array(lengths, count));
-        binaries.map(|(&start, &length)| hash(std::slice::from_raw_parts(start, length)))
-    };
-    let program = Program {
-        is_binary: true,
-        hash: Some(hash_all(hashes)),
-        ..Program::default()
-    };
-    program.enter(handle);
-    Some(())
-}
-
-/// A program whose builds are never taken for repeats. One of SPIR-V may be specialised in between.
-pub fn opaque(call: &Call) -> Hooked {
-    Program::default().enter(call.forward().ok()?);
-    Some(())
 }

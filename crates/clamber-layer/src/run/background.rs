@@ -7,11 +7,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{launcher, shared};
-use crate::call::guard;
-use crate::threads;
+use clamber_intercept::call::guard;
+use clamber_intercept::{process, threads};
 
 /// How long an exit waits for threads that are in the driver or in a callback.
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A process that is still there this long after it began to exit may be waiting for a callback,
 /// in a destructor for example, so the threads go on.
@@ -52,15 +52,11 @@ pub fn is_open() -> bool {
 }
 
 /// Has another thread do `work`. There are at most two threads for each worker, so that workers
-/// stay busy while twins load, and none once there is nothing to do.
+/// stay busy while binary programs load, and none once there is nothing to do.
 pub fn defer(work: impl FnOnce() + Send + 'static) {
     static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
-    extern "C" fn at_exit() {
-        pause();
-    }
     if !IS_REGISTERED.swap(true, Ordering::Relaxed) {
-        // SAFETY: the layer is pinned in memory, so the function outlives the program.
-        unsafe { libc::atexit(at_exit) };
+        process::run_exit_first();
     }
     watch_for_exit();
 
@@ -123,7 +119,7 @@ pub fn with_driver<T>(work: impl FnOnce() -> T) -> T {
 
 /// Stops the threads, at a point where they use nothing that an exit destroys.
 pub fn pause() {
-    let deadline = Instant::now() + EXIT_PATIENCE;
+    let deadline = Instant::now() + EXIT_TIMEOUT;
     // A callback may be what exits.
     let own = usize::from(ROLE.get() == Role::Inside);
     let is_first = is_open();
@@ -150,8 +146,7 @@ pub fn watch_for_exit() {
     }
 
     thread_local!(static WATCH: Watch = const { Watch });
-    // SAFETY: neither call can fail.
-    if unsafe { libc::gettid() == libc::getpid() } {
+    if rustix::thread::gettid().as_raw_nonzero().get() as u32 == std::process::id() {
         let _ = WATCH.try_with(|_| ());
     }
 }

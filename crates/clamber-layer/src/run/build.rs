@@ -1,4 +1,4 @@
-//! The calls that build programs: which are left to the driver, and which to an [`Order`].
+//! The calls that build programs: which are left to the driver, and which to a [`BuildRequest`].
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
@@ -9,23 +9,23 @@ use clamber_build::service::Event;
 use clamber_driver::note_compiler_settings;
 use opencl_sys::*;
 
+use super::binary_program::BinaryProgram;
 use super::objects::{Hold, Outcome};
-use super::order::Order;
-use super::twin::Twin;
+use super::request::BuildRequest;
 use super::{background, launcher};
-use crate::call::{Call, Hooked};
-use crate::driver::{self, BuildCallback, Code, Handle, call};
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{self, BuildCallback, Code, Handle, call};
 
 /// The arguments that a build and a compilation share.
 #[derive(Clone, Copy)]
-struct Request {
+struct Arguments {
     count: cl_uint,
     devices: *const cl_device_id,
     notify: BuildCallback,
     data: *mut c_void,
 }
 
-impl Request {
+impl Arguments {
     fn is_well_formed(self) -> bool {
         (self.count == 0) == self.devices.is_null()
             && (self.notify.is_some() || self.data.is_null())
@@ -34,16 +34,16 @@ impl Request {
     /// Lets the driver refuse to rebuild a program that has kernels, as it would have natively.
     ///
     /// # Safety
-    /// The request must hold the arguments of the current call.
+    /// These must be the arguments of the current call.
     unsafe fn try_on(self, program: &Hold, outcome: &Outcome) -> Result<(), Code> {
         thread_local!(static NOTIFIED: Cell<bool> = const { Cell::new(false) });
         extern "C" fn note(_: cl_program, _: *mut c_void) {
             NOTIFIED.set(true);
         }
-        let Outcome::Twinned(twin) = outcome else {
+        let Outcome::Loaded(loaded) = outcome else {
             return Ok(());
         };
-        if !twin.has_kernels() {
+        if !loaded.has_kernels() {
             return Ok(());
         }
         let Self {
@@ -52,13 +52,17 @@ impl Request {
             notify,
             data,
         } = self;
-        let options = twin.order.options.as_deref().map_or(null(), CStr::as_ptr);
+        let options = loaded
+            .request
+            .options
+            .as_deref()
+            .map_or(null(), CStr::as_ptr);
         let note: BuildCallback = notify.and(Some(note));
         NOTIFIED.set(false);
-        // SAFETY: the twin is alive, and the rest is the caller's promise.
+        // SAFETY: the binary program is alive, and the rest is the caller's promise.
         unsafe {
             let result = call!(clBuildProgram(
-                twin.handle().0,
+                loaded.handle().raw(),
                 count,
                 devices,
                 options,
@@ -66,7 +70,7 @@ impl Request {
                 data
             ));
             if let (Err(_), true, Some(notify)) = (result, NOTIFIED.get(), notify) {
-                notify(program.handle().0, data);
+                notify(program.handle().raw(), data);
             }
             result
         }
@@ -77,7 +81,7 @@ impl Request {
 fn make_native(program: &Hold, outcome: &Outcome) {
     match outcome {
         Outcome::Native => return,
-        Outcome::Twinned(twin) => drop(twin.order.build(program.handle())),
+        Outcome::Loaded(loaded) => drop(loaded.request.build(program.handle())),
         Outcome::Unbuilt | Outcome::Lost(..) => {}
     }
     program.conclude(Outcome::Native);
@@ -91,10 +95,10 @@ pub unsafe fn build(
     options: *const c_char,
     notify: BuildCallback,
     data: *mut c_void,
-) -> Hooked {
+) -> Option<()> {
     note_compiler_settings();
     let program = Hold::on(program)?;
-    let request = Request {
+    let arguments = Arguments {
         count,
         devices,
         notify,
@@ -107,38 +111,38 @@ pub unsafe fn build(
     };
     let is_deferred = notify.is_some() && background::is_open();
     // It goes round again only if another thread has just begun to build the same program.
-    let order = loop {
+    let request = loop {
         let outcome = program.outcome();
         // SAFETY: as above.
-        if let refusal @ Err(_) = unsafe { request.try_on(&program, &outcome) } {
-            call.answer_status(refusal);
+        if let refusal @ Err(_) = unsafe { arguments.try_on(&program, &outcome) } {
+            call.answer(refusal);
             return None;
         }
-        let order = Order::new(program.handle(), listed, options).filter(|order| match &outcome {
-            _ if !request.is_well_formed() => false,
-            Outcome::Unbuilt => true,
-            Outcome::Twinned(twin) => order.replaces(&twin.order),
-            // The driver is not to be given a source that has crashed its compiler.
-            Outcome::Lost(..) => true,
-            Outcome::Native => false,
-        });
-        let Some(order) = order.map(Arc::new) else {
+        let request =
+            BuildRequest::new(program.handle(), listed, options).filter(|request| match &outcome {
+                _ if !arguments.is_well_formed() => false,
+                Outcome::Unbuilt => true,
+                Outcome::Loaded(loaded) => request.replaces(&loaded.request),
+                // The driver is not to be given a source that has crashed its compiler.
+                Outcome::Lost(..) => true,
+                Outcome::Native => false,
+            });
+        let Some(request) = request.map(Arc::new) else {
             make_native(&program, &outcome);
             launcher::count(Event::Native);
             return None;
         };
-        if program.begin(&order, !is_deferred) {
-            break order;
+        if program.begin(&request, !is_deferred) {
+            break request;
         }
     };
-    let data = Handle(data);
+    let data = data.expose_provenance();
     let call_back = move |program: Handle| {
-        let data = data;
         // SAFETY: this is the program's function and its data, and the handle is alive.
-        notify.inspect(|notify| unsafe { notify(program.0, data.0) });
+        notify.inspect(|notify| unsafe { notify(program.raw(), data as _) });
     };
     if is_deferred {
-        call.answer();
+        call.answer(Ok(()));
         background::defer(move || {
             let outcome = program.outcome();
             background::with_driver(|| {
@@ -148,7 +152,7 @@ pub unsafe fn build(
             });
         });
     } else {
-        call.answer_status(program.carry_out(&order));
+        call.answer(program.carry_out(&request));
         call_back(program.handle());
     }
     Some(())
@@ -165,25 +169,25 @@ pub unsafe fn compile(
     _: *mut *const c_char,
     notify: BuildCallback,
     data: *mut c_void,
-) -> Hooked {
+) -> Option<()> {
     note_compiler_settings();
     let program = Hold::on(program)?;
     let outcome = program.outcome();
-    let request = Request {
+    let arguments = Arguments {
         count,
         devices,
         notify,
         data,
     };
-    let is_allowed = |twin: &Twin| twin.order.vendor().compiles_over_kernels();
+    let is_allowed = |loaded: &BinaryProgram| loaded.request.vendor().compiles_over_kernels();
     let verdict = match &outcome {
-        Outcome::Twinned(twin) if is_allowed(twin) => Ok(()),
+        Outcome::Loaded(loaded) if is_allowed(loaded) => Ok(()),
         // SAFETY: these are the call's arguments.
-        _ => unsafe { request.try_on(&program, &outcome) },
+        _ => unsafe { arguments.try_on(&program, &outcome) },
     };
     match verdict {
         Ok(()) => make_native(&program, &outcome),
-        refusal => call.answer_status(refusal),
+        refusal => call.answer(refusal),
     }
     Some(())
 }
@@ -199,18 +203,19 @@ pub unsafe fn link(
     inputs: *const cl_program,
     notify: BuildCallback,
     data: *mut c_void,
-) -> Hooked {
+) -> Option<()> {
     note_compiler_settings();
     // SAFETY: these are the call's arguments.
     let inputs = unsafe { driver::array(inputs, count) };
-    let twins = Vec::from_iter(inputs.iter().map(|&input| Hold::on(input)?.twin()));
-    twins.iter().any(Option::is_some).then_some(())?;
-    let inputs = inputs.iter().zip(&twins);
-    let inputs = inputs.map(|(&input, twin)| twin.as_ref().map_or(input, |it| it.handle().0));
+    let all_loaded = Vec::from_iter(inputs.iter().map(|&input| Hold::on(input)?.loaded()));
+    all_loaded.iter().any(Option::is_some).then_some(())?;
+    let inputs = inputs.iter().zip(&all_loaded);
+    let inputs =
+        inputs.map(|(&input, loaded)| loaded.as_ref().map_or(input, |it| it.handle().raw()));
     let inputs = Vec::from_iter(inputs);
-    let link = driver::beneath()?.clLinkProgram?;
+    let link = driver::next_dispatch()?.clLinkProgram?;
     let mut status = CL_SUCCESS;
-    // SAFETY: as above, and the twins are alive.
+    // SAFETY: as above, and the binary programs are alive.
     let linked = unsafe {
         link(
             context,
@@ -224,6 +229,6 @@ pub unsafe fn link(
             &mut status,
         )
     };
-    call.answer_with(status, Handle(linked));
+    call.answer_with(status, linked);
     Some(())
 }

@@ -1,4 +1,4 @@
-//! Kernels, which are made from a twin and keep its program alive.
+//! Kernels, which are made from a binary program and keep its program alive.
 
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -6,52 +6,50 @@ use std::sync::atomic::Ordering;
 
 use opencl_sys::*;
 
+use super::binary_program::BinaryProgram;
 use super::objects::Hold;
 use super::shared;
-use super::twin::Twin;
-use crate::call::{Call, Hooked};
-use crate::driver::{self, Handle, call, create};
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{self, Key, call, create};
 
 pub struct Kernel {
     references: usize,
-    pub twin: Arc<Twin>,
+    pub loaded: Arc<BinaryProgram>,
     program: Hold,
 }
 
 impl Drop for Kernel {
     fn drop(&mut self) {
-        self.twin.live_kernels.fetch_sub(1, Ordering::Relaxed);
+        self.loaded.live_kernels.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
 /// The program that the application thinks a kernel is from, and the one that it is from.
-pub fn origin(kernel: cl_kernel) -> Option<(Handle, Arc<Twin>)> {
+pub fn origin(kernel: cl_kernel) -> Option<(Key, Arc<BinaryProgram>)> {
     let shared = shared::lock();
     let kernel = shared.kernels.get(&kernel.addr())?;
-    Some((kernel.program.handle(), kernel.twin.clone()))
+    Some((kernel.program.handle().key(), kernel.loaded.clone()))
 }
 
-fn adopt(handle: Handle, program: cl_program, twin: &Arc<Twin>) -> Hooked {
+fn adopt(Key(address): Key, program: cl_program, loaded: &Arc<BinaryProgram>) -> Option<()> {
     let kernel = Kernel {
         references: 1,
-        twin: twin.clone(),
+        loaded: loaded.clone(),
         program: Hold::on(program)?,
     };
-    twin.live_kernels.fetch_add(1, Ordering::Relaxed);
-    let stale = shared::lock().kernels.insert(handle.0.addr(), kernel);
+    loaded.live_kernels.fetch_add(1, Ordering::Relaxed);
+    let stale = shared::lock().kernels.insert(address, kernel);
     drop(stale);
     Some(())
 }
 
-pub unsafe fn create(call: &Call, program: cl_program, name: *const c_char) -> Hooked {
-    let twin = Hold::on(program)?.twin()?;
-    // SAFETY: the twin is alive, and the name is the program's argument.
-    let kernel = unsafe { create!(clCreateKernel(twin.handle().0, name)) };
-    let kernel = kernel
-        .inspect_err(|&code| call.answer_status(Err(code)))
-        .ok()?;
+pub unsafe fn create(call: &Call, program: cl_program, name: *const c_char) -> Option<()> {
+    let loaded = Hold::on(program)?.loaded()?;
+    // SAFETY: the binary program is alive, and the name is the program's argument.
+    let kernel = unsafe { create!(clCreateKernel(loaded.handle().raw(), name)) };
+    let kernel = kernel.inspect_err(|&code| call.answer(Err(code))).ok()?;
     call.answer_with(CL_SUCCESS, kernel);
-    adopt(kernel, program, &twin)
+    adopt(Key(kernel.addr()), program, &loaded)
 }
 
 pub unsafe fn create_all(
@@ -60,41 +58,41 @@ pub unsafe fn create_all(
     room: cl_uint,
     kernels: *mut cl_kernel,
     count_out: *mut cl_uint,
-) -> Hooked {
-    let twin = Hold::on(program)?.twin()?;
+) -> Option<()> {
+    let loaded = Hold::on(program)?.loaded()?;
     let mut own_count = 0;
     let count = if count_out.is_null() {
         &raw mut own_count
     } else {
         count_out
     };
-    // SAFETY: the twin is alive, and the pointers are the program's or point to a local.
+    // SAFETY: the binary program is alive, and the pointers are the program's or point to a local.
     let made = unsafe {
         let result = call!(clCreateKernelsInProgram(
-            twin.handle().0,
+            loaded.handle().raw(),
             room,
             kernels,
             count
         ));
-        call.answer_status(result);
+        call.answer(result);
         result.ok()?;
         driver::array(kernels, room.min(*count))
     };
-    (made.iter()).try_for_each(|&kernel| adopt(Handle(kernel), program, &twin))
+    (made.iter()).try_for_each(|&kernel| adopt(Key(kernel.addr()), program, &loaded))
 }
 
-pub fn clone(call: &Call, kernel: cl_kernel) -> Hooked {
-    let (program, twin) = origin(kernel)?;
-    adopt(call.forward().ok()?, program.0, &twin)
+pub fn clone(call: &Call, kernel: cl_kernel) -> Option<()> {
+    let (program, loaded) = origin(kernel)?;
+    adopt(call.created()?, program.0 as _, &loaded)
 }
 
-pub fn retain(call: &Call, kernel: cl_kernel) -> Hooked {
+pub fn retain(call: &Call, kernel: cl_kernel) -> Option<()> {
     call.forward().ok()?;
     shared::lock().kernels.get_mut(&kernel.addr())?.references += 1;
     Some(())
 }
 
-pub fn release(call: &Call, kernel: cl_kernel) -> Hooked {
+pub fn release(call: &Call, kernel: cl_kernel) -> Option<()> {
     let mut shared = shared::lock();
     let record = shared.kernels.get_mut(&kernel.addr())?;
     record.references -= 1;

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use clamber_build::service::{Event, Reply, Settings};
 use clamber_build::{Job, Target, wire};
 
-use crate::outbox;
+use clamber_intercept::outbox;
 
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());

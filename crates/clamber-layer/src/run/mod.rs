@@ -1,8 +1,8 @@
 //! The layer's part in `clamber run`.
 //!
 //! The program keeps the driver's own handle to each source program, which is never built. Each
-//! `build` becomes an `order`, which gets binaries from `supply` and makes a hidden `twin` of them.
-//! Kernels come from the twin, and `queries` answers as if there were only one program.
+//! `build` becomes a `request`, which gets binaries from `supply` and loads them as a hidden
+//! `binary_program`. Kernels come from that, and `queries` answers as if there were one program.
 //!
 //! Whatever cannot be imitated is left to the driver, and that program is then native for good.
 
@@ -10,44 +10,51 @@
 #![allow(clippy::too_many_arguments)]
 
 mod background;
+mod binary_program;
 mod build;
-mod forecast;
 mod kernels;
 mod launcher;
 mod objects;
-mod order;
+mod predictor;
 mod queries;
 mod readback;
+mod request;
 mod shared;
 mod supply;
-mod twin;
 
+use clamber_intercept::attach::Layer;
+use clamber_intercept::call::Interceptor;
+use clamber_intercept::entries;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
-use crate::Tool;
-use crate::call::entries;
-
-pub const TOOL: Tool = Tool {
+pub const LAYER: Layer = Layer {
     name: "run",
     has_settings: launcher::has_settings,
-    install,
+    install: install::<Runner>,
     attach: || {
         clamber_driver::note_compiler_settings();
         shared::survive_forks();
         background::watch_for_exit();
         launcher::attach();
     },
-    deinit: background::pause,
+    exit: background::pause,
 };
 
+struct Runner;
+
+impl Interceptor for Runner {
+    type State = ();
+}
+
 /// Hooks assume of the program's pointers only what the OpenCL specification demands of it.
-fn install(table: &mut cl_icd_dispatch) {
+fn install<T: Interceptor<State = ()>>(table: &mut cl_icd_dispatch) {
     entries! {
-        table;
+        table, T: Interceptor<State = ()>;
 
         clCreateProgramWithSource: clCreateProgramWithSource_t
-            => |call, _, _, _, _| objects::adopt(call.forward().ok()?),
+            // SAFETY: the function returns an object.
+            => |call, _, _, _, _| objects::adopt(unsafe { call.object() }?),
         clRetainProgram: clRetainProgram_t => objects::retain_program,
         clReleaseProgram: clReleaseProgram_t => objects::release_program,
         clBuildProgram: clBuildProgram_t => build::build,
@@ -63,6 +70,6 @@ fn install(table: &mut cl_icd_dispatch) {
         clReleaseKernel: clReleaseKernel_t => kernels::release,
         clGetKernelInfo: clGetKernelInfo_t => queries::kernel,
         clGetKernelArgInfo: clGetKernelArgInfo_t => queries::argument,
-        clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t => forecast::launch,
+        clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t => predictor::launch,
     }
 }

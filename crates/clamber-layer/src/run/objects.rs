@@ -4,26 +4,26 @@ use std::sync::{Arc, Condvar, PoisonError};
 
 use opencl_sys::*;
 
-use super::order::Order;
-use super::twin::Twin;
+use super::binary_program::BinaryProgram;
+use super::request::BuildRequest;
 use super::{background, shared};
-use crate::call::{Call, Hooked};
-use crate::driver::{Class, Code, Handle, Owned};
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{Class, Code, Handle, Owned};
 
 /// What a program's last build came to.
 #[derive(Clone)]
 pub enum Outcome {
     Unbuilt,
-    Twinned(Arc<Twin>),
+    Loaded(Arc<BinaryProgram>),
     /// The compiler crashed or was stopped. The text is the build's log.
-    Lost(Arc<Order>, Arc<str>),
+    Lost(Arc<BuildRequest>, Arc<str>),
     /// The driver has built the program's own handle, and knows all there is to know.
     Native,
 }
 
 pub struct Program {
     /// Keeps the address from being reused while this record is under it.
-    _reference: Owned,
+    reference: Owned,
     /// The application's references, and each [`Hold`].
     holds: usize,
     outcome: Outcome,
@@ -32,7 +32,7 @@ pub struct Program {
 
 /// A build that has not ended.
 struct Work {
-    order: Arc<Order>,
+    request: Arc<BuildRequest>,
     is_taken: bool,
     ended: Arc<Condvar>,
 }
@@ -46,23 +46,23 @@ impl Program {
     }
 }
 
-pub fn adopt(handle: Handle) -> Hooked {
+pub fn adopt(handle: Handle) -> Option<()> {
     let program = Program {
-        _reference: Owned::retain(handle, Class::Program).ok()?,
+        reference: Owned::retain(handle, Class::Program).ok()?,
         holds: 1,
         outcome: Outcome::Unbuilt,
         work: None,
     };
-    shared::lock().programs.insert(handle.0.addr(), program);
+    shared::lock().programs.insert(handle.key().0, program);
     Some(())
 }
 
-pub fn retain_program(call: &Call, program: cl_program) -> Hooked {
+pub fn retain_program(call: &Call, program: cl_program) -> Option<()> {
     call.forward().ok()?;
     Hold::on(program).map(std::mem::forget)
 }
 
-pub fn release_program(call: &Call, program: cl_program) -> Hooked {
+pub fn release_program(call: &Call, program: cl_program) -> Option<()> {
     let hold = Hold::on(program)?;
     call.forward().ok()?;
     drop(Hold(hold.0));
@@ -70,21 +70,24 @@ pub fn release_program(call: &Call, program: cl_program) -> Hooked {
 }
 
 /// Keeps a program and its record alive.
-pub struct Hold(Handle);
+pub struct Hold(Handle<'static>);
 
 impl Hold {
     /// `None` unless it is a source program.
     pub fn on(program: cl_program) -> Option<Self> {
-        shared::lock().programs.get_mut(&program.addr())?.holds += 1;
-        Some(Self(Handle(program)))
+        let mut shared = shared::lock();
+        let record = shared.programs.get_mut(&program.addr())?;
+        record.holds += 1;
+        // SAFETY: the record's reference lasts for as long as any hold, which only lends the handle.
+        Some(Self(unsafe { Handle::from_raw(record.reference.raw()) }))
     }
 
-    pub fn handle(&self) -> Handle {
+    pub fn handle(&self) -> Handle<'_> {
         self.0
     }
 
     fn key(&self) -> usize {
-        self.0.0.addr()
+        self.0.key().0
     }
 
     /// Waits for any build. One that no thread has taken yet is done here, since all the
@@ -103,33 +106,33 @@ impl Hold {
                 }
                 Some(work) => {
                     work.is_taken = true;
-                    let order = work.order.clone();
+                    let request = work.request.clone();
                     drop(shared);
-                    let _ = self.carry_out(&order);
+                    let _ = self.carry_out(&request);
                     shared = shared::lock();
                 }
             }
         }
     }
 
-    /// The twin, once any build has ended.
-    pub fn twin(&self) -> Option<Arc<Twin>> {
+    /// The binary program, once any build has ended.
+    pub fn loaded(&self) -> Option<Arc<BinaryProgram>> {
         match self.outcome() {
-            Outcome::Twinned(twin) => Some(twin),
+            Outcome::Loaded(loaded) => Some(loaded),
             _ => None,
         }
     }
 
-    /// Makes `order` the build in progress, unless there is one. If it `is_taken`, the caller must
+    /// Makes `request` the build in progress, unless there is one. If it `is_taken`, the caller must
     /// [carry it out](Self::carry_out).
-    pub fn begin(&self, order: &Arc<Order>, is_taken: bool) -> bool {
+    pub fn begin(&self, request: &Arc<BuildRequest>, is_taken: bool) -> bool {
         let mut shared = shared::lock();
         let program = shared.programs.get_mut(&self.key());
         let Some(program) = program.filter(|program| program.work.is_none()) else {
             return false;
         };
         program.work = Some(Work {
-            order: order.clone(),
+            request: request.clone(),
             is_taken,
             ended: Arc::default(),
         });
@@ -137,8 +140,8 @@ impl Hold {
     }
 
     /// Does the build that this thread has taken, and gives the result of `clBuildProgram`.
-    pub fn carry_out(&self, order: &Arc<Order>) -> Result<(), Code> {
-        let (outcome, result) = order.carry_out(self.0);
+    pub fn carry_out(&self, request: &Arc<BuildRequest>) -> Result<(), Code> {
+        let (outcome, result) = request.carry_out(self.0);
         self.conclude(outcome);
         result
     }

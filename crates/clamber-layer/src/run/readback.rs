@@ -4,11 +4,11 @@ use clamber_build::Compiled;
 use clamber_driver::KernelInfo;
 use opencl_sys::*;
 
-use crate::driver::{About, Handle, programs};
+use clamber_intercept::driver::{Handle, InfoQuery, programs};
 
 /// What the driver printed cannot be had, so a build with a warning gives `None`.
 pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
-    let log = About::Build(program, device).text(CL_PROGRAM_BUILD_LOG);
+    let log = InfoQuery::Build(program, device).text(CL_PROGRAM_BUILD_LOG);
     (!log.contains("warning")).then_some(())?;
     Some(Compiled {
         log: log.into_bytes(),
@@ -19,21 +19,19 @@ pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
 }
 
 fn kernel_facts(program: Handle) -> Option<Vec<KernelInfo>> {
-    let names = About::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
+    let names = InfoQuery::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
     let facts = names.split_terminator(';').map(|symbol| {
         let kernel = programs::kernel(program, symbol).ok()?;
-        let about = About::Kernel(kernel.handle());
+        let info = InfoQuery::Kernel(kernel.handle());
         let answers = |index| {
-            let about = About::Parameter(kernel.handle(), index);
+            let info = InfoQuery::Parameter(kernel.handle(), index);
             let name = |query| CL_KERNEL_ARG_ADDRESS_QUALIFIER + query as cl_uint;
-            std::array::from_fn(|query| about.try_list(name(query)).map_err(|code| code.0))
+            std::array::from_fn(|query| info.try_list(name(query)).map_err(|code| code.0))
         };
         Some(KernelInfo {
             symbol: symbol.to_owned(),
-            arguments: (0..=about.value(CL_KERNEL_NUM_ARGS)?)
-                .map(answers)
-                .collect(),
-            attributes: Ok(about.list(CL_KERNEL_ATTRIBUTES)),
+            arguments: (0..=info.value(CL_KERNEL_NUM_ARGS)?).map(answers).collect(),
+            attributes: Ok(info.list(CL_KERNEL_ATTRIBUTES)),
         })
     });
     facts.collect()

@@ -9,16 +9,16 @@ use std::mem::ManuallyDrop;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::background::Pool;
-use super::forecast::Forecast;
 use super::kernels::Kernel;
 use super::objects::Program;
+use super::predictor::LaunchPredictor;
 
 /// Objects are found by the address that is their handle.
 pub struct Shared {
     pub programs: BTreeMap<usize, Program>,
     pub kernels: BTreeMap<usize, Kernel>,
     pub pool: Pool,
-    pub forecast: Forecast,
+    pub predictor: LaunchPredictor,
 }
 
 pub type Locked = MutexGuard<'static, Shared>;
@@ -27,7 +27,7 @@ static SHARED: Mutex<Shared> = Mutex::new(Shared {
     programs: BTreeMap::new(),
     kernels: BTreeMap::new(),
     pool: Pool::EMPTY,
-    forecast: Forecast::NONE,
+    predictor: LaunchPredictor::NONE,
 });
 
 pub fn lock() -> Locked {

@@ -12,9 +12,9 @@ use clamber_cache::Cache;
 use clamber_driver::{DeviceKey, Vendor};
 use opencl_sys::*;
 
-use super::{forecast, launcher, readback};
-use crate::driver::{self, About, Handle};
-use crate::library;
+use super::{launcher, predictor, readback};
+use clamber_intercept::driver::{self, Device, Handle, InfoQuery};
+use clamber_intercept::library;
 
 /// The process as it was at its first build, by when a driver has read its variables.
 struct Surroundings {
@@ -24,7 +24,7 @@ struct Surroundings {
 }
 
 static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| {
-    let loader = || library::holding(driver::beneath()?.clGetPlatformIDs? as _);
+    let loader = || library::holding(driver::next_dispatch()?.clGetPlatformIDs? as _);
     Surroundings {
         cache: Cache::from_environment(),
         loader: loader().and_then(|path| path::absolute(path).ok()),
@@ -33,9 +33,9 @@ static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| {
 });
 
 fn key(device: Handle) -> Option<DeviceKey> {
-    let device = About::Device(device);
-    let platform = About::Platform(device.value(CL_DEVICE_PLATFORM)?);
-    let text = |about: About, name| about.text(name).trim().to_owned();
+    let device = InfoQuery::Device(device);
+    let platform = InfoQuery::Platform(device.parent()?);
+    let text = |info: InfoQuery, name| info.text(name).trim().to_owned();
     Some(DeviceKey {
         platform: text(platform, CL_PLATFORM_NAME),
         name: text(device, CL_DEVICE_NAME),
@@ -46,7 +46,7 @@ fn key(device: Handle) -> Option<DeviceKey> {
 }
 
 /// The kinds of device, of which there is at least one, and the index of each device's kind.
-pub fn kinds(devices: &[Handle]) -> Option<(Vec<DeviceKey>, Vec<usize>)> {
+pub fn kinds(devices: &[Device]) -> Option<(Vec<DeviceKey>, Vec<usize>)> {
     LazyLock::force(&SURROUNDINGS);
     let mut kinds = Vec::<DeviceKey>::new();
     let mut indices = Vec::new();
@@ -105,7 +105,7 @@ pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<WorkerError>>
             loader: SURROUNDINGS.loader.clone(),
             environment: SURROUNDINGS.environment.clone(),
         };
-        launcher::submit(&target.with_expected_launches(forecast::guess()), job)
+        launcher::submit(&target.with_expected_launches(predictor::guess()), job)
     };
     let missing = parts.iter_mut().filter(|part| part.compiled.is_none());
     let submitted = Vec::from_iter(missing.map(|part| (submit(part), part)));
@@ -129,7 +129,7 @@ pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<WorkerError>>
 /// queue. A program with few builds then pays nothing, and one with many pays at most twice.
 pub struct Turn(Instant);
 
-/// About what a worker's start costs on such a driver, in microseconds.
+/// InfoQuery what a worker's start costs on such a driver, in microseconds.
 const BUDGET: u64 = 500_000;
 
 /// A few small builds that come together still get their turns.

@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use clamber_driver::name_as_written;
 use clamber_instrument::{Program as Parsed, Source};
+use clamber_intercept::driver::{Code, Handle, InfoQuery, Owned, programs};
+use clamber_intercept::objects::Live;
 use opencl_sys::*;
 
 use super::candidates::Candidates;
 use super::code::have_same_code;
 use crate::check::objects::{Build, Device, Program};
-use crate::driver::{About, Code, Handle, Owned, programs};
+use crate::check::sources;
 
 /// A program that has only a binary searches in vain on every run, so the search is bounded: by the
 /// texts that clang is shown, and by those that the driver builds.
@@ -20,7 +22,7 @@ const MAX_PARSES: usize = 128;
 const MAX_BUILDS: usize = 16;
 
 struct Search<'a> {
-    program: &'a Program,
+    program: &'a Live<'a, Program>,
     device: &'a Device,
     binary: &'a [u8],
     /// As the driver reports them, sorted.
@@ -29,8 +31,8 @@ struct Search<'a> {
 }
 
 /// The source of the binary that `program` was made from. The program must have been built.
-pub fn find_source(program: &Program, device: &Device, binary: &[u8]) -> Option<Arc<Build>> {
-    let mut kernels = program.kernel_names();
+pub fn find_source(program: &Live<Program>, device: &Device, binary: &[u8]) -> Option<Arc<Build>> {
+    let mut kernels = sources::kernel_names(program.handle);
     kernels.sort();
     kernels.first()?;
     let options = program.options.lock().clone();
@@ -73,7 +75,7 @@ impl Search<'_> {
             self.parses += 1;
             let build = Build::of_source(&reading, options.into(), Vec::new());
             let units = build.named_units(&self.kernels).ok()?;
-            let parsed = self.program.parse(self.device, &units).ok()?;
+            let parsed = sources::parse(&self.program.context, self.device, &units).ok()?;
             Some((units, parsed))
         })?;
         let code = parsed.preprocessed().next()?;
@@ -100,14 +102,14 @@ impl Search<'_> {
     }
 
     fn is_same(&self, built: &Owned) -> bool {
-        let names = About::Program(built.handle()).text(CL_PROGRAM_KERNEL_NAMES);
-        let mut names = Vec::from_iter(names.split_terminator(';'));
+        let mut names = sources::kernel_names(built.handle());
         names.sort_unstable();
-        let has_same_needs =
-            |name| self.needs(built.handle(), name) == self.needs(self.program.handle, name);
+        let has_same_needs = |name: &String| {
+            self.needs(built.handle(), name) == self.needs(self.program.handle, name)
+        };
         // The code comes last because PoCL is slow to make a binary.
         names == self.kernels
-            && names.into_iter().all(has_same_needs)
+            && names.iter().all(has_same_needs)
             && programs::binary(built.handle(), self.device.handle)
                 .is_some_and(|binary| have_same_code(self.binary, &binary))
     }
@@ -115,7 +117,7 @@ impl Search<'_> {
     /// A kernel's local memory and its required group size, which its code need not show.
     fn needs(&self, program: Handle, name: &str) -> Option<(u64, Vec<usize>)> {
         let kernel = programs::kernel(program, name).ok()?;
-        let group = About::Group(kernel.handle(), self.device.handle);
+        let group = InfoQuery::Group(kernel.handle(), self.device.handle);
         let sides = group.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
         Some((group.value(CL_KERNEL_LOCAL_MEM_SIZE)?, sides))
     }

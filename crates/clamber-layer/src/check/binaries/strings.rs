@@ -12,8 +12,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 
-use crate::registry::Memo;
 use crate::source_name::ENDINGS;
+use clamber_intercept::objects::Memo;
 
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 

@@ -191,7 +191,11 @@ pub fn host_flags(function: &str, flags: cl_mem_flags, writes: bool) -> Option<F
 
 pub fn while_mapped(function: &str, used: &Use, mapping: &Mapping) -> Finding {
     let verb = if used.writes { "writes" } else { "reads" };
-    let purpose = if mapping.writes { "writing" } else { "reading" };
+    let purpose = if mapping.writes() {
+        "writing"
+    } else {
+        "reading"
+    };
     let finding = Finding::error(
         Kind::AccessViolation,
         format!("{function} {verb} memory that is mapped for {purpose}"),

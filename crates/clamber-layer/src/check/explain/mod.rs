@@ -16,7 +16,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use crate::check::launcher;
-use crate::driver::Code;
+use clamber_intercept::driver::Code;
 
 /// After this many different explanations of one failure, the rest count as one finding.
 const MAX_VARIETY: usize = 8;

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clamber_instrument::{self as instrument, Parameter, Shape, Space, Touched};
+use clamber_intercept::driver::Owned;
 use clamber_report::{Check, Finding};
 
 use super::Rewritten;
 use crate::check::objects::{Argument, Memory, Queue};
 use crate::check::ordering::{Access, Actor, Origin};
 use crate::check::{explain, launcher, mismatch};
-use crate::driver::Owned;
 
 /// Whether a parameter is a buffer or an image.
 pub fn takes_memory(parameter: &Parameter) -> bool {
@@ -91,7 +91,7 @@ impl Binding {
         for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             let (name, mut map) = (&parameter.name, None);
             let bound = match (parameter.space, argument, objects[index]) {
-                (_, Argument::Pointer | Argument::Unset, _) => {
+                (_, Argument::Pointer(_) | Argument::Unset, _) => {
                     return Err(format!("`{name}` is a pointer into shared virtual memory"));
                 }
                 (Some(Space::Local), Argument::Size(size), _) => {
@@ -143,7 +143,7 @@ impl Binding {
         for (writes, site) in [(true, &parameter.written), (false, &parameter.read)] {
             if site.is_some() && launcher::wants(Check::Commands) {
                 let access = Access {
-                    allocation: memory.allocation.id,
+                    allocation: memory.allocation_id(),
                     region: memory.span.clone().into(),
                     writes,
                     atomic: false,
@@ -173,15 +173,16 @@ fn is_accessed_image(parameter: &Parameter) -> bool {
 /// Where a launch's part of an allocation starts: at its root, or at the lowest of several roots
 /// on the same host memory.
 fn first_byte(memory: &Memory, objects: &[Option<&Arc<Memory>>]) -> u64 {
-    let sharing = (objects.iter().flatten()).filter(|it| it.allocation.id == memory.allocation.id);
+    let sharing =
+        (objects.iter().flatten()).filter(|it| it.allocation_id() == memory.allocation_id());
     sharing.map(|it| it.root().span.start).min().unwrap_or(0)
 }
 
 fn buffer(memory: &Memory, bytes: Range<u64>, has_written_map: bool) -> instrument::Buffer {
-    let bans = launcher::wants(Check::Access).then(|| memory.bans());
-    let (no_reading, no_writing) = bans.unwrap_or_default();
+    let restrictions = launcher::wants(Check::Access).then(|| memory.restrictions());
+    let (no_reading, no_writing) = restrictions.unwrap_or_default();
     instrument::Buffer {
-        root: memory.allocation.id,
+        root: memory.allocation_id(),
         bytes,
         no_reading,
         no_writing,
@@ -196,7 +197,7 @@ pub fn mismatches(rewritten: &Rewritten, arguments: &[Argument]) -> Vec<Finding>
         let Argument::Bytes {
             bytes,
             memory,
-            host_type,
+            data: host_type,
         } = argument
         else {
             return None;

@@ -1,35 +1,36 @@
 //! Runs a checked kernel in place of the program's, or else the program's own and says why.
 
 mod arguments;
-mod flight;
-mod grid;
-mod pool;
+mod pending;
 mod rewritten;
+mod shadows;
 mod submit;
+mod work_sizes;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use clamber_intercept::decode::Launch;
+use clamber_intercept::driver::InfoQuery;
+use clamber_intercept::launch::NdRange;
+use clamber_intercept::objects::Live;
 use clamber_report::{Check, Filter, Finding, Message, Settings};
-pub use flight::{drain, settle, without_waiting};
-pub use grid::Grid;
 use opencl_sys::*;
-pub use pool::{Shadows, Station};
+pub use pending::{collect_ended, drain, exit, without_waiting};
 pub use rewritten::{Level, Rewritten, probe};
+pub use shadows::Shadows;
 use wildmatch::WildMatch;
 
-use crate::call::{Call, Hooked};
-use crate::check::command::Command;
-use crate::check::objects::{Argument, KERNELS, Kernel, MEMORY};
-use crate::check::{explain, launcher, origin};
-use crate::driver::{About, Handle};
+use crate::check::command::{self, Command};
+use crate::check::objects::{Argument, Kernel, objects};
+use crate::check::verdict::Judge;
+use crate::check::{Checker, explain, launcher, origin, sources};
 
 /// A launch that the program asked for.
 struct Request<'a> {
-    call: &'a Call<'a>,
     command: &'a Command<'a>,
-    kernel: &'a Kernel,
+    kernel: &'a Live<'a, Kernel>,
     arguments: &'a [Argument],
-    grid: &'a Grid<'a>,
+    range: &'a NdRange<'a>,
 }
 
 /// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted kernels.
@@ -55,18 +56,19 @@ fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<Filte
 }
 
 /// Handles the launch of a kernel.
-pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> Hooked {
+pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) -> Option<()> {
     static SEEN: AtomicU64 = AtomicU64::new(0);
+    let call = command.call;
     // PoCL crashes on this, so it is reported beforehand.
-    if kernel.0.is_null() && launcher::wants(Check::Api) {
+    if launch.handle.raw().is_null() && launcher::wants(Check::Api) {
         let help = "check the status of the clCreateKernel that should have made it";
         call.report(explain::fault(
             format!("{} is given a null kernel", call.name),
             help,
         ));
     }
-    let Some(kernel) = KERNELS.get(kernel) else {
-        command.run(call, &[], |_| None)?;
+    let Some(kernel) = &launch.kernel else {
+        command::run(command, &[], |_| None)?;
         let reason = "it was released, or made by an extension";
         launcher::send([launcher::unchecked("<unknown kernel>", reason)]);
         return None;
@@ -74,11 +76,10 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
     origin::note_launch(&kernel.name, kernel.program.is_own);
     let setup = kernel.setup.lock().clone();
     let request = Request {
-        call,
         command,
-        kernel: &kernel,
+        kernel,
         arguments: &setup.arguments,
-        grid,
+        range: &launch.range,
     };
     let reason = if let Some(mut finding) = request.crash_risk() {
         if launcher::wants(Check::Api) {
@@ -105,7 +106,7 @@ pub fn enqueue(call: &Call, command: &Command, kernel: Handle, grid: &Grid) -> H
 impl Request<'_> {
     /// The kernel's `reqd_work_group_size`.
     fn required_group(&self) -> Option<[usize; 3]> {
-        let group = About::Group(self.kernel.handle, self.command.queue.device.handle);
+        let group = InfoQuery::Group(self.kernel.handle, self.command.queue.device.handle);
         let sides = group.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).try_into();
         sides.ok().filter(|sides| *sides != [0; 3])
     }
@@ -115,7 +116,7 @@ impl Request<'_> {
     }
 
     fn is_in_context(&self) -> bool {
-        self.kernel.program.context.handle() == self.command.queue.context.handle()
+        self.kernel.program.context.key() == self.command.queue.context.key()
     }
 
     /// False if any driver should refuse it, or it has no work-items. Such a launch goes to the
@@ -124,13 +125,14 @@ impl Request<'_> {
     fn is_valid(&self) -> bool {
         self.is_in_context()
             && self.unset().is_none()
-            && self.grid.is_plausible(self.required_group())
+            && work_sizes::is_plausible(self.range, self.required_group())
     }
 
     /// A fault that some drivers answer with a crash, so that it must be reported beforehand.
     fn crash_risk(&self) -> Option<Finding> {
-        if let Some(finding) = self.command.malformed_waits() {
-            return Some(finding);
+        let waits = self.command.waits;
+        if waits.has_list != (waits.count > 0) {
+            return explain::wait_list(waits.count, waits.has_list, None);
         }
         let (mut local, limit) = (0u64, self.command.queue.device.facts.local_memory);
         for (index, argument) in self.arguments.iter().enumerate() {
@@ -139,9 +141,9 @@ impl Request<'_> {
                 Argument::Bytes {
                     memory: Some(memory),
                     ..
-                } if !MEMORY.holds(memory.handle, memory) => {
+                } if !objects().memory.holds(memory.key, memory) => {
                     // A number can happen to equal a handle.
-                    let parameter = self.kernel.parameter(index);
+                    let parameter = sources::parameter(self.kernel, index);
                     if let Some(parameter) = parameter.filter(arguments::takes_memory) {
                         return Some(explain::released_argument(&parameter));
                     }
@@ -173,11 +175,11 @@ impl Request<'_> {
         writable.for_each(|buffer| buffer.assume_written());
     }
 
-    fn run_native(&self, why: Message) -> Hooked {
+    fn run_native(&self, why: Message) -> Option<()> {
         let name = &*self.kernel.name;
         let explain = |code| Some(self.explain(code)?.in_kernel(name));
-        self.command.run(self.call, &[], explain)?;
-        if !self.grid.is_empty() {
+        command::run(self.command, &[], explain)?;
+        if !work_sizes::is_empty(self.range) {
             self.lose_track_of_writes();
             launcher::send([why]);
         }
@@ -186,7 +188,7 @@ impl Request<'_> {
 
     fn explain(&self, code: cl_int) -> Option<Finding> {
         let (kernel, device) = (self.kernel, &self.command.queue.device);
-        let group = About::Group(kernel.handle, device.handle);
+        let group = InfoQuery::Group(kernel.handle, device.handle);
         match code {
             CL_INVALID_CONTEXT if !self.is_in_context() => {
                 Some(explain::other_context("the kernel"))
@@ -195,18 +197,18 @@ impl Request<'_> {
                 let index = self.unset()?;
                 Some(explain::unset_argument(
                     index,
-                    kernel.parameter(index).as_ref(),
+                    sources::parameter(kernel, index).as_ref(),
                 ))
             }
             CL_INVALID_EVENT_WAIT_LIST | CL_INVALID_CONTEXT => None,
             _ => {
-                let limits = grid::Limits {
+                let limits = work_sizes::Limits {
                     max_group: device.max_group,
                     max_sides: &device.max_group_sides,
                     required: self.required_group(),
                     kernel_max_group: group.value(CL_KERNEL_WORK_GROUP_SIZE),
                 };
-                self.grid.fault(&limits).or_else(|| {
+                work_sizes::explain(self.range, &limits).or_else(|| {
                     let (used, limit) = (
                         group.value(CL_KERNEL_LOCAL_MEM_SIZE)?,
                         device.facts.local_memory,

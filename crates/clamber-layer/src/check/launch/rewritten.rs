@@ -1,20 +1,20 @@
 //! Kernels with checks in them, and the programs that the driver builds from those.
 
 use std::path::Path;
-use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use clamber_driver::NO_WARNINGS;
 use clamber_instrument::{PROBE_BYTES, Plan};
+use clamber_intercept::driver::{InfoQuery, Owned, programs};
+use clamber_intercept::launch::run_once;
+use clamber_intercept::objects::Memo;
+use clamber_intercept::process;
 use clamber_report::{Check, Settings};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::{Grid, flight};
 use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
-use crate::driver::{self, About, Code, Owned, call, programs};
-use crate::registry::Memo;
 
 /// Names a directory that gets each rewritten source and its build log.
 const DUMP: &str = "CLAMBER_CHECK_DUMP";
@@ -87,8 +87,8 @@ impl Rewritten {
             let units = self.kernel.sources(plan);
             let kernel = build(context, device, &units, &self.name)
                 .map_err(|cause| format!("the driver cannot build it with checks: {cause}"))?;
-            flight::drain_at_exit();
-            let group = About::Group(kernel.handle(), device.handle);
+            process::run_exit_first();
+            let group = InfoQuery::Group(kernel.handle(), device.handle);
             Ok(Arc::new(Variant {
                 local_memory: group.value(CL_KERNEL_LOCAL_MEM_SIZE).unwrap_or(0),
                 max_group: group.value(CL_KERNEL_WORK_GROUP_SIZE).unwrap_or(usize::MAX) as u64,
@@ -134,7 +134,7 @@ fn build(
             1 => programs::build(&program, device, options),
             _ => programs::compile(&program, device, options),
         };
-        let log = About::Build(program.handle(), device).text(CL_PROGRAM_BUILD_LOG);
+        let log = InfoQuery::Build(program.handle(), device).text(CL_PROGRAM_BUILD_LOG);
         dump(name, &text, options, &log);
         built.map_err(|code| explain::first_error(&log).unwrap_or_else(|| code.to_string()))?;
         objects.push(program);
@@ -146,35 +146,6 @@ fn build(
     programs::kernel(program.handle(), name).map_err(|code| code.to_string())
 }
 
-/// Sets an argument to some bytes.
-pub fn set_bytes(kernel: &Owned, index: usize, bytes: &[u8]) -> Result<(), Code> {
-    let value = bytes.as_ptr().cast();
-    // SAFETY: the kernel is alive and the caller's alone, and any handle in the bytes is alive.
-    unsafe {
-        call!(clSetKernelArg(
-            kernel.raw(),
-            index as cl_uint,
-            bytes.len(),
-            value
-        ))
-    }
-}
-
-/// Sets an argument to a buffer.
-pub fn set_buffer(kernel: &Owned, index: usize, buffer: &Owned) -> Result<(), Code> {
-    set_bytes(
-        kernel,
-        index,
-        &buffer.raw().expose_provenance().to_ne_bytes(),
-    )
-}
-
-/// Sets an argument to so much local memory.
-pub fn set_size(kernel: &Owned, index: usize, size: usize) -> Result<(), Code> {
-    // SAFETY: the kernel is alive and the caller's alone.
-    unsafe { call!(clSetKernelArg(kernel.raw(), index as cl_uint, size, null())) }
-}
-
 /// Does what [`clamber_instrument::Probe`] says.
 pub fn probe(
     context: &Context,
@@ -183,29 +154,6 @@ pub fn probe(
     options: &str,
 ) -> Result<Vec<u8>, String> {
     let kernel = build(context, device, &[(text.into(), options.into())], "probe")?;
-    let run = || -> Result<_, Code> {
-        let queue = context.station(device)?.queue();
-        let buffer = driver::buffer(context.handle(), CL_MEM_READ_WRITE, PROBE_BYTES as u64)?;
-        driver::fill(queue, buffer.handle(), 0..PROBE_BYTES as u64, 0, &[])?;
-        set_buffer(&kernel, 0, &buffer)?;
-        Grid::ONE.enqueue(queue, &kernel, &[])?;
-        let mut answer = vec![0u8; PROBE_BYTES];
-        let out = answer.as_mut_ptr().cast();
-        // SAFETY: the handles are alive, and the read is over when the call returns.
-        unsafe {
-            call!(clEnqueueReadBuffer(
-                queue.0,
-                buffer.raw(),
-                CL_TRUE,
-                0,
-                PROBE_BYTES,
-                out,
-                0,
-                null(),
-                null_mut()
-            ))
-        }?;
-        Ok(answer)
-    };
-    run().map_err(|code| code.to_string())
+    let answer = (context.pool(device)).and_then(|pool| run_once(&pool, kernel, PROBE_BYTES));
+    answer.map_err(|code| code.to_string())
 }

@@ -1,6 +1,5 @@
-//! What the layer knows of the program's objects.
+//! What the checker adds to the records of the program's objects.
 
-mod kernel;
 mod memory;
 mod program;
 mod queue;
@@ -8,20 +7,21 @@ mod written;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use kernel::{Argument, Kernel};
-pub use memory::{Mapping, Memory};
+use clamber_intercept::{Tool, objects as core};
+pub use memory::{AllocationId, Memory};
 pub use program::{Build, Program};
 pub use queue::{Context, Device, Queue};
 pub use written::distrust_written_maps;
 
-use crate::check::ordering::Stamp;
-use crate::registry::Registry;
+use super::Checker;
 
-pub static QUEUES: Registry<Queue> = Registry::new();
-pub static MEMORY: Registry<Memory> = Registry::new();
-pub static PROGRAMS: Registry<Program> = Registry::new();
-pub static KERNELS: Registry<Kernel> = Registry::new();
-pub static EVENTS: Registry<Stamp> = Registry::new();
+pub type Kernel = Box<core::Kernel<Checker>>;
+pub type Argument = core::Argument<Checker>;
+pub type Mapping = core::Mapping<Checker>;
+
+pub fn objects() -> &'static core::Objects<Checker> {
+    Checker::objects()
+}
 
 /// Counts from 1.
 fn next(counter: &AtomicU64) -> u64 {

@@ -1,39 +1,43 @@
 //! Devices, contexts and queues.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use clamber_driver::Vendor;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::{QUEUES, next};
-use crate::check::launch::{Shadows, Station};
+use clamber_instrument::RECORD_BYTES;
+use clamber_intercept::driver::{self, Class, Code, Handle, InfoQuery, Key, Owned};
+use clamber_intercept::launch::RecordPool;
+use clamber_intercept::objects::{self as core, Memo};
+
+use super::next;
+use crate::check::launch::Shadows;
 use crate::check::ordering;
-use crate::driver::{About, Class, Code, Handle, Owned};
-use crate::registry::Memo;
 
 /// A device and its limits.
 pub struct Device {
-    pub handle: Handle,
+    pub handle: driver::Device,
     pub facts: clamber_instrument::Device,
-    pub is_cpu: bool,
+
     pub max_group: u64,
     pub max_group_sides: Vec<usize>,
     pub vendor: Vendor,
 }
 
 impl Device {
-    pub fn new(handle: Handle) -> Self {
-        let device = About::Device(handle);
-        let platform = device.value(CL_DEVICE_PLATFORM).map(About::Platform);
+    pub fn new(handle: driver::Device) -> Self {
+        let device = InfoQuery::Device(handle);
+        let platform = device.parent().map(InfoQuery::Platform);
         let identity = [
             platform.map_or(String::new(), |it| it.text(CL_PLATFORM_VERSION)),
             device.text(CL_DEVICE_NAME),
             device.text(CL_DEVICE_VERSION),
             device.text(CL_DRIVER_VERSION),
         ];
-        let kind: cl_device_type = device.value(CL_DEVICE_TYPE).unwrap_or(0);
+
         let name = platform.map_or(String::new(), |it| it.text(CL_PLATFORM_NAME));
         Self {
             handle,
@@ -52,7 +56,7 @@ impl Device {
                     settings: clamber_driver::compiler_settings,
                 },
             },
-            is_cpu: kind & CL_DEVICE_TYPE_CPU != 0,
+
             max_group: device
                 .value(CL_DEVICE_MAX_WORK_GROUP_SIZE)
                 .unwrap_or(usize::MAX) as u64,
@@ -66,43 +70,47 @@ impl Device {
 /// Only the records of its queues and programs hold it, so that the layer keeps no context alive
 /// that the program is done with.
 pub struct Context {
-    stations: Memo<Handle, Result<Arc<Station>, Code>>,
+    pools: Memo<Key, Result<Arc<RecordPool>, Code>>,
     queues_made: AtomicU64,
     owner: Owned,
 }
 
 impl Context {
     pub fn of(handle: Handle) -> Option<Arc<Self>> {
-        static CONTEXTS: Mutex<Vec<(Handle, Weak<Context>)>> = Mutex::new(Vec::new());
+        static CONTEXTS: Mutex<Vec<(Key, Weak<Context>)>> = Mutex::new(Vec::new());
         let mut contexts = CONTEXTS.lock();
         contexts.retain(|(_, context)| context.strong_count() > 0);
-        let mut known = contexts.iter().filter(|(known, _)| *known == handle);
+        let mut known = contexts.iter().filter(|(known, _)| *known == handle.key());
         if let Some(context) = known.find_map(|(_, context)| context.upgrade()) {
             return Some(context);
         }
         let context = Arc::new(Self {
-            stations: Memo::default(),
+            pools: Memo::default(),
             queues_made: AtomicU64::new(0),
             owner: Owned::retain(handle, Class::Context).ok()?,
         });
-        contexts.push((handle, Arc::downgrade(&context)));
+        contexts.push((handle.key(), Arc::downgrade(&context)));
         Some(context)
     }
 
-    pub fn handle(&self) -> Handle {
+    pub fn handle(&self) -> Handle<'_> {
         self.owner.handle()
     }
 
-    /// The layer's own queue and buffers for one device.
-    pub fn station(&self, device: &Device) -> Result<Arc<Station>, Code> {
-        let make = || Station::new(self.handle(), device).map(Arc::new);
-        self.stations.get(device.handle, make)
+    pub fn key(&self) -> Key {
+        self.handle().key()
+    }
+
+    /// The layer's own queue and records for one device.
+    pub fn pool(&self, device: &Device) -> Result<Arc<RecordPool>, Code> {
+        let make = || RecordPool::new(self.handle(), device.handle, RECORD_BYTES).map(Arc::new);
+        self.pools.get(device.handle.key(), make)
     }
 }
 
 /// One of the program's queues.
 pub struct Queue {
-    pub handle: Handle,
+    core: core::Queue,
     /// Counts from 1, in order of creation.
     pub number: u64,
     pub device: Device,
@@ -110,42 +118,28 @@ pub struct Queue {
     /// its shadows.
     pub shadows: Mutex<Shadows>,
     pub context: Arc<Context>,
-    in_order: AtomicBool,
+}
+
+impl Deref for Queue {
+    type Target = core::Queue;
+
+    fn deref(&self) -> &Self::Target {
+        &self.core
+    }
 }
 
 impl Queue {
-    /// Enters a queue that has just been made.
-    pub fn adopt(handle: Handle) -> Option<Arc<Self>> {
+    pub fn new(core: core::Queue, handle: Handle) -> Option<Self> {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        let about = About::Queue(handle);
-        let queue = Arc::new(Self {
-            handle,
-            context: Context::of(about.value(CL_QUEUE_CONTEXT)?)?,
-            device: Device::new(about.value(CL_QUEUE_DEVICE)?),
+        let context = Context::of(InfoQuery::Queue(handle).parent()?)?;
+        next(&context.queues_made);
+        Some(Self {
+            context,
+            device: Device::new(core.device),
             number: next(&MADE),
             shadows: Mutex::default(),
-            in_order: AtomicBool::new(true),
-        });
-        queue.read_properties();
-        next(&queue.context.queues_made);
-        QUEUES.insert(handle, queue.clone());
-        Some(queue)
-    }
-
-    /// The record of a queue, which an extension may have made without the layer's knowledge.
-    pub fn of(handle: cl_command_queue) -> Option<Arc<Self>> {
-        let handle = Handle(handle);
-        QUEUES.get(handle).or_else(|| Self::adopt(handle))
-    }
-
-    pub fn read_properties(&self) {
-        let properties = About::Queue(self.handle).value::<u64>(CL_QUEUE_PROPERTIES);
-        let in_order = properties.unwrap_or(0) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        self.in_order.store(in_order, Ordering::Relaxed);
-    }
-
-    pub fn is_in_order(&self) -> bool {
-        self.in_order.load(Ordering::Relaxed)
+            core,
+        })
     }
 
     /// Whether another command could run beside one of this queue's.

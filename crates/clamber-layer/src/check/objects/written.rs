@@ -4,20 +4,19 @@
 //! in doubt, bytes count as written, which can only hide a fault.
 
 use std::ops::Range;
-use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use clamber_intercept::driver::{self, Code, Owned};
+use clamber_intercept::region::Region;
 use clamber_report::Check;
 use opencl_sys::*;
 
 use super::{Memory, Queue};
 use crate::check::command::Command;
 use crate::check::launcher;
-use crate::check::ordering::Region;
-use crate::driver::{self, Code, Owned, call};
 
-/// A box with more rows than this is marked from its first byte to its last.
+/// A rectangle with more rows than this is marked from its first byte to its last.
 const MAX_ROWS: u64 = 1024;
 
 static DISTRUSTED: AtomicBool = AtomicBool::new(false);
@@ -51,7 +50,7 @@ impl Memory {
     /// The map of its root, unless all of that counts as written.
     pub fn written_map(&self, queue: &Queue) -> Result<Option<Arc<Owned>>, Code> {
         let root = self.root();
-        if DISTRUSTED.load(Ordering::Relaxed) {
+        if DISTRUSTED.load(Ordering::Relaxed) || self.context != queue.context.key() {
             return Ok(None);
         }
         let state = root.written.lock().clone();
@@ -60,7 +59,7 @@ impl Memory {
             Written::Some(map) => Ok(Some(map)),
             Written::Unknown(code) => Err(code),
             Written::Nothing => {
-                let made = driver::buffer(root.context, CL_MEM_READ_WRITE, root.size());
+                let made = driver::buffer(queue.context.handle(), CL_MEM_READ_WRITE, root.size());
                 let made = made.and_then(|map| {
                     fill_now(queue, &map, 0..root.size(), 0)?;
                     Ok(Written::Some(Arc::new(map)))
@@ -88,7 +87,7 @@ impl Memory {
     /// The map and the region in it, unless there is no map or the driver will reject the region.
     fn in_map(&self, queue: &Queue, region: Region) -> Option<(Arc<Owned>, Region)> {
         let hull = region.hull();
-        if hull.is_empty() || hull.end > self.size() || self.context != queue.context.handle() {
+        if hull.is_empty() || hull.end > self.size() {
             return None;
         }
         let region = region.shifted(self.span.start - self.root().span.start);
@@ -109,7 +108,7 @@ impl Memory {
         }
         // Nothing would make the command wait for a mark in an out-of-order queue.
         let marked = region.rows().try_for_each(|row| match queue.is_in_order() {
-            true => driver::fill(queue.handle, map.handle(), row, 1, command.waits).map(drop),
+            true => driver::fill(queue.handle, &map, row, 1, command.waits.events).map(drop),
             false => fill_now(queue, &map, row, 1),
         });
         if let Err(code) = marked {
@@ -124,23 +123,15 @@ impl Memory {
             (queue.is_in_order() && to.row_count() <= MAX_ROWS).then_some(())?;
             let (source, from) = source.in_map(queue, from)?;
             let (target, to) = self.in_map(queue, to)?;
-            let (count, waits) = driver::counted(command.waits);
             from.rows().zip(to.rows()).try_for_each(|(from, to)| {
-                // SAFETY: the handles are alive, and the wait list is the program's.
-                unsafe {
-                    call!(clEnqueueCopyBuffer(
-                        queue.handle.0,
-                        source.raw(),
-                        target.raw(),
-                        from.start as usize,
-                        to.start as usize,
-                        (to.end - to.start) as usize,
-                        count,
-                        waits,
-                        null_mut(),
-                    ))
-                }
-                .ok()
+                let copied = driver::copy(
+                    queue.handle,
+                    [&source, &target],
+                    from,
+                    to.start,
+                    command.waits.events,
+                );
+                copied.ok().map(drop)
             })
         };
         if copied().is_none() {
@@ -150,12 +141,6 @@ impl Memory {
 }
 
 fn fill_now(queue: &Queue, map: &Owned, bytes: Range<u64>, byte: u8) -> Result<(), Code> {
-    let station = queue.context.station(&queue.device)?;
-    driver::wait(&driver::fill(
-        station.queue(),
-        map.handle(),
-        bytes,
-        byte,
-        &[],
-    )?)
+    let pool = queue.context.pool(&queue.device)?;
+    driver::wait(&driver::fill(pool.queue(), map, bytes, byte, &[])?)
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::clock::{Placement, Stamp, Timeline};
-use super::region::{Region, common};
+use clamber_intercept::region::{Region, common};
 
 /// How many unfinished commands are remembered for one allocation.
 const MAX_HISTORY: usize = 256;

@@ -2,7 +2,6 @@
 
 mod clock;
 mod history;
-mod region;
 #[cfg(test)]
 mod tests;
 
@@ -12,7 +11,6 @@ use clamber_report::{Finding, Kind, Location};
 pub use clock::{Clock, Placement, Role, Stamp};
 use history::{Entry, History, Race};
 use parking_lot::{Mutex, MutexGuard};
-pub use region::{Region, common};
 
 /// Who made an access.
 #[derive(Clone)]

@@ -1,0 +1,280 @@
+//! The boundary with C: turns a Rust function into an entry of the dispatch table.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
+
+use opencl_sys::*;
+
+use crate::driver::{Code, Handle, Key, check, status_of};
+
+/// Runs `work`, and gives `None` if it panics.
+pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+/// A status, and the pointer that came with it if the function returns one.
+type Reply = (cl_int, *mut c_void);
+
+/// What stands in for a call's last argument, and for the one before it.
+#[derive(Default)]
+struct Replacements([Cell<Option<MaybeUninit<u64>>>; 2]);
+
+impl Replacements {
+    /// `left` counts the arguments from this one on.
+    fn apply<T: Copy>(&self, left: &mut usize, argument: T) -> T {
+        *left -= 1;
+        match self.0.get(*left).and_then(Cell::get) {
+            // SAFETY: whoever put it there has promised that it is of this type.
+            Some(bits) => unsafe { bits.as_ptr().cast::<T>().read() },
+            None => argument,
+        }
+    }
+}
+
+/// One call that the program is making.
+///
+/// It reaches the driver once, unless its hook [answers](Self::answer) it: when the hook says, or
+/// else after the hook has returned or panicked.
+pub struct Call<'a, S = ()> {
+    /// The OpenCL function.
+    pub name: &'static str,
+    /// What the interceptor keeps for the length of the call.
+    pub state: S,
+    next: &'a dyn Fn(&Replacements) -> Reply,
+    replacements: Replacements,
+    reply: Cell<Option<Reply>>,
+}
+
+/// What runs around every hook of a dispatch table.
+pub trait Interceptor {
+    type State: Default;
+
+    fn around(_call: &Call<Self::State>, hook: &dyn Fn()) {
+        hook();
+    }
+}
+
+fn run<E: Entry>(next: &dyn Fn(&Replacements) -> Reply, hook: &dyn Fn(&Call<State<E>>)) -> Reply {
+    let call = Call {
+        name: E::NAME,
+        state: Default::default(),
+        next,
+        replacements: Replacements::default(),
+        reply: Cell::new(None),
+    };
+    guard(|| E::Interceptor::around(&call, &|| hook(&call)));
+    call.reply()
+}
+
+impl<S> Call<'_, S> {
+    fn reply(&self) -> Reply {
+        let reply = (self.reply.get()).unwrap_or_else(|| (self.next)(&self.replacements));
+        self.reply.set(Some(reply));
+        reply
+    }
+
+    /// Passes the call to the driver, unless it has been answered.
+    pub fn forward(&self) -> Result<(), Code> {
+        check(self.reply().0)
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.reply.get().is_some()
+    }
+
+    /// Forwards the call, and gives the object that it has made.
+    pub fn created(&self) -> Option<Key> {
+        self.forward().ok().map(|()| Key(self.pointer().addr()))
+    }
+
+    /// The same as a handle.
+    ///
+    /// # Safety
+    /// The function must be one that returns an object.
+    pub unsafe fn object(&self) -> Option<Handle<'_>> {
+        // SAFETY: the program has not yet got its reference to release.
+        (self.forward().ok()).map(|()| unsafe { Handle::from_raw(self.pointer()) })
+    }
+
+    /// Forwards the call, and gives the pointer that it has returned even if it failed.
+    pub(crate) fn pointer(&self) -> *mut c_void {
+        self.reply().1
+    }
+
+    /// Returns this in place of the driver's status.
+    pub fn answer(&self, result: Result<(), Code>) {
+        self.answer_with(status_of(result), null_mut());
+    }
+
+    /// Returns these in place of the driver's status and object.
+    pub fn answer_with(&self, status: cl_int, object: *mut c_void) {
+        self.reply.set(Some((status, object)));
+    }
+
+    /// # Safety
+    /// The value must have the last argument's type, and be valid as that until the call is forwarded.
+    pub(crate) unsafe fn replace_last<T: Copy>(&self, value: T) {
+        self.replacements.0[0].set(Some(bits_of(value)));
+    }
+
+    /// # Safety
+    /// As for [`replace_last`](Self::replace_last).
+    pub(crate) unsafe fn replace_second_last<T: Copy>(&self, value: T) {
+        self.replacements.0[1].set(Some(bits_of(value)));
+    }
+
+    /// Forgets a call that has failed with replaced arguments, so that the program's own is made.
+    pub(crate) fn take_back(&self) {
+        self.replacements.0.iter().for_each(|it| it.set(None));
+        self.reply.set(None);
+    }
+}
+
+fn bits_of<T: Copy>(value: T) -> MaybeUninit<u64> {
+    const { assert!(size_of::<T>() <= 8) };
+    let mut bits = MaybeUninit::<u64>::uninit();
+    // SAFETY: there is room for it.
+    unsafe { bits.as_mut_ptr().cast::<T>().write(value) };
+    bits
+}
+
+/// One function of the dispatch table.
+pub trait Entry {
+    type Interceptor: Interceptor;
+    type Function: Signature;
+    const NAME: &'static str;
+    const HOOK: Option<<Self::Function as Signature>::Hook<State<Self>>>;
+    fn next() -> Option<Self::Function>;
+}
+
+pub type State<E> = <<E as Entry>::Interceptor as Interceptor>::State;
+
+/// Hooks functions of a dispatch table: `entries! { table, T: Bound; clFinish: clFinish_t => hook, }`.
+///
+/// `T` is the [`Interceptor`], of which the hooks may assume the bound.
+#[macro_export]
+macro_rules! entries {
+    (@hook) => { None };
+    (@hook $hook:expr) => { Some($hook) };
+    ($table:ident, $type:ident: $bound:path; $($name:ident: $alias:ty $(=> $hook:expr)?,)*) => {$({
+        use $crate::call::{Entry, Nullable, Signature, State};
+
+        struct This<T>(T);
+
+        impl<$type: $bound> Entry for This<$type> {
+            type Interceptor = $type;
+            type Function = <$alias as Nullable>::Present;
+            const NAME: &'static str = stringify!($name);
+            const HOOK: Option<<Self::Function as Signature>::Hook<State<Self>>> =
+                $crate::entries!(@hook $($hook)?);
+
+            fn next() -> Option<Self::Function> {
+                $crate::driver::next_dispatch()?.$name
+            }
+        }
+
+        if This::<$type>::next().is_some() {
+            $table.$name = Some(Signature::hooked::<This<$type>>());
+        }
+    })*};
+}
+
+/// Names the function pointer inside one of `opencl_sys`'s `Option<fn>` aliases.
+pub trait Nullable {
+    type Present;
+}
+
+impl<F> Nullable for Option<F> {
+    type Present = F;
+}
+
+/// The type of an OpenCL function that can fail.
+pub trait Signature: Sized {
+    /// Takes the call and its arguments, less any pointer for the status.
+    ///
+    /// A hook may assume of its pointers what the OpenCL specification demands of the program.
+    type Hook<S>;
+
+    /// A function of this type that runs `E`'s hook.
+    fn hooked<E: Entry<Function = Self>>() -> Self;
+}
+
+macro_rules! signatures {
+    () => {};
+    ($_name:ident: $_type:ident $(, $name:ident: $type:ident)*) => {
+        impl<$($type: Copy),*> Signature for unsafe extern "C" fn($($type),*) -> cl_int {
+            type Hook<S> = unsafe fn(&Call<S>, $($type),*) -> Option<()>;
+
+            fn hooked<E: Entry<Function = Self>>() -> Self {
+                unsafe extern "C" fn entry<E, $($type: Copy),*>($($name: $type),*) -> cl_int
+                where
+                    E: Entry<Function = unsafe extern "C" fn($($type),*) -> cl_int>,
+                {
+                    let next = |_replacements: &Replacements| {
+                        let Some(function) = E::next() else {
+                            return (CL_INVALID_OPERATION, null_mut());
+                        };
+                        let _left = &mut <[&str]>::len(&[$(stringify!($name)),*]);
+                        // SAFETY: these are the program's own arguments, or stand in for them.
+                        (unsafe { function($(_replacements.apply(_left, $name)),*) }, null_mut())
+                    };
+                    let hook = |call: &Call<State<E>>| {
+                        // SAFETY: as above.
+                        E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
+                    };
+                    run::<E>(&next, &hook).0
+                }
+                entry::<E, $($type),*>
+            }
+        }
+
+        impl<$($type: Copy),*> Signature
+            for unsafe extern "C" fn($($type,)* *mut cl_int) -> *mut c_void
+        {
+            type Hook<S> = unsafe fn(&Call<S>, $($type),*) -> Option<()>;
+
+            fn hooked<E: Entry<Function = Self>>() -> Self {
+                unsafe extern "C" fn entry<E, $($type: Copy),*>(
+                    $($name: $type,)*
+                    status_out: *mut cl_int,
+                ) -> *mut c_void
+                where
+                    E: Entry<Function = unsafe extern "C" fn($($type,)* *mut cl_int) -> *mut c_void>,
+                {
+                    let next = |_replacements: &Replacements| {
+                        let Some(function) = E::next() else {
+                            return (CL_INVALID_OPERATION, null_mut());
+                        };
+                        let mut status = CL_SUCCESS;
+                        let _left = &mut <[&str]>::len(&[$(stringify!($name)),*]);
+                        // SAFETY: these are the program's own arguments, or stand in for them.
+                        let object = unsafe {
+                            function($(_replacements.apply(_left, $name),)* &mut status)
+                        };
+                        (status, object)
+                    };
+                    let hook = |call: &Call<State<E>>| {
+                        // SAFETY: as above.
+                        E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
+                    };
+                    let (status, object) = run::<E>(&next, &hook);
+                    if !status_out.is_null() {
+                        // SAFETY: the program gave this pointer for the status.
+                        unsafe { status_out.write(status) };
+                    }
+                    object
+                }
+                entry::<E, $($type),*>
+            }
+        }
+
+        signatures!($($name: $type),*);
+    };
+}
+
+signatures!(
+    a: A, b: B, c: C, d: D, f: F, g: G, h: H, i: I, j: J, k: K, l: L, m: M, n: N, o: O, p: P
+);

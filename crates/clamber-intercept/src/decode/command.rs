@@ -1,0 +1,160 @@
+//! What all enqueued commands share: a queue, a wait list and an event.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::{Call, Host, HostBytes, Place, SharedOperation, WaitList, tell};
+use crate::driver::{Class, Handle, Owned};
+use crate::launch::NdRange;
+use crate::objects::{Live, Mapping};
+use crate::{Request, Tool};
+
+/// What a command does.
+pub enum Work<'a, T: Tool> {
+    Read(Place<T>, Host),
+    Write(Place<T>, Host),
+    /// From the first to the second.
+    Copy(Place<T>, Place<T>),
+    /// With the size of its pattern, in a buffer.
+    Fill(Place<T>, Option<usize>),
+    /// With the flags, and where the driver says how an image's rows and slices lie.
+    Map(Place<T>, cl_map_flags, Pitches),
+    /// The mapping is missing if the pointer is not known as one of this object's.
+    Unmap(Option<Arc<T::Memory>>, Option<Mapping<T>>),
+    /// Of so many bytes of shared virtual memory.
+    Shared(SharedOperation, u64),
+    Launch(Launch<'a, T>),
+    /// A function of the host's, with its buffers.
+    Native(Vec<Arc<T::Memory>>),
+    Marker,
+    Barrier,
+    /// The freeing of shared virtual memory, which may call back.
+    Free,
+    /// A command that matters only for its place in the order.
+    Other,
+}
+
+pub struct Pitches(pub(super) [*mut usize; 2]);
+
+pub struct Launch<'a, T: Tool> {
+    pub handle: Handle<'a>,
+    /// Missing if it was released, or made by an extension.
+    pub kernel: Option<Live<'a, T::Kernel>>,
+    pub range: NdRange<'a>,
+}
+
+/// A command that the program is enqueuing.
+pub struct Command<'a, T: Tool> {
+    pub call: &'a Call<'a, T>,
+    pub queue: Live<'a, T::Queue>,
+    pub waits: WaitList<'a>,
+    pub blocks: bool,
+    pub work: Work<'a, T>,
+    /// What the tool wants kept with the mapping, if this makes one.
+    pub mapping_data: Cell<T::Mapping>,
+    /// Where the program wants the event, if the function has such a parameter.
+    pub(crate) event_out: Option<*mut cl_event>,
+}
+
+impl<T: Tool> Command<'_, T> {
+    /// The event that the program has got, if it asked for one. This forwards the call.
+    pub fn event(&self) -> Option<Handle<'_>> {
+        self.call.forward().ok()?;
+        // SAFETY: the driver has stored an event there, unless the pointer is null.
+        unsafe { Some(Handle::from_raw(*self.event_out?.as_ref()?)) }
+    }
+
+    /// Forwards the call so that it has an event, whether or not the program asked for one.
+    pub fn forward_with_event(&self) -> Option<Owned> {
+        if self.call.is_answered() || !self.event_out?.is_null() {
+            return Owned::retain(self.event()?, Class::Event).ok();
+        }
+        let mut event: cl_event = null_mut();
+        // SAFETY: the last argument is the place for an event, which the driver fills now.
+        unsafe {
+            self.call.replace_last::<*mut cl_event>(&raw mut event);
+            self.call.forward().ok()?;
+            Some(Owned::new(event, Class::Event))
+        }
+    }
+
+    /// The host's side of the transfer, if it is one run there and in the memory object. This
+    /// forwards a read, a write or a map. The bytes of an unmap are there only until it is forwarded.
+    pub fn host_bytes(&self) -> Option<HostBytes<'_>> {
+        let (start, len) = match &self.work {
+            Work::Read(place, host) | Work::Write(place, host) => {
+                self.call.forward().ok()?;
+                (place.offset.and(host.run)?, place.bytes)
+            }
+            Work::Map(place, ..) => (self.mapped().filter(|it| it.1.is_some())?.0, place.bytes),
+            Work::Unmap(_, Some(it)) if !self.call.is_answered() => {
+                (it.offset.map(|_| it.address as _)?, it.bytes)
+            }
+            _ => return None,
+        };
+        // SAFETY: the driver has accepted so many bytes there, or has mapped them.
+        unsafe { HostBytes::new(start, len) }
+    }
+
+    /// The pointer that a map gave, and its offset in the object if it is one run on both sides.
+    fn mapped(&self) -> Option<(*const c_void, Option<u64>)> {
+        let Work::Map(place, _, Pitches(pitches)) = &self.work else {
+            return None;
+        };
+        self.call.forward().ok()?;
+        // SAFETY: the driver has stored a pitch in each, unless the pointer is null.
+        let pitches = pitches.map(|it| unsafe { it.as_ref() }.map_or(0, |it| *it));
+        let offset = place.offset.filter(|_| place.is_packed_at(pitches));
+        Some((self.call.pointer().cast_const(), offset))
+    }
+
+    fn update_mappings(self) -> Option<()> {
+        let mapped = self.mapped();
+        match self.work {
+            Work::Map(place, flags, _) => {
+                let ((pointer, offset), memory) = (mapped?, place.memory?);
+                memory.allocation.mappings.lock().push(Mapping {
+                    memory: memory.key,
+                    address: pointer.expose_provenance(),
+                    bytes: place.bytes,
+                    offset,
+                    span: memory.span.clone(),
+                    region: place.region?,
+                    flags,
+                    data: self.mapping_data.take(),
+                });
+            }
+            Work::Unmap(memory, mapping) if self.call.forward().is_err() => {
+                memory?.allocation.mappings.lock().extend(mapping);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// `work` is not asked for if the queue is none.
+pub(super) fn enqueue<'a, T: Tool>(
+    call: &'a Call<'a, T>,
+    queue: Handle<'a>,
+    blocks: cl_bool,
+    waits: WaitList<'a>,
+    event_out: Option<*mut cl_event>,
+    work: impl FnOnce() -> Work<'a, T>,
+) -> Option<()> {
+    let command = Command {
+        call,
+        queue: T::objects().queue(queue)?,
+        waits,
+        blocks: blocks != CL_FALSE,
+        work: work(),
+        mapping_data: Cell::default(),
+        event_out,
+    };
+    tell::<T>(call, Request::Enqueue(&command));
+    command.update_mappings()
+}

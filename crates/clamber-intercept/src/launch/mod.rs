@@ -1,0 +1,169 @@
+//! Runs another kernel in place of the program's, with hidden arguments, and reads its record back.
+
+mod range;
+mod record;
+
+use std::ptr::null;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+pub use range::NdRange;
+pub use record::{Record, RecordPool};
+
+use crate::Tool;
+use crate::decode::{Command, Work};
+use crate::driver::{self, Class, Code, Handle, Owned, call};
+use crate::objects::Argument;
+
+/// An argument that a substitute has after the program's. It must suit its parameter.
+pub enum Hidden<'a> {
+    Value(&'a [u8]),
+    /// So many bytes of local memory.
+    Local(usize),
+    Buffer(Option<&'a Owned>),
+    /// A buffer, of which so many bytes are set to zero first.
+    Zeroed(&'a Owned, u64),
+    /// The buffer of the launch's record, which starts as zeros.
+    Record,
+}
+
+/// A substitute that the driver has accepted.
+pub struct PendingLaunch {
+    event: Owned,
+    /// The read of its record.
+    fetched: Result<Owned, Code>,
+    record: Mutex<Option<Record>>,
+}
+
+/// Sets an argument to some bytes, or with `None` to a size alone.
+fn set(kernel: &Owned, index: usize, size: usize, bytes: Option<&[u8]>) -> Result<(), Code> {
+    let value = bytes.map_or(null(), |it| it[..size].as_ptr().cast());
+    // SAFETY: the kernel is alive and the caller's alone, and the pointer is null or has the size.
+    unsafe { call!(clSetKernelArg(kernel.raw(), index as cl_uint, size, value)) }
+}
+
+fn set_buffer(kernel: &Owned, index: usize, buffer: Option<&Owned>) -> Result<(), Code> {
+    let bytes = buffer.map(|it| it.raw().expose_provenance().to_ne_bytes());
+    set(
+        kernel,
+        index,
+        size_of::<cl_mem>(),
+        bytes.as_ref().map(|it| &it[..]),
+    )
+}
+
+/// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives what it leaves there.
+pub fn run_once(pool: &RecordPool, kernel: Owned, size: usize) -> Result<Vec<u8>, Code> {
+    let buffer = driver::buffer(pool.context()?, CL_MEM_READ_WRITE, size as u64)?;
+    driver::fill(pool.queue(), &buffer, 0..size as u64, 0, &[])?;
+    set_buffer(&kernel, 0, Some(&buffer))?;
+    NdRange::ONE.enqueue(pool.queue(), &kernel, &[])?;
+    driver::read(pool.queue(), &buffer, size)
+}
+
+impl<T: Tool> Command<'_, T> {
+    /// Answers a launch by enqueuing `kernel` with the program's `arguments` and then the `hidden`
+    /// ones. None of this blocks. On failure the kernel is not enqueued, and the call not answered.
+    pub fn substitute(
+        &self,
+        kernel: &Mutex<Owned>,
+        arguments: &[Argument<T>],
+        hidden: &[Hidden],
+        record: Record,
+    ) -> Result<PendingLaunch, Code> {
+        let (Work::Launch(launch), false) = (&self.work, self.call.is_answered()) else {
+            return Err(Code(CL_INVALID_OPERATION));
+        };
+        let (kernel, queue) = (kernel.lock(), self.queue.handle);
+        for (index, argument) in arguments.iter().enumerate() {
+            match argument {
+                Argument::Bytes { bytes, .. } => set(&kernel, index, bytes.len(), Some(bytes)),
+                Argument::Size(size) => set(&kernel, index, *size, None),
+                Argument::Unset | Argument::Pointer(_) => Err(Code(CL_INVALID_KERNEL_ARGS)),
+            }?;
+        }
+        let mut dirty = Vec::from_iter(record.dirty());
+        for (index, hidden) in (arguments.len()..).zip(hidden) {
+            match *hidden {
+                Hidden::Value(bytes) => set(&kernel, index, bytes.len(), Some(bytes)),
+                Hidden::Local(size) => set(&kernel, index, size, None),
+                Hidden::Buffer(buffer) => set_buffer(&kernel, index, buffer),
+                Hidden::Record => set_buffer(&kernel, index, Some(&record.buffer)),
+                Hidden::Zeroed(buffer, size) => {
+                    dirty.push((buffer, size));
+                    set_buffer(&kernel, index, Some(buffer))
+                }
+            }?;
+        }
+        let fills = dirty
+            .into_iter()
+            .map(|(it, size)| driver::fill(queue, it, 0..size, 0, &[]));
+        let fills: Vec<_> = fills.collect::<Result<_, _>>()?;
+        let mut waits: Vec<Handle> = self.waits.events.to_vec();
+        if !self.queue.is_in_order() {
+            waits.extend(fills.iter().map(Owned::handle));
+        }
+        let event = launch.range.enqueue(queue, &kernel, &waits)?;
+        drop(kernel);
+
+        // The kernel is on its way, so nothing from here on may send it again.
+        self.call.answer(Ok(()));
+        // SAFETY: the program gave this pointer for the event, which comes with a reference. The
+        // record is left alone until its read has ended.
+        let fetched = unsafe {
+            if let Some(out) = self.event_out.and_then(|it| it.as_mut()) {
+                std::mem::forget(Owned::retain(event.handle(), Class::Event));
+                *out = event.raw();
+            }
+            record.fetch(queue, &event)
+        };
+        let record = Mutex::new(Some(record));
+        Ok(PendingLaunch {
+            event,
+            fetched,
+            record,
+        })
+    }
+}
+
+impl PendingLaunch {
+    /// The event of the kernel.
+    pub fn event(&self) -> &Owned {
+        &self.event
+    }
+
+    /// The event of the read of its record, or of the kernel if that could not be enqueued.
+    pub fn last_event(&self) -> &Owned {
+        self.fetched.as_ref().unwrap_or(&self.event)
+    }
+
+    /// Returns whether it has ended. The first call to find so gives `look` the record, or why
+    /// there is none, and any other waits for that. The record then goes back to its pool.
+    pub fn complete(&self, pool: &RecordPool, look: impl FnOnce(Result<&[u8], Code>)) -> bool {
+        let status = driver::status(self.last_event());
+        if status > CL_COMPLETE {
+            return false;
+        }
+        let mut slot = self.record.lock();
+        if let Some(record) = slot.take() {
+            let outcome = self
+                .fetched
+                .as_ref()
+                .map_err(|code| *code)
+                .and(driver::check(status));
+            look(outcome.map(|()| record.bytes()));
+            drop(slot);
+            if outcome.is_ok() {
+                pool.give_back(record);
+            }
+        }
+        true
+    }
+}
+
+impl Drop for PendingLaunch {
+    fn drop(&mut self) {
+        // The driver may yet write to a record that was never completed.
+        std::mem::forget(self.record.get_mut().take());
+    }
+}

@@ -1,0 +1,238 @@
+//! Buffers, images and ranges of shared virtual memory: where each lies in its allocation.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::Objects;
+use crate::Tool;
+use crate::driver::{Handle, InfoQuery, Key};
+use crate::region::{Region, common};
+
+const KERNEL_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+const HOST_FLAGS: cl_mem_flags =
+    CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+
+/// Only the driver knows an image's layout, so its pixels are numbered as if in a cube this wide.
+const IMAGE_SIDE: u64 = 1 << 20;
+
+/// Storage that objects can share: a buffer with its sub-buffers and images, or buffers that use
+/// overlapping host memory. Bytes count from the buffer's start, or are host addresses.
+pub struct Allocation<T: Tool> {
+    pub mappings: Mutex<Vec<Mapping<T>>>,
+    pub data: T::Allocation,
+}
+
+impl<T: Tool> Allocation<T> {
+    fn new() -> Arc<Self> {
+        Arc::new(Self {
+            mappings: Mutex::default(),
+            data: T::Allocation::default(),
+        })
+    }
+}
+
+/// A part of an allocation that the host has mapped.
+pub struct Mapping<T: Tool> {
+    pub(crate) memory: Key,
+    pub(crate) address: usize,
+    pub(crate) bytes: u64,
+    /// Where it begins in the object, if it is one run there and on the host.
+    pub(crate) offset: Option<u64>,
+    /// The bytes of the allocation that the mapped object has.
+    pub span: Range<u64>,
+    /// What was mapped, in the object.
+    pub region: Region,
+    pub flags: cl_map_flags,
+    pub data: T::Mapping,
+}
+
+impl<T: Tool> Mapping<T> {
+    pub fn writes(&self) -> bool {
+        self.flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0
+    }
+
+    /// Its offset in the object if it is one run, and its size.
+    pub fn run(&self) -> (Option<u64>, u64) {
+        (self.offset, self.bytes)
+    }
+}
+
+/// What `clSVMAlloc` has given out.
+pub struct SharedRange<T: Tool> {
+    pub addresses: Range<usize>,
+    pub allocation: Arc<Allocation<T>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Image {
+    pub pixel_bytes: u64,
+    /// In pixels. The layers of an array come after its other dimensions.
+    pub extent: [u64; 3],
+    has_rows: bool,
+}
+
+impl Image {
+    fn of(handle: Handle) -> Option<Self> {
+        let fact = |name| {
+            InfoQuery::Image(handle)
+                .value::<usize>(name)
+                .map(|it| it as u64)
+        };
+        let sides = [
+            CL_IMAGE_WIDTH,
+            CL_IMAGE_HEIGHT,
+            CL_IMAGE_DEPTH,
+            CL_IMAGE_ARRAY_SIZE,
+        ]
+        .map(fact);
+        let mut used = sides.into_iter().flatten().filter(|&side| side > 0);
+        Some(Self {
+            pixel_bytes: fact(CL_IMAGE_ELEMENT_SIZE)?,
+            extent: std::array::from_fn(|_| used.next().unwrap_or(1)),
+            has_rows: sides[1] > Some(0),
+        })
+    }
+
+    /// How many bytes a box of its pixels has when it is packed.
+    pub fn bytes_in(&self, size: [u64; 3]) -> u64 {
+        size.into_iter().fold(self.pixel_bytes, u64::saturating_mul)
+    }
+
+    /// Whether all of it has no gaps on the host at these pitches.
+    pub(crate) fn is_packed_at(&self, pitches: [usize; 2]) -> bool {
+        let ([width, height, depth], pitches) = (self.extent, pitches.map(|it| it as u64));
+        let size = [width * self.pixel_bytes, height, depth];
+        // The layers of a 1-D array are a slice apart, though they count as rows.
+        let has_odd_layers = !self.has_rows && ![0, size[0]].contains(&pitches[1]);
+        !has_odd_layers && !Region::rect([0; 3], size, pitches).has_gaps()
+    }
+}
+
+/// A buffer or an image.
+pub struct Memory<T: Tool> {
+    pub key: Key,
+    pub context: Key,
+    /// With those that it inherits.
+    pub flags: cl_mem_flags,
+    pub is_buffer: bool,
+    pub image: Option<Image>,
+    /// Whether it started with no contents.
+    pub was_blank: bool,
+    /// In bytes, as the driver reports it.
+    pub size: u64,
+    pub allocation: Arc<Allocation<T>>,
+    /// Its bytes in the allocation.
+    pub span: Range<u64>,
+    pub parent: Option<Arc<T::Memory>>,
+}
+
+impl<T: Tool> Memory<T> {
+    /// A box of an image's pixels. One that lies over another object is taken whole.
+    pub(crate) fn pixels(&self, origin: [u64; 3], size: [u64; 3]) -> Region {
+        match self.parent {
+            Some(_) => (0..self.span.end - self.span.start).into(),
+            None => Region::rect(origin, size, [IMAGE_SIDE, IMAGE_SIDE.pow(2)]),
+        }
+    }
+}
+
+impl<T: Tool> Drop for Memory<T> {
+    fn drop(&mut self) {
+        let mut mappings = self.allocation.mappings.lock();
+        mappings.retain(|it| it.memory != self.key || it.span != self.span);
+    }
+}
+
+impl<T: Tool> Objects<T> {
+    pub(crate) fn enter_memory(&self, handle: Handle, was_blank: bool) -> Option<Arc<T::Memory>> {
+        let info = InfoQuery::Memory(handle);
+        let number = |name| info.value::<usize>(name).map(|it| it as u64);
+        let (mut flags, size): (cl_mem_flags, _) =
+            (info.value(CL_MEM_FLAGS)?, number(CL_MEM_SIZE)?);
+        let is_buffer = info.value(CL_MEM_TYPE) == Some(CL_MEM_OBJECT_BUFFER);
+        let parent = (info.value(CL_MEM_ASSOCIATED_MEMOBJECT)).and_then(|it| self.memory.get(it));
+        let on_host = is_buffer && parent.is_none() && flags & CL_MEM_USE_HOST_PTR != 0;
+        let from = |start| start..start + size;
+        let span = match &parent {
+            Some(parent) if is_buffer => from(parent.span.start + number(CL_MEM_OFFSET)?),
+            Some(parent) => parent.span.clone(),
+            None if on_host => from(number(CL_MEM_HOST_PTR)?),
+            None if is_buffer => from(0),
+            None => 0..IMAGE_SIDE.pow(3),
+        };
+        let allocation = match &parent {
+            Some(parent) => Some(parent.allocation.clone()),
+            None if on_host => self.allocation_at(&span),
+            None => None,
+        };
+        for group in [KERNEL_FLAGS, HOST_FLAGS] {
+            if let Some(parent) = parent.as_ref().filter(|_| flags & group == 0) {
+                flags |= parent.flags & group;
+            }
+        }
+        let memory = T::new_memory(Memory {
+            key: handle.key(),
+            context: info.value(CL_MEM_CONTEXT)?,
+            flags,
+            is_buffer,
+            image: (!is_buffer).then(|| Image::of(handle)).flatten(),
+            was_blank,
+            size,
+            allocation: allocation.unwrap_or_else(Allocation::new),
+            span,
+            parent,
+        });
+        let memory = self.memory.enter(handle, memory).record().clone();
+        if on_host {
+            (self.on_host.lock()).push((memory.span.clone(), Arc::downgrade(&memory)));
+        }
+        Some(memory)
+    }
+
+    fn allocation_at(&self, addresses: &Range<u64>) -> Option<Arc<Allocation<T>>> {
+        let mut buffers = self.on_host.lock();
+        buffers.retain(|(_, buffer)| buffer.strong_count() > 0);
+        let sharing = (buffers.iter()).filter(|it| common(&it.0, addresses).is_some());
+        let sharing = Vec::from_iter(sharing.filter_map(|(_, buffer)| buffer.upgrade()));
+        drop(buffers);
+        // The memory of a released buffer may have been freed and handed out again.
+        let held = sharing.iter().find(|it| self.memory.holds(it.key, it))?;
+        Some(held.allocation.clone())
+    }
+
+    pub(crate) fn enter_shared(&self, addresses: Range<usize>) {
+        // Those that a command has freed are dropped only here, when their addresses come again.
+        while let Some(stale) = self
+            .last_shared_before(addresses.end)
+            .filter(|it| it.addresses.end > addresses.start)
+        {
+            self.free_shared(stale.addresses.start);
+        }
+        let (start, allocation) = (addresses.start, Allocation::new());
+        (self.shared.lock()).insert(
+            start,
+            Arc::new(SharedRange {
+                addresses,
+                allocation,
+            }),
+        );
+    }
+
+    pub(crate) fn free_shared(&self, start: usize) {
+        let freed = self.shared.lock().remove(&start);
+        drop(freed);
+    }
+
+    /// The shared virtual memory that holds an address.
+    pub fn shared_range(&self, address: usize) -> Option<Arc<SharedRange<T>>> {
+        (self.last_shared_before(address.saturating_add(1)))
+            .filter(|it| it.addresses.contains(&address))
+    }
+
+    fn last_shared_before(&self, end: usize) -> Option<Arc<SharedRange<T>>> {
+        Some(self.shared.lock().range(..end).next_back()?.1.clone())
+    }
+}

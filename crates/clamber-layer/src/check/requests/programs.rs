@@ -1,0 +1,105 @@
+//! The building and linking of programs.
+
+use std::sync::Arc;
+
+use clamber_intercept::decode::{self, Step};
+use clamber_intercept::driver::{self, Handle, InfoQuery};
+use clamber_intercept::objects::Live;
+use clamber_report::Finding;
+use opencl_sys::*;
+
+use crate::check::objects::{Build, Device, Program};
+use crate::check::verdict::{Call, Judge};
+use crate::check::{Checker, explain, sources};
+
+type Request<'a> = decode::Build<'a, Checker>;
+
+pub fn build(call: &Call, request: &Request) -> Option<()> {
+    match &request.step {
+        Step::Build(program) => compile(call, request, program, Vec::new())?,
+        Step::Compile(program, headers) => {
+            let text = |header: &Option<Arc<Program>>| header.as_ref()?.source.clone();
+            let headers = (headers.iter()).filter_map(|(name, it)| Some((name.clone(), text(it)?)));
+            return compile(call, request, program, headers.collect());
+        }
+        Step::Link(_, inputs) => link(call, request, inputs)?,
+    }
+    request.program().map(|it| read(&it, &request.devices))
+}
+
+/// Says what the log of a failed build holds.
+fn explain_failure(program: Handle, devices: &[driver::Device], build: &Build) -> Option<Finding> {
+    let has_failed =
+        |info: &InfoQuery| info.value(CL_PROGRAM_BUILD_STATUS) != Some(CL_BUILD_SUCCESS);
+    let mut builds = devices.iter().map(|&it| InfoQuery::Build(program, it));
+    let log = builds.find(has_failed)?.text(CL_PROGRAM_BUILD_LOG);
+    explain::build(&log, &build.named_units(&[]).unwrap_or_default())
+}
+
+/// Forwards a build or a compilation. Its sources are recorded first, because a callback may
+/// launch its kernels before the driver returns.
+fn compile(
+    call: &Call,
+    request: &Request,
+    program: &Live<Program>,
+    headers: Vec<(String, String)>,
+) -> Option<()> {
+    let (devices, options) = (&request.devices, &request.options);
+    program.options.lock().clone_from(options);
+    let Some(text) = &program.source else {
+        return call.forward().ok();
+    };
+    let build = Build::of_source(text, options.clone(), headers);
+    let take_back = program.set_build(devices, &build);
+    let built = call.forward_or(|code| match code {
+        CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE => {
+            explain_failure(program.handle, devices, &build)
+        }
+        CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS => Some(explain::options(options)),
+        _ => None,
+    });
+    if built.is_none() {
+        take_back();
+    }
+    built
+}
+
+fn link(call: &Call, request: &Request, inputs: &[Option<Arc<Program>>]) -> Option<()> {
+    call.forward_or(|code| match code {
+        CL_INVALID_LINKER_OPTIONS => Some(explain::options(&request.options)),
+        CL_LINK_PROGRAM_FAILURE => explain_failure(
+            request.program()?.handle,
+            &request.devices,
+            &Build::new(Ok(Vec::new())),
+        ),
+        _ => None,
+    })?;
+    let program = request.program()?;
+    for &device in &request.devices {
+        let units = inputs.iter().map(|input| {
+            let input = (input.as_ref()).ok_or("a part of its program has no source")?;
+            input.executable(device)?.build.units.clone()
+        });
+        let units: Result<Vec<_>, String> = units.collect();
+        let _ = program.set_build(&[device], &Build::new(units.map(|it| it.concat())));
+    }
+    Some(())
+}
+
+/// Parses a program now, since the files that it includes may change or vanish.
+fn read(program: &Live<Program>, devices: &[driver::Device]) {
+    for &device in devices {
+        let info = InfoQuery::Build(program.handle, device);
+        let is_library = info.value(CL_PROGRAM_BINARY_TYPE) == Some(CL_PROGRAM_BINARY_TYPE_LIBRARY);
+        let is_ready = match info.value(CL_PROGRAM_BUILD_STATUS) {
+            Some(CL_BUILD_ERROR) => false,
+            // The search for a binary's source needs its kernels' names.
+            Some(CL_BUILD_IN_PROGRESS) => program.source.is_some(),
+            _ => true,
+        };
+        if is_ready && !is_library {
+            // A failure is remembered, and reported with each launch that it leaves unchecked.
+            let _ = sources::read(program, &Device::new(device));
+        }
+    }
+}

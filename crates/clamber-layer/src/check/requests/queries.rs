@@ -1,0 +1,52 @@
+//! Queries that show a fault, hand out a binary, or tell the program that a command has ended.
+
+use clamber_intercept::decode::Query;
+use clamber_intercept::driver::{Handle, InfoQuery};
+use opencl_sys::*;
+
+use crate::check::command::clocks_of;
+use crate::check::objects::{Device, objects};
+use crate::check::verdict::{Call, Judge};
+use crate::check::{Checker, explain, ordering, sources};
+
+pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
+    match query.object {
+        InfoQuery::Program(program) => {
+            let (binaries, program) = (query.binaries()?, objects().programs.live(program)?);
+            for (device, binary) in binaries {
+                // A source that is unknown or cannot be read leaves its gap when the binary is used.
+                let _ = sources::remember_binary(&program, &Device::new(device), binary);
+            }
+            Some(())
+        }
+        InfoQuery::Event(event) => {
+            let is_status = query.name == CL_EVENT_COMMAND_EXECUTION_STATUS;
+            (is_status && query.answer() == Some(CL_COMPLETE)).then(|| polled_end(event))
+        }
+        InfoQuery::Times(event) => {
+            call.forward_or(|code| {
+                (code == CL_PROFILING_INFO_NOT_AVAILABLE).then_some(())?;
+                let queue = InfoQuery::Queue(InfoQuery::Event(event).parent()?);
+                let properties: u64 = queue.value(CL_QUEUE_PROPERTIES)?;
+                Some(explain::profiling(
+                    properties & CL_QUEUE_PROFILING_ENABLE != 0,
+                ))
+            })?;
+            // Times exist only for a command that is complete.
+            polled_end(event);
+            Some(())
+        }
+        // A failure could be taken for harmless probing, though the program's buffer is short.
+        object => call.forward_or(|code| {
+            let room = query.room().filter(|_| code == CL_INVALID_VALUE)?;
+            explain::short_answer(query.name, room, object.size(query.name)?)
+        }),
+    }
+}
+
+/// A query may come from a callback, so it does not wait for results.
+fn polled_end(event: Handle) {
+    for clock in clocks_of(&[event]) {
+        ordering::history().timeline.end(&clock);
+    }
+}
