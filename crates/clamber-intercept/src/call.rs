@@ -115,7 +115,8 @@ impl<S> Call<'_, S> {
     }
 
     /// # Safety
-    /// The value must have the last argument's type, and be valid as that until the call is forwarded.
+    /// The value must have the last argument's type, and be valid as that until the call is
+    /// forwarded.
     pub(crate) unsafe fn replace_last<T: Copy>(&self, value: T) {
         self.replacements.0[0].set(Some(bits_of(value)));
     }
@@ -152,7 +153,8 @@ pub trait Entry {
 
 pub type State<E> = <<E as Entry>::Interceptor as Interceptor>::State;
 
-/// Hooks functions of a dispatch table: `entries! { table, T: Bound; clFinish: clFinish_t => hook, }`.
+/// Hooks functions of a dispatch table: `entries! { table, T: Bound; clFinish: clFinish_t => hook,
+/// }`.
 ///
 /// `T` is the [`Interceptor`], of which the hooks may assume the bound.
 #[macro_export]
@@ -278,3 +280,52 @@ macro_rules! signatures {
 signatures!(
     a: A, b: B, c: C, d: D, f: F, g: G, h: H, i: I, j: J, k: K, l: L, m: M, n: N, o: O, p: P
 );
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    thread_local!(static FORWARDED: Cell<usize> = const { Cell::new(0) });
+
+    /// A function whose argument tells its hook what to do, and which the driver returns.
+    struct Echo;
+
+    impl Interceptor for Echo {
+        type State = ();
+    }
+
+    impl Entry for Echo {
+        type Interceptor = Self;
+        type Function = unsafe extern "C" fn(cl_int) -> cl_int;
+        const NAME: &'static str = "echo";
+        const HOOK: Option<unsafe fn(&Call, cl_int) -> Option<()>> = Some(|call, action| {
+            match action {
+                1 => panic!("before the driver"),
+                2 => drop(call.forward().or(call.forward())),
+                3 => assert!(call.forward().is_ok(), "after the driver"),
+                4 => call.answer(Err(Code(-4))),
+                // SAFETY: the last argument is such a number.
+                5 => unsafe { call.replace_last::<cl_int>(50) },
+                _ => {}
+            }
+            None
+        });
+
+        fn next() -> Option<Self::Function> {
+            extern "C" fn driver(argument: cl_int) -> cl_int {
+                FORWARDED.set(FORWARDED.get() + 1);
+                argument
+            }
+            Some(driver)
+        }
+    }
+
+    #[test]
+    fn a_call_reaches_the_driver_once_unless_it_is_answered() {
+        let function: <Echo as Entry>::Function = Signature::hooked::<Echo>();
+        // SAFETY: the function takes any number.
+        let outcomes =
+            [0, 1, 2, 3, 4, 5].map(|action| (unsafe { function(action) }, FORWARDED.take()));
+        assert_eq!(outcomes, [(0, 1), (1, 1), (2, 1), (3, 1), (-4, 0), (50, 1)]);
+    }
+}

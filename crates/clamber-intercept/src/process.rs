@@ -40,7 +40,8 @@ pub fn run_exit_first() {
 }
 
 /// State that a forked child does not inherit: its parent's threads are gone, any of their locks
-/// may be held, and it has no driver to ask. The parent's value is left as it is, and never dropped.
+/// may be held, and it has no driver to ask. The parent's value is left as it is, and never
+/// dropped.
 pub struct PerProcess<T>(AtomicPtr<(u64, T)>, PhantomData<T>);
 
 impl<T: Default + Sync> PerProcess<T> {

@@ -58,7 +58,8 @@ impl<'a, T: Tool> Build<'a, T> {
         self.call.forward()
     }
 
-    /// The program that is built, or that the link has returned. One that fails may still return it.
+    /// The program that is built, or that the link has returned. One that fails may still return
+    /// it.
     pub fn program(&self) -> Option<Live<'a, T::Program>> {
         match &self.step {
             Step::Build(program) | Step::Compile(program, _) => Some(program.clone()),

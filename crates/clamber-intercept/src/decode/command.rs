@@ -83,7 +83,8 @@ impl<T: Tool> Command<'_, T> {
     }
 
     /// The host's side of the transfer, if it is one run there and in the memory object. This
-    /// forwards a read, a write or a map. The bytes of an unmap are there only until it is forwarded.
+    /// forwards a read, a write or a map. The bytes of an unmap are there only until it is
+    /// forwarded.
     pub fn host_bytes(&self) -> Option<HostBytes<'_>> {
         let (start, len) = match &self.work {
             Work::Read(place, host) | Work::Write(place, host) => {

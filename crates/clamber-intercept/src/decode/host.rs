@@ -57,7 +57,8 @@ pub struct PendingRead {
 }
 
 impl PendingRead {
-    /// Returns whether the command has ended. If it has brought `least` bytes or more, they go to `look`.
+    /// Returns whether the command has ended. If it has brought `least` bytes or more, they go to
+    /// `look`.
     pub fn poll(&self, least: usize, look: impl FnOnce(&[u8])) -> bool {
         let status = driver::status(&self.event);
         // SAFETY: `msync` with this flag only looks the range up. That guards against a program

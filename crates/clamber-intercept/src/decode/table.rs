@@ -21,7 +21,9 @@ use crate::{Tool, entries};
 
 /// Gives each function a decoder, which names the arguments that it needs.
 macro_rules! decode {
-    ($table:ident, $call:ident; $($name:ident: $alias:ident($($argument:pat_param),*) => $body:expr;)*) => {
+    ($table:ident, $call:ident; $(
+        $name:ident: $alias:ident($($argument:pat_param),*) => $body:expr;
+    )*) => {
         entries! {
             $table, T: Tool;
             // SAFETY: each decoder gets the arguments of the current call.
@@ -34,7 +36,9 @@ macro_rules! decode {
 macro_rules! commands {
     (@blocks) => { CL_FALSE };
     (@blocks $blocks:ident) => { $blocks };
-    ($table:ident; $($name:ident: $alias:ident($($argument:pat_param),*) $(if $blocks:ident)? => $work:expr;)*) => {
+    ($table:ident; $(
+        $name:ident: $alias:ident($($argument:pat_param),*) $(if $blocks:ident)? => $work:expr;
+    )*) => {
         decode! { $table, call; $(
             $name: $alias(queue, $($argument,)* count, list, event) => {
                 let (blocks, waits) = (commands!(@blocks $($blocks)?), WaitList::new(count, list));
@@ -88,8 +92,9 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
         clGetProgramInfo: clGetProgramInfo_t(it, name, room, out, size)
             => query::<T>(call, InfoQuery::Program(handle(it)), name, Out(room, out, size));
         clGetProgramBuildInfo: clGetProgramBuildInfo_t(it, device, name, room, out, size)
-            => query::<T>(call, InfoQuery::Build(handle(it), handle(device)), name, Out(room, out,
-                size));
+            => query::<T>(
+                call, InfoQuery::Build(handle(it), handle(device)), name, Out(room, out, size)
+            );
         clGetEventInfo: clGetEventInfo_t(it, name, room, out, size)
             => query::<T>(call, InfoQuery::Event(handle(it)), name, Out(room, out, size));
         clGetEventProfilingInfo: clGetEventProfilingInfo_t(it, name, room, out, size)
@@ -97,8 +102,9 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
 
         clCreateCommandQueue: clCreateCommandQueue_t(_, _, properties)
             => queues::create::<T>(call, properties);
-        clCreateCommandQueueWithProperties: clCreateCommandQueueWithProperties_t(context, device,
-            list)
+        clCreateCommandQueueWithProperties: clCreateCommandQueueWithProperties_t(
+            context, device, list
+        )
             => queues::create_with_list::<T>(call, context, device, list);
         clRetainCommandQueue: clRetainCommandQueue_t(it)
             => retain::<T, _>(call, &T::objects().queues, it);
@@ -110,18 +116,22 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
             => queues::set_property::<T>(call, handle(it), properties, enable, old);
 
         clCreateBuffer: clCreateBuffer_t(context, flags, size, host)
-            => memory::create::<T>(call, memory::buffer(handle(context), null(), size), flags,
-                host);
-        clCreateBufferWithProperties: clCreateBufferWithProperties_t(context, list, flags, size,
-            host)
+            => memory::create::<T>(
+                call, memory::buffer(handle(context), null(), size), flags, host
+            );
+        clCreateBufferWithProperties: clCreateBufferWithProperties_t(
+            context, list, flags, size, host
+        )
             => memory::create::<T>(call, memory::buffer(handle(context), list, size), flags, host);
         clCreateSubBuffer: clCreateSubBuffer_t(it, flags, kind, region)
-            => memory::create::<T>(call, memory::sub_buffer(handle(it), kind, region), flags,
-                null_mut());
+            => memory::create::<T>(
+                call, memory::sub_buffer(handle(it), kind, region), flags, null_mut()
+            );
         clCreateImage: clCreateImage_t(_, flags, _, description, host)
             => memory::create::<T>(call, memory::image(description), flags, host);
-        clCreateImageWithProperties: clCreateImageWithProperties_t(_, _, flags, _, description,
-            host)
+        clCreateImageWithProperties: clCreateImageWithProperties_t(
+            _, _, flags, _, description, host
+        )
             => memory::create::<T>(call, memory::image(description), flags, host);
         clCreateImage2D: clCreateImage2D_t(_, flags, _, _, _, row, host)
             => memory::create::<T>(call, Source::Image([row, 0]), flags, host);
@@ -146,8 +156,9 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
 
         clCreateProgramWithSource: clCreateProgramWithSource_t(_, count, strings, lengths)
             => builds::create::<T>(call, || Origin::Source(source(count, strings, lengths)));
-        clCreateProgramWithBinary: clCreateProgramWithBinary_t(_, count, devices, lengths, starts,
-            _)
+        clCreateProgramWithBinary: clCreateProgramWithBinary_t(
+            _, count, devices, lengths, starts, _
+        )
             => builds::create::<T>(call, || builds::binaries(count, devices, lengths, starts));
         clCreateProgramWithIL: clCreateProgramWithIL_t(_, _, _)
             => builds::create::<T>(call, || Origin::Intermediate);
@@ -156,16 +167,24 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
         clRetainProgram: clRetainProgram_t(it) => retain::<T, _>(call, &T::objects().programs, it);
         clReleaseProgram: clReleaseProgram_t(it) => release(&T::objects().programs, it);
         clBuildProgram: clBuildProgram_t(it, count, devices, options, notify, data)
-            => builds::build::<T>(call, Step::Build(T::objects().program(handle(it))?), (count,
-                devices), options, (notify, data));
-        clCompileProgram: clCompileProgram_t(it, count, devices, options, header_count, headers,
-            names, notify, data)
-            => builds::build::<T>(call, builds::compile(handle(it), header_count, headers, names)?,
-                (count, devices), options, (notify, data));
-        clLinkProgram: clLinkProgram_t(context, count, devices, options, input_count, inputs,
-            notify, data)
-            => builds::build::<T>(call, Step::Link(handle(context), builds::inputs::<T>(input_count,
-                inputs)), (count, devices), options, (notify, data));
+            => builds::build::<T>(
+                call, Step::Build(T::objects().program(handle(it))?), (count, devices), options,
+                (notify, data)
+            );
+        clCompileProgram: clCompileProgram_t(
+            it, count, devices, options, header_count, headers, names, notify, data
+        )
+            => builds::build::<T>(
+                call, builds::compile(handle(it), header_count, headers, names)?, (count, devices),
+                options, (notify, data)
+            );
+        clLinkProgram: clLinkProgram_t(
+            context, count, devices, options, input_count, inputs, notify, data
+        )
+            => builds::build::<T>(
+                call, Step::Link(handle(context), builds::inputs::<T>(input_count, inputs)),
+                (count, devices), options, (notify, data)
+            );
 
         clCreateKernel: clCreateKernel_t(program, name)
             => kernels::create::<T>(call, handle(program), name);
@@ -193,13 +212,15 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
         clFinish: clFinish_t(it) => tell::<T>(call, Finish(T::objects().queue(handle(it))?));
 
         clEnqueueMarker: clEnqueueMarker_t(it, event)
-            => enqueue::<T>(call, handle(it), CL_FALSE, WaitList::default(), Some(event), ||
-                Marker);
+            => enqueue::<T>(
+                call, handle(it), CL_FALSE, WaitList::default(), Some(event), || Marker
+            );
         clEnqueueBarrier: clEnqueueBarrier_t(it)
             => enqueue::<T>(call, handle(it), CL_FALSE, WaitList::default(), None, || Barrier);
         clEnqueueWaitForEvents: clEnqueueWaitForEvents_t(it, count, list)
-            => enqueue::<T>(call, handle(it), CL_FALSE, WaitList::new(count, list), None, ||
-                Barrier);
+            => enqueue::<T>(
+                call, handle(it), CL_FALSE, WaitList::new(count, list), None, || Barrier
+            );
     }
     commands! {
         table;
@@ -221,18 +242,27 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
             => Work::Copy(Place::range(source, from, size), Place::range(target, to, size));
         clEnqueueFillBuffer: clEnqueueFillBuffer_t(it, _, width, at, size)
             => Fill(Place::range(it, at, size), Some(width));
-        clEnqueueReadBufferRect: clEnqueueReadBufferRect_t(it, blocks, at, host_at, size, row,
-            slice, host_row, host_slice, host) if blocks
-            => Read(Place::rect(it, at, size, [row, slice]), Host::rect(host, host_at, size,
-                [host_row, host_slice]));
-        clEnqueueWriteBufferRect: clEnqueueWriteBufferRect_t(it, blocks, at, host_at, size, row,
-            slice, host_row, host_slice, host) if blocks
-            => Write(Place::rect(it, at, size, [row, slice]), Host::rect(host, host_at, size,
-                [host_row, host_slice]));
-        clEnqueueCopyBufferRect: clEnqueueCopyBufferRect_t(source, target, from, to, size, row,
-            slice, to_row, to_slice)
-            => Work::Copy(Place::rect(source, from, size, [row, slice]), Place::rect(target, to,
-                size, [to_row, to_slice]));
+        clEnqueueReadBufferRect: clEnqueueReadBufferRect_t(
+            it, blocks, at, host_at, size, row, slice, host_row, host_slice, host
+        ) if blocks
+            => Read(
+                Place::rect(it, at, size, [row, slice]),
+                Host::rect(host, host_at, size, [host_row, host_slice])
+            );
+        clEnqueueWriteBufferRect: clEnqueueWriteBufferRect_t(
+            it, blocks, at, host_at, size, row, slice, host_row, host_slice, host
+        ) if blocks
+            => Write(
+                Place::rect(it, at, size, [row, slice]),
+                Host::rect(host, host_at, size, [host_row, host_slice])
+            );
+        clEnqueueCopyBufferRect: clEnqueueCopyBufferRect_t(
+            source, target, from, to, size, row, slice, to_row, to_slice
+        )
+            => Work::Copy(
+                Place::rect(source, from, size, [row, slice]),
+                Place::rect(target, to, size, [to_row, to_slice])
+            );
         clEnqueueMapBuffer: clEnqueueMapBuffer_t(it, blocks, flags, at, size) if blocks
             => Map(Place::range(it, at, size), flags, Pitches([null_mut(); 2]));
         clEnqueueUnmapMemObject: clEnqueueUnmapMemObject_t(it, pointer)

@@ -157,7 +157,8 @@ pub(super) fn packed<'a, T: Tool>(
     }
 }
 
-/// The mapping is taken before the driver's call, after which another thread's map may get this pointer.
+/// The mapping is taken before the driver's call, after which another thread's map may get this
+/// pointer.
 pub(super) fn unmap<'a, T: Tool>(memory: cl_mem, pointer: *mut c_void) -> Work<'a, T> {
     let memory = T::objects().memory.get(Key(memory.addr()));
     let mapping = memory.as_ref().and_then(|memory| {

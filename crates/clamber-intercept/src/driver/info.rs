@@ -34,7 +34,13 @@ pub trait Plain: Copy + sealed::Sealed {
 }
 
 macro_rules! plain {
-    ($($number:ty)*) => { $(impl sealed::Sealed for $number {} impl Plain for $number { const ZERO: Self = 0; })* };
+    ($($number:ty)*) => {$(
+        impl sealed::Sealed for $number {}
+
+        impl Plain for $number {
+            const ZERO: Self = 0;
+        }
+    )*};
 }
 
 plain!(u8 i32 u32 u64 usize);

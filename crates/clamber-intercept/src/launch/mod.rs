@@ -52,7 +52,8 @@ fn set_buffer(kernel: &Owned, index: usize, buffer: Option<&Owned>) -> Result<()
     )
 }
 
-/// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives what it leaves there.
+/// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives what it leaves
+/// there.
 pub fn run_once(pool: &RecordPool, kernel: Owned, size: usize) -> Result<Vec<u8>, Code> {
     let buffer = driver::buffer(pool.context()?, CL_MEM_READ_WRITE, size as u64)?;
     driver::fill(pool.queue(), &buffer, 0..size as u64, 0, &[])?;

@@ -72,7 +72,7 @@ impl Queue {
 
 /// What a program was made from.
 pub enum Origin<'a> {
-    /// A tool finds the text in the [`Program`].
+    /// The text has moved to the [`Program`] by the time that a tool sees this.
     Source(String),
     Binaries(Vec<(Device, &'a [u8])>),
     /// SPIR-V.

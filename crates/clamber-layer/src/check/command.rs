@@ -9,7 +9,7 @@ use clamber_report::{Check, Finding};
 use opencl_sys::*;
 
 use super::objects::{Memory, objects};
-use super::ordering::{self, Access, Actor, Clock, Origin, Placement, Role, Ticket};
+use super::ordering::{self, Access, Actor, Clock, Origin, Placement, Role, UnresolvedCommand};
 use super::verdict::Judge;
 use super::{Checker, explain, launch, launcher};
 
@@ -24,7 +24,7 @@ pub struct Use {
 
 /// Gives a command its place in the order. This comes before the driver's call, which may block
 /// while other threads enqueue.
-pub fn enter(command: &Command, possible: Vec<Access>) -> Ticket {
+pub fn enter(command: &Command, possible: Vec<Access>) -> UnresolvedCommand {
     let clocks = clocks_of(command.waits.events);
     let placement = Placement {
         queue: command.queue.number,
@@ -36,13 +36,15 @@ pub fn enter(command: &Command, possible: Vec<Access>) -> Ticket {
         },
         waits: clocks.iter().collect(),
     };
-    Ticket::new(placement, possible)
+    UnresolvedCommand::new(placement, possible)
 }
 
 /// Notes what the command's event stands for, if the program has got one.
-pub fn note_event(command: &Command, ticket: &Ticket) {
+pub fn note_event(command: &Command, unresolved: &UnresolvedCommand) {
     if let Some(event) = command.event() {
-        objects().events.insert(event.key(), ticket.stamp().clone());
+        objects()
+            .events
+            .insert(event.key(), unresolved.stamp().clone());
     }
 }
 
@@ -54,14 +56,14 @@ pub fn run(
 ) -> Option<()> {
     let watched = uses.iter().filter(|_| launcher::wants(Check::Commands));
     let accesses = Vec::from_iter(watched.map(|it| access(command, it)));
-    let ticket = enter(command, accesses.clone());
+    let unresolved = enter(command, accesses.clone());
     (command.call)
         .forward_or(|code| explain(code).or_else(|| common_cause(command, code, uses)))?;
-    note_event(command, &ticket);
-    let races = ticket.resolve(accesses);
+    note_event(command, &unresolved);
+    let races = unresolved.resolve(accesses);
     races.into_iter().for_each(launcher::report_here);
     if command.blocks {
-        saw_end(&[ticket.stamp().clock.clone()]);
+        saw_end(&[unresolved.stamp().clock.clone()]);
     }
     Some(())
 }

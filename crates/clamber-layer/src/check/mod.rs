@@ -54,7 +54,7 @@ impl Tool for Checker {
     type Memory = objects::Memory;
     type Program = objects::Program;
     type Kernel = objects::Kernel;
-    type Event = ordering::Stamp;
+    type Event = ordering::Timestamp;
     type Allocation = objects::AllocationId;
     type Mapping = ();
     type Argument = Option<Arc<mismatch::HostType>>;

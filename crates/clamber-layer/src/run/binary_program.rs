@@ -17,7 +17,7 @@ pub struct BinaryProgram {
     pub request: Arc<BuildRequest>,
     /// For each device of the request, the log of the build from source.
     logs: Vec<Vec<u8>>,
-    /// For each, the binary that the driver would have given, if the binary program is made from another.
+    /// For each, the binary that the driver would have given, if another was loaded.
     binaries: Vec<Option<Vec<u8>>>,
     /// What drivers need not say of a program that came from binaries.
     kernels: HashMap<String, KernelInfo>,

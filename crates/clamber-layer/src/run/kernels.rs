@@ -1,4 +1,4 @@
-//! Kernels, which are made from a binary program and keep its program alive.
+//! Kernels, which are made from a binary program and keep the source program alive.
 
 use std::ffi::c_char;
 use std::sync::Arc;

@@ -78,7 +78,8 @@ impl Hold {
         let mut shared = shared::lock();
         let record = shared.programs.get_mut(&program.addr())?;
         record.holds += 1;
-        // SAFETY: the record's reference lasts for as long as any hold, which only lends the handle.
+        // SAFETY: the record's reference lasts for as long as any hold, which only lends the
+        // handle.
         Some(Self(unsafe { Handle::from_raw(record.reference.raw()) }))
     }
 
@@ -123,8 +124,8 @@ impl Hold {
         }
     }
 
-    /// Makes `request` the build in progress, unless there is one. If it `is_taken`, the caller must
-    /// [carry it out](Self::carry_out).
+    /// Makes `request` the build in progress, unless there is one. If it `is_taken`, the caller
+    /// must [carry it out](Self::carry_out).
     pub fn begin(&self, request: &Arc<BuildRequest>, is_taken: bool) -> bool {
         let mut shared = shared::lock();
         let program = shared.programs.get_mut(&self.key());

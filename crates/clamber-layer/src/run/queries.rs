@@ -1,4 +1,5 @@
-//! Answers about a program that has a binary program, as the driver would have given them without one.
+//! Answers about a program that was loaded from binaries, as the driver would have given them after
+//! a build from source.
 //!
 //! Whatever is not answered here reaches the program's own handle.
 
@@ -93,7 +94,8 @@ pub unsafe fn program(
     Some(())
 }
 
-/// The device to ask the binary program about. `None` if the program is to look unbuilt for this one.
+/// The device to ask the binary program about. `None` if the program is to look unbuilt for this
+/// one.
 fn stand_in<'a>(program: Handle, loaded: &BinaryProgram, device: Handle<'a>) -> Option<Handle<'a>> {
     let all = || InfoQuery::Program(program).devices();
     if loaded.request.position(device).is_some() || !all().contains(&device) {

@@ -1,4 +1,5 @@
-//! One build from source, from the cache or a worker to a binary program, or else through the driver.
+//! One build from source, from the cache or a worker to a binary program, or else through the
+//! driver.
 
 use std::ffi::{CStr, CString};
 use std::fs::File;

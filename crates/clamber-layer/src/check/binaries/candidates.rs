@@ -27,7 +27,7 @@ const ALIGNMENT: usize = 8;
 pub enum Candidate {
     Constant(Place),
     File(PathBuf),
-    /// Memory that can change also holds the leavings of earlier builds.
+    /// Memory that can change also holds text left over from earlier builds.
     Variable(Place),
 }
 

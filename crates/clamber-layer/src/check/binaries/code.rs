@@ -30,8 +30,8 @@ fn have_same_libraries(one: &[u8], other: &[u8]) -> bool {
         && shared.all(|path| ours[path] == theirs[path])
 }
 
-/// The sections, relocations and symbols of the object file in a binary of Intel's CPU runtime. That
-/// names each source by the number of the program in its process, which is left out.
+/// The sections, relocations and symbols of the object file in a binary of Intel's CPU runtime.
+/// That names each source by the number of the program in its process, which is left out.
 fn intels_object(binary: &[u8]) -> Option<Vec<Vec<u8>>> {
     memmem::find(binary, b"\0.ocl.obj\0")?;
     let inner = binary.strip_prefix(b"\x7fELF")?;
@@ -52,13 +52,15 @@ fn intels_object(binary: &[u8]) -> Option<Vec<Vec<u8>>> {
     Some(parts)
 }
 
-/// A binary without the zeros at its end. NVIDIA's is text, which programs store with or without one.
+/// A binary without the zeros at its end. NVIDIA's is text, which programs store with or without
+/// one.
 pub fn without_padding(binary: &[u8]) -> &[u8] {
     let last = binary.iter().rposition(|&byte| byte != 0);
     &binary[..last.map_or(0, |at| at + 1)]
 }
 
-/// The files `/KERNEL/SHAPE/KERNEL.so` in a binary of PoCL's. Each name and each file follows its length.
+/// The files `/KERNEL/SHAPE/KERNEL.so` in a binary of PoCL's. Each name and each file follows its
+/// length.
 fn pocl_libraries(binary: &[u8]) -> BTreeMap<&str, &[u8]> {
     let counted = |at: usize| {
         let (length, rest) = binary.get(at..)?.split_first_chunk()?;

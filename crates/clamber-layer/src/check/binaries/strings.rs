@@ -3,7 +3,8 @@
 //! A program that caches binaries has its source at hand when it loads one: compiled in, or read to
 //! work out the cache's key. Or else it has the path of the source's file.
 //!
-//! Strings are known by their addresses. Copies of them would be found by the next scan, and copied again.
+//! Strings are known by their addresses. Copies of them would be found by the next scan, and copied
+//! again.
 
 use std::fs::{self, File};
 use std::ops::Range;
@@ -25,13 +26,14 @@ const WINDOW_BYTES: usize = 1 << 20;
 /// How the options start that change a program's code.
 const OPTIONS: [&str; 2] = ["-D", "-cl-"];
 
-/// A path or a list of options is no longer.
+/// The greatest length of a path or a list of options.
 const MAX_LINE_BYTES: usize = 4096;
 
 /// The addresses of a run of text.
 pub type Place = Range<usize>;
 
-/// This process's memory. Read so, a part that another thread unmaps gives an error and not a fault.
+/// This process's memory. Read so, a part that another thread unmaps gives an error and not a
+/// fault.
 pub struct Memory(File);
 
 #[derive(Clone, Default)]

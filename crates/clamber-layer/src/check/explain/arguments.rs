@@ -28,7 +28,7 @@ pub fn value_size(kernel: &str, parameter: &Parameter, size: usize) -> Option<Fi
                              or with `pyopencl.tools.match_dtype_to_c_struct`"
             .to_owned(),
         Shape::Vector(_, 3) => {
-            format!("pass four lanes: `{kind}` has the size of a vector of four")
+            format!("pass four queues: `{kind}` has the size of a vector of four")
         }
         _ => format!("pass a host value of {bytes} bytes, of the type that matches `{kind}`"),
     };

@@ -33,7 +33,8 @@ struct Request<'a> {
     range: &'a NdRange<'a>,
 }
 
-/// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted kernels.
+/// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted
+/// kernels.
 fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<Filter> {
     let matches =
         |patterns: &[String]| patterns.iter().any(|it| WildMatch::new(it).matches(kernel));

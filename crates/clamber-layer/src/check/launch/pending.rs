@@ -23,7 +23,7 @@ use super::rewritten::Rewritten;
 use super::shadows::Shadow;
 use crate::check::launcher;
 use crate::check::objects::Queue;
-use crate::check::ordering::{self, Ticket};
+use crate::check::ordering::{self, UnresolvedCommand};
 
 /// A launch waits while its queue has this many pending.
 const WINDOW: usize = 64;
@@ -46,7 +46,7 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(60);
 /// A checked launch, and what it holds until it has ended.
 pub struct CheckedLaunch {
     pub launch: PendingLaunch,
-    pub ticket: Ticket,
+    pub unresolved: UnresolvedCommand,
     pub rewritten: Arc<Rewritten>,
     pub plan: Plan,
     pub reach: Reach,
@@ -63,7 +63,8 @@ struct Pending {
     launches: Mutex<Vec<Arc<CheckedLaunch>>>,
     added: Condvar,
     has_watcher: AtomicBool,
-    /// Held while the watching thread uses the driver, which it leaves alone once the process exits.
+    /// Held while the watching thread uses the driver, which it leaves alone once the process
+    /// exits.
     watching: Mutex<()>,
     is_exiting: AtomicBool,
 }
@@ -98,14 +99,16 @@ impl CheckedLaunch {
         self.launch.last_event()
     }
 
-    fn is_gated(&self) -> bool {
-        ordering::history().timeline.is_gated(self.ticket.stamp())
+    fn is_blocked(&self) -> bool {
+        ordering::history()
+            .timeline
+            .is_blocked(self.unresolved.stamp())
     }
 
-    /// Waits for the kernel, which must not be gated, and then for its record.
+    /// Waits for the kernel, which must not wait for a user event, and then for its record.
     fn wait(&self) {
-        // Another thread may have put a gated command between the two.
-        if ordering::history().timeline.has_gates() {
+        // Another thread may have put a command that does between the two.
+        if ordering::history().timeline.has_unset_events() {
             let _ = driver::wait(self.launch.event());
             poll(self.last_event(), FETCH_TIMEOUT);
         } else {
@@ -140,7 +143,7 @@ impl CheckedLaunch {
         let Some(outcome) = guard(|| kernel.decode(&self.plan, record)) else {
             return failed(clamber_instrument::Error::Bug.to_string());
         };
-        let races = (self.ticket).resolve(self.reach.actual(&outcome.touched, self.measures));
+        let races = (self.unresolved).resolve(self.reach.actual(&outcome.touched, self.measures));
         let findings = outcome.findings.into_iter().chain(races);
         let gaps = outcome
             .gaps
@@ -216,7 +219,7 @@ pub fn make_room(queue: &Arc<Queue>, has_shadows: bool) -> Result<(), String> {
             "{MAX_PENDING} earlier launches were still waiting to run"
         ));
     }
-    own.retain(|launch| MAY_WAIT.get() && !launch.is_gated());
+    own.retain(|launch| MAY_WAIT.get() && !launch.is_blocked());
     if own.len() >= window {
         // Waking once for many keeps the device fed at less cost than waking for each.
         let oldest = &own[..=own.len() - window + window / 4];
@@ -246,7 +249,7 @@ pub fn drain() {
     let timeout = Duration::try_from_secs_f64(timeout).unwrap_or_default();
     let mut timeout = timeout.saturating_add(EXIT_TIMEOUT);
     for launch in all_pending() {
-        if MAY_WAIT.get() && !launch.is_gated() {
+        if MAY_WAIT.get() && !launch.is_blocked() {
             poll(launch.last_event(), timeout);
             if !has_ended(launch.last_event()) {
                 timeout = Duration::ZERO;

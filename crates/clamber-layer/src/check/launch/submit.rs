@@ -41,7 +41,7 @@ impl Request<'_> {
         let is_full = level == Level::Full;
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
         let mut binding = Binding::new(&rewritten, self.arguments, queue, tracks_writes)?;
-        let measures = is_full && launcher::wants(Check::Commands) && queue.has_rivals();
+        let measures = is_full && launcher::wants(Check::Commands) && queue.allows_overlap();
         let launch = |requires_local| Launch {
             arguments: binding.arguments.clone(),
             dimensions: range.dimensions as usize,
@@ -69,7 +69,7 @@ impl Request<'_> {
         let failed = |code| format!("its checked launch failed with {code}");
         let pool = queue.context.pool(device).map_err(failed)?;
         let record = pool.take().map_err(failed)?;
-        let ticket = command::enter(self.command, binding.reach.possible());
+        let unresolved = command::enter(self.command, binding.reach.possible());
         let substituted = self.substitute(&variant, &plan, &binding, record);
         // Memory may be what ran out.
         let (launch, shadows) = substituted
@@ -77,7 +77,7 @@ impl Request<'_> {
             .map_err(failed)?;
 
         // The kernel is on its way, so nothing from here on may send it again.
-        command::note_event(self.command, &ticket);
+        command::note_event(self.command, &unresolved);
         if !tracks_writes {
             self.lose_track_of_writes();
         }
@@ -89,7 +89,7 @@ impl Request<'_> {
         launcher::send(gaps.chain([started(name)]));
         pending::track(CheckedLaunch {
             launch,
-            ticket,
+            unresolved,
             rewritten: rewritten.clone(),
             plan,
             reach: binding.reach,

@@ -143,7 +143,7 @@ impl Queue {
     }
 
     /// Whether another command could run beside one of this queue's.
-    pub fn has_rivals(&self) -> bool {
+    pub fn allows_overlap(&self) -> bool {
         !self.is_in_order() || self.context.queues_made.load(Ordering::Relaxed) > 1
     }
 }

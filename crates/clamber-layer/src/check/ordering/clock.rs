@@ -16,14 +16,14 @@ pub struct Clock(BTreeMap<u64, u64>);
 
 /// The place of one command, or user event, in the order.
 #[derive(Clone, Debug)]
-pub struct Stamp {
+pub struct Timestamp {
     chain: u64,
     position: u64,
     /// It, and all that it waits for.
     pub clock: Clock,
 }
 
-impl Stamp {
+impl Timestamp {
     /// Whether `later` is this or waits for it. Meaningful until this is seen to end.
     pub fn precedes(&self, later: &Self) -> bool {
         match self.chain == later.chain {
@@ -58,7 +58,7 @@ struct Chain {
 }
 
 #[derive(Default)]
-struct Lane {
+struct QueueOrder {
     /// What every new command waits for.
     floor: Clock,
     all: Clock,
@@ -69,8 +69,8 @@ struct Lane {
 pub struct Timeline {
     chains: BTreeMap<u64, Chain>,
     /// The user events that are not yet set. Each is a chain of one.
-    gates: BTreeSet<u64>,
-    lanes: HashMap<u64, Lane>,
+    unset_events: BTreeSet<u64>,
+    queues: HashMap<u64, QueueOrder>,
     chains_made: u64,
 }
 
@@ -78,7 +78,7 @@ impl Timeline {
     fn is_pending(&self, chain: u64, position: u64) -> bool {
         match self.chains.get(&chain) {
             Some(chain) => chain.ended < position,
-            None => self.gates.contains(&chain),
+            None => self.unset_events.contains(&chain),
         }
     }
 
@@ -94,14 +94,14 @@ impl Timeline {
     }
 
     /// Gives a new command its place.
-    pub fn enqueue(&mut self, placement: Placement) -> Stamp {
+    pub fn enqueue(&mut self, placement: Placement) -> Timestamp {
         let Placement { queue, role, .. } = placement;
-        let mut lane = self.lanes.remove(&queue).unwrap_or_default();
+        let mut order = self.queues.remove(&queue).unwrap_or_default();
         let waits_for_all = role != Role::Plain && placement.waits.is_empty();
         let earlier = if waits_for_all {
-            &lane.all
+            &order.all
         } else {
-            &lane.floor
+            &order.floor
         };
         let mut clock = self.join(placement.waits.iter().copied().chain([earlier]));
 
@@ -125,12 +125,12 @@ impl Timeline {
             self.chains.pop_first();
         }
 
-        lane.all = self.join([&lane.all, &clock]);
+        order.all = self.join([&order.all, &clock]);
         if placement.in_order || role == Role::Barrier {
-            lane.floor = clock.clone();
+            order.floor = clock.clone();
         }
-        self.lanes.insert(queue, lane);
-        Stamp {
+        self.queues.insert(queue, order);
+        Timestamp {
             chain,
             position,
             clock,
@@ -143,10 +143,10 @@ impl Timeline {
     }
 
     /// Gives a new user event its place.
-    pub fn new_gate(&mut self) -> Stamp {
+    pub fn new_user_event(&mut self) -> Timestamp {
         let chain = self.new_chain();
-        self.gates.insert(chain);
-        Stamp {
+        self.unset_events.insert(chain);
+        Timestamp {
             chain,
             position: 1,
             clock: Clock([(chain, 1)].into()),
@@ -154,22 +154,27 @@ impl Timeline {
     }
 
     /// Notes that a user event has been set.
-    pub fn open(&mut self, gate: &Stamp) {
-        self.gates.remove(&gate.chain);
+    pub fn set_user_event(&mut self, user_event: &Timestamp) {
+        self.unset_events.remove(&user_event.chain);
     }
 
     /// Whether any user event is not yet set.
-    pub fn has_gates(&self) -> bool {
-        !self.gates.is_empty()
+    pub fn has_unset_events(&self) -> bool {
+        !self.unset_events.is_empty()
     }
 
     /// Whether a command waits for a user event that is not yet set.
-    pub fn is_gated(&self, stamp: &Stamp) -> bool {
-        self.has_gates() && stamp.clock.0.keys().any(|chain| self.gates.contains(chain))
+    pub fn is_blocked(&self, stamp: &Timestamp) -> bool {
+        self.has_unset_events()
+            && stamp
+                .clock
+                .0
+                .keys()
+                .any(|chain| self.unset_events.contains(chain))
     }
 
     /// Whether the host has seen a command end.
-    pub fn has_ended(&self, stamp: &Stamp) -> bool {
+    pub fn has_ended(&self, stamp: &Timestamp) -> bool {
         !self.is_pending(stamp.chain, stamp.position)
     }
 
@@ -187,18 +192,18 @@ impl Timeline {
 
     /// Every command of one queue.
     pub fn all_of(&self, queue: u64) -> Clock {
-        self.join(self.lanes.get(&queue).map(|lane| &lane.all))
+        self.join(self.queues.get(&queue).map(|order| &order.all))
     }
 
     /// Every command.
     pub fn all(&self) -> Clock {
         let chains = self.chains.iter().map(|(&id, chain)| (id, chain.length));
-        let gates = self.gates.iter().map(|&gate| (gate, 1));
-        Clock(chains.chain(gates).collect())
+        let unset_events = self.unset_events.iter().map(|&user_event| (user_event, 1));
+        Clock(chains.chain(unset_events).collect())
     }
 
     /// Drops what is known of a queue that takes no more commands.
     pub fn forget_queue(&mut self, queue: u64) {
-        self.lanes.remove(&queue);
+        self.queues.remove(&queue);
     }
 }

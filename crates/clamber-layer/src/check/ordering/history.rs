@@ -7,14 +7,15 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::clock::{Placement, Stamp, Timeline};
 use clamber_intercept::region::{Region, common};
+
+use super::clock::{Placement, Timeline, Timestamp};
 
 /// How many unfinished commands are remembered for one allocation.
 const MAX_HISTORY: usize = 256;
 
 /// How many pairs may wait for user events.
-const MAX_GATED: usize = 1 << 16;
+const MAX_BLOCKED: usize = 1 << 16;
 
 /// One use of memory by a command. `T` says who made it.
 #[derive(Clone, Debug)]
@@ -29,14 +30,14 @@ pub struct Access<T> {
 }
 
 impl<T> Access<T> {
-    fn may_clash(&self, other: &Self) -> bool {
+    fn may_conflict(&self, other: &Self) -> bool {
         self.allocation == other.allocation
             && (self.writes || other.writes)
             && !(self.atomic && other.atomic)
             && common(&self.region.hull(), &other.region.hull()).is_some()
     }
 
-    /// Whether whatever clashes with `other` clashes with this as well.
+    /// Whether whatever conflicts with `other` conflicts with this as well.
     fn subsumes(&self, other: &Self) -> bool {
         self.allocation == other.allocation
             && self.writes >= other.writes
@@ -46,7 +47,7 @@ impl<T> Access<T> {
     }
 }
 
-/// Two accesses that clash.
+/// Two accesses that conflict.
 #[derive(Debug)]
 pub struct Race<T> {
     pub earlier: Access<T>,
@@ -56,7 +57,7 @@ pub struct Race<T> {
 
 /// A command in the history.
 pub struct Entry<T> {
-    pub stamp: Arc<Stamp>,
+    pub stamp: Arc<Timestamp>,
     number: u64,
     possible: Vec<Access<T>>,
     actual: OnceLock<Vec<Access<T>>>,
@@ -76,19 +77,19 @@ impl<T> Entry<T> {
 }
 
 /// Two commands in no set order, which may use the same bytes of one allocation.
-struct Suspect<T> {
+struct UnorderedPair<T> {
     allocation: u64,
     earlier: Arc<Entry<T>>,
     later: Arc<Entry<T>>,
 }
 
-impl<T> Suspect<T> {
-    fn clashes(&self) -> impl Iterator<Item = (&Access<T>, &Access<T>)> {
+impl<T> UnorderedPair<T> {
+    fn conflicts(&self) -> impl Iterator<Item = (&Access<T>, &Access<T>)> {
         let earlier = self.earlier.accesses().iter();
         earlier
             .filter(|earlier| earlier.allocation == self.allocation)
             .flat_map(|earlier| self.later.accesses().iter().map(move |it| (earlier, it)))
-            .filter(|(earlier, later)| earlier.may_clash(later))
+            .filter(|(earlier, later)| earlier.may_conflict(later))
     }
 }
 
@@ -97,9 +98,9 @@ pub struct History<T> {
     pub timeline: Timeline,
     by_allocation: HashMap<u64, VecDeque<Arc<Entry<T>>>>,
     /// Pairs that a user event may yet put in order.
-    gated: Vec<Suspect<T>>,
+    blocked: Vec<UnorderedPair<T>>,
     /// Pairs, by the number of a command whose accesses are not yet known.
-    unresolved: HashMap<u64, Vec<Suspect<T>>>,
+    unresolved: HashMap<u64, Vec<UnorderedPair<T>>>,
     commands: u64,
 }
 
@@ -108,7 +109,7 @@ impl<T> Default for History<T> {
         Self {
             timeline: Timeline::default(),
             by_allocation: HashMap::new(),
-            gated: Vec::new(),
+            blocked: Vec::new(),
             unresolved: HashMap::new(),
             commands: 0,
         }
@@ -125,7 +126,7 @@ impl<T: Clone> History<T> {
             possible,
             actual: OnceLock::new(),
         });
-        let mut suspects = Vec::new();
+        let mut pairs = Vec::new();
         for allocation in entry.allocations() {
             let past = self.by_allocation.entry(allocation).or_default();
             let has_ended = |it: &Arc<Entry<T>>| self.timeline.has_ended(&it.stamp);
@@ -134,21 +135,21 @@ impl<T: Clone> History<T> {
                 past.retain(|it| !has_ended(it));
             }
             let unordered = past.iter().filter(|it| !it.stamp.precedes(&entry.stamp));
-            let pairs = unordered
+            let new = unordered
                 .filter(|it| !has_ended(it))
-                .map(|earlier| Suspect {
+                .map(|earlier| UnorderedPair {
                     allocation,
                     earlier: earlier.clone(),
                     later: entry.clone(),
                 });
-            suspects.extend(pairs.filter(|pair| pair.clashes().next().is_some()));
+            pairs.extend(new.filter(|pair| pair.conflicts().next().is_some()));
             if past.len() == MAX_HISTORY {
                 past.pop_front();
             }
             past.push_back(entry.clone());
         }
         // None is judged yet, as the new command is unresolved.
-        self.judge(suspects);
+        self.judge(pairs);
         entry
     }
 
@@ -157,14 +158,15 @@ impl<T: Clone> History<T> {
         if entry.actual.set(actual).is_err() {
             return Vec::new();
         }
-        // A gated command cannot stand for those before it: it may turn out to follow a rival.
-        if !self.timeline.is_gated(&entry.stamp) {
+        // A command that waits for a user event cannot stand for those before it, since it may
+        // turn out to follow a command that races with them.
+        if !self.timeline.is_blocked(&entry.stamp) {
             for allocation in entry.allocations() {
                 self.drop_subsumed(entry, allocation);
             }
         }
-        let suspects = self.unresolved.remove(&entry.number);
-        self.judge(suspects.unwrap_or_default())
+        let pairs = self.unresolved.remove(&entry.number);
+        self.judge(pairs.unwrap_or_default())
     }
 
     /// Drops the commands that nothing can race with unless it races with `entry` too.
@@ -182,31 +184,31 @@ impl<T: Clone> History<T> {
     }
 
     /// Notes that a user event is being set, which puts what waits for it after what has ended.
-    pub fn open(&mut self, gate: &Stamp) -> Vec<Race<T>> {
-        let mut suspects = std::mem::take(&mut self.gated);
+    pub fn set_user_event(&mut self, user_event: &Timestamp) -> Vec<Race<T>> {
+        let mut pairs = std::mem::take(&mut self.blocked);
         let is_ordered = |first: &Entry<T>, second: &Entry<T>| {
-            gate.precedes(&second.stamp) && self.timeline.has_ended(&first.stamp)
+            user_event.precedes(&second.stamp) && self.timeline.has_ended(&first.stamp)
         };
-        suspects.retain(|it| !is_ordered(&it.earlier, &it.later));
-        suspects.retain(|it| !is_ordered(&it.later, &it.earlier));
-        self.timeline.open(gate);
-        self.judge(suspects)
+        pairs.retain(|it| !is_ordered(&it.earlier, &it.later));
+        pairs.retain(|it| !is_ordered(&it.later, &it.earlier));
+        self.timeline.set_user_event(user_event);
+        self.judge(pairs)
     }
 
     /// Decides the pairs that can be decided, and files the rest under what they wait for.
-    fn judge(&mut self, suspects: Vec<Suspect<T>>) -> Vec<Race<T>> {
+    fn judge(&mut self, pairs: Vec<UnorderedPair<T>>) -> Vec<Race<T>> {
         let mut races = Vec::new();
-        for suspect in suspects {
-            let pair = [&suspect.later, &suspect.earlier];
-            if pair.iter().any(|it| self.timeline.is_gated(&it.stamp)) {
-                if self.gated.len() < MAX_GATED {
-                    self.gated.push(suspect);
+        for pair in pairs {
+            let both = [&pair.later, &pair.earlier];
+            if both.iter().any(|it| self.timeline.is_blocked(&it.stamp)) {
+                if self.blocked.len() < MAX_BLOCKED {
+                    self.blocked.push(pair);
                 }
-            } else if let Some(entry) = pair.iter().find(|it| it.actual.get().is_none()) {
+            } else if let Some(entry) = both.iter().find(|it| it.actual.get().is_none()) {
                 let number = entry.number;
-                self.unresolved.entry(number).or_default().push(suspect);
+                self.unresolved.entry(number).or_default().push(pair);
             } else {
-                let found = suspect.clashes().filter_map(|(earlier, later)| {
+                let found = pair.conflicts().filter_map(|(earlier, later)| {
                     Some(Race {
                         bytes: earlier.region.overlap(&later.region)?,
                         earlier: earlier.clone(),
@@ -235,6 +237,6 @@ impl<T: Clone> History<T> {
     pub fn size(&self) -> usize {
         let commands = self.by_allocation.values().map(VecDeque::len);
         let pairs = self.unresolved.values().map(Vec::len);
-        commands.chain(pairs).sum::<usize>() + self.gated.len()
+        commands.chain(pairs).sum::<usize>() + self.blocked.len()
     }
 }

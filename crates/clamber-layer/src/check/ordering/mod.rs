@@ -8,7 +8,7 @@ mod tests;
 use std::sync::{Arc, LazyLock};
 
 use clamber_report::{Finding, Kind, Location};
-pub use clock::{Clock, Placement, Role, Stamp};
+pub use clock::{Clock, Placement, Role, Timestamp};
 use history::{Entry, History, Race};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -40,15 +40,15 @@ pub fn history() -> MutexGuard<'static, History<Origin>> {
 }
 
 /// A command whose accesses are not yet known. If it is dropped so, it made none.
-pub struct Ticket(Arc<Entry<Origin>>);
+pub struct UnresolvedCommand(Arc<Entry<Origin>>);
 
-impl Ticket {
+impl UnresolvedCommand {
     /// Enters a command that will make at most these accesses.
     pub fn new(placement: Placement, possible: Vec<Access>) -> Self {
         Self(history().enqueue(placement, possible))
     }
 
-    pub fn stamp(&self) -> &Arc<Stamp> {
+    pub fn stamp(&self) -> &Arc<Timestamp> {
         &self.0.stamp
     }
 
@@ -59,15 +59,15 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for UnresolvedCommand {
     fn drop(&mut self) {
         self.resolve(Vec::new());
     }
 }
 
 /// Notes that a user event is being set, and gives the races that this decides.
-pub fn open(gate: &Stamp) -> Vec<Finding> {
-    let races = history().open(gate);
+pub fn set_user_event(user_event: &Timestamp) -> Vec<Finding> {
+    let races = history().set_user_event(user_event);
     describe_all(&races)
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::clock::{Placement, Role, Stamp};
+use super::clock::{Placement, Role, Timestamp};
 use super::history::{Access, Entry, History, Race};
 
 fn access(origin: usize, bytes: Range<u64>, writes: bool) -> Access<usize> {
@@ -17,7 +17,7 @@ fn access(origin: usize, bytes: Range<u64>, writes: bool) -> Access<usize> {
 }
 
 /// Even queues are in order.
-fn on<'a>(queue: u64, role: Role, waits: impl IntoIterator<Item = &'a Stamp>) -> Placement<'a> {
+fn on<'a>(queue: u64, role: Role, waits: impl IntoIterator<Item = &'a Timestamp>) -> Placement<'a> {
     Placement {
         queue,
         in_order: queue.is_multiple_of(2),
@@ -133,24 +133,27 @@ fn exactly_the_commands_that_race_are_reported() {
 fn a_user_event_orders_its_waiters_after_what_the_host_saw_end() {
     for (host_waits, gated_first) in [(true, true), (true, false), (false, true), (false, false)] {
         let mut history = History::default();
-        let gate = history.timeline.new_gate();
+        let user_event = history.timeline.new_user_event();
         let mut races = Vec::new();
         let mut free = None;
-        for is_gated in [gated_first, !gated_first] {
+        for is_blocked in [gated_first, !gated_first] {
             let placement = on(
-                2 * u64::from(is_gated),
+                2 * u64::from(is_blocked),
                 Role::Plain,
-                is_gated.then_some(&gate),
+                is_blocked.then_some(&user_event),
             );
             let entry = history.enqueue(placement, vec![access(0, 0..4, true)]);
             races.extend(history.resolve(&entry, vec![access(0, 0..4, true)]));
-            free = free.or((!is_gated).then_some(entry));
+            free = free.or((!is_blocked).then_some(entry));
         }
         assert!(races.is_empty());
         if host_waits {
             history.timeline.end(&free.unwrap().stamp.clock);
         }
-        assert_eq!(history.open(&gate).len(), usize::from(!host_waits));
+        assert_eq!(
+            history.set_user_event(&user_event).len(),
+            usize::from(!host_waits)
+        );
     }
 }
 

@@ -13,15 +13,15 @@ use crate::check::{Checker, launch, launcher, ordering};
 
 pub fn create_user_event(call: &Call) -> Option<()> {
     let event = call.created()?;
-    let gate = ordering::history().timeline.new_gate();
-    objects().events.insert(event, Arc::new(gate));
+    let user_event = ordering::history().timeline.new_user_event();
+    objects().events.insert(event, Arc::new(user_event));
     Some(())
 }
 
-/// The gate opens first, since the commands behind it may end before the driver returns.
+/// It is noted first, since the commands that wait for it may end before the driver returns.
 pub fn set_status(event: Key, status: cl_int) -> Option<()> {
-    let gate = (objects().events.get(event)).filter(|_| status <= CL_COMPLETE)?;
-    let races = ordering::open(&gate);
+    let user_event = (objects().events.get(event)).filter(|_| status <= CL_COMPLETE)?;
+    let races = ordering::set_user_event(&user_event);
     races.into_iter().for_each(launcher::report_here);
     Some(())
 }

@@ -14,7 +14,8 @@ pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
         InfoQuery::Program(program) => {
             let (binaries, program) = (query.binaries()?, objects().programs.live(program)?);
             for (device, binary) in binaries {
-                // A source that is unknown or cannot be read leaves its gap when the binary is used.
+                // A source that is unknown or cannot be read leaves its gap when the binary is
+                // used.
                 let _ = sources::remember_binary(&program, &Device::new(device), binary);
             }
             Some(())
