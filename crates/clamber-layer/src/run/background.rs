@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{launcher, shared};
 use clamber_intercept::call::guard;
 use clamber_intercept::{process, threads};
+
+use super::{launcher, shared};
 
 /// How long an exit waits for threads that are in the driver or in a callback.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(10);

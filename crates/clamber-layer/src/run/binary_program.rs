@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use clamber_build::Compiled;
 use clamber_driver::{KernelInfo, with_unique_cache_name};
+use clamber_intercept::driver::{self, Class, Handle, InfoQuery, Owned, create, programs};
 use opencl_sys::*;
 
 use super::request::BuildRequest;
-use clamber_intercept::driver::{self, Class, Handle, InfoQuery, Owned, create, programs};
 
 pub struct BinaryProgram {
     program: Owned,

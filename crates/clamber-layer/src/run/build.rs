@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use clamber_build::service::Event;
 use clamber_driver::note_compiler_settings;
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{self, BuildCallback, Code, Handle, call};
 use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::objects::{Hold, Outcome};
 use super::request::BuildRequest;
 use super::{background, launcher};
-use clamber_intercept::call::Call;
-use clamber_intercept::driver::{self, BuildCallback, Code, Handle, call};
 
 /// The arguments that a build and a compilation share.
 #[derive(Clone, Copy)]

@@ -4,13 +4,13 @@ use std::ffi::c_char;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{self, Key, call, create};
 use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::objects::Hold;
 use super::shared;
-use clamber_intercept::call::Call;
-use clamber_intercept::driver::{self, Key, call, create};
 
 pub struct Kernel {
     references: usize,

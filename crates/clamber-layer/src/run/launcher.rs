@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use clamber_build::service::{Event, Reply, Settings};
 use clamber_build::{Job, Target, wire};
-
 use clamber_intercept::outbox;
 
 static SETTINGS: LazyLock<Option<Settings>> =

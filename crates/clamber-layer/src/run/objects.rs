@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, Condvar, PoisonError};
 
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{Class, Code, Handle, Owned};
 use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::request::BuildRequest;
 use super::{background, shared};
-use clamber_intercept::call::Call;
-use clamber_intercept::driver::{Class, Code, Handle, Owned};
 
 /// What a program's last build came to.
 #[derive(Clone)]

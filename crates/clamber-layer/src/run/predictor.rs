@@ -2,11 +2,11 @@
 //! work-group. Workers can then do that part too. A wrong guess costs their time and nothing else.
 
 use clamber_driver::Grid;
+use clamber_intercept::call::Call;
+use clamber_intercept::driver;
 use opencl_sys::*;
 
 use super::shared;
-use clamber_intercept::call::Call;
-use clamber_intercept::driver;
 
 /// How far ahead of all others a shape must be.
 const LEAD: u32 = 2;

@@ -5,13 +5,13 @@
 
 use std::ffi::c_void;
 
+use clamber_intercept::call::Call;
+use clamber_intercept::driver::{self, Code, Handle, InfoQuery, Out, call};
 use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::kernels;
 use super::objects::{Hold, Outcome};
-use clamber_intercept::call::Call;
-use clamber_intercept::driver::{self, Code, Handle, InfoQuery, Out, call};
 
 /// Gives what the driver answered in a worker.
 ///

@@ -2,9 +2,8 @@
 
 use clamber_build::Compiled;
 use clamber_driver::KernelInfo;
-use opencl_sys::*;
-
 use clamber_intercept::driver::{Handle, InfoQuery, programs};
+use opencl_sys::*;
 
 /// What the driver printed cannot be had, so a build with a warning gives `None`.
 pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {

@@ -13,14 +13,14 @@ use std::sync::Arc;
 use clamber_build::Job;
 use clamber_build::service::Event;
 use clamber_driver::{DeviceKey, Vendor, compiler_settings};
+use clamber_intercept::call::guard;
+use clamber_intercept::driver::{self, Code, Device, Handle, InfoQuery, Key, call};
 use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::objects::Outcome;
 use super::supply::{self, Part, Turn};
 use super::{background, launcher};
-use clamber_intercept::call::guard;
-use clamber_intercept::driver::{self, Code, Device, Handle, InfoQuery, Key, call};
 
 /// Options that ask for more than an executable.
 const NATIVE_OPTIONS: [&str; 2] = ["-create-library", "-save-temps"];

@@ -10,11 +10,11 @@ use std::{env, thread};
 use clamber_build::{Compiled, Job, Slot, Target, WorkerError};
 use clamber_cache::Cache;
 use clamber_driver::{DeviceKey, Vendor};
+use clamber_intercept::driver::{self, Device, Handle, InfoQuery};
+use clamber_intercept::library;
 use opencl_sys::*;
 
 use super::{launcher, predictor, readback};
-use clamber_intercept::driver::{self, Device, Handle, InfoQuery};
-use clamber_intercept::library;
 
 /// The process as it was at its first build, by when a driver has read its variables.
 struct Surroundings {

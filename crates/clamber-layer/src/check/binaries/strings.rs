@@ -11,10 +11,10 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::LazyLock;
 
+use clamber_intercept::objects::Memo;
 use memchr::memmem;
 
 use crate::source_name::ENDINGS;
-use clamber_intercept::objects::Memo;
 
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 

@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use clamber_driver::Vendor;
-use opencl_sys::*;
-use parking_lot::Mutex;
-
 use clamber_instrument::RECORD_BYTES;
 use clamber_intercept::driver::{self, Class, Code, Handle, InfoQuery, Key, Owned};
 use clamber_intercept::launch::RecordPool;
 use clamber_intercept::objects::{self as core, Memo};
+use opencl_sys::*;
+use parking_lot::Mutex;
 
 use super::next;
 use crate::check::launch::Shadows;
