@@ -1,4 +1,4 @@
-//! The facts that pass between this crate and whoever holds the driver.
+//! The types that pass between this crate and the code that calls the driver.
 
 use std::ops::Range;
 
@@ -39,7 +39,8 @@ pub struct Source {
     pub options: String,
     /// The name and text of each header that was passed as a program.
     pub headers: Vec<(String, String)>,
-    /// What it came to when it was built, if that was in another process. No file is then read.
+    /// Its preprocessed form from when it was built, if that was in another process. No file is
+    /// then read.
     pub preprocessed: Option<Preprocessed>,
 }
 
@@ -124,7 +125,7 @@ pub enum Space {
     Generic,
 }
 
-/// The sorts of number.
+/// The kinds of number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Number {
     /// Enumerations too.
@@ -151,7 +152,7 @@ pub struct Layout {
 pub enum Shape {
     /// One number.
     Scalar(Number),
-    /// So many lanes of a scalar.
+    /// So many components of a scalar.
     Vector(Box<Layout>, u64),
     /// So many elements.
     Array(Box<Layout>, u64),

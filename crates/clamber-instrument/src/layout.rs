@@ -24,76 +24,77 @@ macro_rules! shared {
 }
 
 shared! {
-    /// The words that start the record.
+    /// The flags that start the record: the launch was stopped in a loop, the table of faults was
+    /// full, a count of barriers reached its limit, and a pointer of unknown origin was used.
     STOPPED = 0;
     OVERFLOWED = 1;
     SATURATED = 2;
-    STRAYED = 3;
+    UNKNOWN_POINTER = 3;
     /// Then, in bytes: four longs for each argument, two sinks, and the table of faults.
     EXTENTS_AT = 128;
     SINKS_AT = 2048;
     SLOTS_AT = 4096;
     SLOTS = 256;
     SLOT_BYTES = 48;
-    /// A fault's key is four bits for its sort, and this many for each of two numbers.
+    /// A fault's key is four bits for its kind, and this many for each of two numbers.
     KEY_BITS = 14;
 
-    /// The sorts of fault.
+    /// The kinds of fault.
     BOUNDS = 1;
     INDEX = 2;
     RACE = 3;
     SAME_VALUE = 4;
-    PENDING = 5;
-    UNSET = 6;
-    PARTLY_UNSET = 7;
-    UNSET_VARIABLE = 8;
-    BANNED = 9;
+    COPY_PENDING = 5;
+    UNINITIALIZED = 6;
+    PARTLY_UNINITIALIZED = 7;
+    UNINITIALIZED_VARIABLE = 8;
+    RESTRICTED = 9;
     DIVERGENCE = 10;
     SPIN = 11;
     CYCLE = 12;
-    OVERDUE = 13;
-    ABANDONED = 14;
+    TIMED_OUT = 13;
+    COPY_NOT_AWAITED = 14;
     NULL_POINTER = 15;
 
     /// The bits of an access's mode.
     READS = 1;
     WRITES = 2;
     ATOMIC = 4;
-    /// It races as an atomic would.
-    GUESS = 8;
+    /// It is a speculative read, which races only as an atomic would.
+    SPECULATIVE = 8;
     /// Nothing can write the region between the same two barriers.
-    QUIET = 16;
+    READ_ONLY_INTERVAL = 16;
     /// Its subscripts keep it in bounds.
-    INSIDE = 32;
-    /// Part of it may rightly be unset.
+    IN_BOUNDS = 32;
+    /// Part of it may rightly be uninitialised.
     PADDED = 64;
     /// It is part of an asynchronous copy.
     COPY = 128;
     /// It is atomic only within its work-group.
-    NARROW = 256;
-    /// It is being noted in the second word of each granule.
-    SECOND = 512;
+    GROUP_SCOPED = 256;
+    /// It is being recorded in the second word of each granule.
+    SECOND_WORD = 512;
 
     /// The bits of a region's options, starting with the logarithm of its granule.
     SHIFT = 7;
     SHADOWED = 8;
-    /// Which of its bytes are set is known.
+    /// It has a map of its initialised bytes.
     MAPPED = 16;
     NO_READING = 32;
     NO_WRITING = 64;
     EXTENTS = 128;
     /// The launch may write its allocation, under any name.
-    CHANGES = 256;
+    MAY_BE_WRITTEN = 256;
     /// Its shadow has a second word for each granule.
-    DOUBLED = 512;
+    TWO_WORDS = 512;
 
-    /// The launch's numbers. Each region that is not private has three more: its size, its shadow's
-    /// offset in words, and its own offset in its allocation.
+    /// The words of the launch parameters. Each region that is not private has three more: its
+    /// size, its shadow's offset in words, and its own offset in its allocation.
     ID_BITS_WORD = 0;
     ITEM_BITS_WORD = 1;
     TIMEOUT_WORD = 2;
     LOCAL_SHADOW_WORD = 3;
-    BERTHS_WORD = 4;
+    POOL_SLOTS_WORD = 4;
     POOL_WORD = 5;
     WAIT_TIMEOUT_WORD = 6;
     REGION_WORDS = 7;
@@ -109,9 +110,9 @@ shared! {
     /// The bits of a shadow word below its sites, and of a local id.
     FLAG_BITS = 8;
     ITEM_BITS = 13;
-    /// A loop is looked at once in so many turns.
-    TURNS = 1024;
-    /// The first of a group's words that is a lock's.
+    /// A loop's watchdog is polled once in so many iterations.
+    POLL_INTERVAL = 1024;
+    /// In the words that a work-group shares, where those for locks start.
     LOCK_WORDS = 8;
 }
 

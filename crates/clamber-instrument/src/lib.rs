@@ -7,7 +7,7 @@
 //! | Find what a kernel's pointers, branches and loops can do | `analysis` |
 //! | Write the kernel again, around the checks in `device/` | `emit` |
 //! | Fit the checks to one launch | `plan` |
-//! | Turn what they wrote down into findings | `record`, `explain` |
+//! | Turn the recorded faults into findings | `record`, `explain` |
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 

@@ -2,12 +2,12 @@
 
 use clamber_report::{Finding, Kind as Fault, Location, Settings};
 
-use crate::analysis::{Access, Analysis, Builtin, Course, Wait};
+use crate::analysis::{Access, Analysis, Builtin, LoopKind, Wait};
 use crate::explain::control::{REACH_THE_BARRIER, spin_lock};
 use crate::explain::headers;
 use crate::ids::{InstanceId, RegionId, UnitId};
 use crate::model::Mode;
-use crate::program::contained;
+use crate::program::isolated;
 use crate::source::{self, Clang, Text};
 use crate::syntax::{self, Kind, Node, Tree};
 use crate::{Error, Source, Space, sections, warnings};
@@ -22,7 +22,7 @@ pub struct Linted {
 
 /// Reads a source as a typical device would, and returns what is wrong with it.
 pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linted, Error> {
-    contained(|| {
+    isolated(|| {
         let unit = source::preprocess(clang, source, None)?;
         let mut tree = Tree::default();
         let log = syntax::parse(clang, &unit, UnitId::FIRST, &mut tree)?;
@@ -53,7 +53,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linte
                 findings: Vec::new(),
             };
             linter.visit(InstanceId::KERNEL, analysis.body(InstanceId::KERNEL), false);
-            linter.common_writes(settings.strict);
+            linter.uniform_writes(settings.strict);
             findings.extend(
                 linter
                     .findings
@@ -91,15 +91,16 @@ impl Linter<'_> {
             _ => false,
         };
         node.kind == Kind::If
-            && self.analysis.splits_by_identity(instance, node)
+            && self.analysis.diverges_by_id(instance, node)
             && (node.condition().any(&mut is_equality) || node.condition().variable().is_some())
     }
 
-    /// `is_led` says that one work-item may have been singled out to run `node`.
-    fn visit(&mut self, instance: InstanceId, node: &Node, mut is_led: bool) {
+    /// `has_leader` says that one work-item may have been singled out to run `node`.
+    fn visit(&mut self, instance: InstanceId, node: &Node, mut has_leader: bool) {
         let analysis = self.analysis;
-        if let Some(Course::Waiting { wait, polls }) = analysis.courses.get(&(instance, node.id))
-            && (*wait == Wait::Signal || (*wait == Wait::Lock && !is_led))
+        if let Some(LoopKind::SpinWait { wait, polls }) =
+            analysis.loop_kinds.get(&(instance, node.id))
+            && (*wait == Wait::Signal || (*wait == Wait::Lock && !has_leader))
         {
             let name = self.name(analysis.accesses[polls[0]].regions[0]);
             let finding = spin_lock(
@@ -109,9 +110,7 @@ impl Linter<'_> {
             );
             self.findings.push(finding);
         }
-        if analysis.calls.is_collective(instance, node)
-            && analysis.splits_by_identity(instance, node)
-        {
+        if analysis.calls.is_collective(instance, node) && analysis.diverges_by_id(instance, node) {
             let message = "only part of a work-group may reach a barrier";
             let finding = Finding::error(Fault::BarrierDivergence, message, REACH_THE_BARRIER);
             let place = self.place(node, "whether a work-item comes here depends on its id");
@@ -119,38 +118,40 @@ impl Linter<'_> {
         }
         let callee = analysis.calls.callee(instance, node);
         if let Some(callee) = callee.filter(|&it| !analysis.calls.instances[it].is_shared) {
-            self.visit(callee, analysis.body(callee), is_led);
+            self.visit(callee, analysis.body(callee), has_leader);
         }
-        is_led |= self.elects(instance, node);
+        has_leader |= self.elects(instance, node);
         for child in node.children() {
-            self.visit(instance, child, is_led);
-            is_led |= self.elects(instance, child) && child.any(&mut |it| it.kind == Kind::Return);
+            self.visit(instance, child, has_leader);
+            has_leader |=
+                self.elects(instance, child) && child.any(&mut |it| it.kind == Kind::Return);
         }
     }
 
     /// Plain writes that a whole group makes to one address. A plain store is often of one value,
     /// so only `strict` shows those.
-    fn common_writes(&mut self, strict: bool) {
+    fn uniform_writes(&mut self, strict: bool) {
         let analysis = self.analysis;
-        let mut asks_id = |it: &Node| Builtin::called_by(it) == Some(Builtin::Identity);
+        let mut asks_id = |it: &Node| Builtin::called_by(it) == Some(Builtin::WorkItemId);
         let mut instances = analysis.calls.instances.keys();
-        // A kernel that never asks who it is may be meant for a single work-item.
+        // A kernel that never asks for a work-item's id may be meant for a single work-item.
         if !instances.any(|it| analysis.body(it).any(&mut asks_id)) {
             return;
         }
         let code = |access: &Access| &self.text.code[access.shown.span.clone()];
         for (access, idioms) in analysis.accesses.iter().zip(&analysis.idioms) {
-            if !(access.is_shared(&analysis.regions) && analysis.is_common(access))
+            if !(access.is_shared(&analysis.regions) && analysis.is_uniform(access))
                 || idioms.is_guarded()
                 || Builtin::called_by(access.shown) == Some(Builtin::AsyncCopy)
             {
                 continue;
             }
-            let is_twin =
-                |it: &Access| it.mode == Mode::Read && it.meets(access) && code(it) == code(access);
+            let is_matching_read = |it: &Access| {
+                it.mode == Mode::Read && it.may_alias(access) && code(it) == code(access)
+            };
             let mut earlier = analysis.accesses.iter().filter(|it| it.fact < access.fact);
             let stores = access.mode == Mode::Write;
-            let updates = access.mode == Mode::Update || (stores && earlier.any(is_twin));
+            let updates = access.mode == Mode::Update || (stores && earlier.any(is_matching_read));
             if updates || (strict && stores) {
                 let variable = analysis.variable(access.regions[0]);
                 let element = variable.ty.pointee().unwrap_or(&variable.ty).layout();

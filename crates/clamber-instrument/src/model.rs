@@ -27,9 +27,9 @@ pub(crate) struct Model {
     pub gaps: Vec<String>,
     pub site_bits: u32,
     pub words: usize,
-    /// Whether it matters which work-items share a group.
+    /// Whether the race check depends on which work-items share a group.
     pub synchronises: bool,
-    /// Whether the local size could spare the check of a subscript.
+    /// Whether the local size could let the compiler drop the check of a subscript.
     pub indexes_local_arrays: bool,
     /// The size of each of the two global sinks.
     pub global_sink: u64,
@@ -58,14 +58,14 @@ pub(crate) struct Site {
     pub inner: Option<Location>,
     /// For a place in the device headers, the user's call that leads to it.
     pub entry: Option<Location>,
-    /// For a collective call, whether `clamber_stopped` has a say in who reaches it.
+    /// For a collective call, whether `clamber_stopped` affects which work-items reach it.
     pub follows_stop_flag: bool,
     pub idioms: Idioms,
     /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
-    pub is_narrow: bool,
+    pub is_group_scoped: bool,
     /// Its place in the order of the program.
     pub time: FactId,
-    /// Where an access may land.
+    /// The regions that an access may reach.
     pub regions: BTreeSet<RegionId>,
 }
 
@@ -77,7 +77,7 @@ pub(crate) enum Role {
     Lock,
     /// A loop that waits for anything else.
     Wait,
-    /// A loop whose exit atomics decide.
+    /// A loop whose exit depends on an atomic.
     Retry,
     /// A `return`, `break`, `continue` or `goto`.
     Jump,
@@ -103,7 +103,7 @@ pub(crate) struct Region {
     pub declared: Location,
     pub space: Space,
     pub argument: Option<usize>,
-    /// Where its numbers start, if the launch has any for it.
+    /// Where its launch parameters start, if it has any.
     pub word: Option<usize>,
     /// The size of a variable.
     pub bytes: u64,
@@ -112,14 +112,14 @@ pub(crate) struct Region {
     pub lengths: Vec<u64>,
     pub granule: u64,
     /// Whether accesses are checked against it.
-    pub is_watched: bool,
+    pub is_checked: bool,
     pub is_reinterpreted: bool,
     pub is_read: bool,
     pub is_written: bool,
     /// Whether any access is not atomic throughout the device.
     pub is_used_plainly: bool,
     pub is_written_plainly: bool,
-    /// Whether any atomic may do no more than read it.
+    /// Whether any atomic may read it without writing.
     pub is_read_atomically: bool,
     /// Whether unchecked code may use it.
     pub is_opaque: bool,

@@ -26,7 +26,7 @@ pub struct Program {
     clang: Clang,
     device: Device,
     units: TiVec<UnitId, Unit>,
-    /// Stands for everything that the rewriting depends on.
+    /// A hash of everything that the rewriting depends on.
     key: String,
     warnings: Vec<Finding>,
     /// With clang's warnings. Not needed while the cache has the answers.
@@ -45,7 +45,7 @@ pub struct Kernel {
 }
 
 /// Runs `work` on a large stack, and turns a panic into an error.
-pub(crate) fn contained<T: Send>(
+pub(crate) fn isolated<T: Send>(
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
     std::thread::scope(|scope| {
@@ -63,7 +63,7 @@ impl Program {
         device: &Device,
         probe: Probe,
     ) -> Result<Self, Error> {
-        contained(|| {
+        isolated(|| {
             let driver = Some(Driver { device, probe });
             let units = sources.iter();
             let units = units.map(|source| source::preprocess(clang, source, driver));
@@ -132,7 +132,7 @@ impl Program {
             Ok(model)
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
-        let model: Model = contained(|| cached(NAMESPACE, &inputs, rewrite))?;
+        let model: Model = isolated(|| cached(NAMESPACE, &inputs, rewrite))?;
         let imposed = self.units.iter().flat_map(|unit| &unit.dialect.imposed);
         Ok(Kernel {
             preamble: imposed.map(|name| format!("#undef {name}\n")).collect(),

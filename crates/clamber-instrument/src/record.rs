@@ -1,23 +1,24 @@
-//! The buffer in which a checked kernel writes down what it finds. `device/core.cl` fills it.
+//! The buffer in which a checked kernel records its faults. `device/core.cl` fills it.
 
 use std::ops::Range;
 
 use crate::ids::{RegionId, SiteId};
 use crate::layout;
 
-/// One cause of trouble, with the facts of its first occurrence.
+/// One cause of faults, with the details of its first occurrence.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
-    /// One of the sorts in [`layout`].
-    pub sort: u32,
+    /// One of the kinds in [`layout`].
+    pub kind: u32,
     pub site: SiteId,
-    /// A second site or a region, depending on the sort.
+    /// A second site or a region, depending on the kind.
     other: usize,
     pub count: u64,
-    /// Who reported it, and the sides of their group with the bits of a local id.
+    /// The id of the work-item that reported it; and the local size, packed with the width of a
+    /// local id.
     pub id: u64,
     pub shape: u64,
-    /// What these mean depends on the sort.
+    /// What these mean depends on the kind.
     pub detail: u32,
     pub first: u64,
     pub second: u64,
@@ -66,7 +67,7 @@ impl Record<'_> {
         let slots =
             (0..layout::SLOTS).map(|it| (layout::SLOTS_AT + it * layout::SLOT_BYTES) as usize);
         let fault = |at: usize| Fault {
-            sort: self.word(at) & 15,
+            kind: self.word(at) & 15,
             site: SiteId::from((self.word(at) >> 4) as usize % (1 << layout::KEY_BITS)),
             other: (self.word(at) >> (4 + layout::KEY_BITS)) as usize,
             count: self.long(at + 4),
@@ -77,7 +78,7 @@ impl Record<'_> {
             second: self.long(at + 40),
         };
         let mut faults: Vec<_> = slots.filter(|&at| self.word(at) != 0).map(fault).collect();
-        faults.sort_by_key(|it| (it.site, it.other, it.sort));
+        faults.sort_by_key(|it| (it.site, it.other, it.kind));
         faults
     }
 }

@@ -7,8 +7,8 @@ use crate::syntax::{Kind, Node};
 pub(crate) enum Builtin {
     /// Its result depends on its arguments alone, or is the same throughout a group.
     Plain,
-    /// Tells work-items of a group apart.
-    Identity,
+    /// Its result differs between the work-items of a group, as an id does.
+    WorkItemId,
     /// The number of groups or of work-items.
     GridSize,
     Barrier,
@@ -38,12 +38,12 @@ pub(crate) enum Builtin {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Atomic {
     /// Leaves the value as it is.
-    Look,
+    Load,
     /// Sets it, as in taking or releasing a lock.
     Swap,
     CompareSwap,
-    /// Arithmetic.
-    Advance,
+    /// Such as `atomic_add` or `atomic_min`.
+    Arithmetic,
 }
 
 /// The arguments of an atomic function, or one value for each of them.
@@ -111,8 +111,8 @@ impl Builtin {
     pub fn of(name: &str, arguments: &[Node]) -> Self {
         let starts = |start| name.starts_with(start);
         match name {
-            "get_global_id" | "get_local_id" => Self::Identity,
-            "get_global_linear_id" | "get_local_linear_id" => Self::Identity,
+            "get_global_id" | "get_local_id" => Self::WorkItemId,
+            "get_global_linear_id" | "get_local_linear_id" => Self::WorkItemId,
             "get_num_groups" | "get_global_size" => Self::GridSize,
             "barrier" | "work_group_barrier" => Self::Barrier,
             "sub_group_barrier" => Self::SubGroupBarrier,
@@ -136,7 +136,7 @@ impl Builtin {
             _ if starts("vstore") => vector(name, Mode::Write),
             _ if PLAIN_WITH_POINTERS.contains(&name) => Self::Plain,
             _ if arguments.iter().any(|it| it.ty.pointee().is_some()) => Self::Foreign,
-            _ if name.contains("sub_group") => Self::Identity,
+            _ if name.contains("sub_group") => Self::WorkItemId,
             _ => Self::Plain,
         }
     }
@@ -170,13 +170,13 @@ impl Atomic {
         let adds_nothing = zero_is_neutral && operand == Some(0);
         let swaps_nothing = has(&["cmpxchg"]) && operand.is_some() && operand == desired;
         if has(&["load"]) || adds_nothing || swaps_nothing {
-            Self::Look
+            Self::Load
         } else if has(&["cmpxchg", "compare"]) {
             Self::CompareSwap
         } else if has(&["xchg", "exchange", "store", "init", "flag", "or", "and"]) {
             Self::Swap
         } else {
-            Self::Advance
+            Self::Arithmetic
         }
     }
 
@@ -184,7 +184,7 @@ impl Atomic {
         let sets = |part| matches!(part, "xchg" | "exchange" | "store" | "clear");
         match self {
             _ if name == "atomic_init" => Mode::Write,
-            Self::Look => Mode::AtomicRead,
+            Self::Load => Mode::AtomicRead,
             Self::Swap if name.split('_').any(sets) => Mode::AtomicWrite,
             _ => Mode::AtomicUpdate,
         }

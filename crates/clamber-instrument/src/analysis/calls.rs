@@ -21,9 +21,9 @@ pub(crate) struct Instance {
     pub function: FunctionId,
     /// The instance that each call reaches, by the call's node.
     pub callees: HashMap<NodeId, InstanceId>,
-    /// Whether it serves every caller, since it can touch nothing of theirs.
+    /// Whether all callers share it, since it takes no pointers and has no side effects.
     pub is_shared: bool,
-    /// For a function of the device headers, how the user's code came to it.
+    /// For a function of the device headers, the user's call that leads to it.
     pub entry: Option<Entry>,
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct Entry {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Habits {
+struct Summary {
     synchronises: bool,
     has_effects: bool,
     has_loops: bool,
@@ -48,7 +48,7 @@ pub(crate) struct Calls {
     /// The first is [`InstanceId::KERNEL`].
     pub instances: TiVec<InstanceId, Instance>,
     /// `None` while a function is being examined.
-    habits: HashMap<FunctionId, Option<Habits>>,
+    summaries: HashMap<FunctionId, Option<Summary>>,
     shared: HashMap<FunctionId, InstanceId>,
     nodes: usize,
 }
@@ -61,42 +61,42 @@ impl Calls {
         Ok(calls)
     }
 
-    fn examine(&mut self, tree: &Tree, function: FunctionId) -> Result<Habits, Error> {
+    fn examine(&mut self, tree: &Tree, function: FunctionId) -> Result<Summary, Error> {
         let name = &tree.functions[function].name;
-        if let Some(known) = self.habits.get(&function) {
+        if let Some(known) = self.summaries.get(&function) {
             return known.ok_or_else(|| Error::Unsupported(format!("`{name}` is recursive")));
         }
-        self.habits.insert(function, None);
-        let mut habits = Habits::default();
+        self.summaries.insert(function, None);
+        let mut summary = Summary::default();
         for node in nodes_of(tree, function) {
-            habits.nodes += 1;
-            habits.has_loops |= is_loop(node);
+            summary.nodes += 1;
+            summary.has_loops |= is_loop(node);
             match (&node.kind, Builtin::called_by(node)) {
                 (Kind::Unsupported(what), _) => {
                     return Err(Error::Unsupported(format!("`{name}` has {what}")));
                 }
                 (&Kind::Call(declaration), _) => {
-                    habits.has_effects |= node.ty.has_pointer();
+                    summary.has_effects |= node.ty.has_pointer();
                     if let Some(callee) = tree.definition(declaration) {
                         let callee = self.examine(tree, callee)?;
-                        habits.synchronises |= callee.synchronises;
-                        habits.has_effects |= callee.has_effects;
-                        habits.has_loops |= callee.has_loops;
+                        summary.synchronises |= callee.synchronises;
+                        summary.has_effects |= callee.has_effects;
+                        summary.has_loops |= callee.has_loops;
                     }
                 }
                 (Kind::Return, _) => {
-                    habits.has_effects |= node.value().is_some_and(|it| it.ty.has_pointer());
+                    summary.has_effects |= node.value().is_some_and(|it| it.ty.has_pointer());
                 }
-                (Kind::Asm(_), _) => habits.has_effects = true,
+                (Kind::Asm(_), _) => summary.has_effects = true,
                 (_, Some(Builtin::Fence | Builtin::Foreign | Builtin::Image(_))) => {
-                    habits.has_effects = true;
+                    summary.has_effects = true;
                 }
-                (_, Some(builtin)) => habits.synchronises |= builtin.is_collective(),
+                (_, Some(builtin)) => summary.synchronises |= builtin.is_collective(),
                 _ => {}
             }
         }
-        self.habits.insert(function, Some(habits));
-        Ok(habits)
+        self.summaries.insert(function, Some(summary));
+        Ok(summary)
     }
 
     fn expand(
@@ -108,8 +108,8 @@ impl Calls {
         if let Some(&instance) = self.shared.get(&function) {
             return Ok(instance);
         }
-        let habits = self.habits[&function].unwrap_or_default();
-        self.nodes += habits.nodes;
+        let summary = self.summaries[&function].unwrap_or_default();
+        self.nodes += summary.nodes;
         if self.nodes > MAX_NODES {
             return Err(Error::Unsupported(format!(
                 "with its calls expanded, it is larger than the limit of {MAX_NODES} syntax nodes"
@@ -118,7 +118,8 @@ impl Calls {
         let mut parameters = tree.functions[function].parameters.iter();
         let takes_pointer = parameters.any(|&it| tree.variables[it].ty.has_pointer());
         let is_kernel = self.instances.is_empty();
-        let is_shared = !(is_kernel || takes_pointer || habits.synchronises || habits.has_effects);
+        let is_shared =
+            !(is_kernel || takes_pointer || summary.synchronises || summary.has_effects);
         let is_in_header = tree.functions[function].name.starts_with(HEADER_PREFIX);
         let instance = self.instances.push_and_get_key(Instance {
             function,
@@ -152,7 +153,7 @@ impl Calls {
 
     /// Whether an instance has a collective call, at any depth.
     pub fn synchronises(&self, instance: InstanceId) -> bool {
-        self.habits[&self.instances[instance].function].is_some_and(|it| it.synchronises)
+        self.summaries[&self.instances[instance].function].is_some_and(|it| it.synchronises)
     }
 
     /// Whether `node` is itself a call that the whole group must make.
@@ -172,9 +173,9 @@ impl Calls {
 
     /// Whether a loop may be anywhere in `node`, or in what it calls.
     pub fn has_loop(&self, instance: InstanceId, node: &Node) -> bool {
-        let habits = |callee: InstanceId| self.habits[&self.instances[callee].function];
+        let summary = |callee: InstanceId| self.summaries[&self.instances[callee].function];
         node.any(&mut |it| {
-            let callee = self.callee(instance, it).and_then(habits);
+            let callee = self.callee(instance, it).and_then(summary);
             is_loop(it) || callee.is_some_and(|it| it.has_loops)
         })
     }
@@ -189,7 +190,7 @@ impl Calls {
     }
 }
 
-/// A `goto` counts, since it may lead back.
+/// A `goto` counts, since it may jump backwards.
 fn is_loop(node: &Node) -> bool {
     matches!(
         node.kind,

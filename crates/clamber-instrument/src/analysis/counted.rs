@@ -1,14 +1,14 @@
-//! Loops that plainly end, and so need no watching.
+//! Counted loops, which are known to end and so need no watchdog.
 //!
-//! Such a loop has a test that every turn must pass, and a counter that every turn moves towards
-//! failing it.
+//! Such a loop has a test that every iteration must pass, and a counter that every iteration moves
+//! towards failing it.
 
 use super::Builtin;
 use crate::Space;
 use crate::ids::VariableId;
 use crate::syntax::{Kind, Node, Qualified, Tree};
 
-/// Whether a loop steps a counter towards a bound that stays put. `body` is its function's, and
+/// Whether a loop steps a counter towards a loop-invariant bound. `body` is its function's, and
 /// `is_read_only` tells whether an lvalue is in memory that the kernel does not write.
 pub(super) fn is_counted(
     tree: &Tree,
@@ -22,38 +22,39 @@ pub(super) fn is_counted(
     if parts.condition.and_then(Node::constant) == Some(0) {
         return true;
     }
-    let mut turn = Turn {
+    let mut iteration = Iteration {
         has_labels: parts.body.any(&mut |it| matches!(it.kind, Kind::Label(_))),
-        ..Turn::default()
+        ..Iteration::default()
     };
-    parts.condition.inspect(|it| turn.test(it, true));
-    parts.step.inspect(|it| turn.evaluate(it));
-    turn.run(parts.body);
+    parts.condition.inspect(|it| iteration.test(it, true));
+    parts.step.inspect(|it| iteration.evaluate(it));
+    iteration.run(parts.body);
     let start = parts.start.map_or(node.span.start, |it| it.span.end);
-    let judge = Judge {
+    let prover = Prover {
         tree,
         body,
         node,
         repeated: start..node.span.end,
-        steps: &turn.steps,
+        steps: &iteration.steps,
         is_read_only,
     };
-    turn.tests
+    iteration
+        .tests
         .iter()
-        .any(|&(test, holds)| judge.fails(test, holds))
+        .any(|&(test, holds)| prover.fails(test, holds))
 }
 
-/// What happens in every turn that is followed by another.
+/// What happens in every iteration that is followed by another.
 #[derive(Default)]
-struct Turn<'a> {
+struct Iteration<'a> {
     /// Each condition, and whether it held.
     tests: Vec<(&'a Node, bool)>,
     steps: Vec<Step<'a>>,
     has_labels: bool,
 }
 
-impl<'a> Turn<'a> {
-    /// Returns whether every such turn gets past the statement.
+impl<'a> Iteration<'a> {
+    /// Returns whether every such iteration gets past the statement.
     fn run(&mut self, statement: &'a Node) -> bool {
         match statement.kind {
             Kind::Block => return statement.children().all(|it| self.run(it)),
@@ -70,7 +71,7 @@ impl<'a> Turn<'a> {
         !self.can_skip(statement)
     }
 
-    /// Whether a statement can start the next turn early, or jump within this one.
+    /// Whether a statement can start the next iteration early, or jump within this one.
     fn can_skip(&self, node: &Node) -> bool {
         match node.kind {
             Kind::Continue => true,
@@ -103,7 +104,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Notes the steps in the parts of a node that are never passed over.
+    /// Notes the steps in the parts of a node that are evaluated unconditionally.
     fn evaluate(&mut self, node: &'a Node) {
         self.steps.extend(Step::of(node));
         let certain = match &node.kind {
@@ -159,7 +160,7 @@ impl<'a> Step<'a> {
     }
 }
 
-struct Judge<'a> {
+struct Prover<'a> {
     tree: &'a Tree,
     body: &'a Node,
     node: &'a Node,
@@ -169,8 +170,8 @@ struct Judge<'a> {
     is_read_only: &'a dyn Fn(&Node) -> bool,
 }
 
-impl Judge<'_> {
-    /// Whether a test must in the end come out other than as `holds`.
+impl Prover<'_> {
+    /// Whether a test is sure to differ from `holds` eventually.
     fn fails(&self, test: &Node, holds: bool) -> bool {
         // Each comparison, its negation, and the same with its sides exchanged.
         const COMPARISONS: [[&str; 3]; 6] = [
@@ -208,12 +209,12 @@ impl Judge<'_> {
         });
         let ty = &self.tree.variables[counter].ty;
         let advances = |step: &Step| self.advances(step, ty, tested, operator, bound);
-        // Two steps in one turn could jump over a bound that has to be met exactly.
+        // Two steps in one iteration could jump over a bound that has to be met exactly.
         (operator != "!=" || all.len() == 1)
             && self.changes(counter) == Some(all.len())
             && self.steps.iter().any(|it| it.counter == counter)
             && all.iter().all(advances)
-            && bound.is_none_or(|it| self.is_steady(it))
+            && bound.is_none_or(|it| self.is_invariant(it))
             && is_reachable(ty, tested, bound)
     }
 
@@ -222,7 +223,7 @@ impl Judge<'_> {
         let tested = tested.bare();
         match &tested.kind {
             Kind::Binary(sign) if sign == "+" && operator.starts_with('<') => {
-                let is_offset = self.is_steady(tested.right());
+                let is_offset = self.is_invariant(tested.right());
                 tested.left().variable().filter(|_| is_offset)
             }
             _ => tested.variable().or(Step::of(tested).map(|it| it.counter)),
@@ -239,7 +240,7 @@ impl Judge<'_> {
         bound: Option<&Node>,
     ) -> bool {
         let limit = bound.map_or(Some(0), Node::constant);
-        // An unsigned counter wraps round before it passes the end of its range.
+        // An unsigned counter wraps around before it passes the end of its range.
         let has_room = !tested.ty.is_unsigned() && !ty.is_unsigned();
         let stays_above_zero = limit.is_some_and(|limit| limit >= i128::from(operator == ">="));
         let scales = |least| step.amount.and_then(Node::constant) >= Some(least);
@@ -262,7 +263,7 @@ impl Judge<'_> {
         let variable = &self.tree.variables[variable];
         let within = variable.changes.iter();
         let within = within.filter(|&at| self.repeated.contains(at));
-        // One that is declared in the loop starts afresh in each turn.
+        // One that is declared in the loop starts afresh in each iteration.
         let is_plain = !variable.is_pointed_to
             && variable.ty.space != Some(Space::Local)
             && (variable.ty.space == Some(Space::Constant)
@@ -270,7 +271,7 @@ impl Judge<'_> {
         is_plain.then(|| within.count())
     }
 
-    fn is_steady(&self, bound: &Node) -> bool {
+    fn is_invariant(&self, bound: &Node) -> bool {
         !bound.any(&mut |node| match node.kind {
             Kind::Variable(variable) => self.changes(variable) != Some(0),
             Kind::Load if node.operand().root().pointer().is_some() => {
@@ -278,7 +279,7 @@ impl Judge<'_> {
             }
             Kind::Step(_) | Kind::Update(_) | Kind::Assign | Kind::Call(_) | Kind::Asm(_) => true,
             _ => Builtin::called_by(node).is_some_and(|it| {
-                !matches!(it, Builtin::Plain | Builtin::Identity | Builtin::GridSize)
+                !matches!(it, Builtin::Plain | Builtin::WorkItemId | Builtin::GridSize)
             }),
         })
     }
@@ -314,7 +315,7 @@ fn is_reachable(ty: &Qualified, tested: &Node, bound: Option<&Node>) -> bool {
     };
     let fits = match bound.constant() {
         Some(limit) => ty.holds(limit + 1),
-        // A bound such as `n - 1` may have wrapped round to one that would take years.
+        // A bound such as `n - 1` may have wrapped around to one that would take years to reach.
         None if tested.ty.bytes == 8 => {
             !bound.any(&mut |it| it.kind == Kind::Binary("-".into()))
                 && (ty.bytes == 8 || Builtin::called_by(bound.bare()).is_some())

@@ -34,8 +34,8 @@ impl<'a> Walker<'a, '_> {
                 let function = self.calls.function(self.tree, callee);
                 let outer = self.control;
                 if self.calls.synchronises(callee) {
-                    // The checks let a group into such a function only as a whole.
-                    self.control = self.trace.graph.add(Role::Common, Vec::new(), vec![outer]);
+                    // The checks call such a function only with the whole group active.
+                    self.control = self.trace.graph.add(Role::Uniform, Vec::new(), vec![outer]);
                 }
                 let given = call.arguments().iter().zip(arguments);
                 for (&parameter, (value, data)) in function.parameters.iter().zip(given) {
@@ -50,7 +50,7 @@ impl<'a> Walker<'a, '_> {
         }
         let role = match Builtin::called_by(call).unwrap_or(Builtin::Foreign) {
             Builtin::Plain => return data,
-            Builtin::Identity | Builtin::Collective => Role::Identity,
+            Builtin::WorkItemId | Builtin::Collective => Role::WorkItemId,
             Builtin::GridSize => Role::GridSize,
             Builtin::Foreign => Role::Opaque,
             other => return self.effect(call, other, &arguments),
@@ -73,9 +73,7 @@ impl<'a> Walker<'a, '_> {
                 Kind::Asm(_) => "the accesses of inline assembly",
                 _ => "the accesses of a function without source",
             };
-            self.trace
-                .blind_spots
-                .push((self.frame.instance, call, what));
+            self.trace.unchecked.push((self.frame.instance, call, what));
         }
         regions.retain(|&region| region != RegionId::UNKNOWN);
         regions
@@ -174,7 +172,7 @@ impl<'a> Walker<'a, '_> {
             _ if name.contains("load") || name.contains("flag") => 1,
             _ => 2,
         });
-        access.is_narrow = access.space(&self.pointers.regions) == Space::Global
+        access.is_group_scoped = access.space(&self.pointers.regions) == Space::Global
             && scope
                 .and_then(Node::constant)
                 .is_some_and(|it| !WIDE_SCOPES.contains(&it));
@@ -199,8 +197,8 @@ impl<'a> Walker<'a, '_> {
             call,
             time: self.trace.graph.add(Role::Plain, Vec::new(), Vec::new()),
             is_barrier,
-            covers_local: covers(LOCAL_FENCE),
-            covers_global: covers(GLOBAL_FENCE),
+            fences_local: covers(LOCAL_FENCE),
+            fences_global: covers(GLOBAL_FENCE),
         });
         if is_barrier && flags.is_some() && covers(LOCAL_FENCE) {
             self.interval = self.intervals.begin();

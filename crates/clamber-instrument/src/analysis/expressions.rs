@@ -9,7 +9,7 @@ use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
 /// Begins the names of the functions in `clamber/base_.h` that stand in for an atomic load.
-const LOOK: &str = "clamber_look_";
+const ATOMIC_LOAD_PREFIX: &str = "clamber_look_";
 
 /// A value that is known exactly.
 #[derive(Clone, Copy, PartialEq)]
@@ -195,7 +195,7 @@ impl<'a> Walker<'a, '_> {
             if !place.dimensions.is_empty() {
                 let what = "subscripts of a literal";
                 self.trace
-                    .blind_spots
+                    .unchecked
                     .push((self.frame.instance, lvalue, what));
             }
             return data;
@@ -223,7 +223,7 @@ impl<'a> Walker<'a, '_> {
         if regions.contains(&RegionId::UNKNOWN) {
             let what = "accesses through a pointer of unknown origin";
             self.trace
-                .blind_spots
+                .unchecked
                 .push((self.frame.instance, shown, what));
             regions.retain(|&region| region != RegionId::UNKNOWN);
             self.trace.opaque_regions.append(&mut regions);
@@ -283,10 +283,10 @@ impl<'a> Walker<'a, '_> {
             is_direct: false,
             is_null: false,
             is_volatile: false,
-            is_narrow: false,
+            is_group_scoped: false,
             granule: 1,
             own_element: None,
-            is_quiet: false,
+            is_in_read_only_interval: false,
             atomic: None,
             fact,
             address,
@@ -296,11 +296,14 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    /// Returns the fact of what the access finds.
+    /// Returns the fact for the value that the access reads.
     pub fn record(&mut self, mut access: Access<'a>) -> FactId {
         let function = self.calls.function(self.tree, access.instance);
-        if access.is_volatile && access.mode == Mode::Read && function.name.starts_with(LOOK) {
-            (access.mode, access.atomic) = (Mode::AtomicRead, Some(Atomic::Look));
+        if access.is_volatile
+            && access.mode == Mode::Read
+            && function.name.starts_with(ATOMIC_LOAD_PREFIX)
+        {
+            (access.mode, access.atomic) = (Mode::AtomicRead, Some(Atomic::Load));
         }
         let fact = access.fact;
         self.trace.graph.facts[fact].access = Some(self.trace.accesses.push_and_get_key(access));

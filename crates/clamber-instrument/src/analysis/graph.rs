@@ -1,4 +1,5 @@
-//! Which values, and which decisions, depend on which.
+//! The program dependence graph. Its nodes, called facts, are values and branch decisions, and its
+//! edges are data and control dependences.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -22,7 +23,7 @@ pub(super) struct Fact {
     pub control: Vec<FactId>,
     /// Set if it stands for all the values ever stored in a cell.
     pub cell: Option<Cell>,
-    /// Set if it is the value that an access finds.
+    /// Set if it is the value that an access reads.
     pub access: Option<AccessId>,
 }
 
@@ -30,12 +31,12 @@ pub(super) struct Fact {
 pub(super) enum Role {
     Plain,
     /// A work-item's id.
-    Identity,
+    WorkItemId,
     GridSize,
-    /// The result of code that cannot be seen into.
+    /// The result of code that cannot be analysed.
     Opaque,
     /// The same for a whole group, whatever it depends on.
-    Common,
+    Uniform,
 }
 
 impl Graph {
@@ -80,12 +81,12 @@ impl Graph {
         reached
     }
 
-    /// `ends`, and all that they depend on among cells and the facts of `period`. What other
-    /// work-items store in shared memory is left out.
+    /// The backward slice: `ends`, and all that they depend on among cells and the facts of
+    /// `time_range`. What other work-items store in shared memory is left out.
     pub fn slice(
         &self,
         ends: &[FactId],
-        period: &Range<FactId>,
+        time_range: &Range<FactId>,
         with_control: bool,
     ) -> BTreeSet<FactId> {
         let mut slice = BTreeSet::new();
@@ -93,8 +94,8 @@ impl Graph {
         while let Some(index) = pending.pop() {
             let fact = &self.facts[index];
             let counts = match fact.cell {
-                Some(_) => fact.role != Role::Common,
-                None => period.contains(&index),
+                Some(_) => fact.role != Role::Uniform,
+                None => time_range.contains(&index),
             };
             if counts && slice.insert(index) {
                 pending.extend(&fact.data);
@@ -109,7 +110,7 @@ impl Graph {
     }
 }
 
-/// Stretches of code between barriers. Those that can run between the same two are merged.
+/// Barrier intervals, as a union-find. Code that can run between the same two barriers is in one set.
 #[derive(Default)]
 pub(super) struct Intervals {
     parents: TiVec<IntervalId, IntervalId>,

@@ -1,7 +1,8 @@
 //! The established ways in which OpenCL 1.2 programs share data without a barrier.
 //!
-//! In a fenced lock and in fence-then-ticket alike, one side of a seeming race is followed by a
-//! fence and an atomic, and the other is reached only after an atomic has been looked at.
+//! Both a lock with fences and the "last work-group finishes" pattern are a release and an acquire.
+//! One side of the apparent race is followed by a fence and an atomic. The other is reached only
+//! after an atomic has been read.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::trace::Trace;
-use super::{Access, Atomic, Course, Fence, Region, Spot, Wait};
+use super::{Access, Atomic, Fence, LoopKind, NodeInstance, Region, Wait};
 use crate::Space;
 use crate::ids::{AccessId, FactId, RegionId};
 use crate::model::Mode;
@@ -18,22 +19,22 @@ use crate::model::Mode;
 /// The part that one access plays in them. A signal is a region that has atomic or volatile accesses.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Idioms {
-    /// The signals that are written after it and a fence: those that can tell its own group of it,
-    /// and those that can tell other groups.
-    pub tells_group: BTreeSet<RegionId>,
-    pub tells_others: BTreeSet<RegionId>,
+    /// The signals that are written after it and a fence: those that publish it to its own
+    /// work-group, and those that publish it to the others.
+    pub releases_to_group: BTreeSet<RegionId>,
+    pub releases_to_others: BTreeSet<RegionId>,
     /// The signals that are tested before it is reached.
     pub guards: BTreeSet<RegionId>,
     /// It is guarded, and it resets the lock or the counter.
     pub is_reset: bool,
-    /// It only reads a guess, which an atomic then confirms.
-    pub is_guess: bool,
+    /// It is a speculative read, whose value an atomic then confirms.
+    pub is_speculative: bool,
     /// It reads to decide whether an atomic is worth trying, or is a volatile read.
-    pub is_peek: bool,
+    pub is_pretest: bool,
     /// It stores an integer constant other than 0 in one fixed place, as in `*found = 1`.
-    pub is_raise: bool,
+    pub sets_flag: bool,
     /// It reads one fixed place, in a region that has such a store.
-    pub is_poll: bool,
+    pub polls_flag: bool,
     /// It is part of `if (x < *best) { *best = x; *where = i; }`.
     pub is_argmin: bool,
     /// The signals that are taken as locks before it, and released after it.
@@ -43,16 +44,16 @@ pub(crate) struct Idioms {
 }
 
 impl Idioms {
-    /// Gives an access the benefit of another instance of it.
+    /// Merges in what is known of another instance of the same access.
     pub fn include(&mut self, other: &Self) {
-        self.tells_group.extend(&other.tells_group);
-        self.tells_others.extend(&other.tells_others);
+        self.releases_to_group.extend(&other.releases_to_group);
+        self.releases_to_others.extend(&other.releases_to_others);
         self.guards.extend(&other.guards);
         self.is_reset |= other.is_reset;
-        self.is_guess |= other.is_guess;
-        self.is_peek |= other.is_peek;
-        self.is_raise |= other.is_raise;
-        self.is_poll |= other.is_poll;
+        self.is_speculative |= other.is_speculative;
+        self.is_pretest |= other.is_pretest;
+        self.sets_flag |= other.sets_flag;
+        self.polls_flag |= other.polls_flag;
         self.is_argmin |= other.is_argmin;
         self.locks.extend(&other.locks);
         self.may_be_stale |= other.may_be_stale;
@@ -66,7 +67,7 @@ impl Idioms {
 pub(super) fn recognise(
     regions: &TiSlice<RegionId, Region>,
     trace: &Trace,
-    courses: &HashMap<Spot, Course>,
+    loop_kinds: &HashMap<NodeInstance, LoopKind>,
 ) -> TiVec<AccessId, Idioms> {
     let Trace {
         graph, accesses, ..
@@ -87,9 +88,10 @@ pub(super) fn recognise(
                 .extend(reached[access.control].then_some(region));
         }
     }
-    for looping in &trace.loops {
-        if let Course::Waiting { wait, polls } = &courses[&(looping.instance, looping.node.id)] {
-            let held = held_after(accesses, looping.period.end, polls);
+    for traced in &trace.loops {
+        if let LoopKind::SpinWait { wait, polls } = &loop_kinds[&(traced.instance, traced.node.id)]
+        {
+            let held = held_after(accesses, traced.time_range.end, polls);
             for (idiom, access) in idioms.iter_mut().zip(accesses) {
                 let polled = polls.iter().flat_map(|&poll| &accesses[poll].regions);
                 idiom
@@ -97,21 +99,21 @@ pub(super) fn recognise(
                     .extend(polled.filter(|_| held.contains(&access.fact)));
             }
             for &poll in polls {
-                idioms[poll].is_guess = accesses[poll].is_volatile || *wait == Wait::Lock;
+                idioms[poll].is_speculative = accesses[poll].is_volatile || *wait == Wait::Lock;
             }
         }
     }
     for (idiom, access) in idioms.iter_mut().zip(accesses) {
         let is_counter =
-            |it: &&Access| it.fact < access.fact && it.mode.is_atomic() && it.meets(access);
+            |it: &&Access| it.fact < access.fact && it.mode.is_atomic() && it.may_alias(access);
         idiom.is_reset =
             idiom.is_guarded() && access.mode == Mode::Write && signals.iter().any(is_counter);
-        idiom.is_peek = access.is_volatile && access.mode == Mode::Read;
+        idiom.is_pretest = access.is_volatile && access.mode == Mode::Read;
     }
     note_releases(regions, trace, &mut idioms);
 
     for atomic in signals.iter().filter(|it| it.mode.is_atomic()) {
-        let is_plain_read = |it: &Access| it.mode == Mode::Read && it.meets(atomic);
+        let is_plain_read = |it: &Access| it.mode == Mode::Read && it.may_alias(atomic);
         if !accesses.iter().any(is_plain_read) {
             continue;
         }
@@ -121,17 +123,18 @@ pub(super) fn recognise(
                 .filter_map(|it| graph.facts[it].access)
                 .filter(|&it| is_plain_read(&accesses[it]))
         };
-        reads(&atomic.expected, false).for_each(|read| idioms[read].is_guess = true);
-        // `if (x > *best) atomic_xchg(best, x)` can lose the best, so that read is no mere peek.
+        reads(&atomic.expected, false).for_each(|read| idioms[read].is_speculative = true);
+        // `if (x > *best) atomic_xchg(best, x)` can lose an update, so that read is not a harmless
+        // pretest.
         let is_flag = atomic.swapped_in().is_none_or(|it| it.constant().is_some());
         if atomic.atomic != Some(Atomic::Swap) || is_flag {
-            reads(&[atomic.control], true).for_each(|read| idioms[read].is_peek = true);
+            reads(&[atomic.control], true).for_each(|read| idioms[read].is_pretest = true);
         }
     }
     idioms
 }
 
-/// The times at which a wait that ended at `start` still holds: until a lock's release, else for ever.
+/// The facts that a wait protects, from its end at `start` to the lock's release, or else to the end.
 fn held_after(
     accesses: &TiSlice<AccessId, Access>,
     start: FactId,
@@ -142,7 +145,7 @@ fn held_after(
         it.fact >= start
             && it.mode.writes()
             && (it.mode.is_atomic() || it.mode == Mode::Write)
-            && polls().any(|poll| poll.meets(it) && poll.granule == it.granule)
+            && polls().any(|poll| poll.may_alias(it) && poll.granule == it.granule)
     };
     let is_lock = polls().any(|poll| poll.mode.writes());
     let mut later = accesses.iter().filter(releases).filter(|_| is_lock);
@@ -170,9 +173,9 @@ fn note_releases(
         let later = trace.fences.iter().filter(|it| it.time > access.fact);
         let mut fences = later.filter(|it| {
             if is_local {
-                it.covers_local
+                it.fences_local
             } else {
-                it.covers_global
+                it.fences_global
             }
         });
         let signals_after = |fence: Option<&Fence>| {
@@ -182,9 +185,9 @@ fn note_releases(
                 .filter(move |it| *it.1 > time)
                 .map(|it| *it.0)
         };
-        // Two accesses that a barrier of their own group parted would not have seemed to race.
-        idiom.tells_group = signals_after(fences.clone().find(|it| !it.is_barrier)).collect();
+        // Barriers are left out: accesses of one group with a barrier between them are never reported.
+        idiom.releases_to_group = signals_after(fences.clone().find(|it| !it.is_barrier)).collect();
         let is_global = |&signal: &RegionId| regions[signal].space == Space::Global;
-        idiom.tells_others = signals_after(fences.next()).filter(is_global).collect();
+        idiom.releases_to_others = signals_after(fences.next()).filter(is_global).collect();
     }
 }

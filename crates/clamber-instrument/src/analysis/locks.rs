@@ -48,5 +48,5 @@ fn acquires(trace: &Trace, access: &Access) -> bool {
         && trace
             .loops
             .iter()
-            .any(|it| it.period.contains(&access.fact))
+            .any(|it| it.time_range.contains(&access.fact))
 }

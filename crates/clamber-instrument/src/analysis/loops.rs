@@ -1,4 +1,4 @@
-//! What each loop is waiting for.
+//! Classifies loops by what ends them, which decides how a hang is detected.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -7,8 +7,8 @@ use typed_index_collections::TiSlice;
 use super::counted::is_counted;
 use super::graph::Role;
 use super::pointers::Cell;
-use super::trace::{Looping, Trace};
-use super::{Access, Atomic, Calls, Region, Spot};
+use super::trace::{Trace, TracedLoop};
+use super::{Access, Atomic, Calls, NodeInstance, Region};
 use crate::Space;
 use crate::ids::{AccessId, FactId, RegionId, VariableId};
 use crate::syntax::{Form, Node, Tree};
@@ -17,28 +17,28 @@ use crate::syntax::{Form, Node, Tree};
 const MAX_WAIT_CELLS: usize = 64;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Course {
-    /// It plainly ends.
+pub(crate) enum LoopKind {
+    /// It steps a counter to a bound, and so is known to end.
     Counted,
     /// Its exit depends only on these variables, so long as those regions do not change. If their
-    /// values ever come round again, it will never end.
-    Determined {
+    /// values ever repeat, it will never end.
+    Deterministic {
         state: Vec<VariableId>,
         regions: Vec<RegionId>,
     },
-    /// It repeats until another work-item changes what these accesses find.
-    Waiting { wait: Wait, polls: Vec<AccessId> },
-    /// Only time can tell. True if atomics decide.
-    Open(bool),
+    /// It repeats until another work-item changes what these accesses read.
+    SpinWait { wait: Wait, polls: Vec<AccessId> },
+    /// Its end cannot be predicted, so only a timeout can stop it.
+    Unpredictable { reads_atomic: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Wait {
     /// For a lock that is released after the loop: safe for one work-item of a group at a time.
     Lock,
-    /// For a work-item that need never be scheduled.
+    /// For a flag from another work-item, which is not guaranteed to be scheduled meanwhile.
     Signal,
-    /// For one that is known to have started, or for something else.
+    /// For a work-item that is known to have started, or for something else.
     Other,
 }
 
@@ -47,24 +47,24 @@ pub(super) fn classify(
     calls: &Calls,
     regions: &TiSlice<RegionId, Region>,
     trace: &Trace,
-) -> HashMap<Spot, Course> {
+) -> HashMap<NodeInstance, LoopKind> {
     let is_read_only = |access: &&Access| {
         !(access.regions.is_empty() || access.is_volatile || trace.is_written(&access.regions))
     };
     let read_only = trace.accesses.iter().filter(is_read_only);
     let read_only: HashSet<_> = read_only.map(|it| (it.instance, it.node.id)).collect();
-    let course = |looping: &Looping| {
-        let is_read_only = |lvalue: &Node| read_only.contains(&(looping.instance, lvalue.id));
-        let body = calls.body(tree, looping.instance);
-        if is_counted(tree, body, looping.node, &is_read_only) {
-            return Course::Counted;
+    let loop_kind = |traced: &TracedLoop| {
+        let is_read_only = |lvalue: &Node| read_only.contains(&(traced.instance, lvalue.id));
+        let body = calls.body(tree, traced.instance);
+        if is_counted(tree, body, traced.node, &is_read_only) {
+            return LoopKind::Counted;
         }
-        let slice = trace.graph.slice(&looping.exits, &looping.period, true);
-        let judge = Judge {
+        let slice = trace.graph.slice(&traced.exits, &traced.time_range, true);
+        let classifier = Classifier {
             tree,
             regions,
             trace,
-            looping,
+            traced,
             slice,
         };
         let is_poll = |&index: &AccessId| {
@@ -74,40 +74,47 @@ pub(super) fn classify(
                     || access.mode.is_atomic()
                     || trace.is_written(&access.regions))
         };
-        let polls: Vec<_> = judge.reads(&judge.slice).filter(is_poll).collect();
+        let polls: Vec<_> = classifier
+            .reads(&classifier.slice)
+            .filter(is_poll)
+            .collect();
         if polls.is_empty() {
-            judge.determined().unwrap_or(Course::Open(false))
-        } else if !calls.has_collective(looping.instance, looping.node) && judge.only_waits(&polls)
+            classifier
+                .deterministic()
+                .unwrap_or(LoopKind::Unpredictable {
+                    reads_atomic: false,
+                })
+        } else if !calls.has_collective(traced.instance, traced.node)
+            && classifier.only_waits(&polls)
         {
-            Course::Waiting {
-                wait: judge.wait(&polls),
+            LoopKind::SpinWait {
+                wait: classifier.wait(&polls),
                 polls,
             }
         } else {
-            Course::Open(
-                polls
-                    .iter()
-                    .any(|&poll| trace.accesses[poll].mode.is_atomic()),
-            )
+            let is_atomic = |&poll: &AccessId| trace.accesses[poll].mode.is_atomic();
+            LoopKind::Unpredictable {
+                reads_atomic: polls.iter().any(is_atomic),
+            }
         }
     };
     trace
         .loops
         .iter()
-        .map(|it| ((it.instance, it.node.id), course(it)))
+        .map(|it| ((it.instance, it.node.id), loop_kind(it)))
         .collect()
 }
 
-struct Judge<'a> {
+struct Classifier<'a> {
     tree: &'a Tree,
     regions: &'a TiSlice<RegionId, Region>,
     trace: &'a Trace<'a>,
-    looping: &'a Looping<'a>,
-    /// All within the loop that its exit depends on.
+    traced: &'a TracedLoop<'a>,
+    /// The backward slice of its exit conditions, within the loop.
     slice: BTreeSet<FactId>,
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     fn reads(&self, facts: &BTreeSet<FactId>) -> impl Iterator<Item = AccessId> {
         facts
             .iter()
@@ -121,12 +128,12 @@ impl Judge<'_> {
             let is_assigned = fact
                 .data
                 .iter()
-                .any(|value| self.looping.period.contains(value));
+                .any(|value| self.traced.time_range.contains(value));
             Some((index, fact.cell.filter(|_| is_assigned)?))
         })
     }
 
-    fn determined(&self) -> Option<Course> {
+    fn deterministic(&self) -> Option<LoopKind> {
         if self
             .slice
             .iter()
@@ -134,11 +141,11 @@ impl Judge<'_> {
         {
             return None;
         }
-        let parts = self.looping.node.as_loop()?;
+        let parts = self.traced.node.as_loop()?;
         let mut state = Vec::new();
         for (_, cell) in self.changing() {
             match cell {
-                Cell::Variable(instance, index) if instance == self.looping.instance => {
+                Cell::Variable(instance, index) if instance == self.traced.instance => {
                     let variable = &self.tree.variables[index];
                     if !parts.body.span.contains(&variable.name_span.start) {
                         let is_small = variable.ty.is_scalar()
@@ -157,34 +164,34 @@ impl Judge<'_> {
         let regions: BTreeSet<_> = read
             .filter(|&&it| self.regions[it].space == Space::Global)
             .collect();
-        Some(Course::Determined {
+        Some(LoopKind::Deterministic {
             state,
             regions: regions.into_iter().copied().collect(),
         })
     }
 
-    /// Whether every turn of the loop asks the same question, and none changes the answer.
+    /// Whether every iteration tests the same condition, and none changes its outcome.
     fn only_waits(&self, polls: &[AccessId]) -> bool {
         let Trace {
             graph, accesses, ..
         } = self.trace;
-        let period = &self.looping.period;
+        let time_range = &self.traced.time_range;
         let changing: Vec<_> = self.changing().map(|(fact, _)| fact).collect();
         let feeds_itself = |&cell: &FactId| {
             graph
-                .slice(&graph.facts[cell].data, period, false)
+                .slice(&graph.facts[cell].data, time_range, false)
                 .contains(&cell)
         };
         let retries = |poll: &Access| {
-            poll.atomic == Some(Atomic::Advance)
-                || (self.reads(&graph.slice(&poll.expected, period, false)))
+            poll.atomic == Some(Atomic::Arithmetic)
+                || (self.reads(&graph.slice(&poll.expected, time_range, false)))
                     .any(|read| accesses[read].is_shared(self.regions))
         };
         let releases = |(index, access): (AccessId, &Access)| {
-            period.contains(&access.fact)
+            time_range.contains(&access.fact)
                 && access.mode.writes()
                 && !(polls.contains(&index) && access.mode.is_atomic())
-                && polls.iter().any(|&poll| accesses[poll].meets(access))
+                && polls.iter().any(|&poll| accesses[poll].may_alias(access))
         };
         changing.len() <= MAX_WAIT_CELLS
             && !changing.iter().any(feeds_itself)
@@ -203,9 +210,9 @@ impl Judge<'_> {
         let acquires = |access: &Access| {
             matches!(access.atomic, Some(Atomic::Swap | Atomic::CompareSwap))
                 && loops.iter().any(|it| {
-                    it.period.contains(&access.fact)
+                    it.time_range.contains(&access.fact)
                         && graph
-                            .slice(&it.exits, &it.period, true)
+                            .slice(&it.exits, &it.time_range, true)
                             .contains(&access.fact)
                 })
         };
@@ -214,7 +221,7 @@ impl Judge<'_> {
                 .any(|read| self.is_ticket(&accesses[read]))
         };
         let addresses: Vec<_> = polls.iter().map(|poll| poll.address).collect();
-        let inputs = graph.slice(&self.looping.exits, &graph.always(), false);
+        let inputs = graph.slice(&self.traced.exits, &graph.always(), false);
         let counts_groups = inputs
             .iter()
             .any(|&fact| graph.facts[fact].role == Role::GridSize);
@@ -223,7 +230,7 @@ impl Judge<'_> {
             .any(|poll| poll.is_volatile || poll.mode.is_atomic());
         let mut on_same = accesses
             .iter()
-            .filter(|it| polls.iter().any(|poll| poll.meets(it)));
+            .filter(|it| polls.iter().any(|poll| poll.may_alias(it)));
 
         if on_same.clone().any(acquires) {
             Wait::Lock
@@ -238,13 +245,13 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether it draws a number before the loop.
+    /// Whether it takes a ticket from an atomic counter before the loop.
     fn is_ticket(&self, access: &Access) -> bool {
-        access.atomic == Some(Atomic::Advance) && access.fact < self.looping.period.start
+        access.atomic == Some(Atomic::Arithmetic) && access.fact < self.traced.time_range.start
     }
 
-    /// Whether an address comes from a number that was drawn on arrival, as in a chained scan. Such
-    /// a number may have passed through local memory.
+    /// Whether an address comes from a ticket, as in a chained scan. The ticket may have passed
+    /// through local memory.
     fn follows_ticket(&self, addresses: &[FactId]) -> bool {
         let accesses = self.trace.accesses.iter();
         let tickets = accesses.filter(|it| self.is_ticket(it)).map(|it| it.fact);

@@ -23,7 +23,7 @@ use std::collections::{HashMap, HashSet};
 pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments};
 pub(crate) use calls::Calls;
 pub(crate) use idioms::Idioms;
-pub(crate) use loops::{Course, Wait};
+pub(crate) use loops::{LoopKind, Wait};
 pub(crate) use place::Place;
 pub(crate) use pointers::Region;
 pub(crate) use trace::{Access, Fence, ImageUse};
@@ -39,7 +39,7 @@ use graph::Role;
 const STOPPED: &str = "clamber_stopped";
 
 /// A node of the tree in one instance of its function.
-pub(crate) type Spot = (InstanceId, NodeId);
+pub(crate) type NodeInstance = (InstanceId, NodeId);
 
 pub(crate) struct Analysis<'a> {
     pub tree: &'a Tree,
@@ -49,19 +49,19 @@ pub(crate) struct Analysis<'a> {
     pub accesses: TiVec<AccessId, Access<'a>>,
     pub idioms: TiVec<AccessId, Idioms>,
     pub fences: Vec<Fence<'a>>,
-    /// What no check can see into, each with its instance.
-    pub blind_spots: Vec<(InstanceId, &'a Node, &'static str)>,
+    /// The accesses that cannot be checked, each with its instance and a description.
+    pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
     /// Whether parts of a group synchronise in a way that the checks do not follow.
     pub syncs_sub_groups: bool,
     /// Whether a pointer is ever read from anything but a plain variable.
     pub loads_pointers: bool,
 
     pub image_uses: Vec<ImageUse<'a>>,
-    pub courses: HashMap<Spot, Course>,
-    access_at: HashMap<Spot, AccessId>,
-    controls: HashMap<Spot, FactId>,
+    pub loop_kinds: HashMap<NodeInstance, LoopKind>,
+    access_at: HashMap<NodeInstance, AccessId>,
+    controls: HashMap<NodeInstance, FactId>,
     varying: TiVec<FactId, bool>,
-    by_identity: TiVec<FactId, bool>,
+    by_id: TiVec<FactId, bool>,
     by_stop_flag: TiVec<FactId, bool>,
 }
 
@@ -81,58 +81,59 @@ impl<'a> Analysis<'a> {
             regions[region].is_opaque = true;
         }
 
-        let is_unsettled = |access: &Access| match access.space(&regions) {
-            Space::Local => !access.is_quiet,
+        let may_vary = |access: &Access| match access.space(&regions) {
+            Space::Local => !access.is_in_read_only_interval,
             Space::Global => access.is_volatile || trace.is_written(&access.regions),
             _ => false,
         };
-        let unsettled = trace.accesses.iter().filter(|&access| is_unsettled(access));
+        let unsettled = trace.accesses.iter().filter(|&access| may_vary(access));
         let mut sources: Vec<_> = unsettled.map(|access| access.fact).collect();
-        sources.extend(trace.graph.with_role(&[Role::Identity, Role::Opaque]));
-        let varying = trace.graph.reached_from(sources, &[Role::Common]);
-        let identities = trace.graph.with_role(&[Role::Identity]);
-        let by_identity = trace.graph.reached_from(identities, &[Role::Common]);
+        sources.extend(trace.graph.with_role(&[Role::WorkItemId, Role::Opaque]));
+        let varying = trace.graph.reached_from(sources, &[Role::Uniform]);
+        let identities = trace.graph.with_role(&[Role::WorkItemId]);
+        let by_id = trace.graph.reached_from(identities, &[Role::Uniform]);
         let polls = calls.instances.iter();
         let polls = polls.filter(|it| tree.functions[it.function].name == STOPPED);
-        let looks: HashSet<_> = polls.flat_map(|it| it.callees.values()).collect();
+        let loaders: HashSet<_> = polls.flat_map(|it| it.callees.values()).collect();
         let answers = trace
             .accesses
             .iter()
-            .filter(|it| looks.contains(&it.instance));
+            .filter(|it| loaders.contains(&it.instance));
         let answers = answers.map(|it| it.fact).collect();
-        let by_stop_flag = trace.graph.reached_from(answers, &[Role::Common]);
+        let by_stop_flag = trace.graph.reached_from(answers, &[Role::Uniform]);
 
-        let courses = loops::classify(tree, &calls, &regions, &trace);
-        let mut idioms = idioms::recognise(&regions, &trace, &courses);
+        let loop_kinds = loops::classify(tree, &calls, &regions, &trace);
+        let mut idioms = idioms::recognise(&regions, &trace, &loop_kinds);
         purposes::note(tree, &regions, &trace, &mut idioms);
         locks::note(&calls, &regions, &trace, &mut idioms);
         let accesses = std::mem::take(&mut trace.accesses);
-        let spots = accesses
+        let nodes = accesses
             .iter()
             .map(|access| (access.instance, access.node.id));
         Ok(Self {
             tree,
-            access_at: spots.zip(accesses.keys()).collect(),
+            access_at: nodes.zip(accesses.keys()).collect(),
             accesses,
             idioms,
             fences: trace.fences,
-            blind_spots: trace.blind_spots,
+            unchecked: trace.unchecked,
             syncs_sub_groups: trace.syncs_sub_groups,
             loads_pointers: pointers.loads_pointers,
             image_uses: trace.image_uses,
             controls: trace.controls,
             calls,
             regions,
-            courses,
+            loop_kinds,
             varying,
-            by_identity,
+            by_id,
             by_stop_flag,
         })
     }
 
     /// Whether it matters to races which work-items share a group.
     pub fn depends_on_groups(&self) -> bool {
-        self.calls.synchronises(InstanceId::KERNEL) || self.accesses.iter().any(|it| it.is_narrow)
+        self.calls.synchronises(InstanceId::KERNEL)
+            || self.accesses.iter().any(|it| it.is_group_scoped)
     }
 
     pub fn function(&self, instance: InstanceId) -> &'a Function {
@@ -166,22 +167,22 @@ impl<'a> Analysis<'a> {
 
     /// Whether only part of a group might run a jump, a collective call, or the inside of a
     /// branch or loop.
-    pub fn splits(&self, instance: InstanceId, node: &Node) -> bool {
+    pub fn diverges(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.varying)
     }
 
-    /// Like [`Self::splits`], but only where work-item ids are the cause.
-    pub fn splits_by_identity(&self, instance: InstanceId, node: &Node) -> bool {
-        self.is_governed(instance, node, &self.by_identity)
+    /// Like [`Self::diverges`], but only where work-item ids are the cause.
+    pub fn diverges_by_id(&self, instance: InstanceId, node: &Node) -> bool {
+        self.is_governed(instance, node, &self.by_id)
     }
 
-    /// Like [`Self::splits`], but only where `clamber_stopped` is a cause.
-    pub fn splits_by_stop_flag(&self, instance: InstanceId, node: &Node) -> bool {
+    /// Like [`Self::diverges`], but only where `clamber_stopped` is a cause.
+    pub fn diverges_by_stop_flag(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.by_stop_flag)
     }
 
     /// Whether all work-items make this access, and at one address.
-    pub fn is_common(&self, access: &Access) -> bool {
+    pub fn is_uniform(&self, access: &Access) -> bool {
         !self.varying[access.control] && !self.varying[access.address]
     }
 

@@ -7,8 +7,8 @@ pub(crate) struct Place<'a> {
     pub root: &'a Node,
     /// The largest part that has an address: `points[i].weights[j]`.
     pub object: &'a Node,
-    /// The lanes of the object that are meant, if not all of it.
-    pub lanes: Option<Vec<u64>>,
+    /// The components of the object that are meant, if not all of it.
+    pub components: Option<Vec<u64>>,
     /// The subscripts whose length the type gives, and that may exceed it.
     pub dimensions: Vec<(&'a Node, u64)>,
     /// Whether it lies within the root if those subscripts are in range.
@@ -19,14 +19,15 @@ pub(crate) struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn of(lvalue: &'a Node) -> Self {
         let mut object = lvalue.without_parens();
-        let mut lanes: Option<Vec<u64>> = None;
-        while let Kind::Lanes {
+        let mut components: Option<Vec<u64>> = None;
+        while let Kind::Components {
             arrow,
-            lanes: chosen,
+            components: chosen,
         } = &object.kind
         {
-            let pick = |lane: &u64| chosen.get(*lane as usize).copied();
-            lanes = Some(lanes.map_or(chosen.clone(), |it| it.iter().filter_map(pick).collect()));
+            let pick = |component: &u64| chosen.get(*component as usize).copied();
+            components =
+                Some(components.map_or(chosen.clone(), |it| it.iter().filter_map(pick).collect()));
             if *arrow {
                 break;
             }
@@ -35,7 +36,7 @@ impl<'a> Place<'a> {
         let mut place = Self {
             root: lvalue.root(),
             object,
-            lanes,
+            components,
             dimensions: Vec::new(),
             is_inside: true,
             is_packed: false,
@@ -62,7 +63,7 @@ impl<'a> Place<'a> {
             return;
         }
         let array = array.without_parens();
-        // Two old habits run past an array on purpose: `rows[0][i]`, and a last member `[1]`.
+        // Two old idioms run past an array on purpose: `rows[0][i]`, and a last member `[1]`.
         let is_first_row = array.kind == Kind::Subscript
             && matches!(array.ty.form, Form::Array(..))
             && array.index().constant() == Some(0)
@@ -81,14 +82,14 @@ impl<'a> Place<'a> {
             .object
             .pointer()
             .and_then(|pointer| pointer.ty.pointee());
-        let is_lanes = matches!(self.object.kind, Kind::Lanes { .. });
-        pointee.filter(|_| is_lanes).unwrap_or(&self.object.ty)
+        let is_components = matches!(self.object.kind, Kind::Components { .. });
+        pointee.filter(|_| is_components).unwrap_or(&self.object.ty)
     }
 
-    /// The type and the number of the lanes, if the object is a vector.
+    /// The type and the number of the components, if the object is a vector.
     pub fn vector(&self) -> Option<(&'a Type, u64)> {
         match &self.object_type().form {
-            Form::Vector(lane, count) => Some((lane, *count)),
+            Form::Vector(component, count) => Some((component, *count)),
             _ => None,
         }
     }
@@ -103,7 +104,7 @@ impl<'a> Place<'a> {
         };
         match self.vector() {
             _ if self.is_packed || self.object.ty.is_packed() => 1,
-            Some((lane, _)) if self.lanes.is_some() => lane.bytes,
+            Some((component, _)) if self.components.is_some() => component.bytes,
             _ => [1, 2, 4, 8].into_iter().find(smallest).unwrap_or(16),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use typed_index_collections::TiVec;
 
-use super::{Calls, Spot};
+use super::{Calls, NodeInstance};
 use crate::ids::{AccessId, InstanceId, RegionId, VariableId};
 use crate::syntax::{Form, Kind, Node, Qualified, Scope, Tree, Variable};
 use crate::{Error, Space};
@@ -40,8 +40,8 @@ pub(super) struct Pointers {
     /// The region that a variable is, where it is one.
     pub region_of: HashMap<VariableId, RegionId>,
     /// Of each pointer that is dereferenced or given to a builtin.
-    pub targets: HashMap<Spot, Targets>,
-    /// Whether a pointer is read from memory, where it may have been put as something else.
+    pub targets: HashMap<NodeInstance, Targets>,
+    /// Whether a pointer is read from memory, where it may have been stored as another type.
     pub loads_pointers: bool,
 }
 
@@ -102,7 +102,7 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
         of_unknown_origin: HashSet::new(),
     };
     solver.find_regions()?;
-    // Only once all else is known does an integer without targets count as a foreign address.
+    // An integer without targets counts as an address of unknown origin only after a first fixed point.
     for has_settled in [false, true] {
         (solver.has_settled, solver.has_grown) = (has_settled, true);
         while std::mem::take(&mut solver.has_grown) {
@@ -123,8 +123,8 @@ struct Solver<'a> {
     instance: InstanceId,
     has_grown: bool,
     has_settled: bool,
-    /// The casts from integers that were made of no pointer.
-    of_unknown_origin: HashSet<Spot>,
+    /// The casts from integers that derive from no pointer.
+    of_unknown_origin: HashSet<NodeInstance>,
 }
 
 impl Solver<'_> {
@@ -249,7 +249,7 @@ impl Solver<'_> {
         match node.kind {
             Kind::Load | Kind::Step(_) => self.contents(node.operand()),
             Kind::Variable(_) | Kind::Subscript | Kind::Deref => self.contents(node),
-            Kind::Member { .. } | Kind::Lanes { .. } => self.contents(node),
+            Kind::Member { .. } | Kind::Components { .. } => self.contents(node),
             Kind::Address | Kind::Decay => {
                 let region = |cell| {
                     if let Cell::Region(region) = cell {

@@ -17,11 +17,11 @@ pub(super) fn note(
     trace: &Trace,
     idioms: &mut TiSlice<AccessId, Idioms>,
 ) {
-    let (mut raised, mut in_argmin) = (HashSet::new(), HashSet::new());
+    let (mut flag_stores, mut in_argmin) = (HashSet::new(), HashSet::new());
     for body in tree.functions.iter().filter_map(|it| it.body.as_ref()) {
         body.each(&mut |node| {
-            if is_raise(node) {
-                raised.insert(node.left().without_parens().id);
+            if sets_flag(node) {
+                flag_stores.insert(node.left().without_parens().id);
             } else if is_argmin(node) {
                 node.each(&mut |part| _ = in_argmin.insert(part.id));
             }
@@ -31,22 +31,23 @@ pub(super) fn note(
     let mut flags = HashSet::<RegionId>::new();
     for (idiom, access) in idioms.iter_mut().zip(&trace.accesses) {
         idiom.is_argmin = in_argmin.contains(&access.node.id);
-        idiom.is_raise = raised.contains(&access.node.without_parens().id) && is_fixed(access);
-        flags.extend(access.regions.iter().filter(|_| idiom.is_raise));
+        idiom.sets_flag =
+            flag_stores.contains(&access.node.without_parens().id) && is_fixed(access);
+        flags.extend(access.regions.iter().filter(|_| idiom.sets_flag));
     }
     for (idiom, access) in idioms.iter_mut().zip(&trace.accesses) {
         let is_on_flag = access.regions.iter().any(|it| flags.contains(it));
-        idiom.is_poll = access.mode == Mode::Read && is_on_flag && is_fixed(access);
+        idiom.polls_flag = access.mode == Mode::Read && is_on_flag && is_fixed(access);
     }
 }
 
-fn is_raise(node: &Node) -> bool {
+fn sets_flag(node: &Node) -> bool {
     node.kind == Kind::Assign
         && node.ty.is_integer()
         && node.right().constant().is_some_and(|it| it != 0)
 }
 
-/// Whether its address owes nothing to a work-item's id, to memory, or to a variable that changes.
+/// Whether its address depends on no work-item's id, no memory, and no variable that changes.
 fn is_in_one_place(graph: &Graph, access: &Access) -> bool {
     let inputs = graph.slice(&[access.address], &graph.always(), false);
     inputs.iter().map(|&it| &graph.facts[it]).all(|fact| {

@@ -9,7 +9,7 @@ use typed_index_collections::{TiSlice, TiVec};
 use super::expressions::Exact;
 use super::graph::{Graph, Intervals, Role};
 use super::pointers::{Cell, Pointers};
-use super::{Atomic, AtomicArguments, Calls, Region, Spot};
+use super::{Atomic, AtomicArguments, Calls, NodeInstance, Region};
 use crate::Space;
 use crate::ids::{AccessId, FactId, InstanceId, IntervalId, LabelId, RegionId, VariableId};
 use crate::model::Mode;
@@ -23,7 +23,7 @@ pub(crate) struct Access<'a> {
     /// What a finding points at.
     pub shown: &'a Node,
     pub mode: Mode,
-    /// Where it may land. Empty if that is not known.
+    /// The regions that it may reach. Empty if that is not known.
     pub regions: Vec<RegionId>,
     /// Whether it names its variable, rather than going through a pointer.
     pub is_direct: bool,
@@ -31,14 +31,14 @@ pub(crate) struct Access<'a> {
     pub is_null: bool,
     pub is_volatile: bool,
     /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
-    pub is_narrow: bool,
+    pub is_group_scoped: bool,
     pub granule: u64,
     /// Set if it stays within element `get_global_id(0)` of its buffer, for elements of this size.
     pub own_element: Option<u64>,
     /// Whether it reads local memory that nothing can write between the same two barriers.
-    pub is_quiet: bool,
+    pub is_in_read_only_interval: bool,
     pub atomic: Option<Atomic>,
-    /// The value that it finds, and so also its place in the program's order.
+    /// The value that it reads, and so also its place in the program's order.
     pub fact: FactId,
     pub(super) address: FactId,
     pub(super) control: FactId,
@@ -53,8 +53,8 @@ pub(crate) struct Fence<'a> {
     pub call: &'a Node,
     pub time: FactId,
     pub is_barrier: bool,
-    pub covers_local: bool,
-    pub covers_global: bool,
+    pub fences_local: bool,
+    pub fences_global: bool,
 }
 
 /// A call that reads or writes an image.
@@ -66,10 +66,10 @@ pub(crate) struct ImageUse<'a> {
     pub call: &'a Node,
 }
 
-pub(super) struct Looping<'a> {
+pub(super) struct TracedLoop<'a> {
     pub instance: InstanceId,
     pub node: &'a Node,
-    pub period: Range<FactId>,
+    pub time_range: Range<FactId>,
     /// What decides whether it is left.
     pub exits: Vec<FactId>,
 }
@@ -79,12 +79,12 @@ pub(super) struct Trace<'a> {
     pub graph: Graph,
     pub accesses: TiVec<AccessId, Access<'a>>,
     pub fences: Vec<Fence<'a>>,
-    pub loops: Vec<Looping<'a>>,
-    pub blind_spots: Vec<(InstanceId, &'a Node, &'static str)>,
+    pub loops: Vec<TracedLoop<'a>>,
+    pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
     pub opaque_regions: Vec<RegionId>,
     pub syncs_sub_groups: bool,
     pub image_uses: Vec<ImageUse<'a>>,
-    pub controls: HashMap<Spot, FactId>,
+    pub controls: HashMap<NodeInstance, FactId>,
     written: HashSet<RegionId>,
 }
 
@@ -111,7 +111,7 @@ impl Access<'_> {
         }
     }
 
-    pub fn meets(&self, other: &Self) -> bool {
+    pub fn may_alias(&self, other: &Self) -> bool {
         self.regions
             .iter()
             .any(|region| other.regions.contains(region))
@@ -123,14 +123,14 @@ impl Trace<'_> {
         regions.iter().any(|region| self.written.contains(region))
     }
 
-    /// An exchange is how OpenCL 1.2 stores atomically. It reads as well only if what it finds goes
-    /// on to decide an access, or into shared memory.
+    /// An exchange is how OpenCL 1.2 stores atomically. It reads as well only if its result decides
+    /// another access, or is stored in global or local memory.
     fn note_exchanges_that_read(&mut self) {
         if !self.accesses.iter().any(|it| it.mode == Mode::AtomicWrite) {
             return;
         }
         let facts = self.graph.facts.iter();
-        let shared = facts.filter(|it| it.cell.is_some() && it.role == Role::Common);
+        let shared = facts.filter(|it| it.cell.is_some() && it.role == Role::Uniform);
         let mut ends: Vec<_> = shared.flat_map(|it| it.data.iter().copied()).collect();
         ends.extend(self.accesses.iter().flat_map(|it| [it.address, it.control]));
         let used = self.graph.slice(&ends, &self.graph.always(), true);
@@ -165,7 +165,7 @@ pub(super) struct Frame {
     departures: Vec<FactId>,
     returns: Vec<IntervalId>,
     labels: HashMap<LabelId, IntervalId>,
-    /// With the time at each.
+    /// The labels so far, each with the first fact after it.
     passed_labels: HashMap<LabelId, FactId>,
 }
 
@@ -185,13 +185,13 @@ pub(super) struct Walker<'a, 'b> {
     pub pointers: &'b Pointers,
     pub trace: Trace<'a>,
     pub frame: Frame,
-    /// The decision under which the walk now is.
+    /// The decision that controls the current statement.
     pub control: FactId,
     pub intervals: Intervals,
     pub interval: IntervalId,
     pub exact: HashMap<(InstanceId, VariableId), Exact>,
     pub walked: HashSet<InstanceId>,
-    /// The fact for the present version of each.
+    /// The fact for the current version of each cell.
     pub cells: HashMap<Cell, FactId>,
 }
 
@@ -229,7 +229,7 @@ pub(super) fn follow<'a>(tree: &'a Tree, calls: &Calls, pointers: &Pointers) -> 
     trace.written.extend(&trace.opaque_regions);
     for access in &mut trace.accesses {
         let interval = intervals.find(access.interval);
-        access.is_quiet = access.regions.iter().all(|&region| {
+        access.is_in_read_only_interval = access.regions.iter().all(|&region| {
             pointers.regions[region].space == Space::Local && !busy.contains(&(region, interval))
         });
     }
@@ -242,7 +242,11 @@ impl<'a> Walker<'a, '_> {
         *self.cells.entry(cell).or_insert_with(|| {
             let is_shared = matches!(cell, Cell::Region(region)
                 if self.pointers.regions[region].space != Space::Private);
-            let role = if is_shared { Role::Common } else { Role::Plain };
+            let role = if is_shared {
+                Role::Uniform
+            } else {
+                Role::Plain
+            };
             let fact = self.trace.graph.add(role, Vec::new(), Vec::new());
             self.trace.graph.facts[fact].cell = Some(cell);
             fact
@@ -293,7 +297,7 @@ impl<'a> Walker<'a, '_> {
         self.control = self.trace.graph.add(Role::Plain, data, vec![outer]);
         self.mark(node);
         inside(self);
-        // Whoever goes on from here did not leave by any of those.
+        // What follows is control-dependent on each `return` and `goto` inside.
         let mut control = self.frame.departures[departures..].to_vec();
         self.control = outer;
         if !control.is_empty() {
@@ -401,11 +405,11 @@ impl<'a> Walker<'a, '_> {
             walker.interval = exit;
             walker.join(done.breaks);
             done.exits.extend(data);
-            let (instance, period) = (walker.frame.instance, start..walker.trace.graph.now());
-            walker.trace.loops.push(Looping {
+            let (instance, time_range) = (walker.frame.instance, start..walker.trace.graph.now());
+            walker.trace.loops.push(TracedLoop {
                 instance,
                 node,
-                period,
+                time_range,
                 exits: done.exits,
             });
         });
@@ -422,10 +426,10 @@ impl<'a> Walker<'a, '_> {
             Kind::Goto(label) => {
                 self.meet_at(label);
                 if let Some(&start) = self.frame.passed_labels.get(&label) {
-                    self.trace.loops.push(Looping {
+                    self.trace.loops.push(TracedLoop {
                         instance: self.frame.instance,
                         node,
-                        period: start..self.trace.graph.now(),
+                        time_range: start..self.trace.graph.now(),
                         exits: vec![self.control],
                     });
                     self.trace.graph.facts[self.frame.entry]

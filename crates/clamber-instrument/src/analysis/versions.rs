@@ -1,4 +1,4 @@
-//! Tells apart the lives of a variable that is used for one thing and then for another.
+//! Splits a reused variable into versions, as a simple form of SSA.
 //!
 //! A statement of a block that assigns a whole variable starts a new version of it, which the rest
 //! of the block sees alone. After the block, the variable may hold any of its versions.
@@ -42,7 +42,7 @@ impl<'a> Walker<'a, '_> {
         for Assigned { cell, mut facts } in versions.0 {
             facts.push(self.cell(cell));
             if self.frame.is_in_loop() {
-                // The next turn comes to what stands before the block with these values.
+                // The next iteration carries these values to the code before the block.
                 let outer = facts.remove(0);
                 self.trace.graph.facts[outer].data.extend(facts);
                 self.cells.insert(cell, outer);

@@ -1,4 +1,4 @@
-/* What every checked kernel carries: who the work-item is, and how it reports a fault.
+/* What every checked kernel carries: the work-item's state, and the reporting of faults.
  *
  * Capitals that are not defined in these files come from `layout.rs`, the rewriter or the launch's
  * plan. All names start with _ck_ or _CK_, to stay clear of the user's. */
@@ -12,12 +12,12 @@
 
 #define _CK_INLINE static inline __attribute__((always_inline, unused))
 #define _CK_COLD static __attribute__((noinline, unused))
-#define _CK_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define _CK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* The launch's numbers. They come by value, which costs a GPU no load from memory. */
+/* The launch parameters. They come by value, which costs a GPU no load from memory. */
 typedef struct {
     ulong word[_CK_WORDS];
-} _ck_numbers;
+} _ck_parameters;
 
 /* A work-item's place in the order of accesses to one address space. `tag` holds its id, and above
  * that the number of barriers that have fenced the space. The masks pick out parts of the id. */
@@ -39,24 +39,25 @@ typedef struct {
     ulong id, shape;
     _ck_order global_order, local_order;
     ulong timeout, wait_timeout;
-    uint local_id, local_size, barriers, votes, patience;
-    /* Zero, but seems to differ between work-items. PoCL adds barriers to the loops that it takes a
-     * whole group to run alike, and can miscompile those too. After a test of this it finds none. */
-    uint never;
+    uint local_id, local_size, barriers, votes, poll_mask;
+    /* Always zero, but the compiler must assume that it differs between work-items. PoCL adds
+     * barriers to loops that it takes to be uniform, and can miscompile those too. After a test of
+     * this, it takes none to be uniform. */
+    uint opaque_zero;
 } _ck_core;
 
 #define _CK_CORE __private _ck_core *core
 
-/* One cause, counted. The first work-item to report it fills in the rest. */
+/* One cause of faults, with a count. The first work-item to report it fills in the rest. */
 typedef struct {
     uint key, count_low, count_high, region;
     ulong id, shape, first, second;
 } _ck_slot;
 
-_CK_COLD void _ck_write_down(__global uint *record, uint key, uint region, ulong id, ulong shape,
-                             ulong first, ulong second) {
+_CK_COLD void _ck_record_fault(__global uint *record, uint key, uint region, ulong id, ulong shape,
+                               ulong first, ulong second) {
     volatile __global uint *header = record;
-    /* Whatever goes wrong once a loop has been cut short is the checker's own doing. */
+    /* Once a loop has been cut short, further faults may be artefacts of that. */
     if (header[_CK_STOPPED]) return;
     volatile __global _ck_slot *slots = (__global _ck_slot *)(record + _CK_SLOTS_AT / 4);
     for (uint step = 0; step < _CK_SLOTS; step++) {
@@ -84,15 +85,15 @@ _CK_INLINE uint _ck_key(uint fault, uint site, uint other) {
 
 _CK_INLINE void _ck_report(_CK_CORE, uint fault, uint site, uint other, uint region, ulong first,
                            ulong second) {
-    _ck_write_down(core->record, _ck_key(fault, site, other), region, core->id, core->shape, first,
-                   second);
+    _ck_record_fault(core->record, _ck_key(fault, site, other), region, core->id, core->shape,
+                     first, second);
 }
 
 #define _CK_LINEAR(index, size)                                                                    \
     (_CK_DIMENSIONS == 1   ? (ulong)index(0)                                                       \
      : _CK_DIMENSIONS == 2 ? index(0) + (ulong)size(0) * index(1)                                  \
                            : index(0) + size(0) * (index(1) + (ulong)size(1) * index(2)))
-#define _CK_GLOBAL_INDEX(dimension) \
+#define _CK_GLOBAL_INDEX(dimension)                                                                \
     (get_global_id(dimension) - (_CK_HAS_OFFSET ? get_global_offset(dimension) : 0))
 
 _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint item_bits) {
@@ -101,14 +102,17 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
     const uint depth = _CK_DIMENSIONS > 2 ? get_local_size(2) : 1;
     core->record = record;
     core->local_id = _CK_LINEAR(get_local_id, get_local_size);
-    core->never = core->local_id & id_bits >> 8;
+    core->opaque_zero = core->local_id & id_bits >> 8;
     core->local_size = width * height * depth;
-    /* Without barriers, a neighbour is as much a stranger as any other work-item. */
-    if (!_CK_SYNCHRONISES) item_bits = 0;
-    else if (item_bits == _CK_DRIVERS_CHOICE) item_bits = 32 - clz(core->local_size - 1);
+    /* Without barriers, nothing orders a group's work-items, so each counts as a group of its own.
+     */
+    if (!_CK_SYNCHRONISES)
+        item_bits = 0;
+    else if (item_bits == _CK_DRIVERS_CHOICE)
+        item_bits = 32 - clz(core->local_size - 1);
     core->id = _CK_SYNCHRONISES
-        ? _CK_LINEAR(get_group_id, get_num_groups) << item_bits | core->local_id
-        : _CK_LINEAR(_CK_GLOBAL_INDEX, get_global_size);
+                   ? _CK_LINEAR(get_group_id, get_num_groups) << item_bits | core->local_id
+                   : _CK_LINEAR(_CK_GLOBAL_INDEX, get_global_size);
     core->shape = width | height << 16 | (ulong)(depth | item_bits << 16) << 32;
 
     const ulong items = (1UL << item_bits) - 1, ids = (1UL << id_bits) - 1;
@@ -121,5 +125,5 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
     core->local_order.item_mask = _CK_FOLLOWS_GROUPS ? (1 << _CK_ITEM_BITS) - 1 : 0;
     core->local_order.group_mask = 0;
     core->barriers = core->votes = 0;
-    core->patience = _CK_TURNS - 1;
+    core->poll_mask = _CK_POLL_INTERVAL - 1;
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     _ck_span span;
-    _CK_NEAR ulong *shadow;
+    _CK_POOL_SPACE ulong *shadow;
 } _ck_local;
 
 typedef struct {
@@ -29,35 +29,37 @@ typedef struct {
     _ck_span span;
 } _ck_constant;
 
-#define _CK_ACCESS uint number, uint options, size_t address, uint bytes, uint site, uint mode, uint digest
+#define _CK_ACCESS                                                                                 \
+    uint number, uint options, size_t address, uint bytes, uint site, uint mode, uint digest
 
 _CK_INLINE bool _ck_fits(_ck_span span, size_t address, uint bytes) {
     return (size_t)(address - span.start) < (span.bytes < bytes ? 0 : span.bytes - bytes + 1);
 }
 
-/* How well a region suits a pointer that could lead to several. Its base counts for most: the
+/* How well a region matches a pointer that could lead to several. Its base counts most: the
  * final address of an overflow may well lie in the next buffer. */
-_CK_INLINE uint _ck_suits(_ck_span span, size_t base, size_t address, uint bytes) {
+_CK_INLINE uint _ck_match_score(_ck_span span, size_t base, size_t address, uint bytes) {
     return 2 * ((size_t)(base - span.start) <= span.bytes) + _ck_fits(span, address, bytes);
 }
 
 _CK_INLINE bool _ck_in_bounds(_CK_CORE, _ck_span span, uint number, size_t address, uint bytes,
                               uint site, uint mode) {
-    if (!_CK_RARELY(!(mode & _CK_INSIDE) && !_ck_fits(span, address, bytes))) return true;
-    _ck_report(core, _CK_BOUNDS, site, number, bytes, (ptrdiff_t)(address - span.start), span.bytes);
+    if (!_CK_UNLIKELY(!(mode & _CK_IN_BOUNDS) && !_ck_fits(span, address, bytes))) return true;
+    _ck_report(core, _CK_BOUNDS, site, number, bytes, (ptrdiff_t)(address - span.start),
+               span.bytes);
     return false;
 }
 
-/* For a pointer that is never seen to be given an address. It is null, unless it came through memory
- * in some disguise; no system maps the lowest addresses, so those are null in any case. */
-_CK_INLINE bool _ck_use_null(_CK_CORE, size_t base, bool may_be_disguised, size_t lowest, uint site) {
-    if (may_be_disguised && base >= lowest) return core->record[_CK_STRAYED] = true;
+/* For a pointer that is never seen to be given an address. It is null, unless it passed through
+ * memory as another type. No system maps the lowest addresses, so those are null in any case. */
+_CK_INLINE bool _ck_check_null(_CK_CORE, size_t base, bool may_be_valid, size_t lowest, uint site) {
+    if (may_be_valid && base >= lowest) return core->record[_CK_UNKNOWN_POINTER] = true;
     _ck_report(core, _CK_NULL_POINTER, site, 0, 0, 0, 0);
     return false;
 }
 
 _CK_INLINE long _ck_index(_CK_CORE, __private bool *ok, long index, ulong length, uint site) {
-    if (_CK_RARELY((ulong)index >= length)) {
+    if (_CK_UNLIKELY((ulong)index >= length)) {
         _ck_report(core, _CK_INDEX, site, 0, 0, index, length);
         *ok = false;
     }
@@ -65,84 +67,87 @@ _CK_INLINE long _ck_index(_CK_CORE, __private bool *ok, long index, ulong length
 }
 
 /* Of `all` granules that were read, `set` had been written. */
-_CK_INLINE void _ck_were_set(_CK_CORE, uint set, uint all, uint number, ulong at, uint site, uint mode) {
-    if ((mode & _CK_READS) && _CK_RARELY(mode & _CK_PADDED ? set == 0 : set != all))
-        _ck_report(core, set ? _CK_PARTLY_UNSET : _CK_UNSET, site, number, number, at, 0);
+_CK_INLINE void _ck_check_initialized(_CK_CORE, uint set, uint all, uint number, ulong at,
+                                      uint site, uint mode) {
+    if ((mode & _CK_READS) && _CK_UNLIKELY(mode & _CK_PADDED ? set == 0 : set != all))
+        _ck_report(core, set ? _CK_PARTLY_UNINITIALIZED : _CK_UNINITIALIZED, site, number, number,
+                   at, 0);
 }
 
-_CK_INLINE void _ck_is_set(_CK_CORE, bool is_set, uint site) {
-    if (_CK_RARELY(!is_set)) _ck_report(core, _CK_UNSET_VARIABLE, site, 0, 0, 0, 0);
+_CK_INLINE void _ck_check_variable(_CK_CORE, bool is_set, uint site) {
+    if (_CK_UNLIKELY(!is_set)) _ck_report(core, _CK_UNINITIALIZED_VARIABLE, site, 0, 0, 0, 0);
 }
 
-#define _CK_USE_MAP(map, count)                                                                    \
+#define _CK_CHECK_MAP(map, count)                                                                  \
     uint set = 0;                                                                                  \
     for (uint i = 0; i < (count); i++) {                                                           \
         set += (map)[i] != 0;                                                                      \
         if (mode & _CK_WRITES) (map)[i] = 1;                                                       \
     }                                                                                              \
-    _ck_were_set(core, set, count, number, at, site, mode);
+    _ck_check_initialized(core, set, count, number, at, site, mode);
 
-_CK_INLINE bool _ck_use_global(_CK_CORE, __private _ck_global *region, _CK_ACCESS) {
+_CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACCESS) {
     if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
     const ulong at = address - region->span.start;
     if ((options & _CK_NO_READING) && (mode & _CK_READS))
-        _ck_report(core, _CK_BANNED, site, number, 0, at, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, 0, at, 0);
     else if ((options & _CK_NO_WRITING) && (mode & _CK_WRITES))
-        _ck_report(core, _CK_BANNED, site, number, 1, at, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, 1, at, 0);
     if (options & _CK_EXTENTS) {
         __private ulong *extent = region->extent + (mode & _CK_WRITES ? 2 : 0);
         extent[0] = max(extent[0], ~at);
         extent[1] = max(extent[1], at + bytes);
     }
     if (options & _CK_MAPPED) {
-        _CK_USE_MAP(region->map + at, bytes)
+        _CK_CHECK_MAP(region->map + at, bytes)
     }
-    _ck_mind_copies(core, number, address, at, bytes, site, mode, false);
+    _ck_check_copies(core, number, address, at, bytes, site, mode, false);
 #if _CK_GLOBAL_SHADOW
     if (options & _CK_SHADOWED)
-        _ck_shadow_global(core, core->global_order, region->shadow, number, options, at, bytes, site,
-                          mode, digest, !(mode & _CK_READS));
+        _ck_shadow_global(core, core->global_order, region->shadow, number, options, at, bytes,
+                          site, mode, digest, !(mode & _CK_READS));
 #endif
     return true;
 }
 
-_CK_INLINE bool _ck_use_local(_CK_CORE, __private _ck_local *region, _CK_ACCESS) {
+_CK_INLINE bool _ck_check_local(_CK_CORE, __private _ck_local *region, _CK_ACCESS) {
     if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
-    _ck_mind_copies(core, number, address, at, bytes, site, mode, true);
+    _ck_check_copies(core, number, address, at, bytes, site, mode, true);
 #if _CK_LOCAL_SHADOW
     if (!(options & _CK_SHADOWED)) return true;
     const uint all = (bytes + (1 << shift) - 1) >> shift;
     const uint set = _ck_shadow_local(core, core->local_order, region->shadow, number, options, at,
                                       bytes, site, mode, digest, false);
-    if (options & _CK_MAPPED) _ck_were_set(core, set, all, number, at, site, mode);
+    if (options & _CK_MAPPED) _ck_check_initialized(core, set, all, number, at, site, mode);
 #endif
     return true;
 }
 
-_CK_INLINE bool _ck_use_private(_CK_CORE, __private _ck_private *region, _CK_ACCESS) {
+_CK_INLINE bool _ck_check_private(_CK_CORE, __private _ck_private *region, _CK_ACCESS) {
     if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
     if (options & _CK_MAPPED) {
-        _CK_USE_MAP(region->map + (at >> shift), (bytes + (1 << shift) - 1) >> shift)
+        _CK_CHECK_MAP(region->map + (at >> shift), (bytes + (1 << shift) - 1) >> shift)
     }
     return true;
 }
 
-_CK_INLINE bool _ck_use_constant(_CK_CORE, __private _ck_constant *region, _CK_ACCESS) {
+_CK_INLINE bool _ck_check_constant(_CK_CORE, __private _ck_constant *region, _CK_ACCESS) {
     if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
     if (options & _CK_NO_READING)
-        _ck_report(core, _CK_BANNED, site, number, 0, address - region->span.start, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, 0, address - region->span.start, 0);
     return true;
 }
 
-_CK_INLINE void _ck_forget(__private _ck_private *region, __private uchar *map, uint granules) {
+_CK_INLINE void _ck_mark_uninitialized(__private _ck_private *region, __private uchar *map,
+                                       uint granules) {
     region->map = map;
     /* As a loop, this can crash the compiler of PoCL 5. */
     __builtin_memset(map, 0, granules);
 }
 
-/* A stray read finds zeros, and a stray write is lost. */
+/* Sinks take the accesses that are out of bounds. Such a read gives zeros, and a write is lost. */
 #define _CK_SINK_TYPE(name, bytes) uchar name[bytes] __attribute__((aligned(_CK_SINK_ALIGNMENT)))
 
 static __constant _CK_SINK_TYPE(_ck_zeros, _CK_CONSTANT_SINK) = {0};
@@ -155,15 +160,19 @@ _CK_COLD void _ck_clear_private(__private uchar *sink) {
     for (uint i = 0; i < _CK_PRIVATE_SINK; i++) sink[i] = 0;
 }
 
-#define _ck_sink_global(core, mode) ((core)->global_sink + ((mode) & _CK_WRITES ? _CK_GLOBAL_SINK : 0))
+#define _ck_sink_global(core, mode)                                                                \
+    ((core)->global_sink + ((mode) & _CK_WRITES ? _CK_GLOBAL_SINK : 0))
 #define _ck_sink_local(core, mode) (_ck_clear_local((core)->local_sink), (core)->local_sink)
 #define _ck_sink_private(core, mode) (_ck_clear_private((core)->private_sink), (core)->private_sink)
 #define _ck_sink_constant(core, mode) _ck_zeros
 
-_CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options, uint argument) {
+_CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options,
+                                    uint argument) {
 #ifdef cl_khr_int64_extended_atomics
-    volatile __global ulong *extent = (__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument;
+    volatile __global ulong *extent =
+        (__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument;
     for (uint i = 0; i < 4; i++)
-        if ((options & _CK_EXTENTS) && region->extent[i] > extent[i]) atom_max(extent + i, region->extent[i]);
+        if ((options & _CK_EXTENTS) && region->extent[i] > extent[i])
+            atom_max(extent + i, region->extent[i]);
 #endif
 }

@@ -57,10 +57,10 @@ impl<'a> Body<'a, '_> {
         self.substitutes.extend(text.map(|text| (lvalue.id, text)));
     }
 
-    /// Whether a variable has a flag that says if it is set.
+    /// Whether a variable has a flag that says whether it is initialised.
     pub fn is_flagged(&self, variable: VariableId) -> bool {
         let variable = &self.analysis.tree.variables[variable];
-        self.writer.checks.unset && is_bare(variable)
+        self.writer.checks.uninitialized && is_uninitialized_scalar(variable)
     }
 
     fn variable(&mut self, lvalue: &'a Node, is_read: bool) -> Option<String> {
@@ -82,10 +82,12 @@ impl<'a> Body<'a, '_> {
             );
             let declared = &self.analysis.tree.variables[variable].name_span;
             self.writer.sites.all[site].inner = Some(self.unit.text.locate(declared));
-            check = format!("_ck_is_set({CORE}, _ck_set{variable}, {site}), ");
+            check = format!("_ck_check_variable({CORE}, _ck_initialized{variable}, {site}), ");
         }
-        // After one report it counts as set, so that one cause makes one finding.
-        Some(format!("(*({check}_ck_set{variable} = true, &{name}))"))
+        // After one report it counts as initialised, so that one cause makes one finding.
+        Some(format!(
+            "(*({check}_ck_initialized{variable} = true, &{name}))"
+        ))
     }
 
     fn place(
@@ -105,13 +107,12 @@ impl<'a> Body<'a, '_> {
             .whole()
             .filter(|it| matches!(it.ty.form, Form::Vector(..)));
         let is_odd = indexed_vector
-            .is_some_and(|it| matches!(it.without_parens().kind, Kind::Lanes { .. }))
-            || place
-                .vector()
-                .zip(place.lanes.as_ref())
-                .is_some_and(|((_, count), lanes)| {
-                    lanes.is_empty() || lanes.iter().any(|&lane| lane >= count)
-                });
+            .is_some_and(|it| matches!(it.without_parens().kind, Kind::Components { .. }))
+            || place.vector().zip(place.components.as_ref()).is_some_and(
+                |((_, count), components)| {
+                    components.is_empty() || components.iter().any(|&component| component >= count)
+                },
+            );
         if is_odd && access.is_shared(&self.analysis.regions) {
             self.writer
                 .note_gap(self.instance, lvalue, "such accesses to a vector's lanes");
@@ -134,16 +135,18 @@ impl<'a> Body<'a, '_> {
             .space
             .unwrap_or(access.space(&self.analysis.regions));
         let volatile = if access.is_volatile { "volatile " } else { "" };
-        let to_lane = |lane: &Qualified| format!("{volatile}__{} {} *", space.name(), lane.name);
+        let to_component =
+            |component: &Qualified| format!("{volatile}__{} {} *", space.name(), component.name);
         let (mut ty, mut pointer) = match (indexed_vector, &object.kind) {
             (Some(vector), _) => {
-                let (vector, lane) = (self.expression(vector), self.expression(object.index()));
+                let (vector, component) =
+                    (self.expression(vector), self.expression(object.index()));
                 (
-                    to_lane(&object.ty),
-                    format!("({})&({vector}) + ({lane})", to_lane(&object.ty)),
+                    to_component(&object.ty),
+                    format!("({})&({vector}) + ({component})", to_component(&object.ty)),
                 )
             }
-            (_, Kind::Lanes { .. }) => {
+            (_, Kind::Components { .. }) => {
                 let pointer = object.operand();
                 (
                     format!("__typeof__(({}) + 0)", self.original(pointer)),
@@ -158,21 +161,27 @@ impl<'a> Body<'a, '_> {
         let mut has_padding = false;
         let (mut accessed, mut suffix): (&Qualified, _) = (&object.ty, String::new());
 
-        let ranges = match place.vector().zip(place.lanes.as_deref()) {
-            // Through a scalar, since a compiler may widen the store of a lane to the whole vector.
-            Some(((lane, _), &[only])) => {
-                (ty, accessed) = (to_lane(lane), lane);
+        let ranges = match place.vector().zip(place.components.as_deref()) {
+            // Through a scalar, since a compiler may widen the store of a component to the whole
+            // vector.
+            Some(((component, _), &[only])) => {
+                (ty, accessed) = (to_component(component), component);
                 pointer = format!("({ty})({pointer}) + {only}");
                 vec![(0, None)]
             }
-            Some(((lane, _), lanes)) => {
+            Some(((component, _), components)) => {
                 accessed = place.object_type();
-                suffix = lanes
-                    .iter()
-                    .fold(".s".into(), |text, lane| format!("{text}{lane:x}"));
-                let runs = lanes.chunk_by(|a, b| a + 1 == *b);
-                runs.map(|run| (run[0] * lane.bytes, Some(run.len() as u64 * lane.bytes)))
-                    .collect()
+                suffix = components.iter().fold(".s".into(), |text, component| {
+                    format!("{text}{component:x}")
+                });
+                let runs = components.chunk_by(|a, b| a + 1 == *b);
+                runs.map(|run| {
+                    (
+                        run[0] * component.bytes,
+                        Some(run.len() as u64 * component.bytes),
+                    )
+                })
+                .collect()
             }
             None => {
                 has_padding = matches!(object.ty.form, Form::Record(_) | Form::Vector(_, 3));
@@ -183,7 +192,7 @@ impl<'a> Body<'a, '_> {
         if place.is_packed {
             let loose = "__attribute__((aligned(1)))";
             ty = format!(
-                "__typeof__(({{ typedef __typeof__(*({ty})0) {loose} _ck_loose; (_ck_loose *)0; }}))"
+                "__typeof__(({{ typedef __typeof__(*({ty})0) {loose} _ck_unaligned; (_ck_unaligned *)0; }}))"
             );
         }
         let usage = PointerUse {
@@ -234,7 +243,7 @@ impl<'a> Body<'a, '_> {
 }
 
 /// Whether a variable is a plain number or pointer, in a register, that starts with no value.
-pub(super) fn is_bare(variable: &Variable) -> bool {
+pub(super) fn is_uninitialized_scalar(variable: &Variable) -> bool {
     variable.ty.is_scalar()
         && variable
             .ty
@@ -243,7 +252,7 @@ pub(super) fn is_bare(variable: &Variable) -> bool {
         && !(variable.has_initializer || variable.is_pointed_to)
 }
 
-/// The size of a vector of three, which leaves out the fourth lane.
+/// The size of a vector of three, which leaves out the fourth component.
 fn used_bytes(ty: &Qualified, name: &str) -> Option<String> {
     matches!(ty.form, Form::Vector(_, 3)).then(|| format!("sizeof {name} / 4 * 3"))
 }

@@ -21,7 +21,7 @@ impl<'a> Body<'a, '_> {
                 let given = call.first_argument();
                 let (id, mut flags) = (call.id, self.expression(given));
                 if given.constant().is_none() {
-                    flags = self.same_in_group(call, name, flags);
+                    flags = self.required_uniform(call, name, flags);
                 }
                 self.substitutes.insert(given.id, format!("_ck_flags{id}"));
                 return format!(
@@ -30,7 +30,7 @@ impl<'a> Body<'a, '_> {
                     self.spliced(call)
                 );
             }
-            Builtin::Collective if self.writer.checks.flattens && call.ty.bytes > 0 => {
+            Builtin::Collective if self.writer.checks.predicates_all && call.ty.bytes > 0 => {
                 let (id, original, text) = (call.id, self.original(call), self.spliced(call));
                 return format!(
                     "({{ __typeof__({original}) _ck_result{id} = {text}; \
@@ -38,7 +38,7 @@ impl<'a> Body<'a, '_> {
                 );
             }
             // The mask changes nothing, but shows the compiler that a subscript is in range.
-            Builtin::Identity if name == "get_local_id" => {
+            Builtin::WorkItemId if name == "get_local_id" => {
                 if let Some(dimension @ 0..3) = call.first_argument().constant() {
                     return format!("(get_local_id({dimension}) & _CK_LOCAL_MASK{dimension})");
                 }
@@ -146,14 +146,14 @@ impl<'a> Body<'a, '_> {
         )
     }
 
-    /// `value`, with a check that the whole group gives the same to the builtin `name`.
-    fn same_in_group(&mut self, call: &Node, name: &str, value: String) -> String {
+    /// `value`, with a check that the whole group passes the same value to the builtin `name`.
+    fn required_uniform(&mut self, call: &Node, name: &str, value: String) -> String {
         if !self.writer.checks.barriers {
             return value;
         }
         self.writer.votes = true;
         let site = self.site_at(call, &call.span, "arguments", Role::Control, name);
-        format!("_ck_agree({CORE}, {value}, {site}, {site})")
+        format!("_ck_require_uniform({CORE}, {value}, {site}, {site})")
     }
 
     fn wait(&mut self, call: &'a Node, name: &str) -> String {
@@ -162,7 +162,7 @@ impl<'a> Body<'a, '_> {
             unreachable!("it takes a count and a list")
         };
         let (id, count, events) = (call.id, self.expression(count), self.expression(events));
-        let agreement = self.same_in_group(call, name, format!("_ck_digest{id}"));
+        let agreement = self.required_uniform(call, name, format!("_ck_digest{id}"));
         format!(
             "({{ const int _ck_count{id} = {count}; const uint *_ck_events{id} = {events}; \
              ulong _ck_digest{id} = 0; \
@@ -172,7 +172,8 @@ impl<'a> Body<'a, '_> {
         )
     }
 
-    /// The group shares out the elements, between two barriers that do not count as the user's.
+    /// Replaces an asynchronous copy with a loop that divides the elements among the work-items.
+    /// The barriers around it do not order the user's accesses.
     fn copy(&mut self, call: &'a Node) -> String {
         self.writer.has_copies = true;
         let (id, given) = (call.id, CopyArguments::of(call));
@@ -232,7 +233,7 @@ impl<'a> Body<'a, '_> {
         if self.writer.checks.barriers && access.is_some_and(|it| self.analysis.varies(it)) {
             self.writer.votes = true;
             let site = self.site(call, "arguments", Role::Copy(Mode::Write));
-            agreement = format!("_ck_agree({CORE}, {digest}, {site}, {site}); ");
+            agreement = format!("_ck_require_uniform({CORE}, {digest}, {site}, {site}); ");
         }
         let barrier = "_ck_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
         format!(

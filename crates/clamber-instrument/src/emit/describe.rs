@@ -26,7 +26,7 @@ impl Writer<'_> {
             );
         }
         for &(instance, node, what) in analysis
-            .blind_spots
+            .unchecked
             .iter()
             .filter(|_| self.checks.memory)
             .collect::<Vec<_>>()
@@ -40,8 +40,8 @@ impl Writer<'_> {
         let mut partial_barriers = Vec::new();
         for fence in analysis.fences.iter().filter(|fence| fence.is_barrier) {
             for (space, is_covered) in [
-                (Space::Local, fence.covers_local),
-                (Space::Global, fence.covers_global),
+                (Space::Local, fence.fences_local),
+                (Space::Global, fence.fences_global),
             ] {
                 if !is_covered {
                     partial_barriers.push((
@@ -169,17 +169,18 @@ impl Writer<'_> {
             element: ty.layout(),
             lengths,
             granule: memory.granule(index),
-            is_watched: memory.regions.contains_key(&index),
+            is_checked: memory.regions.contains_key(&index),
             is_reinterpreted: region.is_reinterpreted,
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),
-            is_used_plainly: (accesses.clone()).any(|it| !it.mode.is_atomic() || it.is_narrow),
+            is_used_plainly: (accesses.clone())
+                .any(|it| !it.mode.is_atomic() || it.is_group_scoped),
             is_written_plainly: has(|mode| mode.writes() && !mode.is_atomic()),
             is_read_atomically: region.accesses.iter().any(|&it| {
                 let access = &self.analysis.accesses[it];
                 access.mode == Mode::AtomicRead
                     || access.atomic == Some(Atomic::CompareSwap)
-                    || self.analysis.idioms[it].is_guess
+                    || self.analysis.idioms[it].is_speculative
             }),
             is_opaque: region.is_opaque,
             own_element: own_element

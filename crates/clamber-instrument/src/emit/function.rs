@@ -23,7 +23,7 @@ const DROPPED: [&str; 8] = [
     "__attribute__",
 ];
 
-/// What a function calls its own name by, which a copy must not change.
+/// The identifiers that give a function's name. In a copy they must still give the original's.
 const OWN_NAMES: [&str; 2] = ["__func__", "__FUNCTION__"];
 
 impl<'a> Writer<'a> {
@@ -48,7 +48,7 @@ impl<'a> Writer<'a> {
     /// this, since NVIDIA's compiler gives it an address space, which a return type must not have.
     fn with_return_type(&self, function: &Function, declarator: &str) -> String {
         let specifiers = &self.code_of(function)[function.span.start..function.name_span.start];
-        // The name may be in brackets, to keep a macro off it.
+        // The name may be in brackets, to prevent a macro's expansion.
         let specifiers = specifiers.trim_end().trim_end_matches('(');
         let is_pointer = specifiers.contains('*');
         let (mut depth, mut in_attribute) = (0, false);
@@ -100,7 +100,7 @@ impl<'a> Writer<'a> {
             instance,
             top: String::new(),
             substitutes: HashMap::new(),
-            escort: None,
+            predication: None,
         };
         let mut outer: BTreeSet<_> = function.parameters.iter().copied().collect();
         node.each(&mut |it| match it.kind {
@@ -114,7 +114,7 @@ impl<'a> Writer<'a> {
                 let _ = writeln!(body.top, "{setup};");
             }
         }
-        body.begin_escort(node);
+        body.begin_predication(node);
         let text = body.statement(node);
         // A kernel's local variables must stay in its outermost block, and a pragma at its start.
         let inside = &text[1..text.len() - 1];
@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
             .map(str::len)
             .sum();
         let (mut top, mut end) = (std::mem::take(&mut body.top), "");
-        if body.escort.is_some() && body.returns_value() {
+        if body.predication.is_some() && body.returns_value() {
             let _ = writeln!(top, "{result};");
             end = "return _ck_result;";
         }

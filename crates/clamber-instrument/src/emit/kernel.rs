@@ -18,13 +18,13 @@ impl Writer<'_> {
 
     /// The macros that start and end the kernel.
     pub fn entry_and_exit(&self, memory: &MemoryChecks) -> String {
-        let number = |word: usize| format!("_ck_given.word[{word}]");
+        let number = |word: usize| format!("_ck_launch.word[{word}]");
         let fixed = |word: u32| number(word as usize);
         // clang does not mark where a variable's life ends if a jump can pass its declaration. That
         // does for the kernel what `closing_barrier` does for other functions.
         let bypass = self
             .checks
-            .flattens
+            .predicates_all
             .then(|| "if (0) goto _ck_last".to_owned());
         let mut enter = vec![
             bypass.unwrap_or_default(),
@@ -44,7 +44,7 @@ impl Writer<'_> {
             "_ck->core.private_sink = _ck_private_sink".into(),
         ];
         let mut leave = vec![format!(
-            "_ck_disperse({CORE}, _CK_FAR + {})",
+            "_ck_release_pool_slot({CORE}, _CK_SHADOW_BUFFER + {})",
             fixed(layout::POOL_WORD)
         )];
         if memory.sinks.contains_key(&Space::Local) {
@@ -54,7 +54,7 @@ impl Writer<'_> {
         if self.has_copies {
             enter.push("_ck_copies _ck_pending; _ck->core.copies = &_ck_pending".into());
             enter.push("_ck_pending.sides = _ck_pending.events = 0".into());
-            leave.push(format!("_ck_abandon_copies({CORE})"));
+            leave.push(format!("_ck_report_pending_copies({CORE})"));
         }
         let has_local = memory
             .regions
@@ -62,18 +62,18 @@ impl Writer<'_> {
             .any(|&it| self.analysis.regions[it].space == Space::Local);
         if self.votes
             || !self.locks.is_empty()
-            || (has_local && (self.checks.races || self.checks.unset))
+            || (has_local && (self.checks.races || self.checks.uninitialized))
         {
             enter
                 .push("__local uint _ck_group[_CK_GROUP_WORDS] __attribute__((aligned(8)))".into());
             enter.push("_ck->core.group = _ck_group".into());
             enter.push(format!(
-                "_CK_NEAR ulong *const _ck_shadow = _ck_assemble({CORE}, _CK_POOL, {}, {})",
+                "_CK_POOL_SPACE ulong *const _ck_shadow = _ck_init_group({CORE}, _CK_POOL, {}, {})",
                 fixed(layout::LOCAL_SHADOW_WORD),
-                fixed(layout::BERTHS_WORD)
+                fixed(layout::POOL_SLOTS_WORD)
             ));
         } else {
-            enter.push("_CK_NEAR ulong *const _ck_shadow = 0".into());
+            enter.push("_CK_POOL_SPACE ulong *const _ck_shadow = 0".into());
         }
         for &index in memory.regions.keys() {
             let region = &self.analysis.regions[index];
@@ -97,7 +97,10 @@ impl Writer<'_> {
             if region.space == Space::Local {
                 enter.push(format!("{held}.shadow = _ck_shadow + {}", number(word + 1)));
             } else if let (Space::Global, Some(argument)) = (region.space, region.argument) {
-                enter.push(format!("{held}.shadow = _CK_FAR + {}", number(word + 1)));
+                enter.push(format!(
+                    "{held}.shadow = _CK_SHADOW_BUFFER + {}",
+                    number(word + 1)
+                ));
                 enter.push(format!(
                     "{held}.map = _CK_MAP{index} + {}",
                     number(word + 2)
@@ -110,8 +113,8 @@ impl Writer<'_> {
                 ));
             }
         }
-        if self.checks.flattens && !self.analysis.calls.synchronises(InstanceId::KERNEL) {
-            enter.push("if (_ck->core.never) return".into());
+        if self.checks.predicates_all && !self.analysis.calls.synchronises(InstanceId::KERNEL) {
+            enter.push("if (_ck->core.opaque_zero) return".into());
         }
         format!(
             "#define _CK_ENTER {};\n#define _CK_LEAVE {}\n",
@@ -135,7 +138,7 @@ impl Writer<'_> {
             ("SYNCHRONISES", self.analysis.depends_on_groups().into()),
             ("FOLLOWS_GROUPS", self.follows_groups().into()),
             ("REPORTS_RACES", self.checks.races.into()),
-            ("FLATTENS", self.checks.flattens.into()),
+            ("PREDICATES_ALL", self.checks.predicates_all.into()),
             ("COPIES", self.has_copies.into()),
             ("PTX", dialect.defines("__NV_CL_C_VERSION").into()),
             ("SINK_ALIGNMENT", memory.sink_alignment),

@@ -1,20 +1,20 @@
-//! Loops, with a watch on those that might not end.
+//! Loops, with a watchdog on those that might not end.
 
 use std::fmt::Write;
 
 use super::{Body, CORE};
-use crate::analysis::{Course, Wait};
+use crate::analysis::{LoopKind, Wait};
 use crate::ids::{LabelId, RegionId, VariableId};
 use crate::layout;
 use crate::model::Role;
 use crate::syntax::{Kind, Node};
 
 /// What is added to a loop.
-pub(super) struct Watch {
-    /// Statements to run on coming to it.
-    pub arrival: String,
-    /// A further condition for each turn.
-    pub goes_on: String,
+pub(super) struct Watchdog {
+    /// Statements to run on entering it.
+    pub on_entry: String,
+    /// A further condition for each iteration.
+    pub may_continue: String,
 }
 
 impl<'a> Body<'a, '_> {
@@ -25,14 +25,15 @@ impl<'a> Body<'a, '_> {
             .start
             .map_or(";".into(), |start| self.statement(start));
         let mut condition = parts.condition.map_or("1".into(), |it| self.expression(it));
-        let mut arrival = String::new();
-        if let Some(watch) = self.watch(node) {
-            arrival = watch.arrival;
-            condition = format!("({condition}) && {}", watch.goes_on);
+        let mut on_entry = String::new();
+        if let Some(watchdog) = self.watchdog(node) {
+            on_entry = watchdog.on_entry;
+            condition = format!("({condition}) && {}", watchdog.may_continue);
             if self.analysis.calls.has_collective(self.instance, node) {
-                // The group must leave together, though its work-items find the launch stopped one by one.
+                // The group must leave together, though its work-items learn at different times
+                // that the launch has been stopped.
                 self.writer.votes = true;
-                condition = format!("_ck_vote({CORE}, {condition}) == _CK_SOME_DO");
+                condition = format!("_ck_vote({CORE}, {condition}) == _CK_ANY_TRUE");
             }
         }
         let step = parts
@@ -41,41 +42,47 @@ impl<'a> Body<'a, '_> {
             .unwrap_or_default();
         let body = self.within(None, true, |body| body.braced(parts.body));
         match node.kind {
-            Kind::Do => format!("{{ {arrival}\n{attributes}do {body} while ({condition}); }}"),
-            _ => format!("{{ {start} {arrival}\n{attributes}for (; {condition}; {step}) {body} }}"),
+            Kind::Do => format!("{{ {on_entry}\n{attributes}do {body} while ({condition}); }}"),
+            _ => {
+                format!("{{ {start} {on_entry}\n{attributes}for (; {condition}; {step}) {body} }}")
+            }
         }
     }
 
-    pub fn watch(&mut self, node: &'a Node) -> Option<Watch> {
-        let course = self.analysis.courses.get(&(self.instance, node.id))?;
-        let role = match course {
+    pub fn watchdog(&mut self, node: &'a Node) -> Option<Watchdog> {
+        let loop_kind = self.analysis.loop_kinds.get(&(self.instance, node.id))?;
+        let role = match loop_kind {
             _ if !self.writer.checks.hangs => return None,
-            Course::Counted => return None,
-            Course::Waiting {
+            LoopKind::Counted => return None,
+            LoopKind::SpinWait {
                 wait: Wait::Lock, ..
             } => Role::Lock,
-            Course::Waiting { .. } => Role::Wait,
-            Course::Open(true) => Role::Retry,
+            LoopKind::SpinWait { .. } => Role::Wait,
+            LoopKind::Unpredictable { reads_atomic: true } => Role::Retry,
             _ => Role::Control,
         };
         let site = self.site_at(node, &node.head(&self.unit.text.code), "loop", role, "");
         let id = node.id;
-        // A `goto` comes to its label on every turn, so its count is never reset.
-        let mut arrival = node
+        // A `goto` reaches its label in every iteration, so its count is never reset.
+        let mut on_entry = node
             .as_loop()
-            .map_or(String::new(), |_| format!("_ck_turns{id} = 0; "));
+            .map_or(String::new(), |_| format!("_ck_iterations{id} = 0; "));
         let (mut proof, mut limit) = ("false, 0".to_owned(), format!("{CORE}->timeout"));
-        match course {
-            Course::Determined { state, regions } => {
-                let is_still = |region: &RegionId| format!(" && !(_CK_R{region} & _CK_CHANGES)");
+        match loop_kind {
+            LoopKind::Deterministic { state, regions } => {
+                let is_unchanged =
+                    |region: &RegionId| format!(" && !(_CK_R{region} & _CK_MAY_BE_WRITTEN)");
                 let mix = |hash, &variable: &VariableId| {
                     let name = &self.analysis.tree.variables[variable].name;
                     format!("_ck_mix({hash}, (const __private void *)&{name}, sizeof {name})")
                 };
-                let are_still: String = regions.iter().map(is_still).collect();
-                proof = format!("true{are_still}, {}", state.iter().fold("0".into(), mix));
+                let are_unchanged: String = regions.iter().map(is_unchanged).collect();
+                proof = format!(
+                    "true{are_unchanged}, {}",
+                    state.iter().fold("0".into(), mix)
+                );
             }
-            Course::Waiting { wait, polls } => {
+            LoopKind::SpinWait { wait, polls } => {
                 let poll = &self.analysis.accesses[polls[0]];
                 let region = &self.analysis.regions[poll.regions[0]];
                 self.writer.sites.all[site].subject =
@@ -86,7 +93,7 @@ impl<'a> Body<'a, '_> {
                     Wait::Lock => {
                         let next = layout::LOCK_WORDS + self.writer.locks.len() as u32;
                         let word = self.writer.locks.entry(site).or_insert(next);
-                        format!("_ck_is_crowded({CORE}, {word}, {site})")
+                        format!("_ck_is_contended({CORE}, {word}, {site})")
                     }
                     Wait::Signal => {
                         format!("(_ck_report({CORE}, _CK_SPIN, {site}, 0, 0, 0, 0), true)")
@@ -95,40 +102,47 @@ impl<'a> Body<'a, '_> {
                 };
                 let _ = writeln!(self.top, "ulong _ck_limit{id} = {CORE}->wait_timeout;");
                 let _ = write!(
-                    arrival,
+                    on_entry,
                     "_ck_limit{id} = _ck_wait_limit({CORE}, {is_reported}); "
                 );
                 limit = format!("_ck_limit{id}");
             }
             _ => {}
         }
-        let _ = writeln!(self.top, "uint _ck_turns{id} = 0; _ck_watch _ck_watch{id};");
-        let goes_on =
-            format!("_ck_goes_on({CORE}, _ck_turns{id}, _ck_watch{id}, {site}, {proof}, {limit})");
-        Some(Watch { arrival, goes_on })
+        let _ = writeln!(
+            self.top,
+            "uint _ck_iterations{id} = 0; _ck_watchdog _ck_watchdog{id};"
+        );
+        let may_continue = format!(
+            "_ck_may_continue({CORE}, _ck_iterations{id}, _ck_watchdog{id}, {site}, {proof}, {limit})"
+        );
+        Some(Watchdog {
+            on_entry,
+            may_continue,
+        })
     }
 
     /// What to run at a label, for the loops that `goto` makes with it.
-    pub fn arrival_at(&mut self, label: LabelId) -> String {
+    pub fn on_entry_at(&mut self, label: LabelId) -> String {
         let mut jumps = Vec::new();
         let body = self.analysis.body(self.instance);
         body.each(&mut |node| jumps.extend((node.kind == Kind::Goto(label)).then_some(node)));
-        let mut arrival = String::new();
+        let mut on_entry = String::new();
         for jump in jumps {
-            if let Some(watch) = self.watch(jump) {
-                arrival += &watch.arrival;
-                self.substitutes.insert(jump.id, watch.goes_on);
+            if let Some(watchdog) = self.watchdog(jump) {
+                on_entry += &watchdog.on_entry;
+                self.substitutes.insert(jump.id, watchdog.may_continue);
             }
         }
-        arrival
+        on_entry
     }
 
-    /// A `goto`, which is watched if it leads back.
+    /// A `goto`, with a watchdog if it jumps backwards.
     pub fn goto(&mut self, node: &'a Node) -> String {
         let text = format!("{};", self.original(node));
         let prepared = self.substitutes.remove(&node.id);
-        match prepared.or_else(|| Some(self.watch(node)?.goes_on)) {
-            Some(goes_on) => format!("{{ if ({goes_on}) {text} }}"),
+        match prepared.or_else(|| Some(self.watchdog(node)?.may_continue)) {
+            Some(may_continue) => format!("{{ if ({may_continue}) {text} }}"),
             None => text,
         }
     }

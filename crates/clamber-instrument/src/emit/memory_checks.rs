@@ -67,7 +67,7 @@ impl<'a> MemoryChecks<'a> {
         };
         let has_map = |region: RegionId| {
             let (mut accesses, ty) = (analysis.accesses_to(region), &variable(region).ty);
-            checks.unset
+            checks.uninitialized
                 && analysis.regions[region].space == Space::Private
                 && !(analysis.regions[region].is_opaque || variable(region).has_initializer)
                 && ty.bytes <= MAX_MAPPED_BYTES
@@ -79,7 +79,7 @@ impl<'a> MemoryChecks<'a> {
         for (id, access) in analysis.accesses.iter_enumerated() {
             let space = access.space(&analysis.regions);
             let is_in_bounds = access.is_direct && Place::of(access.node).is_inside;
-            let is_shadowed = space == Space::Local && (checks.races || checks.unset);
+            let is_shadowed = space == Space::Local && (checks.races || checks.uninitialized);
             let needs_check = |&region: &RegionId| !is_in_bounds || is_shadowed || maps[region];
             let allows_check =
                 |&it: &RegionId| has_known_extent(it) && analysis.regions[it].space == space;
@@ -169,7 +169,7 @@ impl<'a> MemoryChecks<'a> {
             UseKind::AsyncCopy => mode |= layout::COPY,
         }
         mode |= if usage.is_in_bounds {
-            layout::INSIDE
+            layout::IN_BOUNDS
         } else {
             0
         };
@@ -191,11 +191,12 @@ impl<'a> MemoryChecks<'a> {
             let check = |region: RegionId| {
                 let (space, options) = (space.name(), self.options(region));
                 format!(
-                    "_ck_use_{space}({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
+                    "_ck_check_{space}({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
                      {bytes}, {site}, {mode}, {digest})"
                 )
             };
-            let score = |it| format!("_ck_suits(_ck->r{it}.span, _ck_base{id}, {at}, {bytes})");
+            let score =
+                |it| format!("_ck_match_score(_ck->r{it}.span, _ck_base{id}, {at}, {bytes})");
             let _ = write!(text, "if (_ck_ok{id}) {{ ");
             if let [first, others @ ..] = &access.regions[..] {
                 let mut choice = check(*first);
@@ -243,7 +244,7 @@ impl AccessHook for MemoryChecks<'_> {
                 // On a GPU, the addresses of local and private memory start near 0.
                 let lowest = if space == Space::Global { 1 << 16 } else { 1 };
                 format!(
-                    "_ck_ok{id} = _ck_use_null({CORE}, _ck_base{id}, {may_be_valid}, {lowest}, {site}); "
+                    "_ck_ok{id} = _ck_check_null({CORE}, _ck_base{id}, {may_be_valid}, {lowest}, {site}); "
                 )
             }
             Some(site) => {
@@ -316,7 +317,7 @@ impl AccessHook for MemoryChecks<'_> {
             let _ = writeln!(top, "uchar _ck_map{region}[{granules}];");
             let _ = write!(
                 setup,
-                ", _ck_forget(&_ck->r{region}, _ck_map{region}, {granules})"
+                ", _ck_mark_uninitialized(&_ck->r{region}, _ck_map{region}, {granules})"
             );
         }
         Some(setup)
@@ -330,11 +331,14 @@ pub(super) fn mode_bits(analysis: &Analysis, checks: Checks, id: AccessId) -> u3
         (access.mode.reads(), layout::READS),
         (access.mode.writes(), layout::WRITES),
         (access.mode.is_atomic(), layout::ATOMIC),
-        (access.is_narrow, layout::NARROW),
-        (access.is_quiet && !access.is_null, layout::QUIET),
+        (access.is_group_scoped, layout::GROUP_SCOPED),
         (
-            analysis.idioms[id].is_guess && !checks.strict,
-            layout::GUESS,
+            access.is_in_read_only_interval && !access.is_null,
+            layout::READ_ONLY_INTERVAL,
+        ),
+        (
+            analysis.idioms[id].is_speculative && !checks.strict,
+            layout::SPECULATIVE,
         ),
     ];
     bits.into_iter().filter(|bit| bit.0).map(|bit| bit.1).sum()

@@ -7,13 +7,13 @@ mod access;
 mod builtin;
 mod describe;
 mod divergence;
-mod escort;
 mod function;
 mod hook;
 mod kernel;
 mod loops;
 mod memory_checks;
 mod padding;
+mod predication;
 mod sites;
 mod statement;
 
@@ -32,7 +32,7 @@ use hook::AccessHook;
 use memory_checks::MemoryChecks;
 use sites::Sites;
 
-/// How rewritten code names the state's fixed part.
+/// An expression for the part of the state that all kernels have: `_ck_core` in `core.cl`.
 const CORE: &str = "(&_ck->core)";
 
 /// The checks that change a kernel's text.
@@ -40,12 +40,12 @@ const CORE: &str = "(&_ck->core)";
 pub(crate) struct Checks {
     pub memory: bool,
     pub races: bool,
-    pub unset: bool,
+    pub uninitialized: bool,
     pub barriers: bool,
     pub hangs: bool,
     pub strict: bool,
-    /// Whether no barrier may be left under a condition.
-    pub flattens: bool,
+    /// Whether to predicate all control flow around barriers, so that none is conditional.
+    pub predicates_all: bool,
 }
 
 impl Checks {
@@ -54,11 +54,11 @@ impl Checks {
         Self {
             memory: settings.checks_memory(),
             races: settings.has(Races),
-            unset: settings.has(Uninitialized),
+            uninitialized: settings.has(Uninitialized),
             barriers: settings.has(Barriers),
             hangs: settings.has(Hangs),
             strict: settings.strict,
-            flattens: device.miscompiles_conditional_barriers,
+            predicates_all: device.miscompiles_conditional_barriers,
         }
     }
 }
@@ -88,12 +88,12 @@ struct Body<'a, 'w> {
     analysis: &'a Analysis<'a>,
     unit: &'a Unit,
     instance: InstanceId,
-    /// What must stand at its top.
+    /// Declarations for the start of the function.
     top: String,
     /// Text that the next visit to a node uses in place of its own.
     substitutes: HashMap<NodeId, String>,
-    /// Set if only part of a group might come to a collective call.
-    escort: Option<escort::Escort>,
+    /// Set if only part of a group might reach a collective call.
+    predication: Option<predication::Predication>,
 }
 
 pub(crate) fn rewrite(
@@ -202,12 +202,12 @@ impl<'a> Body<'a, '_> {
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),
-            Kind::Block if self.escort.is_some() && self.has_collective(node) => {
+            Kind::Block if self.predication.is_some() && self.has_collective(node) => {
                 let has_value = node.statements().last().is_some_and(|it| it.ty.bytes > 0);
-                return self.escorted_block(node, has_value);
+                return self.predicated_block(node, has_value);
             }
             Kind::Block => return self.plain_statement(node),
-            Kind::Conditional | Kind::Binary(_) => self.substitute_agreed(node),
+            Kind::Conditional | Kind::Binary(_) => self.substitute_uniform(node),
             _ => {}
         }
         self.spliced(node)

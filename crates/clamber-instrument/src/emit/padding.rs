@@ -1,7 +1,7 @@
 //! The padding of private structs.
 //!
 //! Natively a struct lives in registers, and its padding reaches memory as zeros. The checks take
-//! its address, which leaves it on the stack among old values, so its padding is cleared.
+//! its address, which leaves it on the stack, over stale bytes, so its padding is cleared.
 
 use std::fmt::Write;
 

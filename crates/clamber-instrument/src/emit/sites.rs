@@ -65,7 +65,7 @@ impl<'a> Sites<'a> {
             },
             subject: text.code[access.shown.span.clone()].into(),
             time: access.fact,
-            is_narrow: access.is_narrow,
+            is_group_scoped: access.is_group_scoped,
             ..Site::default()
         });
         self.all[site].regions.extend(&access.regions);

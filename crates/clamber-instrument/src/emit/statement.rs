@@ -1,9 +1,9 @@
-//! Statements, where the whole group is known to stay together or need not.
+//! Statements that need no predication.
 
 use std::fmt::Write;
 
 use super::Body;
-use super::access::is_bare;
+use super::access::is_uninitialized_scalar;
 
 use crate::Space;
 use crate::ids::{InstanceId, LabelId};
@@ -31,8 +31,8 @@ impl<'a> Body<'a, '_> {
     }
 
     pub fn statement(&mut self, node: &'a Node) -> String {
-        if self.escort.is_some() && self.analysis.calls.has_collective(self.instance, node) {
-            self.escorted(node)
+        if self.predication.is_some() && self.analysis.calls.has_collective(self.instance, node) {
+            self.predicated(node)
         } else {
             self.plain_statement(node)
         }
@@ -67,9 +67,9 @@ impl<'a> Body<'a, '_> {
                 self.repeat(node.statement(), self.prefix(node))
             }
             Kind::Label(label) => {
-                let arrival = self.arrival_at(label);
+                let on_entry = self.on_entry_at(label);
                 format!(
-                    "{}{arrival}{}",
+                    "{}{on_entry}{}",
                     self.prefix(node),
                     self.statement(node.statement())
                 )
@@ -82,7 +82,8 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    /// An `if` and each `else if` after it. They stay flat, since compilers limit the nesting of braces.
+    /// An `if` and each `else if` after it. They stay flat, since compilers limit the nesting of
+    /// braces.
     pub fn chain(&mut self, mut node: &'a Node) -> String {
         let mut text = String::new();
         loop {
@@ -92,7 +93,7 @@ impl<'a> Body<'a, '_> {
                 return text;
             };
             text += " else ";
-            if other.kind != Kind::If || (self.is_escorted(other) && self.has_collective(other)) {
+            if other.kind != Kind::If || (self.is_predicated(other) && self.has_collective(other)) {
                 return text + &self.braced(other);
             }
             node = other;
@@ -100,7 +101,7 @@ impl<'a> Body<'a, '_> {
     }
 
     fn jump(&mut self, node: &'a Node) -> String {
-        if let Some(text) = self.drop_out(node) {
+        if let Some(text) = self.predicated_jump(node) {
             return text;
         }
         match node.kind {
@@ -143,12 +144,12 @@ impl<'a> Body<'a, '_> {
             text += self.code(done..end);
             done = end;
 
-            if is_bare(variable) {
-                // With a value, so that the optimiser cannot make anything of its lack of one.
+            if is_uninitialized_scalar(variable) {
+                // It is initialised, so that the optimiser cannot exploit an undefined value.
                 let mut reset = String::new();
                 if self.is_flagged(index) {
-                    let _ = writeln!(self.top, "bool _ck_set{index} = false;");
-                    reset = format!("_ck_set{index} = false, ");
+                    let _ = writeln!(self.top, "bool _ck_initialized{index} = false;");
+                    reset = format!("_ck_initialized{index} = false, ");
                 }
                 let _ = write!(text, " = ({reset}(__typeof__((0, {})))0)", variable.name);
             } else {

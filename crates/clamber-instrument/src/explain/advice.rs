@@ -1,14 +1,14 @@
 //! What would order the two sides of a data race.
 
 use super::race::Race;
-use super::{Scene, headers};
+use super::{Explainer, headers};
 use crate::Space;
 use crate::model::{Mode, Role, Site};
 
-impl Scene<'_> {
+impl Explainer<'_> {
     /// Whether both sides are parts of `x += y`, or of `x = f(x)`.
     fn is_shared_update(&self, race: &Race) -> bool {
-        let has_twin = |site: &Site, mode| {
+        let has_match = |site: &Site, mode| {
             let mut sites = self.model.sites.iter();
             sites.any(|it| {
                 it.role == Role::Access(mode)
@@ -18,7 +18,7 @@ impl Scene<'_> {
         };
         let updates = |site: &Site| match site.role {
             Role::Access(Mode::Update) => true,
-            Role::Access(Mode::Write) => has_twin(site, Mode::Read),
+            Role::Access(Mode::Write) => has_match(site, Mode::Read),
             _ => false,
         };
         race.either(|one, other| {
@@ -30,7 +30,7 @@ impl Scene<'_> {
     pub fn for_purpose(&self, race: &Race) -> Option<String> {
         let is_on_flag = race.region.space == Space::Global
             && race.either(|one, other| {
-                one.idioms.is_raise && (other.idioms.is_raise || other.idioms.is_poll)
+                one.idioms.sets_flag && (other.idioms.sets_flag || other.idioms.polls_flag)
             });
         let (earlier, later) = (race.earlier, race.later);
         if race.is_under_lock() {
@@ -82,7 +82,7 @@ impl Scene<'_> {
             advice
         } else if let Some(advice) = self.for_purpose(race) {
             advice
-        } else if shares_signal && earlier.idioms.tells_group.is_empty() {
+        } else if shares_signal && earlier.idioms.releases_to_group.is_empty() {
             headers::for_unfenced(flag)
         } else if self.is_shared_update(race) {
             headers::for_update(&race.region.element, race.region.space)

@@ -1,8 +1,8 @@
-//! Barriers that only some reach, waits that may never end, and loops that did not.
+//! Divergent barriers, spin-waits that can deadlock, and endless loops.
 
 use clamber_report::{Finding, Kind, Location};
 
-use super::{Scene, headers};
+use super::{Explainer, headers};
 use crate::ids::SiteId;
 use crate::layout;
 use crate::model::{Role, Site};
@@ -31,7 +31,7 @@ pub(crate) fn spin_lock(is_lock: bool, name: &str, place: Location) -> Finding {
     finding.at(place)
 }
 
-impl Scene<'_> {
+impl Explainer<'_> {
     pub fn divergence(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let (me, cause) = (self.reporter(fault), self.site(fault.other_site())?);
         if fault.other_site() == fault.site {
@@ -87,10 +87,10 @@ impl Scene<'_> {
     pub fn spin(&self, fault: &Fault, site: &Site) -> Finding {
         let me = self.reporter(fault);
         let label = match site.role {
-            Role::Lock if fault.sort == layout::SPIN => {
-                let rival = self.member(fault, me.group, fault.first % (1 << layout::ITEM_BITS));
+            Role::Lock if fault.kind == layout::SPIN => {
+                let other = self.member(fault, me.group, fault.first % (1 << layout::ITEM_BITS));
                 format!(
-                    "{rival} and {me}, both of {}, contend here",
+                    "{other} and {me}, both of {}, contend here",
                     me.group_name()
                 )
             }
@@ -116,11 +116,11 @@ impl Scene<'_> {
             let is_known = self
                 .faults
                 .iter()
-                .any(|it| (it.sort, it.site) == (layout::SPIN, fault.site));
+                .any(|it| (it.kind, it.site) == (layout::SPIN, fault.site));
             return (!is_known).then(|| self.spin(fault, site).note(overdue));
         }
         let (kind, message, help, note) = match site.role {
-            _ if fault.sort == layout::CYCLE => (
+            _ if fault.kind == layout::CYCLE => (
                 Kind::EndlessLoop,
                 "a loop never ends",
                 "make each turn change what the loop's exit depends on, and check that the exit can be reached",

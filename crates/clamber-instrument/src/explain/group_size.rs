@@ -2,19 +2,19 @@
 
 use clamber_report::{Finding, Kind};
 
-use super::Scene;
+use super::Explainer;
 
-impl Scene<'_> {
+impl Explainer<'_> {
     /// Only a warning, since the launch may never come to the call.
     pub fn wrong_group_size(&self) -> Option<Finding> {
         let (launch, (stated, call)) = (&self.plan.launch, self.model.stated_group.as_ref()?);
         let local = launch.local.filter(|&it| it != [*stated, 1, 1])?;
-        let sides = Vec::from_iter(local[..launch.dimensions].iter().map(u64::to_string));
+        let sizes = Vec::from_iter(local[..launch.dimensions].iter().map(u64::to_string));
         let finding = Finding::error(
             Kind::HostMismatch,
             format!(
                 "`CLAMBER_GROUP_SIZE` is {stated}, but the launch's local size is {}",
-                sides.join(" x ")
+                sizes.join(" x ")
             ),
             format!(
                 "launch one-dimensional groups of {stated} and state that in \

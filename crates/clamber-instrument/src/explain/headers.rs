@@ -122,7 +122,7 @@ pub(super) fn for_test_then_change(element: &Layout, space: Space) -> String {
     ))
 }
 
-pub(super) fn for_peek() -> String {
+pub(super) fn for_pretest() -> String {
     with_include_path(
         "another work-item may change the value just after it is read: make sure that a stale one \
          does no harm, or decide by what the atomic returns; to poll a flag, use `clamber_stopped` \

@@ -1,13 +1,13 @@
-//! Accesses that are out of bounds, that find nothing, or that are not allowed.
+//! Accesses that are out of bounds, that read uninitialised memory, or that are not allowed.
 
 use clamber_report::{Finding, Kind, counted};
 
-use super::Scene;
+use super::Explainer;
 use crate::model::{Region, Site};
 use crate::record::Fault;
 use crate::{AccessRestriction, Argument, Shape, Space, layout};
 
-impl Scene<'_> {
+impl Explainer<'_> {
     /// A finding at an access, which is labelled with who did what.
     fn at_access(&self, finding: Finding, fault: &Fault, site: &Site, object: &str) -> Finding {
         let actor = site.actor(self.reporter(fault));
@@ -78,11 +78,13 @@ impl Scene<'_> {
                  element takes {}",
                 element.bytes
             ),
-            (.., Shape::Vector(lane, 3)) if size.is_multiple_of(3 * lane.bytes) => format!(
-                "a `{}` takes {} bytes: pad each to four lanes on the host, or take a `{}*` and \
+            (.., Shape::Vector(component, 3)) if size.is_multiple_of(3 * component.bytes) => {
+                format!(
+                    "a `{}` takes {} bytes: pad each to four lanes on the host, or take a `{}*` and \
                  use `vload3` and `vstore3`",
-                element.name, element.bytes, lane.name
-            ),
+                    element.name, element.bytes, component.name
+                )
+            }
             _ if fault.first < size => {
                 "handle the last, partial vector one element at a time, or pad the buffer".into()
             }
@@ -118,24 +120,24 @@ impl Scene<'_> {
             ))
     }
 
-    pub fn unset_memory(&self, fault: &Fault, site: &Site) -> Option<Finding> {
+    pub fn uninitialized_memory(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         // A read that came too early is a race, and is reported as one.
-        let is_rival = |race: &Fault| {
-            let rival = if race.site == fault.site {
+        let is_racing_write = |race: &Fault| {
+            let other = if race.site == fault.site {
                 race.other_site()
             } else {
                 race.site
             };
-            race.sort == layout::RACE
+            race.kind == layout::RACE
                 && [race.site, race.other_site()].contains(&fault.site)
-                && self.site(rival).is_some_and(|it| !it.mode().reads())
+                && self.site(other).is_some_and(|it| !it.mode().reads())
                 && self.finding(race).is_some()
         };
-        if self.faults.iter().any(is_rival) {
+        if self.faults.iter().any(is_racing_write) {
             return None;
         }
         let region = self.region(fault.region())?;
-        let (name, is_partial) = (&region.name, fault.sort == layout::PARTLY_UNSET);
+        let (name, is_partial) = (&region.name, fault.kind == layout::PARTLY_UNINITIALIZED);
         let help = match region.space {
             Space::Local => format!(
                 "local memory starts with leftovers: set all of `{name}` that is read, then call \
@@ -155,7 +157,7 @@ impl Scene<'_> {
         Some(finding.at(region.declared.labelled("declared here")))
     }
 
-    pub fn unset_variable(&self, fault: &Fault, site: &Site) -> Finding {
+    pub fn uninitialized_variable(&self, fault: &Fault, site: &Site) -> Finding {
         let name = &site.subject;
         let finding = Finding::error(
             Kind::UninitializedRead,
@@ -171,14 +173,14 @@ impl Scene<'_> {
         finding
     }
 
-    pub fn banned(&self, fault: &Fault, site: &Site) -> Option<Finding> {
+    pub fn restricted(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let region = self.region(fault.region())?;
         let (name, buffer) = (&region.name, self.plan.launch.buffer(region)?);
-        let (access, ban, flag) = match fault.detail {
+        let (access, restriction, flag) = match fault.detail {
             0 => ("read of", buffer.no_reading?, "CL_MEM_WRITE_ONLY"),
             _ => ("write to", buffer.no_writing?, "CL_MEM_READ_ONLY"),
         };
-        let (message, help) = match ban {
+        let (message, help) = match restriction {
             AccessRestriction::Flags => (
                 format!("{access} `{name}`, whose buffer is {flag}"),
                 "create the buffer with CL_MEM_READ_WRITE",

@@ -1,4 +1,4 @@
-//! Turns what a launch wrote down into findings that a person can act on.
+//! Turns a launch's record into findings that a person can act on.
 
 mod advice;
 pub(crate) mod control;
@@ -15,8 +15,8 @@ use crate::model::{Model, Region, Site};
 use crate::record::{Fault, Record};
 use crate::{Kernel, Outcome, Plan, Touched, layout};
 
-/// A launch that has ended.
-struct Scene<'a> {
+/// What is known of a launch that has ended.
+struct Explainer<'a> {
     kernel: &'a Kernel,
     model: &'a Model,
     plan: &'a Plan,
@@ -26,23 +26,23 @@ struct Scene<'a> {
 pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
     let (model, record) = (&kernel.model, Record(record));
     let mut faults = record.faults();
-    // A bad lock comes before the races that it lets in, and those before stores of one value.
-    faults.sort_by_key(|it| (it.sort != layout::SPIN, it.sort == layout::SAME_VALUE));
-    let scene = Scene {
+    // Order: faulty locks, then the races that they may cause, then stores of one value.
+    faults.sort_by_key(|it| (it.kind != layout::SPIN, it.kind == layout::SAME_VALUE));
+    let explainer = Explainer {
         kernel,
         model,
         plan,
         faults: &faults,
     };
     let mut findings: Vec<(Finding, Option<&str>)> = Vec::new();
-    let mismatch = scene.wrong_group_size();
+    let mismatch = explainer.wrong_group_size();
     findings.extend(mismatch.map(|it| (it.in_kernel(&model.name), None)));
     for fault in &faults {
-        let Some(mut finding) = scene.finding(fault) else {
+        let Some(mut finding) = explainer.finding(fault) else {
             continue;
         };
         finding.count = fault.count;
-        let locked = scene.locked_data(fault);
+        let locked = explainer.locked_data(fault);
         match findings.iter_mut().find(|(known, data)| {
             let is_covered =
                 locked.is_some() && locked == *data && known.severity >= finding.severity;
@@ -67,13 +67,13 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
             "its later races within a work-group are not checked: it passes too many barriers",
         ),
         (
-            layout::STRAYED,
+            layout::UNKNOWN_POINTER,
             "accesses through a pointer of unknown origin are not checked",
         ),
     ] {
         gaps.extend(record.says(word).then(|| gap.to_owned()));
     }
-    if !scene.has(Check::Barriers) && faults.iter().any(|it| it.sort == layout::DIVERGENCE) {
+    if !explainer.has(Check::Barriers) && faults.iter().any(|it| it.kind == layout::DIVERGENCE) {
         let gap = "only part of a work-group came to a call with a barrier, which was left out";
         gaps.push(gap.into());
     }
@@ -121,7 +121,7 @@ fn have_one_cause(one: &Finding, other: &Finding) -> bool {
     (&one.message, one.severity) == (&other.message, other.severity) && lines(one) == lines(other)
 }
 
-impl Scene<'_> {
+impl Explainer<'_> {
     fn site(&self, id: SiteId) -> Option<&Site> {
         self.model.sites.get(id)
     }
@@ -136,19 +136,21 @@ impl Scene<'_> {
 
     fn finding(&self, fault: &Fault) -> Option<Finding> {
         let site = self.site(fault.site)?;
-        let mut finding = match fault.sort {
+        let mut finding = match fault.kind {
             layout::BOUNDS => self.out_of_bounds(fault, site),
             layout::NULL_POINTER => Some(self.null_pointer(fault, site)),
             layout::INDEX => Some(self.bad_index(fault, site)),
             layout::RACE | layout::SAME_VALUE => self.race(fault, site),
-            layout::PENDING => self.early_use(fault, site),
-            layout::ABANDONED => Some(self.abandoned_copy(fault, site)),
-            layout::UNSET | layout::PARTLY_UNSET => self.unset_memory(fault, site),
-            layout::UNSET_VARIABLE => Some(self.unset_variable(fault, site)),
-            layout::BANNED => self.banned(fault, site),
+            layout::COPY_PENDING => self.early_use(fault, site),
+            layout::COPY_NOT_AWAITED => Some(self.copy_not_awaited(fault, site)),
+            layout::UNINITIALIZED | layout::PARTLY_UNINITIALIZED => {
+                self.uninitialized_memory(fault, site)
+            }
+            layout::UNINITIALIZED_VARIABLE => Some(self.uninitialized_variable(fault, site)),
+            layout::RESTRICTED => self.restricted(fault, site),
             layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
             layout::SPIN => Some(self.spin(fault, site)),
-            layout::CYCLE | layout::OVERDUE => self.stopped(fault, site),
+            layout::CYCLE | layout::TIMED_OUT => self.stopped(fault, site),
             _ => None,
         }?;
         if let Some(entry) = &site.entry {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::Scene;
+use super::Explainer;
 use crate::model::{Mode, Region, Role, Site};
 use crate::record::Fault;
 use crate::{Layout, Shape};
@@ -14,10 +14,10 @@ pub(super) struct WorkItem {
     dimensions: usize,
 }
 
-fn coordinates(mut linear: u64, sides: [u64; 3]) -> [u64; 3] {
-    sides.map(|side| {
-        let coordinate = linear % side.max(1);
-        linear /= side.max(1);
+fn coordinates(mut linear: u64, sizes: [u64; 3]) -> [u64; 3] {
+    sizes.map(|size| {
+        let coordinate = linear % size.max(1);
+        linear /= size.max(1);
         coordinate
     })
 }
@@ -43,39 +43,39 @@ impl Display for WorkItem {
     }
 }
 
-impl Scene<'_> {
-    fn group_sides(&self, fault: &Fault) -> [u64; 3] {
+impl Explainer<'_> {
+    fn local_size(&self, fault: &Fault) -> [u64; 3] {
         let seen = [0, 16, 32].map(|shift| (fault.shape >> shift & 0xffff).max(1));
         self.plan.launch.local.unwrap_or(seen)
     }
 
-    /// The one that reported a fault.
+    /// The work-item that reported a fault.
     pub fn reporter(&self, fault: &Fault) -> WorkItem {
         self.work_item(fault, fault.id)
     }
 
-    /// The one with an id, as `_ck_enter` makes them.
+    /// The work-item with an id, as `_ck_enter` makes them.
     pub fn work_item(&self, fault: &Fault, id: u64) -> WorkItem {
-        let (launch, sides) = (&self.plan.launch, self.group_sides(fault));
+        let (launch, sizes) = (&self.plan.launch, self.local_size(fault));
         if self.model.synchronises {
             let bits = (fault.shape >> 48).min(63);
-            let groups = [0, 1, 2].map(|it| launch.global[it].div_ceil(sides[it]));
+            let groups = [0, 1, 2].map(|it| launch.global[it].div_ceil(sizes[it]));
             return self.member(fault, coordinates(id >> bits, groups), id % (1 << bits));
         }
         let index = coordinates(id, launch.global);
         WorkItem {
             global: [0, 1, 2].map(|it| launch.offset[it] + index[it]),
-            group: [0, 1, 2].map(|it| index[it] / sides[it]),
+            group: [0, 1, 2].map(|it| index[it] / sizes[it]),
             dimensions: launch.dimensions,
         }
     }
 
-    /// The one with a linear local id in a group.
+    /// The work-item with a linear local id in a group.
     pub fn member(&self, fault: &Fault, group: [u64; 3], id: u64) -> WorkItem {
-        let (launch, sides) = (&self.plan.launch, self.group_sides(fault));
-        let local = coordinates(id, sides);
+        let (launch, sizes) = (&self.plan.launch, self.local_size(fault));
+        let local = coordinates(id, sizes);
         WorkItem {
-            global: [0, 1, 2].map(|it| launch.offset[it] + group[it] * sides[it] + local[it]),
+            global: [0, 1, 2].map(|it| launch.offset[it] + group[it] * sizes[it] + local[it]),
             group,
             dimensions: launch.dimensions,
         }
@@ -103,7 +103,7 @@ impl Region {
     }
 }
 
-/// The member or lane at a byte, down to parts of `granule` bytes.
+/// The member or component at a byte, down to parts of `granule` bytes.
 fn part_at(mut layout: &Layout, mut offset: u64, granule: u64) -> String {
     let mut path = String::new();
     loop {
@@ -119,10 +119,14 @@ fn part_at(mut layout: &Layout, mut offset: u64, granule: u64) -> String {
                 let _ = write!(path, "[{}]", offset / element.bytes);
                 (offset - offset % element.bytes, &**element)
             }
-            Shape::Vector(lane, lanes) if granule < layout.bytes.min(16) && lane.bytes > 0 => {
-                let _ = match (offset / lane.bytes) as usize {
-                    lane @ 0..4 if *lanes <= 4 => write!(path, ".{}", &"xyzw"[lane..=lane]),
-                    lane => write!(path, ".s{lane:x}"),
+            Shape::Vector(component, components)
+                if granule < layout.bytes.min(16) && component.bytes > 0 =>
+            {
+                let _ = match (offset / component.bytes) as usize {
+                    component @ 0..4 if *components <= 4 => {
+                        write!(path, ".{}", &"xyzw"[component..=component])
+                    }
+                    component => write!(path, ".s{component:x}"),
                 };
                 break;
             }

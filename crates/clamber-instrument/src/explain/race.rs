@@ -3,7 +3,7 @@
 use clamber_report::{Check, Finding, Kind, Location};
 
 use super::names::WorkItem;
-use super::{Scene, headers};
+use super::{Explainer, headers};
 use crate::ids::RegionId;
 use crate::model::{Mode, Region, Site};
 use crate::record::Fault;
@@ -38,30 +38,30 @@ impl Race<'_> {
 
     /// Whether two atomics would not race, were their scope the device.
     fn is_scope_too_narrow(&self) -> bool {
-        self.either(|one, other| one.is_narrow && other.mode().is_atomic())
+        self.either(|one, other| one.is_group_scoped && other.mode().is_atomic())
     }
 
-    /// Whether it is how a fenced lock, or a fence and a ticket, looks from outside.
+    /// Whether it is a release and an acquire made of fences and atomics, as in a lock.
     fn is_idiom(&self) -> bool {
         if self.is_scope_too_narrow() {
             return false;
         }
         let earlier = &self.earlier.idioms;
-        let tells = if self.is_within_group {
-            &earlier.tells_group
+        let releases = if self.is_within_group {
+            &earlier.releases_to_group
         } else {
-            &earlier.tells_others
+            &earlier.releases_to_others
         };
-        !tells.is_disjoint(&self.later.idioms.guards)
+        !releases.is_disjoint(&self.later.idioms.guards)
             || self.either(|one, other| one.mode().is_atomic() && other.idioms.is_reset)
     }
 }
 
 impl Site {
-    /// How a shadow word remembers it.
+    /// The kinds of access that a shadow word may record it as.
     fn used_as(&self) -> u32 {
         match self.mode() {
-            _ if self.is_narrow => layout::AS_ATOMIC | layout::AS_READ | layout::AS_WRITE,
+            _ if self.is_group_scoped => layout::AS_ATOMIC | layout::AS_READ | layout::AS_WRITE,
             Mode::Read | Mode::AtomicRead => layout::AS_READ,
             // A compare-and-swap that fails only reads.
             Mode::AtomicUpdate => layout::AS_ATOMIC | layout::AS_READ,
@@ -71,26 +71,26 @@ impl Site {
     }
 }
 
-impl Scene<'_> {
+impl Explainer<'_> {
     /// The sides of a fault that is a race, and who made the earlier access.
     fn sides<'a>(&'a self, fault: &Fault, later: &'a Site) -> Option<(Race<'a>, String)> {
         let id = RegionId::from(fault.detail as usize % (1 << layout::KEY_BITS));
         let (region, earlier) = (self.region(id)?, self.earlier(fault, id, later)?);
         let me = self.reporter(fault);
-        let (rival, is_within_group) = self.rival(fault, region, earlier, me);
+        let (other, is_within_group) = self.other(fault, region, earlier, me);
         let race = Race {
             region,
             later,
             earlier,
             is_within_group,
         };
-        Some((race, rival))
+        Some((race, other))
     }
 
     /// For a race that one change to a lock or its data would mend, the data's name. All such races
     /// on it have one cause.
     pub fn locked_data(&self, fault: &Fault) -> Option<&str> {
-        if ![layout::RACE, layout::SAME_VALUE].contains(&fault.sort) {
+        if ![layout::RACE, layout::SAME_VALUE].contains(&fault.kind) {
             return None;
         }
         let (race, _) = self.sides(fault, self.site(fault.site)?)?;
@@ -99,17 +99,17 @@ impl Scene<'_> {
     }
 
     pub fn race(&self, fault: &Fault, later: &Site) -> Option<Finding> {
-        let (race, rival) = self.sides(fault, later)?;
+        let (race, other) = self.sides(fault, later)?;
         let (region, earlier, me) = (race.region, race.earlier, self.reporter(fault));
         let (is_idiom, is_stale) = (race.is_idiom(), race.is_stale());
         let is_excused = is_idiom && !is_stale && !self.kernel.settings.strict;
         if is_excused || !race.either(|it, _| it.mode().writes()) {
             return None;
         }
-        let is_same = fault.sort == layout::SAME_VALUE && earlier.mode() == Mode::Write;
-        let is_peek = !race.is_scope_too_narrow()
+        let is_same = fault.kind == layout::SAME_VALUE && earlier.mode() == Mode::Write;
+        let is_pretest = !race.is_scope_too_narrow()
             && race.either(|one, other| {
-                (one.idioms.is_peek || one.idioms.is_guess) && other.mode().is_atomic()
+                (one.idioms.is_pretest || one.idioms.is_speculative) && other.mode().is_atomic()
             });
 
         let mut names = vec![format!("`{}`", region.name)];
@@ -142,10 +142,10 @@ impl Scene<'_> {
                 format!("work-items store the same value in {names}"),
                 help.unwrap_or(harmless.into()),
             )
-        } else if is_peek && !is_idiom {
+        } else if is_pretest && !is_idiom {
             (
                 format!("{names} is read while others change it atomically"),
-                headers::for_peek(),
+                headers::for_pretest(),
             )
         } else if is_idiom {
             let help = "OpenCL 1.2 does not promise that a fence and an atomic order this, and on \
@@ -162,12 +162,12 @@ impl Scene<'_> {
             )
         };
         let mut finding = Finding::error(Kind::DataRace, message, help)
-            .warning_if(is_same || is_idiom || is_peek);
+            .warning_if(is_same || is_idiom || is_pretest);
         let mine = format!("{} {} here", later.actor(me), later.verb());
-        let theirs = format!("{} {} here", earlier.actor(&rival), earlier.verb());
+        let theirs = format!("{} {} here", earlier.actor(&other), earlier.verb());
         if later.location == earlier.location {
             let label = match later.verb() == earlier.verb() {
-                true => format!("{mine}, as does {}", earlier.actor(&rival)),
+                true => format!("{mine}, as does {}", earlier.actor(&other)),
                 false => format!("{mine}, and {theirs}"),
             };
             finding = finding.at(later.location.labelled(label));
@@ -203,17 +203,17 @@ impl Scene<'_> {
         Some(finding)
     }
 
-    /// The site of the earlier access. A shadow word has room for two sites and knows of three sorts
-    /// of use; where it has lost the one that matters, this is the likeliest of that sort.
+    /// The site of the earlier access. A shadow word has room for two sites and three kinds of
+    /// access. If it has lost the site that matters, this is the nearest site of the right kind.
     fn earlier(&self, fault: &Fault, region: RegionId, later: &Site) -> Option<&Site> {
-        let (named, clash) = (
+        let (named, conflict) = (
             self.site(fault.other_site())?,
             fault.detail >> layout::KEY_BITS,
         );
-        if clash & named.used_as() != 0 || named.idioms.is_guess {
+        if conflict & named.used_as() != 0 || named.idioms.is_speculative {
             return Some(named);
         }
-        let fits = |it: &&Site| it.regions.contains(&region) && clash & it.used_as() != 0;
+        let fits = |it: &&Site| it.regions.contains(&region) && conflict & it.used_as() != 0;
         let sites = self.model.sites.iter().filter(fits);
         sites
             .min_by_key(|it| it.time.distance(later.time))
@@ -222,7 +222,7 @@ impl Scene<'_> {
 
     /// Who made the earlier access, and whether they are of the same group as `me`. The shadow word
     /// names the first work-item to use it since a barrier, which is not always that one.
-    fn rival(
+    fn other(
         &self,
         fault: &Fault,
         region: &Region,
@@ -237,12 +237,14 @@ impl Scene<'_> {
             Space::Local => self.member(fault, me.group, tag % (1 << layout::ITEM_BITS)),
             _ => self.work_item(fault, tag % (1 << self.plan.id_bits)),
         };
-        let has_strangers = word & layout::MANY_GROUPS != 0
+        let has_other_groups = word & layout::MANY_GROUPS != 0
             && self.model.synchronises
             && region.space != Space::Local;
         match named.group == me.group {
-            true if has_strangers => ("a work-item of another group".into(), false),
-            is_near if named != me && word & earlier.used_as() != 0 => (named.to_string(), is_near),
+            true if has_other_groups => ("a work-item of another group".into(), false),
+            is_same_group if named != me && word & earlier.used_as() != 0 => {
+                (named.to_string(), is_same_group)
+            }
             true => ("another work-item".into(), true),
             false => (format!("a work-item of {}", named.group_name()), false),
         }
@@ -272,7 +274,7 @@ impl Scene<'_> {
         found.filter(|_| race.is_within_group).map(|it| &it.2)
     }
 
-    pub fn abandoned_copy(&self, fault: &Fault, site: &Site) -> Finding {
+    pub fn copy_not_awaited(&self, fault: &Fault, site: &Site) -> Finding {
         let message = "the kernel ends before a copy is known to have finished";
         let help = "call `wait_group_events` with the copy's event before the kernel returns";
         let label = format!("{} never waits for this", self.reporter(fault).group_name());

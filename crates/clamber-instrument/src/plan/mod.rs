@@ -14,7 +14,7 @@ use crate::model::Region;
 use crate::{Argument, Buffer, Hidden, Kernel, Launch, Space};
 
 /// How many groups of each compute unit can keep their local shadow in global memory at once.
-const BERTHS_PER_UNIT: u64 = 16;
+const POOL_SLOTS_PER_UNIT: u64 = 16;
 
 /// What a driver may add to a kernel's local memory: for each variable, and once.
 const LOCAL_PADDING: u64 = 128;
@@ -46,8 +46,8 @@ struct Planner<'a> {
     options: TiVec<RegionId, u32>,
     words: Vec<u64>,
     /// The sizes of the global and the local shadow, in words.
-    far: u64,
-    near: u64,
+    global_words: u64,
+    local_words: u64,
     spills: bool,
     gaps: Vec<String>,
 }
@@ -60,12 +60,12 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         launch: &launch,
         options: ti_vec![0; model.regions.len()],
         words: vec![0; model.words],
-        far: if has_large_sinks {
+        global_words: if has_large_sinks {
             model.global_sink.div_ceil(4)
         } else {
             0
         },
-        near: 0,
+        local_words: 0,
         spills: false,
         gaps: Vec::new(),
     };
@@ -73,7 +73,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     planner.limit_loops();
     planner.shadow_local_memory();
     let mut roots = Vec::from_iter(planner.describe_buffers().into_values());
-    // Should the room run out, the small buffers have had their turn.
+    // Small buffers come first, in case there is no room for every shadow.
     roots.sort_by_key(|aliases| aliases.iter().map(|it| it.2.bytes.end).max());
     for aliases in &roots {
         planner.shadow(aliases, id_bits);
@@ -91,9 +91,9 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
 }
 
 /// The options of a region that has a shadow, and how many words that takes for each granule.
-fn shadow_options(is_doubled: bool, shift: u32) -> (u32, u64) {
-    match is_doubled {
-        true => (layout::SHADOWED | layout::DOUBLED | shift, 2),
+fn shadow_options(has_two_words: bool, shift: u32) -> (u32, u64) {
+    match has_two_words {
+        true => (layout::SHADOWED | layout::TWO_WORDS | shift, 2),
         false => (layout::SHADOWED | shift, 1),
     }
 }
@@ -102,13 +102,13 @@ impl Launch {
     fn items(&self) -> u64 {
         self.global
             .iter()
-            .fold(1, |all, &side| side.saturating_mul(all))
+            .fold(1, |all, &size| size.saturating_mul(all))
     }
 
     /// At most this many, if the driver chooses their size.
     fn groups(&self) -> u64 {
-        let sides = self.global.iter().zip(self.local.unwrap_or([1; 3]));
-        sides.fold(1, |all, (global, local)| {
+        let sizes = self.global.iter().zip(self.local.unwrap_or([1; 3]));
+        sizes.fold(1, |all, (global, local)| {
             global.div_ceil(local).saturating_mul(all)
         })
     }
@@ -135,14 +135,14 @@ impl<'a> Planner<'a> {
         self.kernel.settings.has(check)
     }
 
-    /// The regions that have numbers, with where those start.
+    /// The regions that have launch parameters, with where those start.
     fn regions(&self) -> impl Iterator<Item = (RegionId, &'a Region, usize)> + Clone + use<'a> {
         let regions = self.kernel.model.regions.iter_enumerated();
         regions.filter_map(|(index, region)| Some((index, region, region.word?)))
     }
 
     fn group_size(&self) -> Option<u64> {
-        self.launch.local.map(|sides| sides.iter().product())
+        self.launch.local.map(|sizes| sizes.iter().product())
     }
 
     /// Returns the number of bits in a work-item's id.
@@ -173,20 +173,20 @@ impl<'a> Planner<'a> {
                 continue;
             };
             self.words[word + 2] = buffer.bytes.start;
-            let is_global = region.is_watched && region.space == Space::Global;
+            let is_global = region.is_checked && region.space == Space::Global;
             let has_room = region
                 .argument
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
             let can_measure = is_global && has_room && self.kernel.model.has_long_maximum;
-            let minds_bans = self.has(Check::Access);
+            let checks_restrictions = self.has(Check::Access);
             let bits = [
                 (
                     layout::NO_READING,
-                    minds_bans && region.is_read && buffer.no_reading.is_some(),
+                    checks_restrictions && region.is_read && buffer.no_reading.is_some(),
                 ),
                 (
                     layout::NO_WRITING,
-                    minds_bans && region.is_written && buffer.no_writing.is_some(),
+                    checks_restrictions && region.is_written && buffer.no_writing.is_some(),
                 ),
                 (
                     layout::MAPPED,
@@ -226,47 +226,48 @@ impl<'a> Planner<'a> {
         if any(|it| it.is_written || it.is_opaque) {
             aliases
                 .iter()
-                .for_each(|it| self.options[it.0] |= layout::CHANGES);
+                .for_each(|it| self.options[it.0] |= layout::MAY_BE_WRITTEN);
         }
         let can_race = any(|it| it.is_written) && any(|it| it.is_used_plainly);
         if !(self.has(Check::Races) && can_race) || self.is_partitioned(aliases) {
             return;
         }
-        let watched = aliases
+        let checked = aliases
             .iter()
-            .filter(|it| it.1.is_watched && it.1.space == Space::Global);
-        let Some(start) = watched.clone().map(|it| it.2.bytes.start).min() else {
+            .filter(|it| it.1.is_checked && it.1.space == Space::Global);
+        let Some(start) = checked.clone().map(|it| it.2.bytes.start).min() else {
             return;
         };
-        let end = watched
+        let end = checked
             .clone()
             .map(|it| it.2.bytes.end)
             .max()
             .unwrap_or(start);
-        let sizes = watched
+        let sizes = checked
             .clone()
             .flat_map(|it| [it.1.granule, it.2.bytes.start - start]);
         let shift = sizes.fold(0, |all, size| all | size).trailing_zeros();
-        let is_doubled = any(|it| it.is_read_atomically) && any(|it| it.is_written_plainly);
-        let (options, stride) = shadow_options(is_doubled, shift);
+        let has_two_words = any(|it| it.is_read_atomically) && any(|it| it.is_written_plainly);
+        let (options, stride) = shadow_options(has_two_words, shift);
         let words = (end - start).div_ceil(1 << shift) * stride;
 
         let obstacle = if !model.has_long_atomics {
             NO_LONG_ATOMICS.into()
         } else if id_bits + layout::FLAG_BITS + 2 * model.site_bits > 64 {
             "the launch has too many work-items to tell apart".into()
-        } else if 8 * (self.far + words) > device.max_allocation {
+        } else if 8 * (self.global_words + words) > device.max_allocation {
             format!(
                 "its shadow would take {} MiB, more than the device can allocate",
                 words >> 17
             )
         } else {
-            for (index, region, buffer) in watched {
+            for (index, region, buffer) in checked {
                 self.options[*index] |= options;
-                let word = region.word.expect("an argument has numbers");
-                self.words[word + 1] = self.far + ((buffer.bytes.start - start) >> shift) * stride;
+                let word = region.word.expect("an argument has launch parameters");
+                self.words[word + 1] =
+                    self.global_words + ((buffer.bytes.start - start) >> shift) * stride;
             }
-            self.far += words;
+            self.global_words += words;
             return;
         };
         self.gaps.push(format!(
@@ -284,7 +285,7 @@ impl<'a> Planner<'a> {
             used += bytes.next_multiple_of(LOCAL_PADDING);
             let maps = self.has(Check::Uninitialized) && region.is_read && !region.is_opaque;
             let races = self.has(Check::Races) && region.is_written && region.is_used_plainly;
-            if !(region.is_watched && (maps || races)) {
+            if !(region.is_checked && (maps || races)) {
                 continue;
             }
             let obstacle = match self.group_size() {
@@ -292,12 +293,12 @@ impl<'a> Planner<'a> {
                 Some(size) if size > 1 << layout::ITEM_BITS => "the work-group is too large",
                 _ => {
                     let mapped = if maps { layout::MAPPED } else { 0 };
-                    let is_doubled =
+                    let has_two_words =
                         races && region.is_read_atomically && region.is_written_plainly;
-                    let (options, stride) = shadow_options(is_doubled, bits_for(region.granule));
+                    let (options, stride) = shadow_options(has_two_words, bits_for(region.granule));
                     self.options[index] = options | mapped;
-                    self.words[word + 1] = self.near;
-                    self.near += bytes.div_ceil(region.granule) * stride;
+                    self.words[word + 1] = self.local_words;
+                    self.local_words += bytes.div_ceil(region.granule) * stride;
                     continue;
                 }
             };
@@ -306,15 +307,15 @@ impl<'a> Planner<'a> {
                 region.name
             ));
         }
-        self.words[layout::LOCAL_SHADOW_WORD as usize] = self.near;
-        self.spills = self.near > 0 && used + 8 * self.near > device.local_memory;
+        self.words[layout::LOCAL_SHADOW_WORD as usize] = self.local_words;
+        self.spills = self.local_words > 0 && used + 8 * self.local_words > device.local_memory;
         if self.spills {
-            let affordable = device.max_allocation / 32 / (self.near + 1);
-            let wanted = u64::from(device.compute_units) * BERTHS_PER_UNIT;
-            let berths = self.launch.groups().min(wanted).min(affordable).max(1);
-            self.words[layout::BERTHS_WORD as usize] = berths;
-            self.words[layout::POOL_WORD as usize] = self.far;
-            self.far += berths * (self.near + 1);
+            let affordable = device.max_allocation / 32 / (self.local_words + 1);
+            let wanted = u64::from(device.compute_units) * POOL_SLOTS_PER_UNIT;
+            let slots = self.launch.groups().min(wanted).min(affordable).max(1);
+            self.words[layout::POOL_SLOTS_WORD as usize] = slots;
+            self.words[layout::POOL_WORD as usize] = self.global_words;
+            self.global_words += slots * (self.local_words + 1);
         }
     }
 }

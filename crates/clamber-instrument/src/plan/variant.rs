@@ -24,13 +24,19 @@ impl Planner<'_> {
             name.to_owned()
         };
         pointer("__global uint", "_ck_record", Some(Hidden::Record));
-        let shadow = (self.far > 0).then_some(Hidden::Shadow(8 * self.far));
-        define("FAR", &pointer("__global ulong", "_ck_far", shadow));
+        let shadow = (self.global_words > 0).then_some(Hidden::Shadow(8 * self.global_words));
+        define(
+            "SHADOW_BUFFER",
+            &pointer("__global ulong", "_ck_shadow_buffer", shadow),
+        );
         let pool = match self.spills {
-            true => format!("(_ck_far + _ck_given.word[{}])", layout::POOL_WORD),
+            true => format!(
+                "(_ck_shadow_buffer + _ck_launch.word[{}])",
+                layout::POOL_WORD
+            ),
             false => {
-                let shadow = (self.near > 0).then_some(Hidden::Local(8 * self.near));
-                pointer("__local ulong", "_ck_near", shadow)
+                let shadow = (self.local_words > 0).then_some(Hidden::Local(8 * self.local_words));
+                pointer("__local ulong", "_ck_local_pool", shadow)
             }
         };
         define("POOL", &pool);
@@ -45,20 +51,20 @@ impl Planner<'_> {
         }
         define(
             "HIDDEN",
-            &format!("{}, const _ck_numbers _ck_given", declared.join(", ")),
+            &format!("{}, const _ck_parameters _ck_launch", declared.join(", ")),
         );
         hidden.push(Hidden::Value(
             self.words.iter().flat_map(|it| it.to_le_bytes()).collect(),
         ));
 
         let sinks = if has_large_sinks {
-            "_ck_far"
+            "_ck_shadow_buffer"
         } else {
             "(_ck_record + _CK_SINKS_AT / 4)"
         };
         define("SINKS", &format!("((__global uchar *){sinks})"));
         define("SPILLS", &u8::from(self.spills));
-        define("LOCAL_SHADOW", &u8::from(self.near > 0));
+        define("LOCAL_SHADOW", &u8::from(self.local_words > 0));
         let is_shadowed = |(index, region, _): (RegionId, &Region, _)| {
             region.space == Space::Global && self.options[index] & layout::SHADOWED != 0
         };
@@ -69,12 +75,12 @@ impl Planner<'_> {
         let shape = required
             .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
         define("GROUP_SHAPE", &shape.unwrap_or_default());
-        let sides = self
+        let sizes = self
             .launch
             .local
             .filter(|_| self.kernel.model.indexes_local_arrays);
         for dimension in 0..3 {
-            let mask = sides.map(|sides| (sides[dimension].next_power_of_two() - 1).to_string());
+            let mask = sizes.map(|sizes| (sizes[dimension].next_power_of_two() - 1).to_string());
             define(
                 &format!("LOCAL_MASK{dimension}"),
                 &mask.unwrap_or("~(size_t)0".into()),

@@ -51,7 +51,7 @@ const SEPARATOR: &str = "_ck_of_";
 pub(crate) struct Dialect {
     /// The driver's own. `None` for one that clang might have and the driver has not.
     macros: BTreeMap<String, Option<String>>,
-    /// What those that stay under their names come to.
+    /// The expansions of the macros that are left in the text for the driver to expand.
     symbolic: BTreeMap<String, String>,
     /// A `-D` or `-U` for each macro of the options, and each answer to a test.
     definitions: Vec<String>,
@@ -71,7 +71,7 @@ pub(super) struct Inquiry<'a> {
     options: &'a Options,
     /// Whether the driver is shown the options' macros too. Otherwise programs share its answers.
     is_exact: bool,
-    /// Tests that only clang's run brought to light.
+    /// Tests that only clang's run revealed.
     tests: BTreeSet<Question>,
     answers: Answers,
 }

@@ -34,7 +34,7 @@ pub(crate) use text::{Span, Text};
 
 use crate::{Error, Source};
 
-/// Each round of questions can bring further files to light, but not for ever.
+/// Each round of questions can reveal further included files. This limits the rounds.
 const MAX_ROUNDS: usize = 64;
 
 /// One translation unit, preprocessed.
@@ -118,8 +118,8 @@ fn consult(
             let real = dialect.expansions(&mentions.quoted);
             if !real.is_empty() {
                 let arguments = [arguments, real].concat();
-                let (twin, _) = search.preprocess(clang, &arguments, &source.text)?;
-                output = strings::with_strings_of(&output, &twin)?;
+                let (real_run, _) = search.preprocess(clang, &arguments, &source.text)?;
+                output = strings::with_strings_of(&output, &real_run)?;
             }
             return Ok((dialect, (output, log)));
         }

@@ -44,7 +44,7 @@ pub(super) fn with_macros_expanded(
     for line in output.lines() {
         text += match is_alike(&line).then(|| twins.next()) {
             _ if !may_have_macros(line) => line,
-            Some(Some(twin)) if keyword(twin) == keyword(line) => twin,
+            Some(Some(other)) if keyword(other) == keyword(line) => other,
             _ => {
                 let reason = format!("the macros in `{line}` cannot be expanded");
                 return Err(Error::Unsupported(reason));

@@ -1,4 +1,5 @@
-//! Puts questions to the driver's own preprocessor, many to a build, and keeps the answers.
+//! Queries the driver's own preprocessor with probe kernels, many queries to a build, and caches
+//! the answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;

@@ -20,14 +20,14 @@ pub(super) fn quoted_names(output: &str) -> BTreeSet<&str> {
     words.filter(|word| is_name(word)).collect()
 }
 
-/// `output` with the strings of `twin`, a run in which those macros had their real values.
-pub(super) fn with_strings_of(output: &str, twin: &str) -> Result<String, Error> {
-    if strings(output).count() != strings(twin).count() {
+/// `output` with the strings of `real_run`, a run in which those macros had their real values.
+pub(super) fn with_strings_of(output: &str, real_run: &str) -> Result<String, Error> {
+    if strings(output).count() != strings(real_run).count() {
         let reason = "it makes strings of the driver's own macros in a way that cannot be followed";
         return Err(Error::Unsupported(reason.into()));
     }
     let (mut text, mut done) = (String::with_capacity(output.len()), 0);
-    for (own, real) in strings(output).zip(strings(twin)) {
+    for (own, real) in strings(output).zip(strings(real_run)) {
         let start = position(output, own);
         text.extend([&output[done..start], real]);
         done = start + own.len();

@@ -19,7 +19,7 @@ impl Node {
         self.children.iter()
     }
 
-    /// Of a unary operator, a cast, a load, brackets, or the selection of a member or of lanes.
+    /// Of a unary operator, a cast, a load, brackets, or the selection of a member or of components.
     pub fn operand(&self) -> &Self {
         debug_assert_eq!(self.children.len(), 1, "{:?}", self.kind);
         &self.children[0]

@@ -12,7 +12,7 @@ use crate::Space;
 #[derive(Default)]
 pub(super) struct Assertions {
     /// The records that have one, by address. [`Types`] keeps them alive.
-    covered: HashSet<usize>,
+    asserted: HashSet<usize>,
     count: usize,
 }
 
@@ -39,7 +39,7 @@ impl Assertions {
         if is_tested && ty.bytes > 0 {
             conditions.push(extent(&spelling, &ty));
         }
-        self.cover(&spelling, &ty, &mut conditions);
+        self.assert_layout(&spelling, &ty, &mut conditions);
         if conditions.is_empty() {
             return String::new();
         }
@@ -51,23 +51,23 @@ impl Assertions {
         )
     }
 
-    fn cover(&mut self, spelling: &str, ty: &Qualified, conditions: &mut Vec<String>) {
+    fn assert_layout(&mut self, spelling: &str, ty: &Qualified, conditions: &mut Vec<String>) {
         match &ty.form {
             Form::Array(inner, _) | Form::Pointer(inner) => {
                 let spelling = format!("__typeof__(**({spelling} *)0)");
-                self.cover(&spelling, inner, conditions);
+                self.assert_layout(&spelling, inner, conditions);
             }
-            Form::Record(record) if self.covered.insert(Arc::as_ptr(record).addr()) => {
+            Form::Record(record) if self.asserted.insert(Arc::as_ptr(record).addr()) => {
                 conditions.push(extent(spelling, ty));
                 if !may_be_smaller(ty) {
-                    self.cover_fields(spelling, record, 0, conditions);
+                    self.assert_fields(spelling, record, 0, conditions);
                 }
             }
             _ => {}
         }
     }
 
-    fn cover_fields(
+    fn assert_fields(
         &mut self,
         of: &str,
         record: &Record,
@@ -78,7 +78,7 @@ impl Assertions {
             let offset = start + offset;
             match &ty.form {
                 Form::Record(inner) if name.is_empty() => {
-                    self.cover_fields(of, inner, offset, conditions);
+                    self.assert_fields(of, inner, offset, conditions);
                 }
                 _ if name.is_empty() => {}
                 _ => {
@@ -87,7 +87,7 @@ impl Assertions {
                     {
                         let _ = write!(last, " && __builtin_offsetof({of}, {name}) == {offset}");
                     }
-                    self.cover(&format!("__typeof__((({of} *)0)->{name})"), ty, conditions);
+                    self.assert_layout(&format!("__typeof__((({of} *)0)->{name})"), ty, conditions);
                 }
             }
         }

@@ -288,7 +288,7 @@ impl Lowering<'_> {
             ("MemberExpr", _) => Kind::Member {
                 arrow: raw.is_arrow,
             },
-            ("ExtVectorElementExpr", _) => return self.lanes(raw),
+            ("ExtVectorElementExpr", _) => return self.components(raw),
             ("UnaryOperator", "*") => Kind::Deref,
             ("UnaryOperator", "&") => Kind::Address,
             ("UnaryOperator", "++" | "--") => Kind::Step(operator == "++"),
@@ -357,8 +357,8 @@ impl Lowering<'_> {
         self.make(raw, Kind::Other, children)
     }
 
-    /// The dump leaves out which lanes are meant.
-    fn lanes(&mut self, raw: &Raw) -> Node {
+    /// The dump leaves out which components are meant.
+    fn components(&mut self, raw: &Raw) -> Node {
         let children = self.nodes(&raw.inner);
         let base = &children.first().expect("lanes are of a vector").ty;
         let count = match base.pointee().unwrap_or(base).form {
@@ -370,12 +370,12 @@ impl Lowering<'_> {
             .rsplit(|c: char| !c.is_alphanumeric())
             .next()
             .unwrap_or_default();
-        let lanes = lanes_of(accessor, count);
+        let components = components_of(accessor, count);
         self.make(
             raw,
-            Kind::Lanes {
+            Kind::Components {
                 arrow: base.pointee().is_some(),
-                lanes,
+                components,
             },
             children,
         )
@@ -460,9 +460,9 @@ fn scope_value(name: &str) -> Option<i128> {
         .map(|it| it.1)
 }
 
-fn lanes_of(accessor: &str, count: u64) -> Vec<u64> {
+fn components_of(accessor: &str, count: u64) -> Vec<u64> {
     let padded = count.next_power_of_two();
-    let position = |letters: &str, c: char| letters.find(c).map(|lane| lane as u64 % 4);
+    let position = |letters: &str, c: char| letters.find(c).map(|component| component as u64 % 4);
     match accessor {
         "lo" => (0..padded / 2).collect(),
         "hi" => (padded / 2..padded).collect(),

@@ -116,9 +116,9 @@ pub(crate) enum Kind {
     Member {
         arrow: bool,
     },
-    Lanes {
+    Components {
         arrow: bool,
-        lanes: Vec<u64>,
+        components: Vec<u64>,
     },
     Deref,
     Address,
@@ -239,10 +239,10 @@ impl Node {
         self.children.iter().for_each(|child| child.each(visit));
     }
 
-    /// The lvalue that this is a member, lane or element of, if no pointer comes between them.
+    /// The lvalue that this is a member, component or element of, if no pointer comes between them.
     pub fn whole(&self) -> Option<&Self> {
         match self.kind {
-            Kind::Paren | Kind::Member { arrow: false } | Kind::Lanes { arrow: false, .. } => {
+            Kind::Paren | Kind::Member { arrow: false } | Kind::Components { arrow: false, .. } => {
                 Some(self.operand())
             }
             Kind::Subscript => {
@@ -264,7 +264,7 @@ impl Node {
     /// The pointer that a root goes through.
     pub fn pointer(&self) -> Option<&Self> {
         match self.kind {
-            Kind::Deref | Kind::Member { arrow: true } | Kind::Lanes { arrow: true, .. } => {
+            Kind::Deref | Kind::Member { arrow: true } | Kind::Components { arrow: true, .. } => {
                 Some(self.operand())
             }
             Kind::Subscript => Some(self.base()),

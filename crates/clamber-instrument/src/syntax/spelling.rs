@@ -191,7 +191,7 @@ impl<'a> Types<'a> {
 
     fn specifiers(&self, words: &mut Words) -> Option<Qualified> {
         let (mut names, mut qualifiers) = (Vec::new(), Vec::new());
-        let (mut known, mut lanes) = (None, None);
+        let (mut known, mut components) = (None, None);
         while let Some(&word) = words.peek() {
             let unnamed = matches!(words.clone().nth(1), Some("unnamed" | "anonymous"));
             if word == "(" && unnamed {
@@ -202,7 +202,7 @@ impl<'a> Types<'a> {
             }
             words.next();
             match word {
-                "__attribute__" => lanes = Some(vector_lanes(&bracketed(words))?),
+                "__attribute__" => components = Some(vector_components(&bracketed(words))?),
                 "_Atomic" | "typeof" | "__typeof__" if words.peek() == Some(&"(") => {
                     let inside = bracketed(words);
                     let ty = self.of_expression(&inside).or_else(|| self.whole(inside));
@@ -213,8 +213,8 @@ impl<'a> Types<'a> {
             }
         }
         let mut ty = known.unwrap_or_else(|| self.lookup(&names.join(" ")));
-        if let Some(lanes) = lanes {
-            ty = Qualified::vector(ty, lanes);
+        if let Some(components) = components {
+            ty = Qualified::vector(ty, components);
         }
         for word in qualifiers {
             qualify(&mut ty, word);
@@ -381,9 +381,15 @@ fn bracketed<'a>(words: &mut Words<'a>) -> Vec<&'a str> {
     words.take_while(is_inside).skip(1).collect()
 }
 
-fn vector_lanes(attribute: &[&str]) -> Option<u64> {
+fn vector_components(attribute: &[&str]) -> Option<u64> {
     match attribute {
-        ["(", "ext_vector_type" | "__vector_size__", "(", lanes, ..] => lanes.parse().ok(),
+        [
+            "(",
+            "ext_vector_type" | "__vector_size__",
+            "(",
+            components,
+            ..,
+        ] => components.parse().ok(),
         _ => None,
     }
 }

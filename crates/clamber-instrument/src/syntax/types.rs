@@ -52,12 +52,12 @@ impl Qualified {
         }
     }
 
-    pub fn vector(lane: Self, lanes: u64) -> Self {
-        let (name, bytes) = (format!("{}{lanes}", lane.name), lane.bytes);
+    pub fn vector(component: Self, components: u64) -> Self {
+        let (name, bytes) = (format!("{}{components}", component.name), component.bytes);
         Self::new(
             name,
-            Form::Vector(lane.into(), lanes),
-            bytes * lanes.next_power_of_two(),
+            Form::Vector(component.into(), components),
+            bytes * components.next_power_of_two(),
         )
     }
 
@@ -167,7 +167,9 @@ impl Qualified {
     pub fn layout(&self) -> Layout {
         let shape = match &self.form {
             Form::Number(number) => Shape::Scalar(*number),
-            Form::Vector(lane, lanes) => Shape::Vector(lane.layout().into(), *lanes),
+            Form::Vector(component, components) => {
+                Shape::Vector(component.layout().into(), *components)
+            }
             Form::Array(element, length) => Shape::Array(element.layout().into(), *length),
             Form::Record(record) if !record.is_union => {
                 let fields = record.fields.iter();

@@ -68,7 +68,7 @@ fn run(text: &str, buffers: [Vec<u32>; 2]) -> [Vec<u32>; 2] {
     let &(device, _) = devices.find(|it| it.1.name.contains(&wanted)).unwrap();
     let context = Context::new(device).unwrap();
     let queue = Queue::new(&context, device).unwrap();
-    let mut program = Program::from_source(&context, &format!("{NO_WARNINGS}\n{text}")).unwrap();
+    let mut program = Program::from_source(&context, format!("{NO_WARNINGS}\n{text}")).unwrap();
     program.build(device, "").expect(text);
     let mut kernel = program.kernel("run").unwrap();
     let buffers = buffers.map(|words| {

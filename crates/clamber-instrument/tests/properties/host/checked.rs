@@ -59,7 +59,7 @@ impl Checked {
             address_bits: usize::BITS,
             local_memory: local_memory.unwrap_or(info.local_memory),
             max_allocation: info.max_allocation,
-            // Few berths for a spilled shadow, so that groups inherit them from one another.
+            // Few pool slots for a spilled shadow, so that groups inherit them from one another.
             compute_units: 1,
             miscompiles_conditional_barriers: Vendor::of(&info.platform)
                 .miscompiles_conditional_barriers(),
