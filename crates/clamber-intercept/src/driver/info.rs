@@ -69,9 +69,15 @@ impl<'a> InfoQuery<'a> {
             out.as_mut_ptr().cast()
         };
         let mut needed = 0;
+        // A checker beneath this layer would blame the program for a query about a null handle.
+        let given = |it: Handle| {
+            Some(it.raw())
+                .filter(|it| !it.is_null())
+                .ok_or(Code(CL_INVALID_VALUE))
+        };
         macro_rules! ask {
-            ($function:ident($($object:ident),*)) => {
-                call!($function($($object.raw(),)* name, size, out, &mut needed))
+            ($function:ident($($object:expr),*)) => {
+                call!($function($(given($object)?,)* name, size, out, &mut needed))
             };
         }
         // SAFETY: the handles are alive, and `out` has `size` bytes that may hold anything.
