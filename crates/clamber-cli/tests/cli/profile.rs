@@ -75,3 +75,22 @@ fn bad_file_names_are_refused_before_the_command_runs() {
     }
     assert_eq!(fs::read_dir(dir.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_checker_beneath_the_profiler_blames_only_the_programs_calls() {
+    let dir = with_program(
+        "#include \"host.h\"
+        int main(void) {
+            cl_uint count;
+            clGetPlatformIDs(0, NULL, &count);
+            clFinish(NULL);
+            clBuildProgram(NULL, 0, NULL, NULL, NULL, NULL);
+            clLinkProgram(NULL, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL);
+            return 0;
+        }",
+    );
+    let inner = binary().display().to_string();
+    let outcome = clamber(&dir, &["check", "--", &inner, "profile", "--", "./app"]);
+    outcome.assert_ended(66, &["clFinish", "clBuildProgram", "clLinkProgram"]);
+    assert!(!outcome.stderr.contains("clGet"), "{}", outcome.stderr);
+}

@@ -65,46 +65,36 @@ def describe_dtype(dtype: Any) -> dict[str, object]:
     }
 
 
-def calling_init(real: type) -> type:
-    """A proxy for a nanobind class that constructs it through `__init__`.
+def substitute_subclass(real: Any) -> Observer:
+    """Puts a subclass in the place of a nanobind class, so that `__init__` is called.
 
-    Calling such a class directly skips the lookup of `__init__`, and so any observer.
-    A subclass would not do, since the objects that PyOpenCL makes itself would not be
-    instances of it. The proxy differs from the class in identity, and has no bases.
+    Calling the class itself skips the lookup of that, and so any observer. Returns a
+    function that moves an instance to the subclass. Until then, one that C++ has made
+    names the subclass as its `__class__`, and it moves when an attribute is read.
     """
+    earlier, look_up = real.__subclasses__(), real.__getattribute__
+    names = {name: getattr(real, name) for name in ("__module__", "__doc__")}
+    names.update(__getattribute__=look_up, __slots__=())
+    subclass = type(real)(real.__name__, (real,), names)
 
-    class Proxy(type):
-        def __new__(cls, name: str, bases: Any, *args: Any, **kwargs: Any) -> Any:
-            bases = tuple(real if base is proxy else base for base in bases)
-            return type(real)(name, bases, *args, **kwargs)
+    def adopt(instance: object, *args: object, **kwargs: object) -> None:
+        if type(instance) is real:
+            instance.__class__ = subclass
 
-        def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-            return type.__call__(real, *args, **kwargs)
+    def adopt_and_look_up(instance: object, name: str) -> Any:
+        # `isinstance` asks for this, and ignores the answer if the type has changed.
+        if name == "__class__":
+            return subclass
+        adopt(instance)
+        return look_up(instance, name)
 
-        def __instancecheck__(cls, instance: object) -> bool:
-            return isinstance(instance, real)
-
-        def __subclasscheck__(cls, other: type) -> bool:
-            return other is cls or issubclass(other, real)
-
-        def __getattribute__(cls, name: str) -> Any:
-            return getattr(real, name)
-
-        def __setattr__(cls, name: str, value: object) -> None:
-            setattr(real, name, value)
-
-        def __delattr__(cls, name: str) -> None:
-            delattr(real, name)
-
-        def __eq__(cls, other: object) -> bool:
-            return other is cls or other is real
-
-        def __hash__(cls) -> int:
-            return hash(real)
-
-    names = {"__module__": real.__module__}
-    proxy: type = type.__new__(Proxy, real.__name__, (), names)
-    return proxy
+    # If Python refuses the move, that must show here and not in the program.
+    adopt(real.__new__(real))
+    for it in earlier:
+        it.__bases__ = tuple(subclass if b is real else b for b in it.__bases__)
+    real.__getattribute__ = adopt_and_look_up
+    rebind(real, subclass)
+    return adopt
 
 
 def rebind(old: object, new: object) -> None:
@@ -243,8 +233,11 @@ class Layer:
             self.buffer(buffer, "allocation")
 
         self.observe(core, "Buffer.__init__", created)
-        if "nanobind" in type(core.Buffer).__module__:
-            rebind(core.Buffer, calling_init(core.Buffer))
+        if "nanobind" in type(real := core.Buffer).__module__:
+            adopt = substitute_subclass(real)
+            self.observe(real, "get_sub_region", adopt)
+            self.observe(real, "__getitem__", adopt)
+            self.observe(core, "AllocatorBase.__call__", adopt)
         self.observe(core, "_enqueue_write_buffer", written)
         self.observe(core, "_enqueue_read_buffer", read)
         self.observe(core, "_enqueue_write_buffer_rect", overwritten)

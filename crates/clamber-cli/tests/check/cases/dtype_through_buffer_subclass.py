@@ -30,7 +30,9 @@ plain, named = Buffer(ctx, COPY, hostbuf=np.zeros(4)), Named(np.arange(4))
 for buffer in (plain, plain[:8], named):
     assert isinstance(buffer, Buffer) and isinstance(buffer, int | cl.Buffer)
     assert issubclass(type(buffer), Buffer) and is_buffer(buffer)
-assert type(plain) in [Buffer] and not isinstance(ctx, Buffer)
+assert type(plain) is type(plain[:8]) is Buffer and not isinstance(ctx, Buffer)
+assert isinstance(cl.MemoryObject.from_int_ptr(plain.int_ptr), Buffer)
+assert issubclass(Buffer, cl.MemoryObject)
 assert issubclass(Named, cl.MemoryObject) and not issubclass(cl.Image, Buffer)
 assert pickle.loads(pickle.dumps(Buffer)) is Buffer
 Buffer.doubled = property(lambda self: 2 * self.size)
