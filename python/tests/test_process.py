@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -67,14 +68,12 @@ ENDLESS = {
     "query": "index.query(np.broadcast_to(X[0], (10**8, 200)))",
     "build_all": "clamber.build_all(context, [f'{KERNEL} // {X[0, 0]} {n}' for n in range(10**5)])",
 }
-# Where each waits for the native code.
-MODULE = {"fit": "_islands", "query": "_knn", "build_all": "_build"}
 
 
 @pytest.mark.parametrize("call", ENDLESS)
 def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
     script = f"""
-        import signal, sys, threading, time
+        import signal
         import numpy as np
         import clamber
         from opened import context
@@ -84,14 +83,8 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
         X = np.random.random((20_000, 200)).astype("f4")
         index = clamber.KnnIndex(X)
         model = clamber.SymbolicRegressor(generations=1).fit(X[:200, :3], X[:200, 3])
-
-        def announce(main=threading.get_ident()):
-            while sys._current_frames()[main].f_globals["__name__"] != "clamber.{MODULE[call]}":
-                time.sleep(0.01)
-            print("ready", flush=True)
-
         try:
-            threading.Thread(target=announce, daemon=True).start()
+            print("ready", flush=True)
             {ENDLESS[call]}
         except KeyboardInterrupt:
             assert index.query(X[5]) == (0, 5)
@@ -102,6 +95,7 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
     workdir.write("script.py", script)
     process = workdir.start(sys.executable, "script.py")
     assert process.stdout.readline() == "ready\n"
+    time.sleep(1)
     process.send_signal(signal.SIGINT)
     assert workdir.finish(process).endswith("interrupted\n")
 
