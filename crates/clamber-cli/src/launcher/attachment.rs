@@ -61,8 +61,7 @@ impl Attachment {
         if let Some(replacement) = loaders.replacement() {
             // A directory of its own, so that no other library's search is changed.
             let libraries = directory.path().join("loader");
-            let listed = env::var("OCL_ICD_FILENAMES").unwrap_or_default();
-            substitute::install(replacement, &libraries, &listed, command)?;
+            substitute::install(replacement, &libraries, command)?;
             prepend(command, "LD_LIBRARY_PATH", &libraries);
             // Only preloading beats an rpath. It is not the rule, because it would also capture
             // the calls of a PyOpenCL wheel, whose own loader may know other drivers.

@@ -1,60 +1,46 @@
-//! A copy of ocl-icd that stands in for a loader that ignores layers.
+//! Puts ocl-icd in the place of a loader that ignores layers.
 //!
 //! A program that takes the first platform must still get the same device. Such loaders list the
 //! drivers in `OCL_ICD_FILENAMES` and then the registered ones, while ocl-icd puts GPUs first and,
-//! before 2.3.3, ignores that list. Its variables can correct both, but would also reach the ocl-icd
-//! inside a PyOpenCL wheel. So the copy is given variables of its own.
+//! before 2.3.3, ignores that list. ocl-icd's own variables correct both.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs, io};
 
 use memchr::memmem;
-use nix::unistd::{AccessFlags, access};
 
 use super::loader::NAME;
 
-/// Each of ocl-icd's variables, and one of the same length.
-const ORDER: [&str; 2] = ["OCL_ICD_PLATFORM_SORT", "CLAMBER_PLATFORM_SORT"];
-const VENDORS: [&str; 2] = ["OCL_ICD_VENDORS", "CLAMBER_VENDORS"];
+const SORT: &str = "OCL_ICD_PLATFORM_SORT";
+const VENDORS: &str = "OCL_ICD_VENDORS";
+const FILENAMES: &str = "OCL_ICD_FILENAMES";
+
+/// Names the one loader for which [`SORT`] is meant. It also reaches any other ocl-icd, such as a
+/// PyOpenCL wheel's, under which the layer restores the usual order.
+const UNSORTED: &str = "CLAMBER_UNSORTED_LOADER";
 
 const REGISTERED: &str = "/etc/OpenCL/vendors";
 
-/// Puts the copy in a new `directory`. `listed` is the value of `OCL_ICD_FILENAMES`.
-pub fn install(
-    loader: &Path,
-    directory: &Path,
-    listed: &str,
-    command: &mut Command,
-) -> io::Result<()> {
+/// Links to `loader` from a new `directory`, and sets its variables for `command`.
+pub fn install(loader: &Path, directory: &Path, command: &mut Command) -> io::Result<()> {
     fs::create_dir(directory)?;
-    let mut bytes = fs::read(loader)?;
-    rename(&mut bytes, ORDER);
-    command.env(ORDER[1], "none");
-    if !listed.is_empty() && memmem::find(&bytes, b"OCL_ICD_FILENAMES").is_none() {
+    if env::var_os(SORT).is_none_or(|order| order != "none") {
+        command
+            .env(SORT, "none")
+            .env(UNSORTED, loader.canonicalize()?);
+    }
+    let listed = env::var(FILENAMES).unwrap_or_default();
+    if !listed.is_empty() && memmem::find(&fs::read(loader)?, FILENAMES.as_bytes()).is_none() {
         let vendors = directory.join("vendors");
-        let registered = std::env::var_os(VENDORS[0]).unwrap_or(REGISTERED.into());
-        register(&vendors, &drivers(listed, registered.as_ref()))?;
-        rename(&mut bytes, VENDORS);
-        command.env(VENDORS[1], vendors);
+        let registered = env::var_os(VENDORS).unwrap_or(REGISTERED.into());
+        register(&vendors, &drivers(&listed, registered.as_ref()))?;
+        // A newer ocl-icd in the same command would otherwise list these drivers twice.
+        command.env(VENDORS, vendors).env_remove(FILENAMES);
     }
-    let path = directory.join(NAME);
-    fs::write(&path, bytes)?;
-    fs::set_permissions(&path, Permissions::from_mode(0o700))?;
-    // On a `noexec` mount only a link will load.
-    if access(&path, AccessFlags::X_OK).is_err() {
-        fs::remove_file(&path)?;
-        symlink(loader, &path)?;
-    }
+    symlink(loader, directory.join(NAME))?;
     symlink(NAME, directory.join("libOpenCL.so"))
-}
-
-fn rename(bytes: &mut [u8], [old, new]: [&str; 2]) {
-    for at in Vec::from_iter(memmem::find_iter(bytes, old)) {
-        bytes[at..][..old.len()].copy_from_slice(new.as_bytes());
-    }
 }
 
 /// The drivers' libraries in the replaced loader's order, each name once.
@@ -84,29 +70,4 @@ fn register(directory: &Path, drivers: &[String]) -> io::Result<()> {
         fs::write(file?.path(), format!("{driver}\n"))?;
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_copy_finds_the_listed_drivers_first_and_in_order() -> io::Result<()> {
-        let root = tempfile::tempdir()?;
-        let (loader, directory) = (root.path().join("loader"), root.path().join("copy"));
-        fs::write(&loader, [ORDER[0], VENDORS[0]].join("\0"))?;
-        let listed = "libc.so.2:liba.so::/lib/libc.so.2.1:libb.so";
-        install(&loader, &directory, listed, &mut Command::new("app"))?;
-
-        let copy = fs::read_to_string(directory.join("libOpenCL.so"))?;
-        assert_eq!(copy, [ORDER[1], VENDORS[1]].join("\0"));
-        let files = fs::read_dir(directory.join("vendors"))?;
-        let found = files.map(|file| fs::read_to_string(file?.path()));
-        let found = found.collect::<io::Result<String>>()?;
-        assert!(
-            found.starts_with("libc.so.2\nliba.so\nlibb.so\n"),
-            "{found}"
-        );
-        Ok(())
-    }
 }

@@ -30,6 +30,28 @@ int clGetPlatformIDs(unsigned room, void *out, unsigned *count) {
     return init(149, beneath, &entries, &table) || table[0](room, out, count);
 }"#;
 
+/// A driver whose platform is called NAME, and has one device of the type TYPE.
+const DRIVER: &str = r#"
+#include <stdio.h>
+#include <string.h>
+int clGetPlatformInfo(void *platform, unsigned what, size_t room, char *out, size_t *size) {
+    const char *text = what == 0x904 ? "cl_khr_icd" : NAME;
+    if (size) *size = strlen(text) + 1;
+    return out && snprintf(out, room, "%s", text) < 0;
+}
+static int devices(void *platform, unsigned long type, unsigned room, void *out, unsigned *count) {
+    return (*count = (type & TYPE) != 0) ? 0 : -1;
+}
+static void *table[256] = {0, clGetPlatformInfo, devices}, *platform = table;
+static int platforms(unsigned room, void **out, unsigned *count) {
+    if (out) *out = &platform;
+    if (count) *count = 1;
+    return 0;
+}
+void *clGetExtensionFunctionAddress(const char *name) {
+    return strcmp(name, "clIcdGetPlatformIDsKHR") ? NULL : platforms;
+}"#;
+
 impl TestDir {
     fn with_layerless_loader(options: &str) -> Self {
         Self::with_loader(LAYERLESS_LOADER, options)
@@ -105,6 +127,49 @@ fn a_pyopencl_wheel_keeps_its_own_loader() {
     outcome.assert_ended(0, &["no findings"]);
     assert!(outcome.stdout.contains("/libOpenCL-"));
     assert!(!outcome.stdout.contains("/libOpenCL.so"));
+}
+
+/// The names of the platforms that a Python `script` prints, with three drivers listed.
+fn platforms_seen_by(script: &str) -> String {
+    let dir = TestDir::with_layerless_loader("");
+    let listed = [("b", 2), ("gpu", 4), ("a", 2)].map(|(name, kind)| {
+        let source = format!("#define NAME \"{name}\"\n#define TYPE {kind}{DRIVER}");
+        dir.compile(
+            &source,
+            &format!("cc driver.c -shared -fPIC -Wl,-Bsymbolic -o lib{name}.so"),
+        );
+        format!("./lib{name}.so")
+    });
+    dir.write("app.py", script);
+    dir.write("wrapper.sh", "\"$PYTHON\" app.py");
+    fs::create_dir(dir.path("none")).unwrap();
+    let environment = [
+        ("LD_LIBRARY_PATH", "cuda/lib64"),
+        ("OCL_ICD_FILENAMES", &listed.join(":")),
+        ("OCL_ICD_VENDORS", "none"),
+        ("PYTHON", &python()),
+    ];
+    let outcome = dir.run_with(&environment, "check -- sh wrapper.sh");
+    outcome.assert_ended(0, &[]);
+    outcome.stdout
+}
+
+#[test]
+fn platforms_keep_the_order_of_the_replaced_loader() {
+    let script = "
+from ctypes import *
+cl, platforms, name = CDLL('libOpenCL.so.1'), (c_void_p * 3)(), create_string_buffer(9)
+cl.clGetPlatformIDs(3, platforms, None)
+for platform in platforms:
+    cl.clGetPlatformInfo(c_void_p(platform), 0x902, c_size_t(9), name, None)
+    print(name.value.decode())";
+    assert_eq!(platforms_seen_by(script), "b\ngpu\na\n");
+}
+
+#[test]
+fn a_pyopencl_wheel_still_gets_gpus_first() {
+    let script = "import pyopencl\nfor it in pyopencl.get_platforms(): print(it.name)";
+    assert_eq!(platforms_seen_by(script), "gpu\nb\na\n");
 }
 
 #[test]
