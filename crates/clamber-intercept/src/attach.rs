@@ -1,7 +1,6 @@
 //! The functions through which a loader takes the layer in.
 
 use std::ffi::c_void;
-use std::mem::offset_of;
 
 use opencl_sys::cl_layer::*;
 use opencl_sys::*;
@@ -9,7 +8,7 @@ use opencl_sys::*;
 use crate::call::guard;
 use crate::driver::{self, Out};
 use crate::library::{self, pin};
-use crate::{outbox, process};
+use crate::{outbox, platforms, process};
 
 /// What a copy of the library does in a process.
 pub struct Layer {
@@ -31,15 +30,6 @@ type Addresses = [usize; ENTRIES];
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
-/// The functions whose answer depends on which drivers a loader found.
-const LOADERS_OWN: [usize; 5] = [
-    offset_of!(cl_icd_dispatch, clGetPlatformIDs),
-    offset_of!(cl_icd_dispatch, clGetPlatformInfo),
-    offset_of!(cl_icd_dispatch, clGetDeviceIDs),
-    offset_of!(cl_icd_dispatch, clCreateContextFromType),
-    offset_of!(cl_icd_dispatch, clGetExtensionFunctionAddress),
-];
-
 /// The tool that this copy of the library is, if the process runs under it and can reach it.
 fn tool(tools: &[Layer]) -> Option<&Layer> {
     let path = library::holding(tool as _)?;
@@ -53,25 +43,25 @@ fn tool(tools: &[Layer]) -> Option<&Layer> {
 ///
 /// Every hook calls the first loader's functions. Those dispatch on their object, so they serve
 /// a second loader's objects as well.
-fn install_hooks(tool: &Layer, next: Addresses) -> Addresses {
-    // SAFETY: both types are the same run of addresses, of which any may be null.
-    let mut table: cl_icd_dispatch = unsafe { std::mem::transmute(next) };
-    let is_first = driver::connect(table);
+fn install_hooks(tool: &Layer, next: cl_icd_dispatch) -> cl_icd_dispatch {
+    let is_first = driver::connect(next);
+    let mut table = next;
     (tool.install)(&mut table);
-    // SAFETY: as above.
-    let mut hooked: Addresses = unsafe { std::mem::transmute(table) };
     if is_first {
-        let finish = offset_of!(cl_icd_dispatch, clFinish) / size_of::<usize>();
-        pin(next[finish] as _);
+        next.clFinish.inspect(|&it| pin(it as _));
         pin(install_hooks as _);
         process::attach(tool.exit);
         (tool.attach)();
     } else {
-        for entry in LOADERS_OWN.map(|offset| offset / size_of::<usize>()) {
-            hooked[entry] = next[entry];
-        }
+        // These answers depend on which drivers a loader has found.
+        table.clGetPlatformIDs = next.clGetPlatformIDs;
+        table.clGetPlatformInfo = next.clGetPlatformInfo;
+        table.clGetDeviceIDs = next.clGetDeviceIDs;
+        table.clCreateContextFromType = next.clCreateContextFromType;
+        table.clGetExtensionFunctionAddress = next.clGetExtensionFunctionAddress;
     }
-    hooked
+    platforms::restore_order(&next, &mut table);
+    table
 }
 
 /// Tells the loader which interface the layer has.
@@ -110,15 +100,17 @@ pub unsafe fn init(
         return CL_INVALID_VALUE;
     }
     let entries = ENTRIES.min(entries as usize);
-    let mut table = [0; ENTRIES];
+    let mut table: Addresses = [0; ENTRIES];
     // SAFETY: the caller promises at least this many.
     table[..entries].copy_from_slice(unsafe { std::slice::from_raw_parts(next.cast(), entries) });
+    // SAFETY: both types are the same run of addresses, of which any may be null.
+    let table: cl_icd_dispatch = unsafe { std::mem::transmute(table) };
     let hooked = guard(|| tool(tools).map(|tool| install_hooks(tool, table)));
-    let table: &Addresses = Box::leak(Box::new(hooked.flatten().unwrap_or(table)));
+    let table = Box::leak(Box::new(hooked.flatten().unwrap_or(table)));
     // SAFETY: the caller promises that both are writable.
     unsafe {
         entries_out.write(entries as cl_uint);
-        table_out.write(table.as_ptr().cast());
+        table_out.write(table);
     }
     CL_SUCCESS
 }

@@ -18,6 +18,7 @@ pub mod launch;
 pub mod library;
 pub mod objects;
 pub mod outbox;
+mod platforms;
 pub mod process;
 pub mod region;
 pub mod threads;
