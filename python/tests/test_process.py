@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -73,7 +72,7 @@ ENDLESS = {
 @pytest.mark.parametrize("call", ENDLESS)
 def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
     script = f"""
-        import signal
+        import signal, sys, threading, time
         import numpy as np
         import clamber
         from opened import context
@@ -83,8 +82,17 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
         X = np.random.random((20_000, 200)).astype("f4")
         index = clamber.KnnIndex(X)
         model = clamber.SymbolicRegressor(generations=1).fit(X[:200, :3], X[:200, 3])
-        try:
+
+        def announce(main=threading.get_ident()):
+            # The call is under way once the main thread has often been seen inside it.
+            seen = 0
+            while seen < 50:
+                time.sleep(0.01)
+                seen += sys._current_frames()[main].f_globals["__name__"].startswith("clamber")
             print("ready", flush=True)
+
+        try:
+            threading.Thread(target=announce, daemon=True).start()
             {ENDLESS[call]}
         except KeyboardInterrupt:
             assert index.query(X[5]) == (0, 5)
@@ -95,7 +103,6 @@ def test_ctrl_c_interrupts_and_leaves_clamber_usable(workdir, call):
     workdir.write("script.py", script)
     process = workdir.start(sys.executable, "script.py")
     assert process.stdout.readline() == "ready\n"
-    time.sleep(1)
     process.send_signal(signal.SIGINT)
     assert workdir.finish(process).endswith("interrupted\n")
 

@@ -39,7 +39,7 @@ impl TestDir {
     }
 }
 
-/// A value of `OCL_ICD_VENDORS` that has PoCL, for tests that need its second device or its patience.
+/// A value of `OCL_ICD_VENDORS` that has PoCL, for tests that need its second device or long kernels.
 pub fn vendors_with_pocl() -> String {
     let is_pocl = clamber::Device::open()
         .unwrap()

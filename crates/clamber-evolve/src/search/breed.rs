@@ -97,8 +97,8 @@ impl<'a> Breeder<'a> {
                     arity => self.write([Function, Binary][arity - 1], old, out),
                 }
             }
-            Twin => self.rename(old, out),
-            Shaken => self.perturb(old, out),
+            Renamed => self.rename(old, out),
+            Perturbed => self.perturb(old, out),
             Donated => self.donate(out),
             New if self.chance(0.3) => self.donate(out),
             New if self.chance(0.5) => out.push(self.variable()),

@@ -16,9 +16,9 @@ pub(super) enum Piece {
     /// Its operands under another operator, or another variable.
     Sibling,
     /// A copy of it with other variables.
-    Twin,
+    Renamed,
     /// A copy of it with other constants.
-    Shaken,
+    Perturbed,
     /// A subtree of another parent.
     Donated,
     /// That, a variable or a small random tree.
@@ -49,7 +49,7 @@ const PATTERNS: &[(u32, &[Piece])] = &[
     (8, &[New, Ratio, Op(Mul)]),
     // Changes in place.
     (8, &[Sibling]),
-    (3, &[Shaken]),
+    (3, &[Perturbed]),
     // Pruning.
     (8, &[Operand]),
     (4, &[Operand, Ratio, Op(Mul)]),
@@ -69,7 +69,7 @@ const PATTERNS: &[(u32, &[Piece])] = &[
     (2, &[Old, New, Like, Op(Add), Op(Mul)]),
     (2, &[Old, New, Like, Op(Add), Op(Div)]),
     (2, &[Old, Like, Binary]),
-    (2, &[Old, Twin, Binary]),
+    (2, &[Old, Renamed, Binary]),
     (4, &[Old, Function]),
     (3, &[Old, Inverse, Op(Mul), Function]),
     (1, &[Old, Inverse, Op(Mul), Any, Op(Add), Function]),
