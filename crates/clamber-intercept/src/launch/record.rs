@@ -112,7 +112,8 @@ impl Record {
 
 /// The records for one device of one context, and a queue of the layer's own there.
 pub struct RecordPool {
-    size: usize,
+    /// What a clean record holds.
+    zeros: Vec<u8>,
     is_cpu: bool,
     idle: Mutex<Vec<Record>>,
     /// Parts of slabs that have no buffer yet.
@@ -132,7 +133,7 @@ impl RecordPool {
         };
         let kind: Option<cl_device_type> = InfoQuery::Device(device).value(CL_DEVICE_TYPE);
         Ok(Self {
-            size,
+            zeros: vec![0; size],
             is_cpu: kind.unwrap_or(0) & CL_DEVICE_TYPE_CPU != 0,
             idle: Mutex::default(),
             spare: Mutex::default(),
@@ -153,7 +154,7 @@ impl RecordPool {
         if let Some(record) = self.idle.lock().pop() {
             return Ok(record);
         }
-        let (context, size) = (self.context()?, SLAB_RECORDS * self.size);
+        let (context, size) = (self.context()?, SLAB_RECORDS * self.zeros.len());
         let spare = self.spare.lock().pop();
         let (slab, index) = spare.unwrap_or_else(|| {
             let pinned = (!self.is_cpu).then(|| Slab::pinned(context, &self.queue, size).ok());
@@ -162,8 +163,8 @@ impl RecordPool {
             (slab, 0)
         });
         Ok(Record {
-            buffer: driver::buffer(context, CL_MEM_READ_WRITE, self.size as u64)?,
-            size: self.size,
+            buffer: driver::buffer(context, CL_MEM_READ_WRITE, self.zeros.len() as u64)?,
+            size: self.zeros.len(),
             is_clean: false,
             slab,
             index,
@@ -172,8 +173,7 @@ impl RecordPool {
 
     /// Takes back a record that no command uses.
     pub(super) fn give_back(&self, mut record: Record) {
-        // Unlike a search, this is compiled to wide instructions.
-        record.is_clean = record.bytes().iter().fold(0, |all, byte| all | byte) == 0;
+        record.is_clean = record.bytes() == self.zeros;
         self.idle.lock().push(record);
     }
 }
