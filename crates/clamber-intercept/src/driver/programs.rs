@@ -79,6 +79,12 @@ pub fn link(context: Handle, device: Handle, objects: &[Owned]) -> Result<Owned,
     }
 }
 
+/// The names of a built program's kernels, as the driver reports them.
+pub fn kernel_names(program: Handle) -> Vec<String> {
+    let names = InfoQuery::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
+    names.split_terminator(';').map(str::to_owned).collect()
+}
+
 pub fn kernel(program: Handle, name: &str) -> Result<Owned, Code> {
     let name = c_string(name)?;
     // SAFETY: the program is alive, and the name is a C string.

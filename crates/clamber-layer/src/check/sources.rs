@@ -3,19 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use clamber_instrument::{Clang, Parameter, Program as Parsed, Source};
-use clamber_intercept::driver::{Handle, InfoQuery};
+use clamber_intercept::driver::programs::kernel_names;
 use clamber_intercept::objects::{self as core, Live};
 use clamber_report::{Check, Kind, Message};
-use opencl_sys::CL_PROGRAM_KERNEL_NAMES;
 
 use super::launch::{self, Level, Rewritten};
 use super::objects::{Build, Context, Device, Kernel, Program};
 use super::{Checker, binaries, launcher};
-
-pub fn kernel_names(program: Handle) -> Vec<String> {
-    let names = InfoQuery::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
-    names.split_terminator(';').map(str::to_owned).collect()
-}
 
 /// The sources behind a program's build for a device. Those of an unknown binary are searched for.
 fn build(program: &Live<Program>, device: &Device) -> Result<Arc<Build>, String> {

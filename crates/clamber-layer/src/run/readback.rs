@@ -18,8 +18,8 @@ pub fn compiled(program: Handle, device: Handle) -> Option<Compiled> {
 }
 
 fn kernel_facts(program: Handle) -> Option<Vec<KernelInfo>> {
-    let names = InfoQuery::Program(program).text(CL_PROGRAM_KERNEL_NAMES);
-    let facts = names.split_terminator(';').map(|symbol| {
+    let names = programs::kernel_names(program);
+    let facts = names.iter().map(|symbol| {
         let kernel = programs::kernel(program, symbol).ok()?;
         let info = InfoQuery::Kernel(kernel.handle());
         let answers = |index| {

@@ -32,7 +32,7 @@ struct Search<'a> {
 
 /// The source of the binary that `program` was made from. The program must have been built.
 pub fn find_source(program: &Live<Program>, device: &Device, binary: &[u8]) -> Option<Arc<Build>> {
-    let mut kernels = sources::kernel_names(program.handle);
+    let mut kernels = programs::kernel_names(program.handle);
     kernels.sort();
     kernels.first()?;
     let options = program.options.lock().clone();
@@ -102,7 +102,7 @@ impl Search<'_> {
     }
 
     fn is_same(&self, built: &Owned) -> bool {
-        let mut names = sources::kernel_names(built.handle());
+        let mut names = programs::kernel_names(built.handle());
         names.sort_unstable();
         let has_same_needs = |name: &String| {
             self.needs(built.handle(), name) == self.needs(self.program.handle, name)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clamber_intercept::driver::{InfoQuery, Key};
+use clamber_intercept::driver::{InfoQuery, Key, programs};
 use clamber_intercept::objects::Live;
 use clamber_report::Check;
 use opencl_sys::*;
@@ -21,7 +21,7 @@ pub fn create(call: &Call, program: &Live<Program>, name: Option<&str>) -> Optio
         }
         CL_INVALID_KERNEL_NAME => Some(explain::kernel_name(
             name?,
-            &sources::kernel_names(program.handle),
+            &programs::kernel_names(program.handle),
         )),
         CL_INVALID_PROGRAM_EXECUTABLE => {
             let device = *InfoQuery::Program(program.handle).devices().first()?;
