@@ -18,6 +18,7 @@ macro_rules! shared {
                 include_str!("device/memory.cl"),
                 include_str!("device/group.cl"),
                 include_str!("device/loops.cl"),
+                include_str!("device/numerics.cl"),
             )
         }
     };
@@ -55,6 +56,10 @@ shared! {
     TIMED_OUT = 13;
     COPY_NOT_AWAITED = 14;
     NULL_POINTER = 15;
+    /// These have no second number. Their keys hold the kind in its place, and 0 for a kind.
+    NON_FINITE = 16;
+    UNDEFINED_ARITHMETIC = 17;
+    UNKNOWN_EVENT = 18;
 
     /// The bits of an access's mode.
     READS = 1;

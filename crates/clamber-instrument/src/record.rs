@@ -66,16 +66,23 @@ impl Record<'_> {
     pub fn faults(&self) -> Vec<Fault> {
         let slots =
             (0..layout::SLOTS).map(|it| (layout::SLOTS_AT + it * layout::SLOT_BYTES) as usize);
-        let fault = |at: usize| Fault {
-            kind: self.word(at) & 15,
-            site: SiteId::from((self.word(at) >> 4) as usize % (1 << layout::KEY_BITS)),
-            other: (self.word(at) >> (4 + layout::KEY_BITS)) as usize,
-            count: self.long(at + 4),
-            detail: self.word(at + 12),
-            id: self.long(at + 16),
-            shape: self.long(at + 24),
-            first: self.long(at + 32),
-            second: self.long(at + 40),
+        let fault = |at: usize| {
+            let key = self.word(at);
+            let (kind, other) = match (key & 15, key >> (4 + layout::KEY_BITS)) {
+                (0, kind) => (kind, 0),
+                both => both,
+            };
+            Fault {
+                kind,
+                site: SiteId::from((key >> 4) as usize % (1 << layout::KEY_BITS)),
+                other: other as usize,
+                count: self.long(at + 4),
+                detail: self.word(at + 12),
+                id: self.long(at + 16),
+                shape: self.long(at + 24),
+                first: self.long(at + 32),
+                second: self.long(at + 40),
+            }
         };
         let mut faults: Vec<_> = slots.filter(|&at| self.word(at) != 0).map(fault).collect();
         faults.sort_by_key(|it| (it.site, it.other, it.kind));

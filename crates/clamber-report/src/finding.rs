@@ -30,6 +30,16 @@ pub enum Kind {
     ApiError,
     /// Code that builds, but is unlikely to mean what it says.
     CompilerWarning,
+    /// An access at an address that its type does not allow.
+    MisalignedAccess,
+    /// An object or shared memory is used after it was released.
+    UseAfterRelease,
+    /// Objects that are never released.
+    Leak,
+    /// Finite numbers give a NaN or an infinity, which is then stored.
+    NonFinite,
+    /// Arithmetic whose result OpenCL leaves open, such as an integer division by zero.
+    UndefinedArithmetic,
     /// Work-groups too small for the device.
     TinyWorkGroup,
     /// Data that is read back and uploaded again unchanged.
@@ -44,7 +54,7 @@ pub enum Kind {
 
 impl Kind {
     /// The kinds that `check` and `lint` find. The others are advice from `profile`.
-    pub const FAULTS: [Self; 11] = [
+    pub const FAULTS: [Self; 16] = [
         Self::DataRace,
         Self::OutOfBounds,
         Self::BarrierDivergence,
@@ -56,6 +66,11 @@ impl Kind {
         Self::CommandRace,
         Self::ApiError,
         Self::CompilerWarning,
+        Self::MisalignedAccess,
+        Self::UseAfterRelease,
+        Self::Leak,
+        Self::NonFinite,
+        Self::UndefinedArithmetic,
     ];
 
     /// Its name in reports and suppression files.
@@ -72,6 +87,11 @@ impl Kind {
             Self::CommandRace => "command-race",
             Self::ApiError => "api-error",
             Self::CompilerWarning => "compiler-warning",
+            Self::MisalignedAccess => "misaligned-access",
+            Self::UseAfterRelease => "use-after-release",
+            Self::Leak => "leak",
+            Self::NonFinite => "non-finite",
+            Self::UndefinedArithmetic => "undefined-arithmetic",
             Self::TinyWorkGroup => "tiny-work-group",
             Self::RoundTrip => "round-trip",
             Self::RepeatedUpload => "repeated-upload",

@@ -30,11 +30,15 @@ pub enum Check {
     Api,
     /// Dangerous compiler warnings.
     Warnings,
+    /// Objects that are never released.
+    Leaks,
+    /// NaNs, infinities and undefined arithmetic. Off by default.
+    Numerics,
 }
 
 impl Check {
     /// Every check.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Bounds,
         Self::Races,
         Self::Barriers,
@@ -46,6 +50,8 @@ impl Check {
         Self::Host,
         Self::Api,
         Self::Warnings,
+        Self::Leaks,
+        Self::Numerics,
     ];
 
     /// Its name in `--checks`.
@@ -62,6 +68,8 @@ impl Check {
             Self::Host => "host",
             Self::Api => "api",
             Self::Warnings => "warnings",
+            Self::Leaks => "leaks",
+            Self::Numerics => "numerics",
         }
     }
 }
@@ -90,6 +98,7 @@ impl Default for Settings {
     fn default() -> Self {
         let mut checks = BTreeSet::from(Check::ALL);
         checks.remove(&Check::UninitializedGlobal);
+        checks.remove(&Check::Numerics);
         Self {
             checks,
             strict: false,

@@ -34,7 +34,8 @@ pub struct Arguments {
     #[arg(value_delimiter = ',')]
     exclude_kernel: Vec<String>,
 
-    /// Run only these checks, separated by commas [default: all but uninitialized-global]
+    /// Run only these checks, separated by commas [default: all but uninitialized-global and
+    /// numerics]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = check_parser())]
     checks: Vec<Check>,
 
@@ -46,6 +47,10 @@ pub struct Arguments {
     /// Also find reads of global memory that nothing wrote
     #[arg(long)]
     uninitialized_global: bool,
+
+    /// Also find where a stored NaN or infinity arose, and undefined arithmetic
+    #[arg(long)]
+    numerics: bool,
 
     /// Pass over each process's first N launches of the chosen kernels
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -87,6 +92,9 @@ impl Arguments {
         }
         if self.uninitialized_global {
             checks.insert(Check::UninitializedGlobal);
+        }
+        if self.numerics {
+            checks.insert(Check::Numerics);
         }
         checks.retain(|check| !self.skip_checks.contains(check));
         if checks.is_empty() {

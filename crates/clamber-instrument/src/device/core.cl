@@ -80,6 +80,7 @@ _CK_COLD void _ck_record_fault(__global uint *record, uint key, uint region, ulo
 }
 
 _CK_INLINE uint _ck_key(uint fault, uint site, uint other) {
+    if (fault > 15) return site << 4 | fault << (4 + _CK_KEY_BITS);
     return fault | site << 4 | other << (4 + _CK_KEY_BITS);
 }
 
