@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
+mod call_site;
 #[forbid(unsafe_code)]
 mod check;
 mod exports;

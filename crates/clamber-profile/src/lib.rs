@@ -13,7 +13,8 @@ mod profile;
 mod recent;
 mod summary;
 mod trace;
-mod units;
+
+use clamber_report::units;
 
 pub use analysis::Analysis;
 pub use profile::{BuildTotals, CallTotals, KernelTotals, Outcome, Profile, TransferTotals};

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use wildmatch::WildMatch;
 
-use crate::{Filter, Finding, Kind, Location, Message, Report, Severity, Suppressions, Unchecked};
+use crate::{
+    Filter, Finding, Frame, HostCall, Kind, Location, Message, Report, Role, Severity,
+    Suppressions, Unchecked,
+};
 
 const UNFINISHED: &str =
     "the program ended before the launch's results were read, so its faults are unknown";
@@ -19,19 +22,25 @@ struct Cause {
     message: String,
     /// Sorted, since either side of a race may be the one that notices it.
     places: Vec<Location>,
+    /// Of the calls whose lines are not known.
+    callers: Vec<Frame>,
 }
 
 impl Cause {
-    fn of(finding: &Finding) -> Self {
+    fn of(finding: &Finding, calls: &[HostCall]) -> Self {
         let locations = finding.locations.iter();
         let mut places: Vec<_> = locations.map(|place| place.labelled("")).collect();
         places.sort();
+        let unplaced =
+            (calls.iter()).filter(|call| call.role != Role::Example && call.place.is_none());
+        let callers = unplaced.filter_map(|call| call.stack.own_frames().next().cloned());
         Self {
             kind: finding.kind,
             severity: finding.severity,
             kernel: finding.kernel.clone(),
             message: finding.message.clone(),
             places,
+            callers: callers.collect(),
         }
     }
 }
@@ -45,6 +54,7 @@ pub struct Collector {
     /// Each cause's index in `findings`, or `None` if it is suppressed.
     causes: HashMap<Cause, Option<usize>>,
     launches_checked: u64,
+    peak_device_memory: Option<u64>,
     /// Launches started less launches ended, by kernel. Threads may send the two in either order.
     running: BTreeMap<String, i64>,
     /// By kernel and reason.
@@ -77,6 +87,9 @@ impl Collector {
         match message {
             Message::Attached => self.attached = true,
             Message::Finding(finding) => return self.add_finding(finding),
+            Message::PeakMemory { bytes } => {
+                self.peak_device_memory = self.peak_device_memory.max(Some(bytes));
+            }
             Message::Started { kernel } => {
                 self.has_chosen = true;
                 *self.running.entry(kernel).or_default() += 1;
@@ -118,8 +131,15 @@ impl Collector {
         self.gaps.entry(key).or_default()
     }
 
-    fn add_finding(&mut self, finding: Finding) -> Option<&Finding> {
-        let cause = Cause::of(&finding);
+    fn add_finding(&mut self, mut finding: Finding) -> Option<&Finding> {
+        let calls = std::mem::take(&mut finding.calls);
+        let places = |role| {
+            let calls = calls.iter().filter(move |call| call.role == role);
+            calls.filter_map(|call| call.place.clone())
+        };
+        finding.locations.splice(..0, places(Role::Main));
+        finding.locations.extend(places(Role::Cause));
+        let cause = Cause::of(&finding, &calls);
         if let Some(known) = self.causes.get(&cause) {
             let first = &mut self.findings[(*known)?];
             first.count = first.count.saturating_add(finding.count);
@@ -130,6 +150,9 @@ impl Collector {
             return None;
         }
         self.causes.insert(cause, Some(self.findings.len()));
+        finding.locations.extend(places(Role::Example));
+        let stacks = calls.into_iter().map(|call| call.stack);
+        (finding.stacks).extend(stacks.filter(|stack| !stack.frames.is_empty()));
         self.findings.push(finding);
         self.findings.last()
     }
@@ -200,6 +223,7 @@ impl Collector {
         Report {
             version: Report::VERSION,
             launches_checked: self.launches_checked,
+            peak_device_memory: self.peak_device_memory,
             unchecked: self.unchecked(),
             findings,
             suppressed: (self.causes.len() - self.findings.len()) as u64,

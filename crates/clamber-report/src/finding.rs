@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{HostCall, Stack};
+
 /// What sort of fault a finding is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -144,6 +146,12 @@ pub struct Finding {
     pub kernel: Option<String>,
     /// Where, with the main place first.
     pub locations: Vec<Location>,
+    /// The host's stacks at the calls that it concerns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stacks: Vec<Stack>,
+    /// Those calls, until a [`Collector`](crate::Collector) makes them into places and stacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<HostCall>,
     /// The host's line that first launched the kernel, or else its script or program, at line 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Location>,
@@ -174,6 +182,20 @@ mod seconds {
 }
 
 impl Location {
+    /// All of a line but its indentation.
+    pub fn of_line(file: &str, line: u32, source: &str) -> Self {
+        let source = source.trim_end();
+        let length = source.trim_start().chars().count();
+        Self {
+            file: file.to_owned(),
+            line,
+            column: (source.chars().count() - length) as u32 + 1,
+            length: length as u32,
+            source: source.to_owned(),
+            label: String::new(),
+        }
+    }
+
     /// This place, with a word on what happens there.
     pub fn labelled(&self, label: impl Into<String>) -> Self {
         Self {
@@ -193,6 +215,8 @@ impl Finding {
             count: 1,
             kernel: None,
             locations: Vec::new(),
+            stacks: Vec::new(),
+            calls: Vec::new(),
             origin: None,
             notes: Vec::new(),
             help: help.into(),
@@ -233,6 +257,12 @@ impl Finding {
     /// Adds a place.
     pub fn at(mut self, location: Location) -> Self {
         self.locations.push(location);
+        self
+    }
+
+    /// Adds a call of the host.
+    pub fn called_from(mut self, call: HostCall) -> Self {
+        self.calls.push(call);
         self
     }
 

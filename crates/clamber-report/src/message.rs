@@ -11,6 +11,11 @@ pub enum Message {
     Attached,
     /// A fault. Those that agree in all but count, labels and notes have one cause.
     Finding(Finding),
+    /// The most device memory that a process has so far held at once.
+    PeakMemory {
+        /// How much.
+        bytes: u64,
+    },
     /// A launch with checks in it was enqueued.
     Started {
         /// The kernel's name.

@@ -11,6 +11,9 @@ pub struct Report {
     pub version: u32,
     /// How many launches ran to their end with checks in them.
     pub launches_checked: u64,
+    /// The most bytes of device memory that one process held at once, if any held some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_device_memory: Option<u64>,
     /// What ran without some checks, or without any.
     pub unchecked: Vec<Unchecked>,
     /// One for each cause: errors first, then in order of first occurrence.

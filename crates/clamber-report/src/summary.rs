@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use annotate_snippets::{Group, Level};
 
 use crate::text::one_line;
-use crate::{Finding, Report, Severity, Style, Unchecked};
+use crate::{Finding, Report, Severity, Style, Unchecked, units};
 
 impl Report {
     /// Lists the findings in brief, then what was not checked, then the totals.
@@ -38,6 +38,10 @@ impl Report {
             (0, _) => Level::WARNING,
             _ => Level::ERROR,
         };
+        if let Some(bytes) = self.peak_device_memory {
+            let text = format!("peak device memory: {}", units::bytes(bytes));
+            lines.insert(0, Group::with_title(Level::NOTE.secondary_title(text)));
+        }
         lines.push(Group::with_title(
             level.with_name("clamber").primary_title(totals),
         ));

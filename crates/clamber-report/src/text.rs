@@ -76,6 +76,7 @@ impl Finding {
             (None, 0 | 1) => None,
             (None, count) => Some(format!("occurred {count} times")),
         });
+        notes.extend(self.stacks.iter().filter_map(|it| it.note(&self.locations)));
         let notes = notes.iter().map(|note| harmless(note.trim_end()));
         group = group.elements(notes.map(|note| Level::NOTE.message(note)));
         if !self.help.is_empty() {

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use clamber_intercept::outbox;
-use clamber_report::{Check, Finding, Kind, Message, Settings};
+use clamber_report::{Check, Finding, Kind, Message, Role, Settings};
 
 use super::origin;
-use crate::interpreter::host_line;
+use crate::call_site::CallSite;
 
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
@@ -36,21 +36,17 @@ pub fn wants(check: Check) -> bool {
     settings().has(check)
 }
 
-/// Sends a finding about the call that this thread is in, with the line that made the call.
+/// Sends a finding about the call that this thread is in, with that call's stack.
 ///
-/// No lock may be held, since finding that line runs the interpreter.
-pub fn report_here(mut finding: Finding) {
-    if let Some(line) = host_line() {
-        // A call that failed is wrong where it was made, unless the fault is in what it built.
-        let in_source = finding.kernel.is_none() || finding.kind != Kind::ApiError;
-        let place = if in_source {
-            finding.locations.len()
-        } else {
-            0
-        };
-        finding.locations.insert(place, line);
-    }
-    send([Message::Finding(finding)]);
+/// No lock may be held, as for [`CallSite::here`].
+pub fn report_here(finding: Finding) {
+    // A call that failed is wrong where it was made, unless the fault is in what it built.
+    let role = match finding.kernel.is_some() && finding.kind == Kind::ApiError {
+        true => Role::Main,
+        false => Role::Cause,
+    };
+    let call = CallSite::here().stack(role, "");
+    send([Message::Finding(finding.called_from(call))]);
 }
 
 /// Says that a launch ran without some checks, or without any.

@@ -45,7 +45,7 @@ impl Interceptor for Checker {
     type State = verdict::Verdict;
 
     fn around(call: &Call, hook: &dyn Fn()) {
-        verdict::watch(call, hook);
+        crate::call_site::during_call(|| verdict::watch(call, hook));
     }
 }
 

@@ -20,9 +20,8 @@ pub struct Verdict {
 
 /// Runs around every hook of the checker.
 pub fn watch(call: &Call, hook: &dyn Fn()) {
-    let wants_types = launcher::wants(Check::Host);
-    if let Err(cause) = python::enter(call.name, wants_types)
-        && wants_types
+    if launcher::wants(Check::Host)
+        && let Err(cause) = python::enter(call.name)
     {
         let reason = format!("NumPy's types are not checked: {cause}");
         launcher::send([Message::gap(reason)]);

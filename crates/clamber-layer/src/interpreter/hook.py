@@ -1,13 +1,12 @@
-"""Tells Clamber's layer what OpenCL cannot see: NumPy's types, and the Python line.
+"""Tells Clamber's layer what OpenCL cannot see: NumPy's types.
 
 The layer runs this text inside one of PyOpenCL's first calls, and then calls `install`.
-No failure in it may reach the program. The profiler wants only the line. The JSON of
-types is read by the layer's `mismatch` module.
+No failure in it may reach the program. The JSON of types is read by the layer's
+`mismatch` module.
 """
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import ctypes
 import functools
@@ -104,29 +103,6 @@ def rebind(old: object, new: object) -> None:
         with contextlib.suppress(AttributeError, TypeError):
             names = object.__getattribute__(module, "__dict__")
             names.update({name: new for name, it in list(names.items()) if it is old})
-
-
-def share_lines(library: ctypes.CDLL) -> None:
-    """Lets a layer ask which line of the program is making the current call."""
-
-    def locate(address: int, capacity: int) -> int:
-        try:
-            location = user_location()
-            text = json.dumps(location).encode()
-        except (RecursionError, MemoryError, OSError, ValueError):
-            return 0
-        if location is None or len(text) > capacity:
-            return 0
-        ctypes.memmove(address, text, len(text))
-        return len(text)
-
-    pointer, size = ctypes.c_void_p, ctypes.c_size_t
-    set_locator = ctypes.CFUNCTYPE(None, pointer)(("clamber_set_host_locator", library))
-    locator = ctypes.CFUNCTYPE(size, pointer, size)(locate)
-    set_locator(locator)
-    # OpenCL objects are still released after Python can no longer be called. Until
-    # then, the argument keeps the locator alive.
-    atexit.register(lambda _: set_locator(None), locator)
 
 
 class Layer:
@@ -305,7 +281,7 @@ class ImportWatcher:
             self.layer.watch_arrays(module)
 
 
-def install(layer_path: bytes, shares_types: bool) -> None:
+def install(layer_path: bytes) -> None:
     """Several threads may run this file at once, and so may each of nested tools."""
     core = sys.modules["pyopencl._cl"]
     with vars(core).setdefault("_clamber_lock", threading.Lock()):
@@ -314,13 +290,10 @@ def install(layer_path: bytes, shares_types: bool) -> None:
             return
         served.add(layer_path)
         # The OpenCL loader has opened the same file, so this is the same instance.
-        library = ctypes.CDLL(os.fsdecode(layer_path))
-        share_lines(library)
-        if shares_types:
-            layer = Layer(library)
-            layer.watch_core(core)
-            layer.watch_arguments(core)
-            if arrays := sys.modules.get("pyopencl.array"):
-                layer.watch_arrays(arrays)
-            else:
-                sys.meta_path.insert(0, ImportWatcher(layer))
+        layer = Layer(ctypes.CDLL(os.fsdecode(layer_path)))
+        layer.watch_core(core)
+        layer.watch_arguments(core)
+        if arrays := sys.modules.get("pyopencl.array"):
+            layer.watch_arrays(arrays)
+        else:
+            sys.meta_path.insert(0, ImportWatcher(layer))

@@ -1,27 +1,16 @@
-//! Asks an interpreter which line of the program is making the current call.
+//! What only the interpreter knows in a Python program: its lines, and NumPy's types.
 
+pub mod api;
+pub mod frames;
 pub mod python;
 
-use std::ffi::c_char;
-
 use clamber_report::Location;
-use parking_lot::Mutex;
 
-/// Writes the program's current line as a JSON [`Location`], and returns its length or 0.
-pub type Locator = extern "C" fn(buffer: *mut c_char, capacity: usize) -> usize;
+use crate::call_site::CallSite;
 
-static LOCATOR: Mutex<Option<Locator>> = Mutex::new(None);
-
-/// Lets an interpreter say which line of the program made a call.
-#[unsafe(no_mangle)]
-pub extern "C" fn clamber_set_host_locator(locator: Option<Locator>) {
-    *LOCATOR.lock() = locator;
-}
-
-/// No lock may be held, since this runs the interpreter.
+/// The Python line that is making the current call.
+///
+/// No lock may be held, since Python may collect garbage.
 pub fn host_line() -> Option<Location> {
-    let locator = (*LOCATOR.lock())?;
-    let mut json = vec![0u8; 16 << 10];
-    let length = locator(json.as_mut_ptr().cast(), json.len());
-    serde_json::from_slice(json.get(..length)?).ok()
+    api::is_present().then(CallSite::here)?.line()
 }

@@ -27,8 +27,6 @@ use clamber_profile::event::{self, Event};
 use opencl_sys::*;
 use process::{process, record, timed};
 
-use crate::interpreter::python;
-
 pub const LAYER: Layer = Layer {
     name: "profile",
     has_settings: || true,
@@ -45,8 +43,6 @@ impl Interceptor for Profiler {
     type State = ();
 
     fn around(call: &Call, hook: &dyn Fn()) {
-        // Without the hook, advice lacks only the program's lines.
-        let _ = python::enter(call.name, false);
         if guard(hook).is_none() {
             let name = call.name;
             let reason =

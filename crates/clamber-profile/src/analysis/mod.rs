@@ -168,6 +168,7 @@ impl<'a> Analysis<'a> {
         let report = Report {
             version: Report::VERSION,
             launches_checked: profile.kernels.iter().map(|kernel| kernel.count).sum(),
+            peak_device_memory: None,
             unchecked: self.gaps(profile.processes > 0),
             findings: self.advice(&profile),
             suppressed: 0,

@@ -17,14 +17,17 @@ fn scaled(mut value: f64, units: &[&str]) -> String {
     format!("{value:.decimals$} {}", units[unit])
 }
 
+/// A duration, as in `1.25 ms`.
 pub fn time(seconds: f64) -> String {
     scaled(seconds * 1e9, &["ns", "µs", "ms", "s"])
 }
 
+/// A size, as in `30.0 MB`.
 pub fn bytes(bytes: u64) -> String {
     scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"])
 }
 
+/// Nanoseconds as seconds.
 pub fn seconds(nanos: u64) -> f64 {
     nanos as f64 / 1e9
 }
