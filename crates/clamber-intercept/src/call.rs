@@ -18,9 +18,9 @@ pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
 /// A status, and the pointer that came with it if the function returns one.
 type Reply = (cl_int, *mut c_void);
 
-/// What stands in for a call's last argument, and for the one before it.
+/// What stands in for a call's last arguments, counted from the end.
 #[derive(Default)]
-struct Replacements([Cell<Option<MaybeUninit<u64>>>; 2]);
+struct Replacements([Cell<Option<MaybeUninit<u64>>>; 5]);
 
 impl Replacements {
     /// `left` counts the arguments from this one on.
@@ -43,8 +43,14 @@ pub struct Call<'a, S = ()> {
     pub name: &'static str,
     /// What the interceptor keeps for the length of the call.
     pub state: S,
+    /// As the program gave them, less any pointer for the status.
+    pub(crate) arguments: &'a [usize],
+    /// The address of the function that it goes to.
+    function: usize,
     next: &'a dyn Fn(&Replacements) -> Reply,
     replacements: Replacements,
+    /// The place for a count that the program did not ask for.
+    count: Cell<cl_uint>,
     reply: Cell<Option<Reply>>,
 }
 
@@ -57,12 +63,19 @@ pub trait Interceptor {
     }
 }
 
-fn run<E: Entry>(next: &dyn Fn(&Replacements) -> Reply, hook: &dyn Fn(&Call<State<E>>)) -> Reply {
+fn run<E: Entry>(
+    arguments: &[usize],
+    next: &dyn Fn(&Replacements) -> Reply,
+    hook: &dyn Fn(&Call<State<E>>),
+) -> Reply {
     let call = Call {
         name: E::NAME,
         state: Default::default(),
+        arguments,
+        function: E::next().map_or(0, word_of),
         next,
         replacements: Replacements::default(),
+        count: Cell::new(0),
         reply: Cell::new(None),
     };
     guard(|| E::Interceptor::around(&call, &|| hook(&call)));
@@ -118,13 +131,46 @@ impl<S> Call<'_, S> {
     /// The value must have the last argument's type, and be valid as that until the call is
     /// forwarded.
     pub(crate) unsafe fn replace_last<T: Copy>(&self, value: T) {
-        self.replacements.0[0].set(Some(bits_of(value)));
+        // SAFETY: the caller's promise.
+        unsafe { self.replace_from_end(0, value) };
     }
 
+    /// Replaces the argument that has `after` others after it.
+    ///
     /// # Safety
     /// As for [`replace_last`](Self::replace_last).
-    pub(crate) unsafe fn replace_second_last<T: Copy>(&self, value: T) {
-        self.replacements.0[1].set(Some(bits_of(value)));
+    pub(crate) unsafe fn replace_from_end<T: Copy>(&self, after: usize, value: T) {
+        self.replacements.0[after].set(Some(bits_of(value)));
+    }
+
+    /// Gives a call that has a place for objects a place for their number too.
+    ///
+    /// # Safety
+    /// Those must be its last two parameters.
+    pub(crate) unsafe fn provide_count(&self) {
+        if matches!(self.arguments, [.., list, 0] if *list != 0) {
+            // SAFETY: the caller's promise. The place lasts as long as the call.
+            unsafe { self.replace_last(self.count.as_ptr()) };
+        }
+    }
+
+    /// The number that the driver has stored through argument `at`, or in the place provided.
+    ///
+    /// # Safety
+    /// The argument must be the place for such a number, and the call must have succeeded.
+    pub(crate) unsafe fn count(&self, at: usize) -> cl_uint {
+        // SAFETY: the caller's promise.
+        let given = unsafe { (self.arguments[at] as *const cl_uint).as_ref() };
+        given.map_or(self.count.get(), |it| *it)
+    }
+
+    /// The function that the call goes to.
+    ///
+    /// # Safety
+    /// `F` must be a function pointer that fits it.
+    pub(crate) unsafe fn function<F>(&self) -> Option<F> {
+        // SAFETY: the caller's promise.
+        (self.function != 0).then(|| unsafe { std::mem::transmute_copy(&self.function) })
     }
 
     /// Forgets a call that has failed with replaced arguments, so that the program's own is made.
@@ -140,6 +186,19 @@ fn bits_of<T: Copy>(value: T) -> MaybeUninit<u64> {
     // SAFETY: there is room for it.
     unsafe { bits.as_mut_ptr().cast::<T>().write(value) };
     bits
+}
+
+/// An argument, which is a number or a pointer, as a word.
+fn word_of<T: Copy>(value: T) -> usize {
+    const { assert!(matches!(size_of::<T>(), 4 | 8)) };
+    let bits = bits_of(value);
+    // SAFETY: that many bytes are set, since no such type has padding.
+    unsafe {
+        match size_of::<T>() {
+            4 => bits.as_ptr().cast::<u32>().read() as usize,
+            _ => bits.assume_init() as usize,
+        }
+    }
 }
 
 /// One function of the dispatch table.
@@ -194,7 +253,7 @@ impl<F> Nullable for Option<F> {
 }
 
 /// The type of an OpenCL function that can fail.
-pub trait Signature: Sized {
+pub trait Signature: Copy {
     /// Takes the call and its arguments, less any pointer for the status.
     ///
     /// A hook may assume of its pointers what the OpenCL specification demands of the program.
@@ -227,7 +286,7 @@ macro_rules! signatures {
                         // SAFETY: as above.
                         E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
                     };
-                    run::<E>(&next, &hook).0
+                    run::<E>(&[$(word_of($name)),*], &next, &hook).0
                 }
                 entry::<E, $($type),*>
             }
@@ -262,7 +321,7 @@ macro_rules! signatures {
                         // SAFETY: as above.
                         E::HOOK.and_then(|hook| unsafe { hook(call, $($name),*) });
                     };
-                    let (status, object) = run::<E>(&next, &hook);
+                    let (status, object) = run::<E>(&[$(word_of($name)),*], &next, &hook);
                     if !status_out.is_null() {
                         // SAFETY: the program gave this pointer for the status.
                         unsafe { status_out.write(status) };
@@ -280,6 +339,60 @@ macro_rules! signatures {
 signatures!(
     a: A, b: B, c: C, d: D, f: F, g: G, h: H, i: I, j: J, k: K, l: L, m: M, n: N, o: O, p: P
 );
+
+type SvmAlloc = unsafe extern "C" fn(cl_context, cl_svm_mem_flags, usize, cl_uint) -> *mut c_void;
+type SvmFree = unsafe extern "C" fn(cl_context, *mut c_void);
+
+/// It has no status, so a null pointer stands for `CL_INVALID_OPERATION`.
+impl Signature for SvmAlloc {
+    type Hook<S> = unsafe fn(&Call<S>, cl_context, cl_svm_mem_flags, usize, cl_uint) -> Option<()>;
+
+    fn hooked<E: Entry<Function = Self>>() -> Self {
+        unsafe extern "C" fn entry<E: Entry<Function = SvmAlloc>>(
+            context: cl_context,
+            flags: cl_svm_mem_flags,
+            size: usize,
+            alignment: cl_uint,
+        ) -> *mut c_void {
+            // SAFETY: these are the program's own arguments.
+            let allocate = |next: SvmAlloc| unsafe { next(context, flags, size, alignment) };
+            let next = |_: &Replacements| match E::next().map(allocate) {
+                Some(start) if !start.is_null() => (CL_SUCCESS, start),
+                _ => (CL_INVALID_OPERATION, null_mut()),
+            };
+            let hook = |call: &Call<State<E>>| {
+                // SAFETY: as above.
+                E::HOOK.and_then(|hook| unsafe { hook(call, context, flags, size, alignment) });
+            };
+            let words = [word_of(context), word_of(flags), size, word_of(alignment)];
+            run::<E>(&words, &next, &hook).1
+        }
+        entry::<E>
+    }
+}
+
+impl Signature for SvmFree {
+    type Hook<S> = unsafe fn(&Call<S>, cl_context, *mut c_void) -> Option<()>;
+
+    fn hooked<E: Entry<Function = Self>>() -> Self {
+        unsafe extern "C" fn entry<E: Entry<Function = SvmFree>>(
+            context: cl_context,
+            start: *mut c_void,
+        ) {
+            let next = |_: &Replacements| {
+                // SAFETY: these are the program's own arguments.
+                E::next().inspect(|next| unsafe { next(context, start) });
+                (CL_SUCCESS, null_mut())
+            };
+            let hook = |call: &Call<State<E>>| {
+                // SAFETY: as above.
+                E::HOOK.and_then(|hook| unsafe { hook(call, context, start) });
+            };
+            run::<E>(&[word_of(context), word_of(start)], &next, &hook);
+        }
+        entry::<E>
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -5,9 +5,11 @@ use std::ops::Deref;
 use opencl_sys::{cl_command_queue_properties, cl_int};
 
 use crate::call::{Call, Interceptor};
-use crate::decode::{Build, Command, EventCallback, NewMemory, Query, WaitList};
+use crate::decode::{
+    Build, Command, EventCallback, Free, Handles, NewMemory, NewShared, Query, WaitList,
+};
 use crate::driver::{Handle, Key};
-use crate::objects::{Kernel, Live, Memory, Objects, Origin, Program, Queue};
+use crate::objects::{Kernel, Live, Memory, Objects, Origin, Pointer, Program, Queue};
 
 /// One of the program's calls, decoded.
 pub enum Request<'a, T: Tool> {
@@ -16,6 +18,8 @@ pub enum Request<'a, T: Tool> {
     /// The release of a context or a queue, in which some drivers finish its commands.
     MayFinish,
     NewMemory(&'a NewMemory<'a, T>),
+    NewShared(&'a NewShared<'a, T>),
+    Free(&'a Free<'a, T>),
     /// The program gives up its last reference to a memory object.
     LastRelease(&'a T::Memory),
     Build(&'a Build<'a, T>),
@@ -29,8 +33,18 @@ pub enum Request<'a, T: Tool> {
         index: usize,
         size: usize,
         has_value: bool,
+        /// The value, if it has the size of a handle. Only the parameter's type can tell whether
+        /// it is meant as one.
+        as_handle: Option<Handle<'a>>,
+    },
+    SetPointer {
+        kernel: &'a Live<'a, T::Kernel>,
+        index: usize,
+        pointer: &'a Pointer<T>,
     },
     Enqueue(&'a Command<'a, T>),
+    /// An extension is about to run commands that it has recorded.
+    UnseenCommands,
     Finish(Live<'a, T::Queue>),
     Wait(WaitList<'a>),
     NewUserEvent,
@@ -70,6 +84,12 @@ pub trait Tool: Interceptor + Sized + 'static {
     /// Sees a call before the driver does. To see it afterwards too, forward it.
     fn handle(call: &Call<Self::State>, request: Request<Self>) -> Option<()>;
 
-    /// An extension is about to run commands that it has recorded.
-    fn unseen_commands() {}
+    /// Sees a call's objects before the core has touched any. `decode` leads to
+    /// [`handle`](Self::handle), and must not be called if the call has been refused.
+    fn admit(_call: &Call<Self::State>, _handles: &Handles<Self>, decode: &dyn Fn()) {
+        decode();
+    }
+
+    /// The program has looked up a function of an extension, whose calls will not be seen.
+    fn unseen_function(_name: &str) {}
 }

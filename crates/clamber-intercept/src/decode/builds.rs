@@ -52,7 +52,7 @@ impl<'a, T: Tool> Build<'a, T> {
             // SAFETY: the last two arguments are a callback and its data.
             unsafe {
                 self.call.replace_last(wrapped);
-                self.call.replace_second_last::<BuildCallback>(Some(notify));
+                self.call.replace_from_end::<BuildCallback>(1, Some(notify));
             }
         }
         self.call.forward()

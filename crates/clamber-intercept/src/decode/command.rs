@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::{Call, Host, HostBytes, Place, SharedOperation, WaitList, tell};
+use super::{Call, Host, HostBytes, Place, SharedWork, WaitList, tell};
 use crate::driver::{Class, Handle, Owned};
 use crate::launch::NdRange;
 use crate::objects::{Live, Mapping};
@@ -25,15 +25,12 @@ pub enum Work<'a, T: Tool> {
     Map(Place<T>, cl_map_flags, Pitches),
     /// The mapping is missing if the pointer is not known as one of this object's.
     Unmap(Option<Arc<T::Memory>>, Option<Mapping<T>>),
-    /// Of so many bytes of shared virtual memory.
-    Shared(SharedOperation, u64),
+    Shared(SharedWork<T>),
     Launch(Launch<'a, T>),
     /// A function of the host's, with its buffers.
     Native(Vec<Arc<T::Memory>>),
     Marker,
     Barrier,
-    /// The freeing of shared virtual memory, which may call back.
-    Free,
     /// A command that matters only for its place in the order.
     Other,
 }
@@ -113,7 +110,7 @@ impl<T: Tool> Command<'_, T> {
         Some((self.call.pointer().cast_const(), offset))
     }
 
-    fn update_mappings(self) -> Option<()> {
+    fn update_records(self) -> Option<()> {
         let mapped = self.mapped();
         match self.work {
             Work::Map(place, flags, _) => {
@@ -132,6 +129,7 @@ impl<T: Tool> Command<'_, T> {
             Work::Unmap(memory, mapping) if self.call.forward().is_err() => {
                 memory?.allocation.mappings.lock().extend(mapping);
             }
+            Work::Shared(work) => work.finish(self.call, self.mapping_data.take())?,
             _ => {}
         }
         Some(())
@@ -157,5 +155,5 @@ pub(super) fn enqueue<'a, T: Tool>(
         event_out,
     };
     tell::<T>(call, Request::Enqueue(&command));
-    command.update_mappings()
+    command.update_records()
 }

@@ -1,5 +1,6 @@
 //! Lists of events, and callbacks on them.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 
 use opencl_sys::*;
@@ -32,7 +33,19 @@ impl WaitList<'_> {
 type Notify = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
 
 /// Runs in place of the program's callback, which it is given.
-type Wrapper = Box<dyn FnOnce(&dyn Fn()) + Send>;
+pub(super) type Wrapper = Box<dyn FnOnce(&dyn Fn()) + Send>;
+
+/// Runs a callback exactly once, inside a wrapper that may forget it or panic.
+pub(super) fn run_wrapped(wrapper: Wrapper, callback: impl Fn()) {
+    let is_called = Cell::new(false);
+    let original = || {
+        if !is_called.replace(true) {
+            callback();
+        }
+    };
+    guard(|| wrapper(&original));
+    original();
+}
 
 /// A call of `clSetEventCallback`.
 pub struct EventCallback<'a, T: Tool> {
@@ -53,14 +66,7 @@ impl<T: Tool> EventCallback<'_, T> {
             // function and its data are the program's.
             unsafe {
                 let (wrapper, function, data) = *Box::from_raw(wrapped.cast::<Wrapped>());
-                let is_called = std::cell::Cell::new(false);
-                let original = || {
-                    if !is_called.replace(true) {
-                        function(event, status, data);
-                    }
-                };
-                guard(|| wrapper(&original));
-                original();
+                run_wrapped(wrapper, || function(event, status, data));
             }
         }
         let wrapped: *mut Wrapped =
@@ -69,7 +75,7 @@ impl<T: Tool> EventCallback<'_, T> {
         // it does not take the box.
         unsafe {
             self.call.replace_last(wrapped);
-            self.call.replace_second_last(Some(notify as Notify));
+            self.call.replace_from_end(1, Some(notify as Notify));
             (self.call.forward()).inspect_err(|_| drop(Box::from_raw(wrapped)))
         }
     }

@@ -1,8 +1,7 @@
-//! The functions that return no status: those of shared virtual memory, and the look-up of
-//! extension functions that set arguments or run kernels.
+//! The functions of extensions, which a program calls by an address that it looks up.
 //!
-//! A program calls those by an address that it looks up, so they are not in the dispatch table.
-//! Each platform has its own address, and each address that is hooked takes one slot.
+//! Each platform has its own address for a function, and each address that is hooked takes one of
+//! that function's slots.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
@@ -11,122 +10,163 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::kernels;
-use crate::Tool;
+use super::handles::{CONTEXT, DEVICE, EVENT, KERNEL, QUEUE};
+use super::shared::{self, Deallocator};
+use super::table::{commands, decode, handle};
+use super::{WaitList, command::enqueue, kernels, tell};
 use crate::call::guard;
 use crate::driver::{self, Key};
+use crate::objects::Sharing::{UnifiedDevice, UnifiedHost, UnifiedShared};
+use crate::{Request, Tool};
 
-const POINTER_SETTERS: [&str; 3] = [
-    "clSetKernelArgMemPointerINTEL",
-    "clSetKernelArgSVMPointerARM",
-    "clSetKernelArgDevicePointerEXT",
-];
+const SLOTS: usize = 4;
 
-type SetPointer = unsafe extern "C" fn(cl_kernel, cl_uint, usize) -> cl_int;
-type Replay = unsafe extern "C" fn(cl_uint, usize, usize, cl_uint, usize, usize) -> cl_int;
+/// The drivers' addresses for one function.
+struct Slots([AtomicPtr<c_void>; SLOTS]);
 
-const SLOTS: usize = 6;
-
-static NEXT: [AtomicPtr<c_void>; SLOTS] = [const { AtomicPtr::new(null_mut()) }; SLOTS];
-
-unsafe extern "C" fn set_pointer<T: Tool, const SLOT: usize>(
-    kernel: cl_kernel,
-    index: cl_uint,
-    pointer: usize,
-) -> cl_int {
-    let next = NEXT[SLOT].load(Ordering::Acquire);
-    // SAFETY: the slot holds a function of this type, and these are the program's arguments.
-    let status =
-        unsafe { std::mem::transmute::<*mut c_void, SetPointer>(next)(kernel, index, pointer) };
-    if status == CL_SUCCESS {
-        guard(|| kernels::set_pointer::<T>(Key(kernel.addr()), index, pointer));
-    }
-    status
-}
-
-unsafe extern "C" fn replay<T: Tool, const SLOT: usize>(
-    queue_count: cl_uint,
-    queues: usize,
-    commands: usize,
-    count: cl_uint,
-    waits: usize,
-    event: usize,
-) -> cl_int {
-    guard(T::unseen_commands);
-    let next = NEXT[SLOT].load(Ordering::Acquire);
-    // SAFETY: the slot holds a function of this type, and these are the program's arguments.
-    unsafe {
-        let next = std::mem::transmute::<*mut c_void, Replay>(next);
-        next(queue_count, queues, commands, count, waits, event)
+impl Slots {
+    /// The slot that has this address, unless all have others.
+    fn claim(&self, next: *mut c_void) -> Option<usize> {
+        self.0.iter().position(|it| {
+            let taken = it.compare_exchange(null_mut(), next, Ordering::AcqRel, Ordering::Acquire);
+            taken.is_ok() || taken == Err(next)
+        })
     }
 }
 
-/// The function to hand out in place of the driver's.
-fn hook<T: Tool>(name: &str, next: *mut c_void) -> Option<*mut c_void> {
-    macro_rules! each_slot {
-        ($function:ident) => {
-            each_slot!($function: 0 1 2 3 4 5)
-        };
-        ($function:ident: $($slot:literal)*) => {
-            [$($function::<T, $slot> as *mut c_void),*]
-        };
+/// A function that the program is looking up.
+struct LookUp<'a> {
+    name: &'a str,
+    next: *mut c_void,
+    /// What to hand out in place of the driver's.
+    hook: Option<*mut c_void>,
+}
+
+/// As [`entries!`](crate::entries), for a [`LookUp`].
+macro_rules! looked_up {
+    ($look_up:ident, $type:ident: $bound:path; $($name:ident: $alias:ty => $hook:expr,)*) => {$(
+        if $look_up.name == stringify!($name) {
+            use crate::call::{Entry, Nullable, Signature, State};
+
+            type Function = <$alias as Nullable>::Present;
+
+            static NEXT: Slots = Slots([const { AtomicPtr::new(null_mut()) }; SLOTS]);
+
+            struct This<T, const SLOT: usize>(T);
+
+            const fn hook<$type: $bound>() -> <Function as Signature>::Hook<$type::State> {
+                $hook
+            }
+
+            impl<$type: $bound, const SLOT: usize> Entry for This<$type, SLOT> {
+                type Interceptor = $type;
+                type Function = Function;
+                const NAME: &'static str = stringify!($name);
+                const HOOK: Option<<Function as Signature>::Hook<State<Self>>> =
+                    Some(hook::<$type>());
+
+                fn next() -> Option<Function> {
+                    let next = NEXT.0[SLOT].load(Ordering::Acquire);
+                    // SAFETY: the slot is empty, or holds the function of this name.
+                    unsafe { std::mem::transmute::<*mut c_void, $alias>(next) }
+                }
+            }
+
+            let hooks: [Function; SLOTS] = [
+                Signature::hooked::<This<$type, 0>>(),
+                Signature::hooked::<This<$type, 1>>(),
+                Signature::hooked::<This<$type, 2>>(),
+                Signature::hooked::<This<$type, 3>>(),
+            ];
+            $look_up.hook = NEXT.claim($look_up.next).map(|slot| hooks[slot] as *mut c_void);
+        }
+    )*};
+}
+
+#[allow(unused_unsafe, reason = "not every decoder needs it")]
+fn find_hook<T: Tool>(it: &mut LookUp) {
+    decode! {
+        looked_up, it, call;
+
+        clHostMemAllocINTEL: clHostMemAllocINTEL_t(context: CONTEXT, _, size, alignment)
+            => shared::allocate::<T>(call, handle(context), (UnifiedHost, 0), size, alignment);
+        clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t(
+            context: CONTEXT, _: DEVICE, _, size, alignment
+        )
+            => shared::allocate::<T>(call, handle(context), (UnifiedDevice, 0), size, alignment);
+        clSharedMemAllocINTEL: clSharedMemAllocINTEL_t(
+            context: CONTEXT, _: DEVICE, _, size, alignment
+        )
+            => shared::allocate::<T>(call, handle(context), (UnifiedShared, 0), size, alignment);
+        clMemFreeINTEL: clMemFreeINTEL_t(context: CONTEXT, start)
+            => shared::free::<T>(call, handle(context), start, Deallocator::unified(call)?);
+        clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context: CONTEXT, start)
+            => shared::free::<T>(call, handle(context), start, Deallocator::Blocking);
+        clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t(_: CONTEXT, _, _, _, _, _) => None;
+
+        clSetKernelArgMemPointerINTEL: clSetKernelArgMemPointerINTEL_t(it: KERNEL, index, pointer)
+            => kernels::set_pointer::<T>(call, handle(it), index, pointer.expose_provenance());
+        clSetKernelArgSVMPointerARM: clSetKernelArgSVMPointerARM_t(it: KERNEL, index, pointer)
+            => kernels::set_pointer::<T>(call, handle(it), index, pointer.expose_provenance());
+        clSetKernelArgDevicePointerEXT: clSetKernelArgDevicePointerEXT_t(it: KERNEL, index, address)
+            => kernels::set_pointer::<T>(call, handle(it), index, address as usize);
+        clSetKernelExecInfoARM: clSetKernelExecInfoARM_t(it: KERNEL, name, size, value)
+            => kernels::set_exec_info::<T>(call, Key(it.addr()), name, size, value);
+
+        clEnqueueCommandBufferKHR: clEnqueueCommandBufferKHR_t(
+            _, _: QUEUE.list(), _, _, _: EVENT.list(), _: EVENT.out()
+        )
+            => tell::<T>(call, Request::UnseenCommands);
     }
-    let hooks: [_; SLOTS] = match name {
-        _ if next.is_null() => return None,
-        "clEnqueueCommandBufferKHR" => each_slot!(replay),
-        _ if POINTER_SETTERS.contains(&name) => each_slot!(set_pointer),
-        _ => return None,
+    commands! {
+        looked_up, it;
+
+        clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t(blocks, to, from, size) if blocks
+            => shared::copy(to, from, size);
+        clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t(start, _, width, size)
+            => shared::fill(start, width, size);
+        clEnqueueMemsetINTEL: clEnqueueMemsetINTEL_t(start, _, size)
+            => shared::fill(start, 1, size);
+        clEnqueueMigrateMemINTEL: clEnqueueMigrateMemINTEL_t(start, size, _)
+            => shared::hint(start, size);
+        clEnqueueMemAdviseINTEL: clEnqueueMemAdviseINTEL_t(start, size, _)
+            => shared::hint(start, size);
+    }
+}
+
+/// The function to hand out for the driver's.
+unsafe fn hand_out<T: Tool>(name: *const c_char, next: *mut c_void) -> *mut c_void {
+    let find = || {
+        // SAFETY: the name is null or a C string.
+        let name = &unsafe { driver::string(name) };
+        let hook = None;
+        let mut look_up = LookUp { name, next, hook };
+        find_hook::<T>(&mut look_up);
+        if look_up.hook.is_none() {
+            T::unseen_function(name);
+        }
+        look_up.hook
     };
-    let slot = NEXT.iter().position(|slot| {
-        let taken = slot.compare_exchange(null_mut(), next, Ordering::AcqRel, Ordering::Acquire);
-        taken.is_ok() || taken == Err(next)
-    })?;
-    Some(hooks[slot])
+    let hook = (!next.is_null()).then(|| guard(find)?).flatten();
+    hook.unwrap_or(next)
 }
 
-unsafe extern "C" fn look_up<T: Tool>(
+unsafe extern "C" fn look_up_for<T: Tool>(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
     let next = driver::next_dispatch().and_then(|it| it.clGetExtensionFunctionAddressForPlatform);
-    // SAFETY: these are the program's arguments, of which the name is null or a C string.
-    let (function, name) = unsafe {
-        let function = next.map_or(null_mut(), |look_up| look_up(platform, name));
-        (function, driver::string(name))
-    };
-    guard(|| hook::<T>(&name, function))
-        .flatten()
-        .unwrap_or(function)
+    // SAFETY: these are the program's arguments.
+    unsafe { hand_out::<T>(name, next.map_or(null_mut(), |it| it(platform, name))) }
 }
 
-unsafe extern "C" fn allocate<T: Tool>(
-    context: cl_context,
-    flags: cl_svm_mem_flags,
-    size: usize,
-    alignment: cl_uint,
-) -> *mut c_void {
-    let next = driver::next_dispatch().and_then(|it| it.clSVMAlloc);
-    // SAFETY: these are the program's arguments.
-    let start = next.map_or(null_mut(), |it| unsafe {
-        it(context, flags, size, alignment)
-    });
-    if !start.is_null() {
-        guard(|| T::objects().enter_shared(start.addr()..start.addr() + size));
-    }
-    start
-}
-
-unsafe extern "C" fn free<T: Tool>(context: cl_context, start: *mut c_void) {
-    guard(|| T::objects().free_shared(start.addr()));
-    let next = driver::next_dispatch().and_then(|it| it.clSVMFree);
-    // SAFETY: these are the program's arguments.
-    next.inspect(|it| unsafe { it(context, start) });
+unsafe extern "C" fn look_up<T: Tool>(name: *const c_char) -> *mut c_void {
+    let next = driver::next_dispatch().and_then(|it| it.clGetExtensionFunctionAddress);
+    // SAFETY: this is the program's argument.
+    unsafe { hand_out::<T>(name, next.map_or(null_mut(), |it| it(name))) }
 }
 
 pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
-    table.clGetExtensionFunctionAddressForPlatform = Some(look_up::<T>);
-    if table.clSVMAlloc.is_some() && table.clSVMFree.is_some() {
-        table.clSVMAlloc = Some(allocate::<T>);
-        table.clSVMFree = Some(free::<T>);
-    }
+    table.clGetExtensionFunctionAddressForPlatform = Some(look_up_for::<T>);
+    table.clGetExtensionFunctionAddress = Some(look_up::<T>);
 }

@@ -1,13 +1,14 @@
 //! The making of kernels, their arguments and their launches.
 
 use std::ffi::{c_char, c_void};
+use std::sync::Arc;
 
 use opencl_sys::*;
 
 use super::{Call, Launch, Work, tell};
 use crate::driver::{self, Handle, Key};
 use crate::launch::NdRange;
-use crate::objects::Argument;
+use crate::objects::{Argument, ExecInfo, PointerSetter};
 use crate::{Request, Tool};
 
 pub unsafe fn create<T: Tool>(call: &Call<T>, program: Handle, name: *const c_char) -> Option<()> {
@@ -25,26 +26,12 @@ pub unsafe fn create_all<T: Tool>(
     program: Handle,
     room: cl_uint,
     kernels: *mut cl_kernel,
-    count: *mut cl_uint,
 ) -> Option<()> {
-    let mut own = 0;
-    let program = T::objects().programs.live(program);
-    let count = if count.is_null() { &raw mut own } else { count };
-    // SAFETY: the last argument is the place for a count, and the driver stores so many kernels.
-    let kernels: &[Handle] = unsafe {
-        // The call is forwarded before the tool sees it, since the place must not outlive this.
-        call.replace_last(count);
-        let result = call.forward();
-        tell::<T>(
-            call,
-            Request::NewKernels {
-                program,
-                name: None,
-            },
-        );
-        result.ok()?;
-        driver::array(kernels.cast(), room.min(*count))
-    };
+    let (program, name) = (T::objects().programs.live(program), None);
+    tell::<T>(call, Request::NewKernels { program, name });
+    call.forward().ok()?;
+    // SAFETY: the fourth argument is the place for a count, and the driver stores so many kernels.
+    let kernels: &[Handle] = unsafe { driver::array(kernels.cast(), room.min(call.count(3))) };
     for &kernel in kernels {
         T::objects().enter_kernel(kernel);
     }
@@ -67,6 +54,9 @@ pub unsafe fn set_argument<T: Tool>(
     value: *const c_void,
 ) -> Option<()> {
     let (objects, index, has_value) = (T::objects(), index as usize, !value.is_null());
+    // SAFETY: the program promises this many bytes there, and may be giving them as an object.
+    let as_handle = (has_value && size == size_of::<cl_mem>())
+        .then(|| unsafe { Handle::from_raw(value.cast::<cl_mem>().read_unaligned()) });
     let known = objects.kernels.live(handle);
     if let Some(kernel) = &known {
         tell::<T>(
@@ -76,6 +66,7 @@ pub unsafe fn set_argument<T: Tool>(
                 index,
                 size,
                 has_value,
+                as_handle,
             },
         );
     }
@@ -83,10 +74,9 @@ pub unsafe fn set_argument<T: Tool>(
     let argument = if has_value {
         // SAFETY: the driver has just read this many bytes there.
         let bytes = unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size) };
-        let address = bytes.try_into().map(usize::from_ne_bytes).ok();
         Argument::Bytes {
             bytes: bytes.into(),
-            memory: address.and_then(|address| objects.memory.get(Key(address))),
+            memory: as_handle.and_then(|it| objects.memory.get(it.key())),
             data: T::Argument::default(),
         }
     } else {
@@ -98,19 +88,60 @@ pub unsafe fn set_argument<T: Tool>(
     Some(())
 }
 
-/// Notes a pointer that the driver has accepted as an argument.
-pub fn set_pointer<T: Tool>(kernel: Key, index: cl_uint, address: usize) -> Option<()> {
-    let argument = Argument::Pointer(T::objects().shared_range(address));
-    T::objects()
-        .kernels
-        .get(kernel)?
-        .set(index as usize, argument);
+pub unsafe fn set_pointer<T: Tool>(
+    call: &Call<T>,
+    handle: Handle,
+    index: cl_uint,
+    address: usize,
+) -> Option<()> {
+    let (index, pointer) = (index as usize, T::objects().shared.pointer(address));
+    if let Some(kernel) = &T::objects().kernels.live(handle) {
+        tell::<T>(
+            call,
+            Request::SetPointer {
+                kernel,
+                index,
+                pointer: &pointer,
+            },
+        );
+    }
+    call.forward().ok()?;
+    // SAFETY: every function that sets a pointer takes a kernel, an index and an address.
+    let setter = PointerSetter(unsafe { call.function() }?);
+    (T::objects().kernel(handle)?).set(index, Argument::Pointer(pointer, setter));
     Some(())
 }
 
-pub fn set_exec_info<T: Tool>(call: &Call<T>, kernel: Key) -> Option<()> {
+pub unsafe fn set_exec_info<T: Tool>(
+    call: &Call<T>,
+    kernel: Key,
+    name: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> Option<()> {
     call.forward().ok()?;
-    T::objects().kernels.get(kernel)?.setup.lock().has_exec_info = true;
+    // SAFETY: the driver has just read this many bytes there, and that is the function's type.
+    let (bytes, function) = unsafe {
+        (
+            driver::array(value.cast::<u8>(), size as cl_uint),
+            call.function()?,
+        )
+    };
+    let addresses = match ExecInfo::<T>::LISTS.contains(&name) {
+        true => bytes.as_chunks().0,
+        false => &[],
+    };
+    let pointer = |address: &_| T::objects().shared.pointer(usize::from_ne_bytes(*address));
+    let info = Arc::new(ExecInfo {
+        function,
+        name,
+        bytes: bytes.to_vec(),
+        pointers: addresses.iter().map(pointer).collect(),
+    });
+    let kernel = T::objects().kernels.get(kernel)?;
+    let all = &mut kernel.setup.lock().exec_info;
+    all.retain(|it| it.name != name);
+    all.push(info);
     Some(())
 }
 

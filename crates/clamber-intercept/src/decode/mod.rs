@@ -9,22 +9,26 @@ mod builds;
 mod command;
 mod events;
 mod extensions;
+mod handles;
 mod host;
 mod kernels;
 mod memory;
 mod queries;
 mod queues;
+mod shared;
 mod table;
 mod transfers;
 
 pub use builds::{Build, Step};
 pub use command::{Command, Launch, Work};
 pub use events::{EventCallback, WaitList};
+pub use handles::{Given, Handles, Usage};
 pub use host::{HostBytes, PendingRead};
 pub use memory::{NewMemory, Source};
 pub use queries::Query;
+pub use shared::{Deallocator, Free, FreeCallback, NewShared, Quarantined, SharedWork, Span};
 pub use table::install;
-pub use transfers::{Host, Place, SharedOperation};
+pub use transfers::{Host, Place};
 
 use crate::call::Interceptor;
 use crate::{Request, Tool};

@@ -11,14 +11,6 @@ use crate::driver::Key;
 use crate::objects::Image;
 use crate::region::Region;
 
-#[derive(Clone, Copy)]
-pub enum SharedOperation {
-    Copy,
-    Fill,
-    Map,
-    Unmap,
-}
-
 /// A part of a memory object. The driver has yet to accept its numbers.
 pub struct Place<T: Tool> {
     /// Missing if it was released, or made by an extension.
@@ -161,12 +153,6 @@ pub(super) fn packed<'a, T: Tool>(
 /// pointer.
 pub(super) fn unmap<'a, T: Tool>(memory: cl_mem, pointer: *mut c_void) -> Work<'a, T> {
     let memory = T::objects().memory.get(Key(memory.addr()));
-    let mapping = memory.as_ref().and_then(|memory| {
-        let mut mappings = memory.allocation.mappings.lock();
-        let index = mappings
-            .iter()
-            .rposition(|it| it.memory == memory.key && it.address == pointer.addr())?;
-        Some(mappings.remove(index))
-    });
+    let mapping = (memory.as_ref()).and_then(|it| it.take_mapping(pointer.addr()));
     Work::Unmap(memory, mapping)
 }

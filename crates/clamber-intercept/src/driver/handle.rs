@@ -64,12 +64,15 @@ impl Handle<'_> {
     }
 }
 
-/// The sorts of object that the layer holds references to.
-#[derive(Clone, Copy, Debug)]
+/// The sorts of object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
+    Platform,
+    Device,
     Context,
     Queue,
     Memory,
+    Sampler,
     Program,
     Kernel,
     Event,
@@ -93,6 +96,9 @@ impl Owned {
         // SAFETY: the handle is alive, and gets the reference that the result owns.
         unsafe {
             match class {
+                Class::Platform => Ok(()),
+                Class::Device => call!(clRetainDevice(handle.0)),
+                Class::Sampler => call!(clRetainSampler(handle.0)),
                 Class::Context => call!(clRetainContext(handle.0)),
                 Class::Queue => call!(clRetainCommandQueue(handle.0)),
                 Class::Memory => call!(clRetainMemObject(handle.0)),
@@ -118,6 +124,9 @@ impl Drop for Owned {
         // SAFETY: this gives up the one reference that `self` owns.
         let _ = unsafe {
             match self.1 {
+                Class::Platform => Ok(()),
+                Class::Device => call!(clReleaseDevice(self.raw())),
+                Class::Sampler => call!(clReleaseSampler(self.raw())),
                 Class::Context => call!(clReleaseContext(self.raw())),
                 Class::Queue => call!(clReleaseCommandQueue(self.raw())),
                 Class::Memory => call!(clReleaseMemObject(self.raw())),

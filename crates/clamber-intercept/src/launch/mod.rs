@@ -4,6 +4,7 @@ mod range;
 mod record;
 
 use std::ptr::null;
+use std::sync::Arc;
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -12,8 +13,8 @@ pub use record::{Record, RecordPool};
 
 use crate::Tool;
 use crate::decode::{Command, Work};
-use crate::driver::{self, Class, Code, Handle, Owned, call};
-use crate::objects::Argument;
+use crate::driver::{self, Class, Code, Handle, InfoQuery, Owned, call, programs};
+use crate::objects::{Argument, ExecInfo, Pointer, PointerSetter};
 
 /// An argument that a substitute has after the program's. It must suit its parameter.
 pub enum Hidden<'a> {
@@ -52,6 +53,43 @@ fn set_buffer(kernel: &Owned, index: usize, buffer: Option<&Owned>) -> Result<()
     )
 }
 
+/// A pointer to memory that the driver has freed becomes null.
+fn set_pointer<T: Tool>(
+    kernel: &Owned,
+    index: usize,
+    pointer: &Pointer<T>,
+    PointerSetter(set): PointerSetter,
+) -> Result<(), Code> {
+    let address = if pointer.is_gone() {
+        0
+    } else {
+        pointer.address
+    };
+    // SAFETY: the kernel is alive and the caller's alone, and the driver took this address before.
+    driver::check(unsafe { set(kernel.raw(), index as cl_uint, address) })
+}
+
+/// A copy of a kernel for one launch, since nothing takes such settings off a kernel again.
+fn with_exec_info<T: Tool>(kernel: &Owned, all: &[Arc<ExecInfo<T>>]) -> Result<Owned, Code> {
+    let query = InfoQuery::Kernel(kernel.handle());
+    let program = query.parent().ok_or(Code(CL_INVALID_KERNEL))?;
+    let name = query.text(CL_KERNEL_FUNCTION_NAME);
+    let copy = programs::kernel(program, clamber_driver::name_as_written(&name))?;
+    for info in all {
+        // A list may have outlived some of its memory.
+        let left = info.pointers.iter().filter(|it| !it.is_gone());
+        let left = Vec::from_iter(left.map(|it| it.address));
+        let (size, value) = match ExecInfo::<T>::LISTS.contains(&info.name) {
+            true if left.is_empty() => continue,
+            true => (size_of_val(&left[..]), left.as_ptr().cast()),
+            false => (info.bytes.len(), info.bytes.as_ptr().cast()),
+        };
+        // SAFETY: the kernel is alive, and the value has that size.
+        driver::check(unsafe { (info.function)(copy.raw(), info.name, size, value) })?;
+    }
+    Ok(copy)
+}
+
 /// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives what it leaves
 /// there.
 pub fn run_once(pool: &RecordPool, kernel: Owned, size: usize) -> Result<Vec<u8>, Code> {
@@ -75,24 +113,31 @@ impl<T: Tool> Command<'_, T> {
         let (Work::Launch(launch), false) = (&self.work, self.call.is_answered()) else {
             return Err(Code(CL_INVALID_OPERATION));
         };
-        let (kernel, queue) = (kernel.lock(), self.queue.handle);
+        let (shared_kernel, queue) = (kernel.lock(), self.queue.handle);
+        let exec_info = (launch.kernel.as_ref()).map(|it| it.setup.lock().exec_info.clone());
+        let own_kernel = exec_info.filter(|it| !it.is_empty());
+        let own_kernel = own_kernel
+            .map(|it| with_exec_info(&shared_kernel, &it))
+            .transpose()?;
+        let kernel = own_kernel.as_ref().unwrap_or(&shared_kernel);
         for (index, argument) in arguments.iter().enumerate() {
             match argument {
-                Argument::Bytes { bytes, .. } => set(&kernel, index, bytes.len(), Some(bytes)),
-                Argument::Size(size) => set(&kernel, index, *size, None),
-                Argument::Unset | Argument::Pointer(_) => Err(Code(CL_INVALID_KERNEL_ARGS)),
+                Argument::Bytes { bytes, .. } => set(kernel, index, bytes.len(), Some(bytes)),
+                Argument::Size(size) => set(kernel, index, *size, None),
+                Argument::Pointer(pointer, setter) => set_pointer(kernel, index, pointer, *setter),
+                Argument::Unset => Err(Code(CL_INVALID_KERNEL_ARGS)),
             }?;
         }
         let mut dirty = Vec::from_iter(record.dirty());
         for (index, hidden) in (arguments.len()..).zip(hidden) {
             match *hidden {
-                Hidden::Value(bytes) => set(&kernel, index, bytes.len(), Some(bytes)),
-                Hidden::Local(size) => set(&kernel, index, size, None),
-                Hidden::Buffer(buffer) => set_buffer(&kernel, index, buffer),
-                Hidden::Record => set_buffer(&kernel, index, Some(&record.buffer)),
+                Hidden::Value(bytes) => set(kernel, index, bytes.len(), Some(bytes)),
+                Hidden::Local(size) => set(kernel, index, size, None),
+                Hidden::Buffer(buffer) => set_buffer(kernel, index, buffer),
+                Hidden::Record => set_buffer(kernel, index, Some(&record.buffer)),
                 Hidden::Zeroed(buffer, size) => {
                     dirty.push((buffer, size));
-                    set_buffer(&kernel, index, Some(buffer))
+                    set_buffer(kernel, index, Some(buffer))
                 }
             }?;
         }
@@ -104,8 +149,8 @@ impl<T: Tool> Command<'_, T> {
         if !self.queue.is_in_order() {
             waits.extend(fills.iter().map(Owned::handle));
         }
-        let event = launch.range.enqueue(queue, &kernel, &waits)?;
-        drop(kernel);
+        let event = launch.range.enqueue(queue, kernel, &waits)?;
+        drop(shared_kernel);
 
         // The kernel is on its way, so nothing from here on may send it again.
         self.call.answer(Ok(()));

@@ -1,12 +1,13 @@
 //! Kernels, and the arguments that have been set on them.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use opencl_sys::*;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Live, Objects, SharedRange};
+use super::{Live, Objects, Pointer};
 use crate::Tool;
 use crate::driver::{Handle, InfoQuery, Key};
 
@@ -22,14 +23,49 @@ pub enum Argument<T: Tool> {
         memory: Option<Arc<T::Memory>>,
         data: T::Argument,
     },
-    /// A pointer into shared virtual memory or the like, with its allocation if that is known.
-    Pointer(Option<Arc<SharedRange<T>>>),
+    /// A pointer into shared virtual memory or the like.
+    Pointer(Pointer<T>, PointerSetter),
+}
+
+/// The function with which a pointer was set.
+#[derive(Clone, Copy)]
+pub struct PointerSetter(pub(crate) unsafe extern "C" fn(cl_kernel, cl_uint, usize) -> cl_int);
+
+type SetExecInfo = unsafe extern "C" fn(cl_kernel, cl_uint, usize, *const c_void) -> cl_int;
+
+/// What `clSetKernelExecInfo` last set under one name.
+pub struct ExecInfo<T: Tool> {
+    pub(crate) function: SetExecInfo,
+    pub(crate) name: cl_uint,
+    pub(crate) bytes: Vec<u8>,
+    /// The same, if it is a list of pointers.
+    pub(crate) pointers: Vec<Pointer<T>>,
+}
+
+impl<T: Tool> ExecInfo<T> {
+    pub(crate) const LISTS: [cl_uint; 4] = [
+        CL_KERNEL_EXEC_INFO_SVM_PTRS,
+        CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM,
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT,
+    ];
+
+    /// These let a kernel reach all memory of some sort.
+    const PERMISSIONS: [cl_uint; 6] = [
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM,
+        CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR,
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+        CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL,
+    ];
 }
 
 impl<T: Tool> Argument<T> {
     pub fn memory(&self) -> Option<&Arc<T::Memory>> {
         match self {
             Self::Bytes { memory, .. } => memory.as_ref(),
+            Self::Pointer(pointer, _) => pointer.memory.as_ref(),
             _ => None,
         }
     }
@@ -49,7 +85,7 @@ impl<T: Tool> Clone for Argument<T> {
                 memory: memory.clone(),
                 data: data.clone(),
             },
-            Self::Pointer(range) => Self::Pointer(range.clone()),
+            Self::Pointer(pointer, setter) => Self::Pointer(pointer.clone(), *setter),
         }
     }
 }
@@ -57,15 +93,29 @@ impl<T: Tool> Clone for Argument<T> {
 /// What the program has set on a kernel.
 pub struct Setup<T: Tool> {
     pub arguments: Vec<Argument<T>>,
-    /// Whether `clSetKernelExecInfo` was used, which a substitute would lack.
-    pub has_exec_info: bool,
+    pub(crate) exec_info: Vec<Arc<ExecInfo<T>>>,
+}
+
+impl<T: Tool> Setup<T> {
+    /// The pointers that `clSetKernelExecInfo` has listed.
+    pub fn listed_pointers(&self) -> impl Iterator<Item = &Pointer<T>> {
+        self.exec_info.iter().flat_map(|it| &it.pointers)
+    }
+
+    /// Whether `clSetKernelExecInfo` has let it reach memory that is in no argument.
+    pub fn reaches_indirectly(&self) -> bool {
+        let permits = |it: &Arc<ExecInfo<T>>| {
+            ExecInfo::<T>::PERMISSIONS.contains(&it.name) && it.bytes.iter().any(|&it| it != 0)
+        };
+        self.listed_pointers().next().is_some() || self.exec_info.iter().any(permits)
+    }
 }
 
 impl<T: Tool> Clone for Setup<T> {
     fn clone(&self) -> Self {
         Self {
             arguments: self.arguments.clone(),
-            ..*self
+            exec_info: self.exec_info.clone(),
         }
     }
 }
@@ -110,7 +160,7 @@ impl<T: Tool> Objects<T> {
             program: program.record().clone(),
             setup: Mutex::new(Setup {
                 arguments: vec![Argument::Unset; count as usize],
-                has_exec_info: false,
+                exec_info: Vec::new(),
             }),
         };
         Some(self.kernels.enter(handle, T::new_kernel(kernel)))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::Objects;
+use super::{Objects, Shared};
 use crate::Tool;
 use crate::driver::{Handle, InfoQuery, Key};
 use crate::region::{Region, common};
@@ -18,15 +18,16 @@ const HOST_FLAGS: cl_mem_flags =
 /// Only the driver knows an image's layout, so its pixels are numbered as if in a cube this wide.
 const IMAGE_SIDE: u64 = 1 << 20;
 
-/// Storage that objects can share: a buffer with its sub-buffers and images, or buffers that use
-/// overlapping host memory. Bytes count from the buffer's start, or are host addresses.
+/// Storage that objects can share: a buffer with its sub-buffers and images, buffers that use
+/// overlapping host memory, or a shared range with the buffers that use it. Bytes count from the
+/// buffer's start, or are host addresses.
 pub struct Allocation<T: Tool> {
     pub mappings: Mutex<Vec<Mapping<T>>>,
     pub data: T::Allocation,
 }
 
 impl<T: Tool> Allocation<T> {
-    fn new() -> Arc<Self> {
+    pub(super) fn new() -> Arc<Self> {
         Arc::new(Self {
             mappings: Mutex::default(),
             data: T::Allocation::default(),
@@ -58,12 +59,6 @@ impl<T: Tool> Mapping<T> {
     pub fn run(&self) -> (Option<u64>, u64) {
         (self.offset, self.bytes)
     }
-}
-
-/// What `clSVMAlloc` has given out.
-pub struct SharedRange<T: Tool> {
-    pub addresses: Range<usize>,
-    pub allocation: Arc<Allocation<T>>,
 }
 
 #[derive(Clone, Copy)]
@@ -111,14 +106,18 @@ impl Image {
     }
 }
 
-/// A buffer or an image.
+/// A buffer, an image or a range of shared memory, which counts as a buffer.
 pub struct Memory<T: Tool> {
+    /// Its handle, or the first address of a shared range.
     pub key: Key,
     pub context: Key,
     /// With those that it inherits.
     pub flags: cl_mem_flags,
     pub is_buffer: bool,
     pub image: Option<Image>,
+    pub shared: Option<Shared>,
+    /// The shared range that it, or its parent, uses as its host memory.
+    pub backing: Option<Arc<T::Memory>>,
     /// Whether it started with no contents.
     pub was_blank: bool,
     /// In bytes, as the driver reports it.
@@ -130,6 +129,24 @@ pub struct Memory<T: Tool> {
 }
 
 impl<T: Tool> Memory<T> {
+    /// The state of the shared range that it is, or lies in.
+    pub fn shared_range(&self) -> Option<&Shared> {
+        (self.shared.as_ref()).or_else(|| self.backing.as_ref()?.shared.as_ref())
+    }
+
+    /// Whether it is, or lies in, a shared range that the program has freed.
+    pub fn is_freed(&self) -> bool {
+        self.shared_range().is_some_and(Shared::is_freed)
+    }
+
+    /// Takes out the latest of its mappings that is at this address.
+    pub(crate) fn take_mapping(&self, address: usize) -> Option<Mapping<T>> {
+        let mut mappings = self.allocation.mappings.lock();
+        let index =
+            (mappings.iter()).rposition(|it| it.memory == self.key && it.address == address);
+        Some(mappings.remove(index?))
+    }
+
     /// A box of an image's pixels. One that lies over another object is taken whole.
     pub(crate) fn pixels(&self, origin: [u64; 3], size: [u64; 3]) -> Region {
         match self.parent {
@@ -163,7 +180,13 @@ impl<T: Tool> Objects<T> {
             None if is_buffer => from(0),
             None => 0..IMAGE_SIDE.pow(3),
         };
-        let allocation = match &parent {
+        let backing = match &parent {
+            Some(parent) => parent.backing.clone(),
+            None => on_host
+                .then(|| self.shared.holding(span.start as usize))
+                .flatten(),
+        };
+        let allocation = match parent.as_ref().or(backing.as_ref()) {
             Some(parent) => Some(parent.allocation.clone()),
             None if on_host => self.allocation_at(&span),
             None => None,
@@ -179,6 +202,8 @@ impl<T: Tool> Objects<T> {
             flags,
             is_buffer,
             image: (!is_buffer).then(|| Image::of(handle)).flatten(),
+            shared: None,
+            backing,
             was_blank,
             size,
             allocation: allocation.unwrap_or_else(Allocation::new),
@@ -201,38 +226,5 @@ impl<T: Tool> Objects<T> {
         // The memory of a released buffer may have been freed and handed out again.
         let held = sharing.iter().find(|it| self.memory.holds(it.key, it))?;
         Some(held.allocation.clone())
-    }
-
-    pub(crate) fn enter_shared(&self, addresses: Range<usize>) {
-        // Those that a command has freed are dropped only here, when their addresses come again.
-        while let Some(stale) = self
-            .last_shared_before(addresses.end)
-            .filter(|it| it.addresses.end > addresses.start)
-        {
-            self.free_shared(stale.addresses.start);
-        }
-        let (start, allocation) = (addresses.start, Allocation::new());
-        (self.shared.lock()).insert(
-            start,
-            Arc::new(SharedRange {
-                addresses,
-                allocation,
-            }),
-        );
-    }
-
-    pub(crate) fn free_shared(&self, start: usize) {
-        let freed = self.shared.lock().remove(&start);
-        drop(freed);
-    }
-
-    /// The shared virtual memory that holds an address.
-    pub fn shared_range(&self, address: usize) -> Option<Arc<SharedRange<T>>> {
-        (self.last_shared_before(address.saturating_add(1)))
-            .filter(|it| it.addresses.contains(&address))
-    }
-
-    fn last_shared_before(&self, end: usize) -> Option<Arc<SharedRange<T>>> {
-        Some(self.shared.lock().range(..end).next_back()?.1.clone())
     }
 }

@@ -3,17 +3,18 @@
 mod kernel;
 mod memory;
 mod registry;
+mod shared;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
 
-pub use kernel::{Argument, Kernel, Setup};
-pub use memory::{Allocation, Image, Mapping, Memory, SharedRange};
+pub use kernel::{Argument, ExecInfo, Kernel, PointerSetter, Setup};
+pub use memory::{Allocation, Image, Mapping, Memory};
 use opencl_sys::*;
 use parking_lot::Mutex;
 pub use registry::{Live, Memo, Registry};
+pub use shared::{Pointer, Shared, SharedRanges, Sharing};
 
 use crate::Tool;
 use crate::driver::{Device, Handle, InfoQuery, Key};
@@ -28,9 +29,8 @@ pub struct Objects<T: Tool> {
     pub programs: Registry<T::Program>,
     pub kernels: Registry<T::Kernel>,
     pub events: Registry<T::Event>,
+    pub shared: SharedRanges<T>,
     on_host: Mutex<Vec<HostBuffer<T::Memory>>>,
-    /// By their first address.
-    shared: Mutex<BTreeMap<usize, Arc<SharedRange<T>>>>,
 }
 
 impl<T: Tool> Default for Objects<T> {
@@ -42,7 +42,7 @@ impl<T: Tool> Default for Objects<T> {
             kernels: Registry::default(),
             events: Registry::default(),
             on_host: Mutex::default(),
-            shared: Mutex::default(),
+            shared: SharedRanges::default(),
         }
     }
 }

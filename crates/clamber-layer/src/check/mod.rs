@@ -87,8 +87,4 @@ impl Tool for Checker {
     fn handle(call: &Call, request: Request<Self>) -> Option<()> {
         requests::handle(call, request)
     }
-
-    fn unseen_commands() {
-        requests::unseen_commands();
-    }
 }

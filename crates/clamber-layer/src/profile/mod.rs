@@ -19,7 +19,7 @@ use std::sync::atomic::Ordering;
 
 use clamber_intercept::attach::Layer;
 use clamber_intercept::call::{Call, Interceptor, guard};
-use clamber_intercept::decode::{self, Work};
+use clamber_intercept::decode::{self, SharedWork, Work};
 use clamber_intercept::driver::{Handle, InfoQuery};
 use clamber_intercept::objects::{self as core, Objects, Origin};
 use clamber_intercept::{Request, Tool};
@@ -104,7 +104,7 @@ impl Tool for Profiler {
                 };
                 (tells_of_end && call.forward().is_ok()).then(contents::hash_ended_reads)?;
             }
-            Request::NewKernels { .. } | Request::SetArgument { .. } => {}
+            _ => {}
         }
         Some(())
     }
@@ -124,7 +124,7 @@ fn enqueue(command: &Command) -> Option<()> {
                 .iter()
                 .for_each(|it| record(Event::Changed(it.whole())));
         }
-        Work::Free => contents::expect_callbacks(),
+        Work::Shared(SharedWork::FreeByCallback(_)) => contents::expect_callbacks(),
         _ => transfers::submit(command)?,
     }
     Some(())

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use clamber_intercept::decode::{self, SharedOperation, Work};
+use clamber_intercept::decode::{self, SharedWork, Work};
 use clamber_intercept::driver::{self, Owned};
 use clamber_intercept::objects::Mapping;
 use clamber_profile::digest::Direction;
@@ -56,12 +56,13 @@ pub fn submit(command: &Command) -> Option<()> {
             download(command, Operation::Map, read, event);
         }
         Work::Unmap(Some(memory), Some(mapping)) => unmap(command, memory, mapping)?,
-        &Work::Shared(operation, bytes) => {
-            let operation = match operation {
-                SharedOperation::Copy => Operation::Copy,
-                SharedOperation::Fill => Operation::Fill,
-                SharedOperation::Map => Operation::Map,
-                SharedOperation::Unmap => Operation::Unmap,
+        Work::Shared(work) => {
+            let (operation, bytes) = match work {
+                SharedWork::Copy(_, to) => (Operation::Copy, to.bytes),
+                SharedWork::Fill(to, _) => (Operation::Fill, to.bytes),
+                SharedWork::Map(span, _) => (Operation::Map, span.bytes),
+                SharedWork::Unmap(..) => (Operation::Unmap, 0),
+                _ => return None,
             };
             time(command, operation, bytes)?;
         }

@@ -91,7 +91,7 @@ impl Binding {
         for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             let (name, mut map) = (&parameter.name, None);
             let bound = match (parameter.space, argument, objects[index]) {
-                (_, Argument::Pointer(_) | Argument::Unset, _) => {
+                (_, Argument::Pointer(..) | Argument::Unset, _) => {
                     return Err(format!("`{name}` is a pointer into shared virtual memory"));
                 }
                 (Some(Space::Local), Argument::Size(size), _) => {

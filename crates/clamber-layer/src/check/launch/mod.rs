@@ -93,7 +93,7 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
     } else if let Some(filter) = filtered(launcher::settings(), &kernel.name, &SEEN) {
         let kernel = kernel.name.to_string();
         return request.run_native(Message::Omitted { kernel, filter });
-    } else if setup.has_exec_info {
+    } else if setup.reaches_indirectly() {
         "it was given memory through clSetKernelExecInfo".to_owned()
     } else {
         match request.run_checked() {

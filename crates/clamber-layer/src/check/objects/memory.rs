@@ -79,7 +79,12 @@ impl Memory {
         let mappings = self.allocation.mappings.lock();
         let restriction = |flag, by_any_mapping: bool| {
             let forbids = |it: &Mapping| {
-                (by_any_mapping || it.writes()) && common(&it.span, &self.span).is_some()
+                // Pools map one part of a shared range while kernels use the others.
+                let is_mapped = match self.shared_range() {
+                    Some(_) => (it.region.shifted(it.span.start)).covers(&self.span.clone().into()),
+                    None => common(&it.span, &self.span).is_some(),
+                };
+                is_mapped && (by_any_mapping || it.writes())
             };
             let by_flags = (self.flags & flag != 0).then_some(AccessRestriction::Flags);
             by_flags.or(mappings

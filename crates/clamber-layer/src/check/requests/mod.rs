@@ -27,6 +27,7 @@ pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
             index,
             size,
             has_value,
+            ..
         } => kernels::set_argument(call, kernel, index, size, has_value),
         Request::Enqueue(command) => enqueue(command),
         Request::Finish(queue) => events::finish(call, &queue),
@@ -35,9 +36,8 @@ pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
         Request::SetEventStatus(event, status) => events::set_status(event, status),
         Request::EventCallback(callback) => events::set_callback(callback),
         Request::Query(query) => queries::answer(call, query),
-        Request::SetUp | Request::MayFinish | Request::LastRelease(_) | Request::MemoryCallback => {
-            None
-        }
+        Request::UnseenCommands => unseen_commands(),
+        _ => None,
     }
 }
 
@@ -61,11 +61,12 @@ fn enqueue(command: &Command) -> Option<()> {
     }
 }
 
-pub fn unseen_commands() {
+fn unseen_commands() -> Option<()> {
     let reason = "its commands were recorded by an extension that the checker cannot see into";
     launcher::send([launcher::unchecked("<command buffer>", reason)]);
     distrust_written_maps();
     // It may put any earlier command before any later one.
     let timeline = &mut ordering::history().timeline;
     timeline.end(&timeline.all());
+    Some(())
 }
