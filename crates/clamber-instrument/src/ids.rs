@@ -61,6 +61,11 @@ impl UnitId {
     pub const FIRST: Self = Self(0);
 }
 
+impl VariableId {
+    /// Stands for all shared virtual memory that is reached through pointers stored in memory.
+    pub const HEAP: Self = Self(0);
+}
+
 impl InstanceId {
     pub const KERNEL: Self = Self(0);
 }

@@ -186,15 +186,73 @@ pub struct Parameter {
 pub enum Argument {
     /// A buffer or sub-buffer.
     Buffer(Buffer),
+    /// An image.
+    Image(Image),
+    /// A sampler.
+    Sampler(Sampler),
     /// A null buffer.
     Null,
     /// So many bytes of local memory.
     Local(u64),
-    /// A value, image or sampler.
+    /// Any other value.
     Value,
 }
 
-/// A buffer argument.
+/// An image argument.
+#[derive(Clone, Debug)]
+pub struct Image {
+    /// Its pixels as bytes: those of the buffer that it is made from, or else packed.
+    pub buffer: Buffer,
+    /// How many coordinates it takes, with one for the layer of an array.
+    pub dimensions: usize,
+    /// In pixels, with the layers after its other dimensions.
+    pub size: [u64; 3],
+    /// The size of a pixel.
+    pub pixel_bytes: u64,
+    /// From the start of one row to that of the next.
+    pub row_bytes: u64,
+    /// What its channels are read and written as, if that is known.
+    pub channels: Option<Number>,
+    /// The name of their type, such as `CL_UNORM_INT8`.
+    pub channel_type: &'static str,
+}
+
+/// A sampler argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
+    /// What it does with coordinates outside the image.
+    pub addressing: Addressing,
+    /// Whether coordinates run from 0 to 1.
+    pub is_normalized: bool,
+    /// Whether it interpolates.
+    pub is_linear: bool,
+}
+
+/// OpenCL's addressing modes.
+#[derive(Clone, Copy, Debug)]
+pub enum Addressing {
+    /// A read outside is undefined.
+    None,
+    /// It gives the border's colour.
+    Clamp,
+    /// It gives the nearest pixel.
+    ClampToEdge,
+    /// The image is tiled.
+    Repeat,
+    /// Every other tile is mirrored.
+    MirroredRepeat,
+}
+
+/// Where an allocation of shared virtual memory is.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedAddress {
+    /// The address of its first byte.
+    pub start: u64,
+    /// How far past that the argument points.
+    pub offset: u64,
+}
+
+/// A buffer argument, or an allocation of shared virtual memory.
 #[derive(Clone, Debug, Default)]
 pub struct Buffer {
     /// The same for all buffers that are parts of one allocation, and for no others.
@@ -207,6 +265,8 @@ pub struct Buffer {
     pub no_writing: Option<AccessRestriction>,
     /// Whether the root has a map of the bytes that were written, for [`Hidden::Written`].
     pub has_written_map: bool,
+    /// Set for shared virtual memory.
+    pub shared: Option<SharedAddress>,
 }
 
 /// Why a buffer must not be used in some way.
@@ -216,6 +276,8 @@ pub enum AccessRestriction {
     Flags,
     /// The host has it mapped.
     Mapped,
+    /// It has been freed.
+    Released,
 }
 
 /// One launch of a kernel.
@@ -223,6 +285,9 @@ pub enum AccessRestriction {
 pub struct Launch {
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// The shared virtual memory of the context, if the kernel
+    /// [follows stored pointers](crate::Kernel::follows_pointers).
+    pub shared: Vec<Buffer>,
     /// 1, 2 or 3.
     pub dimensions: usize,
     /// Zeros where there is none.
@@ -253,6 +318,25 @@ pub enum Hidden {
     /// The map of the root buffer of the argument with this index: one byte for each of the
     /// root's, and nonzero where that has been written. The kernel keeps it up to date.
     Written(usize),
+    /// A buffer that holds these bytes.
+    Table(Vec<u8>),
+    /// The buffer of the program's [`Variables`].
+    Variables,
+}
+
+/// How to set up the buffer in which a program's checked kernels keep the program-scope and
+/// `static` variables that can change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variables {
+    /// Its size.
+    pub bytes: u64,
+    /// The text and the build options of [`Variables::KERNEL`].
+    pub source: (String, String),
+}
+
+impl Variables {
+    /// Run as one work-item on a buffer of zeros, this leaves the variables' first values in it.
+    pub const KERNEL: &str = "_ck_initialize";
 }
 
 /// The size of a [`Hidden::Record`].

@@ -16,6 +16,8 @@ macro_rules! shared {
                 include_str!("device/race.cl"),
                 include_str!("device/copies.cl"),
                 include_str!("device/memory.cl"),
+                include_str!("device/heap.cl"),
+                include_str!("device/images.cl"),
                 include_str!("device/group.cl"),
                 include_str!("device/loops.cl"),
                 include_str!("device/numerics.cl"),
@@ -26,7 +28,8 @@ macro_rules! shared {
 
 shared! {
     /// The flags that start the record: the launch was stopped in a loop, the table of faults was
-    /// full, a count of barriers reached its limit, and a pointer of unknown origin was used.
+    /// full, a count of barriers reached its limit, and the site at which a pointer of unknown
+    /// origin was used.
     STOPPED = 0;
     OVERFLOWED = 1;
     SATURATED = 2;
@@ -60,6 +63,22 @@ shared! {
     NON_FINITE = 16;
     UNDEFINED_ARITHMETIC = 17;
     UNKNOWN_EVENT = 18;
+    MISALIGNED = 24;
+    OUTSIDE_IMAGE = 25;
+    WRONG_CHANNELS = 26;
+    BAD_SAMPLER = 27;
+
+    /// What the channels of an image hold, or a function takes them to.
+    FLOAT_CHANNELS = 1;
+    SIGNED_CHANNELS = 2;
+    UNSIGNED_CHANNELS = 3;
+    /// The reads that a sampler leaves undefined.
+    NORMALIZED_INTEGERS = 1;
+    FILTERS_AT_INTEGERS = 2;
+    FILTERS_INTEGERS = 3;
+    REPEATS_UNNORMALIZED = 4;
+    /// No system maps global memory below this address.
+    NULL_PAGES = 1 << 16;
 
     /// The bits of an access's mode.
     READS = 1;
@@ -92,9 +111,19 @@ shared! {
     MAY_BE_WRITTEN = 256;
     /// Its shadow has a second word for each granule.
     TWO_WORDS = 512;
+    /// The addresses of its accesses may be misaligned, or their offsets within it.
+    CHECKS_ADDRESS = 1 << 16;
+    CHECKS_OFFSET = 1 << 17;
+    /// The argument points past its start.
+    INTERIOR = 1 << 18;
+    /// Why it must not be read or written, if not for its flags.
+    READS_MAPPED = 1 << 19;
+    WRITES_MAPPED = 1 << 20;
+    RELEASED = 1 << 21;
 
-    /// The words of the launch parameters. Each region that is not private has three more: its
-    /// size, its shadow's offset in words, and its own offset in its allocation.
+    /// The words of the launch parameters. Each argument, and each variable in global or local
+    /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in
+    /// its allocation. An image has another three.
     ID_BITS_WORD = 0;
     ITEM_BITS_WORD = 1;
     TIMEOUT_WORD = 2;

@@ -96,12 +96,25 @@ pub(crate) enum Mode {
     AtomicUpdate,
 }
 
-/// A buffer or a variable.
+/// Where a region's memory is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Storage {
+    /// In a buffer argument, or wherever the compiler puts the variable.
+    Ordinary,
+    Image,
+    /// In any allocation of shared virtual memory.
+    Heap,
+    /// In the buffer of the variables that outlive a launch.
+    Persistent,
+}
+
+/// A buffer, an image or a variable.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub name: String,
     pub declared: Location,
     pub space: Space,
+    pub storage: Storage,
     pub argument: Option<usize>,
     /// Where its launch parameters start, if it has any.
     pub word: Option<usize>,
@@ -114,6 +127,9 @@ pub(crate) struct Region {
     /// Whether accesses are checked against it.
     pub is_checked: bool,
     pub is_reinterpreted: bool,
+    /// The bit of [`layout`](crate::layout) that says how its accesses' alignment is checked, or 0
+    /// if their types assure it.
+    pub alignment_check: u32,
     pub is_read: bool,
     pub is_written: bool,
     /// Whether any access is not atomic throughout the device.

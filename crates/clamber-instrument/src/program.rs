@@ -6,15 +6,15 @@ use clamber_cache::cache_key;
 use clamber_report::{Finding, Settings};
 use typed_index_collections::TiVec;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Persistent};
 use crate::emit::{self, Checks};
 use crate::ids::UnitId;
-use crate::model::{Model, RewrittenUnit};
+use crate::model::{Model, RewrittenUnit, Storage};
 use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
 use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
-use crate::{explain, layout, plan, sections, warnings};
+use crate::{Variables, explain, layout, plan, sections, warnings};
 
 const NAMESPACE: &str = "checked-v1";
 
@@ -40,7 +40,6 @@ pub struct Kernel {
     pub(crate) model: Model,
     pub(crate) settings: Settings,
     pub(crate) device: Device,
-    /// Undefines the macros that the driver adds to each build, which have been expanded once.
     preamble: String,
 }
 
@@ -114,6 +113,35 @@ impl Program {
         self.warnings.clone()
     }
 
+    /// Undefines the macros that the driver adds to each build, which have been expanded once.
+    fn preamble(&self) -> String {
+        let imposed = self.units.iter().flat_map(|unit| &unit.dialect.imposed);
+        imposed.map(|name| format!("#undef {name}\n")).collect()
+    }
+
+    /// The variables that outlive a launch and can change, if there are any. Fails if some kernel
+    /// cannot be rewritten, since that one would not share them with the others.
+    pub fn variables(&self) -> Result<Option<Variables>, Error> {
+        let find = || {
+            let (tree, unit) = (&self.parsed()?.0, &self.units[UnitId::FIRST]);
+            let persistent = Persistent::of(tree);
+            if persistent.bytes == 0 {
+                return Ok(None);
+            }
+            for (kernel, _) in tree.kernels() {
+                Analysis::of(tree, kernel)?;
+            }
+            let code = &unit.text.code;
+            let initializer = emit::variables::initializer(tree, &persistent, code);
+            let text = format!("{}{code}{initializer}", self.preamble());
+            Ok(Some(Variables {
+                bytes: persistent.bytes,
+                source: (text, unit.options.of_checked_source()),
+            }))
+        };
+        isolated(|| cached(NAMESPACE, &[&self.key, "variables"], find))
+    }
+
     /// Rewrites one kernel with the checks that `settings` ask for.
     pub fn kernel(&self, name: &str, settings: &Settings) -> Result<Kernel, Error> {
         let checks = Checks::of(settings, &self.device);
@@ -133,9 +161,8 @@ impl Program {
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
         let model: Model = isolated(|| cached(NAMESPACE, &inputs, rewrite))?;
-        let imposed = self.units.iter().flat_map(|unit| &unit.dialect.imposed);
         Ok(Kernel {
-            preamble: imposed.map(|name| format!("#undef {name}\n")).collect(),
+            preamble: self.preamble(),
             parameters: model.parameters.clone(),
             model,
             settings: settings.clone(),
@@ -145,6 +172,18 @@ impl Program {
 }
 
 impl Kernel {
+    /// Whether it uses pointers that it did not get as arguments, and so needs [`Launch::shared`].
+    pub fn follows_pointers(&self) -> bool {
+        let mut regions = self.model.regions.iter();
+        regions.any(|it| it.storage == Storage::Heap && it.is_checked)
+    }
+
+    /// Whether it uses any of the program's [`Variables`].
+    pub fn has_variables(&self) -> bool {
+        let mut regions = self.model.regions.iter();
+        regions.any(|it| it.storage == Storage::Persistent)
+    }
+
     /// Fits the checks to a launch.
     pub fn plan(&self, launch: Launch) -> Plan {
         plan::make(self, launch)

@@ -51,6 +51,12 @@ impl Record<'_> {
         self.word(4 * word as usize) != 0
     }
 
+    /// A site at which a pointer of unknown origin was used, if any was.
+    pub fn unknown_pointer(&self) -> Option<SiteId> {
+        let site = SiteId::from(self.word(4 * layout::UNKNOWN_POINTER as usize) as usize);
+        (site != SiteId::NONE).then_some(site)
+    }
+
     /// The bytes of an argument's buffer that were read, and those that were written.
     pub fn extents(&self, argument: usize) -> [Range<u64>; 2] {
         [0, 16].map(|side| {

@@ -118,8 +118,7 @@ impl Job {
         let status_agrees = checked.code == native.code || matches!(checked.code, Some(66 | 67));
         let agrees = status_agrees && native.lines == checked.lines && !native.lines.is_empty();
         let gaps = list(&report, "unchecked");
-        let is_excused = |gap: &Value| self.excuses(text(&gap["reason"]));
-        let passed = agrees && launches > 0 && gaps.iter().all(is_excused);
+        let passed = agrees && launches > 0 && gaps.is_empty();
         println!(
             "{} {}, {label}: {} outcomes in {:.0} s with {launches} launches; natively {} in {:.0} s",
             verdict(passed),
@@ -133,18 +132,11 @@ impl Job {
             println!("  exit code {:?} became {:?}", native.code, checked.code);
         }
         show_differences(native, &checked);
-        for gap in gaps.iter().filter(|gap| !is_excused(gap)) {
+        for gap in gaps {
             let (kernel, reason) = (text(&gap["kernel"]), text(&gap["reason"]));
             println!("  unchecked {kernel}: {reason}");
         }
         Ok((passed, report))
-    }
-
-    /// Whether a gap is one that the checker is known to have.
-    fn excuses(&self, reason: &str) -> bool {
-        // A few of PyOpenCL's tests use shared virtual memory.
-        reason.contains("image pixels")
-            || matches!(self.runs, Runs::Once) && reason.contains("shared virtual memory")
     }
 
     fn run(&self, mut command: Command, log: PathBuf) -> Result<Outcomes> {

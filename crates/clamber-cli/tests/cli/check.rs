@@ -5,7 +5,6 @@ mod binaries;
 mod filters;
 mod groups;
 mod hearing;
-mod images;
 mod python;
 mod sarif;
 mod signals;

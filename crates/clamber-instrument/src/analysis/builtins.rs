@@ -93,7 +93,7 @@ impl<'a> CopyArguments<'a> {
     }
 }
 
-const PLAIN_WITH_POINTERS: [&str; 10] = [
+const PLAIN_WITH_POINTERS: [&str; 11] = [
     "printf",
     "prefetch",
     "__builtin_prefetch",
@@ -103,6 +103,7 @@ const PLAIN_WITH_POINTERS: [&str; 10] = [
     "to_private",
     "__to_global",
     "__to_local",
+    "__to_private",
     "get_fence",
 ];
 

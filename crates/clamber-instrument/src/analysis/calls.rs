@@ -88,6 +88,10 @@ impl Calls {
                     summary.has_effects |= node.value().is_some_and(|it| it.ty.has_pointer());
                 }
                 (Kind::Asm(_), _) => summary.has_effects = true,
+                (&Kind::Variable(variable), _) => {
+                    let ty = &tree.variables[variable].ty;
+                    summary.has_effects |= ty.space == Some(crate::Space::Global);
+                }
                 (_, Some(Builtin::Fence | Builtin::Foreign | Builtin::Image(_))) => {
                     summary.has_effects = true;
                 }

@@ -1,9 +1,8 @@
 //! The walk of `trace.rs` through calls, and what built-in and unknown functions do to memory.
 
-use super::expressions::Exact;
 use super::graph::Role;
 use super::pointers::Cell;
-use super::trace::{Access, Fence, ImageUse, Walker};
+use super::trace::{Access, Fence, Walker};
 use super::{Atomic, AtomicArguments, Builtin, CopyArguments};
 use crate::Space;
 use crate::ids::{FactId, RegionId};
@@ -96,15 +95,10 @@ impl<'a> Walker<'a, '_> {
                 return all;
             }
             Builtin::Image(writes) => {
-                if let Some(Exact::Argument(index)) = self.exactly(call.first_argument().bare()) {
-                    self.trace.image_uses.push(ImageUse {
-                        argument: index,
-                        writes,
-                        instance: self.frame.instance,
-                        call,
-                    });
-                }
-                return all;
+                let Some(access) = self.pixel(call, writes, &all) else {
+                    return all;
+                };
+                access
             }
             Builtin::Atomic(atomic) => self.atomic(call, atomic, data),
             Builtin::Vector { mode, stride, .. } => {

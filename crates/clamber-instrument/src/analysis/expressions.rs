@@ -3,7 +3,8 @@
 use super::graph::Role;
 use super::pointers::Cell;
 use super::trace::{Access, Walker};
-use super::{Atomic, Place};
+use super::{Atomic, Place, Sampler};
+use crate::Space;
 use crate::ids::{FactId, InstanceId, RegionId, VariableId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
@@ -20,6 +21,7 @@ pub(super) enum Exact {
     Argument(usize),
     /// An argument plus the global id, in elements of this size.
     OwnElement(u64),
+    Sampler(Sampler),
 }
 
 impl<'a> Walker<'a, '_> {
@@ -45,9 +47,12 @@ impl<'a> Walker<'a, '_> {
         value: Option<&Node>,
         data: Vec<FactId>,
     ) {
-        if self.tree.variables[variable].is_fixed()
-            && let Some(exact) = value.and_then(|value| self.exactly(value))
-        {
+        let declared = &self.tree.variables[variable];
+        let exactly = |value| match declared.ty.is_sampler() {
+            true => self.sampler(value).map(Exact::Sampler),
+            false => self.exactly(value),
+        };
+        if let Some(exact) = value.filter(|_| declared.is_fixed()).and_then(exactly) {
             self.exact.insert((instance, variable), exact);
         }
         self.store(self.pointers.cell(self.tree, instance, variable), data);
@@ -66,6 +71,7 @@ impl<'a> Walker<'a, '_> {
                 Exact::GlobalId => node.ty.is_integer() && node.ty.bytes >= 4,
                 Exact::Argument(_) => element_bytes().is_some(),
                 Exact::OwnElement(bytes) => element_bytes() == Some(bytes),
+                Exact::Sampler(_) => true,
             }),
             Kind::Binary(operator) if operator == "+" => {
                 let bytes = element_bytes()?;
@@ -219,6 +225,15 @@ impl<'a> Walker<'a, '_> {
         stored: &[FactId],
     ) -> Access<'a> {
         let mut regions = self.targets(pointer);
+        let pointee = pointer.ty.pointee();
+        let space = pointee.and_then(|to| to.space);
+        // A pointer that is never seen to get an address may have been stored as another type.
+        let is_unknown = regions.contains(&RegionId::UNKNOWN)
+            || (regions.is_empty() && self.pointers.loads_pointers);
+        if is_unknown && matches!(space, Some(Space::Global | Space::Generic)) {
+            regions.retain(|&region| region != RegionId::UNKNOWN);
+            regions.splice(..0, self.pointers.heap);
+        }
         let is_null = regions.is_empty();
         if regions.contains(&RegionId::UNKNOWN) {
             let what = "accesses through a pointer of unknown origin";
@@ -229,7 +244,6 @@ impl<'a> Walker<'a, '_> {
             self.trace.opaque_regions.append(&mut regions);
         }
         let cells: Vec<_> = regions.iter().map(|&region| Cell::Region(region)).collect();
-        let pointee = pointer.ty.pointee();
         Access {
             shown,
             is_null,
@@ -247,7 +261,7 @@ impl<'a> Walker<'a, '_> {
         targets.into_iter().flatten().copied().collect()
     }
 
-    fn access(
+    pub fn access(
         &mut self,
         node: &'a Node,
         mode: Mode,
@@ -288,6 +302,7 @@ impl<'a> Walker<'a, '_> {
             own_element: None,
             is_in_read_only_interval: false,
             atomic: None,
+            sampler: None,
             fact,
             address,
             control: self.control,

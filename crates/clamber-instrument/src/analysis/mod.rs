@@ -10,12 +10,14 @@ mod effects;
 mod expressions;
 mod graph;
 mod idioms;
+mod images;
 mod locks;
 mod loops;
 mod place;
 mod pointers;
 mod purposes;
 mod trace;
+mod variables;
 mod versions;
 
 use std::collections::{HashMap, HashSet};
@@ -23,14 +25,17 @@ use std::collections::{HashMap, HashSet};
 pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments};
 pub(crate) use calls::Calls;
 pub(crate) use idioms::Idioms;
+pub(crate) use images::{ImageArguments, Sampler};
 pub(crate) use loops::{LoopKind, Wait};
 pub(crate) use place::Place;
 pub(crate) use pointers::Region;
-pub(crate) use trace::{Access, Fence, ImageUse};
+pub(crate) use trace::{Access, Fence};
+pub(crate) use variables::Persistent;
 
 use typed_index_collections::{TiSlice, TiVec};
 
 use crate::ids::{AccessId, FactId, FunctionId, InstanceId, NodeId, RegionId};
+use crate::model::Storage;
 use crate::syntax::{Function, Node, Tree, Variable};
 use crate::{Error, Space};
 use graph::Role;
@@ -55,8 +60,7 @@ pub(crate) struct Analysis<'a> {
     pub syncs_sub_groups: bool,
     /// Whether a pointer is ever read from anything but a plain variable.
     pub loads_pointers: bool,
-
-    pub image_uses: Vec<ImageUse<'a>>,
+    pub persistent: Persistent,
     pub loop_kinds: HashMap<NodeInstance, LoopKind>,
     access_at: HashMap<NodeInstance, AccessId>,
     controls: HashMap<NodeInstance, FactId>,
@@ -68,7 +72,8 @@ pub(crate) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     pub fn of(tree: &'a Tree, kernel: FunctionId) -> Result<Self, Error> {
         let calls = Calls::from(tree, kernel)?;
-        let pointers = pointers::solve(tree, &calls)?;
+        let persistent = Persistent::of(tree);
+        let pointers = pointers::solve(tree, &calls, &persistent)?;
         let mut trace = trace::follow(tree, &calls, &pointers);
         let mut regions = pointers.regions;
         for (index, access) in trace.accesses.iter_enumerated() {
@@ -84,6 +89,7 @@ impl<'a> Analysis<'a> {
         let may_vary = |access: &Access| match access.space(&regions) {
             Space::Local => !access.is_in_read_only_interval,
             Space::Global => access.is_volatile || trace.is_written(&access.regions),
+            Space::Generic => true,
             _ => false,
         };
         let unsettled = trace.accesses.iter().filter(|&access| may_vary(access));
@@ -119,7 +125,7 @@ impl<'a> Analysis<'a> {
             unchecked: trace.unchecked,
             syncs_sub_groups: trace.syncs_sub_groups,
             loads_pointers: pointers.loads_pointers,
-            image_uses: trace.image_uses,
+            persistent,
             controls: trace.controls,
             calls,
             regions,
@@ -134,6 +140,11 @@ impl<'a> Analysis<'a> {
     pub fn depends_on_groups(&self) -> bool {
         self.calls.synchronises(InstanceId::KERNEL)
             || self.accesses.iter().any(|it| it.is_group_scoped)
+    }
+
+    /// Whether the kernel uses a variable that outlives the launch and can change.
+    pub fn has_persistent_variables(&self) -> bool {
+        (self.regions.iter()).any(|it| it.storage == Storage::Persistent)
     }
 
     pub fn function(&self, instance: InstanceId) -> &'a Function {

@@ -14,6 +14,8 @@ pub(crate) struct Place<'a> {
     /// Whether it lies within the root if those subscripts are in range.
     pub is_inside: bool,
     pub is_packed: bool,
+    /// The alignment that the compiler may take the object to have.
+    pub alignment: u64,
 }
 
 impl<'a> Place<'a> {
@@ -40,10 +42,13 @@ impl<'a> Place<'a> {
             dimensions: Vec::new(),
             is_inside: true,
             is_packed: false,
+            alignment: 1,
         };
+        place.alignment = place.object_type().alignment;
         let mut part = object;
         while let Some(whole) = part.whole() {
             place.is_packed |= whole.ty.is_packed();
+            place.alignment = place.alignment.min(whole.ty.alignment);
             if part.kind == Kind::Subscript {
                 place.add_dimension(part, whole);
             }
@@ -51,6 +56,11 @@ impl<'a> Place<'a> {
         }
         let pointee = part.pointer().and_then(|pointer| pointer.ty.pointee());
         place.is_packed |= pointee.is_some_and(|ty| ty.is_packed());
+        place.alignment = match pointee {
+            _ if place.is_packed => 1,
+            Some(ty) => place.alignment.min(ty.alignment),
+            None => place.alignment,
+        };
         place
     }
 

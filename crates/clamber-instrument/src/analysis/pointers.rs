@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use typed_index_collections::TiVec;
 
-use super::{Calls, NodeInstance};
+use super::{Calls, NodeInstance, Persistent};
 use crate::ids::{AccessId, InstanceId, RegionId, VariableId};
+use crate::model::Storage;
 use crate::syntax::{Form, Kind, Node, Qualified, Scope, Tree, Variable};
 use crate::{Error, Space};
 
-/// A buffer, or a variable that is more than a plain number.
+/// A buffer, an image, the heap, or a variable that is more than a plain number.
 #[derive(Debug)]
 pub(crate) struct Region {
     /// The variable itself, or the kernel's parameter that points to it.
@@ -17,6 +18,7 @@ pub(crate) struct Region {
     /// That parameter's index.
     pub argument: Option<usize>,
     pub space: Space,
+    pub storage: Storage,
     /// Whether a pointer to it is cast to another type.
     pub is_reinterpreted: bool,
     /// Whether code that cannot be checked is given a pointer to it.
@@ -43,6 +45,8 @@ pub(super) struct Pointers {
     pub targets: HashMap<NodeInstance, Targets>,
     /// Whether a pointer is read from memory, where it may have been stored as another type.
     pub loads_pointers: bool,
+    /// The region that pointers of unknown origin lead to, if there can be any.
+    pub heap: Option<RegionId>,
 }
 
 impl Pointers {
@@ -64,33 +68,44 @@ impl Pointers {
             variable,
             argument,
             space,
+            storage: Storage::Ordinary,
             is_reinterpreted: false,
             is_opaque: false,
             accesses: Vec::new(),
         })
     }
 
-    fn add_variable(&mut self, index: VariableId, variable: &Variable) -> Result<(), Error> {
+    fn add_global(
+        &mut self,
+        variable: VariableId,
+        argument: Option<usize>,
+        storage: Storage,
+    ) -> RegionId {
+        let region = self.add(variable, argument, Space::Global);
+        self.regions[region].storage = storage;
+        region
+    }
+
+    fn add_variable(&mut self, index: VariableId, variable: &Variable, is_persistent: bool) {
         let space = variable.ty.space.unwrap_or(Space::Private);
-        if space == Space::Global && !matches!(variable.ty.form, Form::Opaque) {
-            return Err(Error::Unsupported(format!(
-                "it uses `{}`, a variable that outlives the launch",
-                variable.name
-            )));
-        }
         let is_simple =
             variable.ty.is_scalar() || matches!(variable.ty.form, Form::Event | Form::Opaque);
-        if (space == Space::Local || variable.is_pointed_to || !is_simple)
-            && !self.region_of.contains_key(&index)
-        {
-            let region = self.add(index, None, space);
-            self.region_of.insert(index, region);
-        }
-        Ok(())
+        let region = if is_persistent {
+            self.add_global(index, None, Storage::Persistent)
+        } else if space == Space::Local || variable.is_pointed_to || !is_simple {
+            self.add(index, None, space)
+        } else {
+            return;
+        };
+        self.region_of.insert(index, region);
     }
 }
 
-pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
+pub(super) fn solve(
+    tree: &Tree,
+    calls: &Calls,
+    persistent: &Persistent,
+) -> Result<Pointers, Error> {
     let mut solver = Solver {
         tree,
         calls,
@@ -101,7 +116,7 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
         has_settled: false,
         of_unknown_origin: HashSet::new(),
     };
-    solver.find_regions()?;
+    solver.find_regions(persistent)?;
     // An integer without targets counts as an address of unknown origin only after a first fixed point.
     for has_settled in [false, true] {
         (solver.has_settled, solver.has_grown) = (has_settled, true);
@@ -112,7 +127,14 @@ pub(super) fn solve(tree: &Tree, calls: &Calls) -> Result<Pointers, Error> {
             }
         }
     }
-    Ok(solver.pointers)
+    let mut pointers = solver.pointers;
+    let mut targets = pointers.targets.values();
+    if pointers.loads_pointers || targets.any(|it| it.contains(&RegionId::UNKNOWN)) {
+        let heap = pointers.add_global(VariableId::HEAP, None, Storage::Heap);
+        pointers.regions[heap].is_reinterpreted = true;
+        pointers.heap = Some(heap);
+    }
+    Ok(pointers)
 }
 
 struct Solver<'a> {
@@ -128,7 +150,7 @@ struct Solver<'a> {
 }
 
 impl Solver<'_> {
-    fn find_regions(&mut self) -> Result<(), Error> {
+    fn find_regions(&mut self, persistent: &Persistent) -> Result<(), Error> {
         let Self { tree, calls, .. } = *self;
         let functions: BTreeSet<_> = calls.instances.iter().map(|it| it.function).collect();
         let mut variables = BTreeSet::new();
@@ -144,8 +166,10 @@ impl Solver<'_> {
         }
         for index in variables {
             let variable = &tree.variables[index];
-            self.pointers.add_variable(index, variable)?;
-            if variable.scope == Scope::Program && variable.ty.has_pointer() {
+            persistent.admit(tree, index)?;
+            let is_persistent = persistent.offsets.contains_key(&index);
+            self.pointers.add_variable(index, variable, is_persistent);
+            if (variable.scope == Scope::Program || is_persistent) && variable.ty.has_pointer() {
                 self.fill_from_outside(self.pointers.cell(tree, InstanceId::KERNEL, index));
             }
         }
@@ -162,6 +186,8 @@ impl Solver<'_> {
                 }
             } else if ty.has_pointer() {
                 self.fill_from_outside(cell);
+            } else if ty.image_shape().is_some() {
+                (self.pointers).add_global(parameter, Some(argument), Storage::Image);
             }
         }
         Ok(())
@@ -322,16 +348,12 @@ impl Solver<'_> {
         let mut targets = self.value(operand);
         match (operand.ty.pointee(), cast.ty.pointee()) {
             (Some(from), Some(to)) if from.element().name != to.element().name => {
-                for &target in targets
-                    .iter()
-                    .filter(|&&target| target != RegionId::UNKNOWN)
-                {
-                    self.pointers.regions[target].is_reinterpreted = true;
-                }
+                self.reinterpret(&targets, to);
             }
             // An integer may be an address from the host, or from an earlier launch.
             (None, Some(to)) if operand.ty.is_integer() && operand.constant() != Some(0) => {
                 self.keep_to_space(&mut targets, to);
+                self.reinterpret(&targets, to);
                 if targets.is_empty() && self.has_settled {
                     self.of_unknown_origin.insert((self.instance, cast.id));
                 }
@@ -342,6 +364,17 @@ impl Solver<'_> {
             _ => {}
         }
         targets
+    }
+
+    /// Notes that regions are used as another type than their own.
+    fn reinterpret(&mut self, targets: &Targets, to: &Qualified) {
+        for &target in targets.iter().filter(|&&it| it != RegionId::UNKNOWN) {
+            let region = &mut self.pointers.regions[target];
+            region.is_reinterpreted = true;
+            if region.argument.is_some() && region.space != Space::Local && to.has_pointer() {
+                self.fill_from_outside(Cell::Region(target));
+            }
+        }
     }
 
     fn call(&mut self, call: &Node) -> Targets {

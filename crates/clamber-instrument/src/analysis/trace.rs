@@ -9,7 +9,7 @@ use typed_index_collections::{TiSlice, TiVec};
 use super::expressions::Exact;
 use super::graph::{Graph, Intervals, Role};
 use super::pointers::{Cell, Pointers};
-use super::{Atomic, AtomicArguments, Calls, NodeInstance, Region};
+use super::{Atomic, AtomicArguments, Calls, NodeInstance, Region, Sampler};
 use crate::Space;
 use crate::ids::{AccessId, FactId, InstanceId, IntervalId, LabelId, RegionId, VariableId};
 use crate::model::Mode;
@@ -38,6 +38,8 @@ pub(crate) struct Access<'a> {
     /// Whether it reads local memory that nothing can write between the same two barriers.
     pub is_in_read_only_interval: bool,
     pub atomic: Option<Atomic>,
+    /// What a read of an image goes through, if anything.
+    pub sampler: Option<Sampler>,
     /// The value that it reads, and so also its place in the program's order.
     pub fact: FactId,
     pub(super) address: FactId,
@@ -57,15 +59,6 @@ pub(crate) struct Fence<'a> {
     pub fences_global: bool,
 }
 
-/// A call that reads or writes an image.
-pub(crate) struct ImageUse<'a> {
-    /// The index of the kernel's argument.
-    pub argument: usize,
-    pub writes: bool,
-    pub instance: InstanceId,
-    pub call: &'a Node,
-}
-
 pub(super) struct TracedLoop<'a> {
     pub instance: InstanceId,
     pub node: &'a Node,
@@ -83,16 +76,16 @@ pub(super) struct Trace<'a> {
     pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
     pub opaque_regions: Vec<RegionId>,
     pub syncs_sub_groups: bool,
-    pub image_uses: Vec<ImageUse<'a>>,
     pub controls: HashMap<NodeInstance, FactId>,
     written: HashSet<RegionId>,
 }
 
 impl Access<'_> {
+    /// The address space of its regions, or the generic one if they are in several.
     pub fn space(&self, regions: &TiSlice<RegionId, Region>) -> Space {
-        self.regions
-            .first()
-            .map_or(Space::Private, |&region| regions[region].space)
+        let spaces = self.regions.iter().map(|&region| regions[region].space);
+        let common = |one, other| if one == other { one } else { Space::Generic };
+        spaces.reduce(common).unwrap_or(Space::Private)
     }
 
     /// Whether other work-items could see what it does.

@@ -1,6 +1,6 @@
-/* The check of one access, for each address space. Each returns whether the access is in bounds;
- * if not, the rewritten code sends it to a sink. `options` and `mode` are constants, so most of
- * this folds away. */
+/* The check of one access, for each address space. Each returns whether the access is in bounds
+ * and aligned; if not, the rewritten code sends it to a sink. `options` and `mode` are constants,
+ * so most of this folds away. */
 
 typedef struct {
     size_t start;
@@ -29,8 +29,14 @@ typedef struct {
     _ck_span span;
 } _ck_constant;
 
+/* Above its lowest 16 bits, `alignment` holds the remainder that the address must leave. */
 #define _CK_ACCESS                                                                                 \
-    uint number, uint options, size_t address, uint bytes, uint site, uint mode, uint digest
+    uint number, uint options, size_t address, uint bytes, uint alignment, uint site, uint mode,   \
+        uint digest
+
+/* A generic address as one in the address space of a span. */
+#define _CK_WITHIN(space, span, address)                                                           \
+    ((address) - (size_t)(__generic void *)(space void *)(span).start + (span).start)
 
 _CK_INLINE bool _ck_fits(_ck_span span, size_t address, uint bytes) {
     return (size_t)(address - span.start) < (span.bytes < bytes ? 0 : span.bytes - bytes + 1);
@@ -42,18 +48,34 @@ _CK_INLINE uint _ck_match_score(_ck_span span, size_t base, size_t address, uint
     return 2 * ((size_t)(base - span.start) <= span.bytes) + _ck_fits(span, address, bytes);
 }
 
-_CK_INLINE bool _ck_in_bounds(_CK_CORE, _ck_span span, uint number, size_t address, uint bytes,
-                              uint site, uint mode) {
-    if (!_CK_UNLIKELY(!(mode & _CK_IN_BOUNDS) && !_ck_fits(span, address, bytes))) return true;
-    _ck_report(core, _CK_BOUNDS, site, number, bytes, (ptrdiff_t)(address - span.start),
-               span.bytes);
+_CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS) {
+    const size_t at = address - span.start;
+    if (_CK_UNLIKELY(!(mode & _CK_IN_BOUNDS) && !_ck_fits(span, address, bytes))) {
+        const bool is_null = is_global && address < _CK_NULL_PAGES && span.start >= _CK_NULL_PAGES;
+        _ck_report(core, is_null ? _CK_NULL_POINTER : _CK_BOUNDS, site, number, bytes,
+                   (ptrdiff_t)at, span.bytes);
+        return false;
+    }
+    if (_CK_UNLIKELY(options & _CK_RELEASED)) {
+        _ck_report(core, _CK_RESTRICTED, site, number, mode & _CK_WRITES, at, options);
+        return false;
+    }
+    if (!(options & (_CK_CHECKS_ADDRESS | _CK_CHECKS_OFFSET))) return true;
+    const uint width = alignment & 0xFFFF, lead = alignment >> 16;
+    const uint excess = (uint)((options & _CK_CHECKS_ADDRESS ? address : at) - lead) & (width - 1);
+    if (!_CK_UNLIKELY(excess)) return true;
+    _ck_report(core, _CK_MISALIGNED, site, 0, number, at - lead, upsample(width, excess));
     return false;
 }
+
+#define _CK_IS_VALID(is_global)                                                                    \
+    _ck_is_valid(core, region->span, is_global, number, options, address, bytes, alignment, site,  \
+                 mode, digest)
 
 /* For a pointer that is never seen to be given an address. It is null, unless it passed through
  * memory as another type. No system maps the lowest addresses, so those are null in any case. */
 _CK_INLINE bool _ck_check_null(_CK_CORE, size_t base, bool may_be_valid, size_t lowest, uint site) {
-    if (may_be_valid && base >= lowest) return core->record[_CK_UNKNOWN_POINTER] = true;
+    if (may_be_valid && base >= lowest) return core->record[_CK_UNKNOWN_POINTER] = site;
     _ck_report(core, _CK_NULL_POINTER, site, 0, 0, 0, 0);
     return false;
 }
@@ -87,12 +109,12 @@ _CK_INLINE void _ck_check_variable(_CK_CORE, bool is_set, uint site) {
     _ck_check_initialized(core, set, count, number, at, site, mode);
 
 _CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACCESS) {
-    if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
+    if (!_CK_IS_VALID(true)) return false;
     const ulong at = address - region->span.start;
     if ((options & _CK_NO_READING) && (mode & _CK_READS))
-        _ck_report(core, _CK_RESTRICTED, site, number, 0, at, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, 0, at, options);
     else if ((options & _CK_NO_WRITING) && (mode & _CK_WRITES))
-        _ck_report(core, _CK_RESTRICTED, site, number, 1, at, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, _CK_WRITES, at, options);
     if (options & _CK_EXTENTS) {
         __private ulong *extent = region->extent + (mode & _CK_WRITES ? 2 : 0);
         extent[0] = max(extent[0], ~at);
@@ -111,7 +133,7 @@ _CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACC
 }
 
 _CK_INLINE bool _ck_check_local(_CK_CORE, __private _ck_local *region, _CK_ACCESS) {
-    if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
+    if (!_CK_IS_VALID(false)) return false;
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
     _ck_check_copies(core, number, address, at, bytes, site, mode, true);
 #if _CK_LOCAL_SHADOW
@@ -125,7 +147,7 @@ _CK_INLINE bool _ck_check_local(_CK_CORE, __private _ck_local *region, _CK_ACCES
 }
 
 _CK_INLINE bool _ck_check_private(_CK_CORE, __private _ck_private *region, _CK_ACCESS) {
-    if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
+    if (!_CK_IS_VALID(false)) return false;
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
     if (options & _CK_MAPPED) {
         _CK_CHECK_MAP(region->map + (at >> shift), (bytes + (1 << shift) - 1) >> shift)
@@ -134,9 +156,9 @@ _CK_INLINE bool _ck_check_private(_CK_CORE, __private _ck_private *region, _CK_A
 }
 
 _CK_INLINE bool _ck_check_constant(_CK_CORE, __private _ck_constant *region, _CK_ACCESS) {
-    if (!_ck_in_bounds(core, region->span, number, address, bytes, site, mode)) return false;
+    if (!_CK_IS_VALID(false)) return false;
     if (options & _CK_NO_READING)
-        _ck_report(core, _CK_RESTRICTED, site, number, 0, address - region->span.start, 0);
+        _ck_report(core, _CK_RESTRICTED, site, number, 0, address - region->span.start, options);
     return true;
 }
 

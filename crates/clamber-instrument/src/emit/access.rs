@@ -125,7 +125,7 @@ impl<'a> Body<'a, '_> {
                 self.substitute_index(subscript, length, id);
             }
         }
-        if let Some(base) = place.root.pointer() {
+        if let Some(base) = place.root.pointer().map(Node::without_offset) {
             let text = self.base(base, id);
             self.substitutes.insert(base.id, text);
         }
@@ -158,7 +158,7 @@ impl<'a> Body<'a, '_> {
                 (ty, format!("&({})", self.expression(object)))
             }
         };
-        let mut has_padding = false;
+        let (mut has_padding, mut lead) = (false, 0);
         let (mut accessed, mut suffix): (&Qualified, _) = (&object.ty, String::new());
 
         let ranges = match place.vector().zip(place.components.as_deref()) {
@@ -167,6 +167,7 @@ impl<'a> Body<'a, '_> {
             Some(((component, _), &[only])) => {
                 (ty, accessed) = (to_component(component), component);
                 pointer = format!("({ty})({pointer}) + {only}");
+                lead = only * component.bytes;
                 vec![(0, None)]
             }
             Some(((component, _), components)) => {
@@ -203,6 +204,8 @@ impl<'a> Body<'a, '_> {
             object: accessed,
             objects: 1,
             ranges,
+            alignment: place.alignment,
+            lead,
             is_in_bounds: access.is_direct && place.is_inside,
             has_padding,
             stored,

@@ -46,6 +46,7 @@ impl<'a> Body<'a, '_> {
             Builtin::AsyncCopy if follows_copies => return self.copy(call),
             Builtin::Wait if follows_copies => return self.wait(call, name),
             Builtin::AsyncCopy => {}
+            Builtin::Image(writes) => return self.pixel(call, name, writes),
             Builtin::Atomic(Atomic::CompareSwap) if self.tracks_stores(call.first_argument()) => {
                 return self.compare_swap(call);
             }
@@ -57,13 +58,17 @@ impl<'a> Body<'a, '_> {
                 {
                     let step = format!(" + (size_t)({}) * {stride}", self.expression(offset));
                     self.substitutes.insert(offset.id, "0".into());
-                    self.substitute_pointer(pointer, access, &step, elements);
+                    let is_aligned = name.starts_with("vloada") || name.starts_with("vstorea");
+                    let aligned = if is_aligned { stride } else { 1 };
+                    let shape = (elements, aligned);
+                    let text = self.argument(pointer, access, &step, shape, UseKind::Plain);
+                    self.substitutes.insert(pointer.id, text);
                 }
             }
             _ => {
                 for pointer in arguments.iter().filter(|it| it.ty.pointee().is_some()) {
                     if let Some(access) = self.instrumented(pointer) {
-                        self.substitute_pointer(pointer, access, "", 1);
+                        self.substitute_pointer(pointer, access);
                     }
                 }
             }
@@ -71,24 +76,19 @@ impl<'a> Body<'a, '_> {
         self.spliced(call)
     }
 
-    fn substitute_pointer(
-        &mut self,
-        pointer: &'a Node,
-        access: AccessId,
-        step: &str,
-        elements: u64,
-    ) {
-        let text = self.argument(pointer, access, step, elements, UseKind::Plain);
+    fn substitute_pointer(&mut self, pointer: &'a Node, access: AccessId) {
+        let text = self.argument(pointer, access, "", (1, 1), UseKind::Plain);
         self.substitutes.insert(pointer.id, text);
     }
 
-    /// The new text of a pointer to so many `elements`, which start at `step` after it.
+    /// The new text of a pointer to so many `elements`, which start at `step` after it, and at a
+    /// multiple of `aligned` of them.
     fn argument(
         &mut self,
         pointer: &'a Node,
         access: AccessId,
         step: &str,
-        elements: u64,
+        (elements, aligned): (u64, u64),
         kind: UseKind,
     ) -> String {
         let Some(object) = pointer.ty.pointee() else {
@@ -102,6 +102,8 @@ impl<'a> Body<'a, '_> {
             object,
             objects: elements,
             ranges: vec![(0, Some(object.bytes * elements))],
+            alignment: object.alignment * aligned,
+            lead: 0,
             kind,
             is_in_bounds: false,
             has_padding: false,
@@ -120,7 +122,7 @@ impl<'a> Body<'a, '_> {
         let address = self.expression(pointer);
         let [read, write] = [UseKind::Comparison, UseKind::Swap].map(|kind| {
             self.substitutes.insert(pointer.id, cell.clone());
-            self.argument(pointer, access, "", 1, kind)
+            self.argument(pointer, access, "", (1, 1), kind)
         });
         self.substitutes.insert(pointer.id, safe.clone());
         let result = format!("__typeof__({})", self.original(call));
@@ -135,7 +137,7 @@ impl<'a> Body<'a, '_> {
             self.substitutes
                 .insert(expected.id, format!("_ck_expected{id}"));
         } else if let Some(access) = self.instrumented(expected) {
-            self.substitute_pointer(expected, access, "", 1);
+            self.substitute_pointer(expected, access);
         }
         format!(
             "({{ __typeof__(({}) + 0) {cell} = {address}, {safe} = {read}; {before} \
@@ -212,6 +214,8 @@ impl<'a> Body<'a, '_> {
                     object,
                     objects: 1,
                     ranges: vec![(0, Some(object.bytes))],
+                    alignment: object.alignment,
+                    lead: 0,
                     kind: UseKind::AsyncCopy,
                     is_in_bounds: false,
                     has_padding: true,

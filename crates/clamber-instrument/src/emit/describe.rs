@@ -120,19 +120,14 @@ impl Writer<'_> {
             let access = accesses
                 .find(|it| test(it.mode))
                 .map(|it| (it.instance, it.shown));
-            let mut images = analysis.image_uses.iter();
-            let image = images
-                .find(|it| (it.argument, it.writes) == (index, writes))
-                .map(|it| (it.instance, it.call));
             let is_opaque = region.is_some_and(|region| analysis.regions[region].is_opaque);
-            let found = access
-                .or(image)
-                .map(|(instance, node)| self.locate(instance, &node.span));
+            let found = access.map(|(instance, node)| self.locate(instance, &node.span));
             found.or_else(|| is_opaque.then(|| declared.clone()))
         };
         Parameter {
             name: variable.name.clone(),
-            space: region.map(|region| analysis.regions[region].space),
+            space: (region.map(|region| analysis.regions[region].space))
+                .filter(|_| variable.ty.pointee().is_some()),
             layout: variable.ty.pointee().unwrap_or(&variable.ty).layout(),
             read: first(false),
             written: first(true),
@@ -163,6 +158,7 @@ impl Writer<'_> {
             name: variable.name.clone(),
             declared: self.units[variable.unit].text.locate(&variable.name_span),
             space: region.space,
+            storage: region.storage,
             argument: region.argument,
             word: memory.word(index),
             bytes: variable.ty.bytes,
@@ -171,6 +167,7 @@ impl Writer<'_> {
             granule: memory.granule(index),
             is_checked: memory.regions.contains_key(&index),
             is_reinterpreted: region.is_reinterpreted,
+            alignment_check: memory.alignment_check(index),
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),
             is_used_plainly: (accesses.clone())

@@ -1,8 +1,6 @@
 //! The checker's state, and the macros that set it up and tear it down around the kernel's body.
 
-use std::fmt::Write;
-
-use super::memory_checks::{MemoryChecks, address};
+use super::memory_checks::MemoryChecks;
 use super::{CORE, Writer};
 use crate::ids::{InstanceId, UnitId};
 use crate::{Space, layout};
@@ -75,32 +73,26 @@ impl Writer<'_> {
         } else {
             enter.push("_CK_POOL_SPACE ulong *const _ck_shadow = 0".into());
         }
+        enter.extend(memory.entry());
         for &index in memory.regions.keys() {
             let region = &self.analysis.regions[index];
             let (held, word) = (
                 format!("_ck->r{index}"),
                 memory.word(index).unwrap_or_default(),
             );
-            let (start, bytes) = match region.argument {
-                Some(_) => (
-                    address(
-                        region.space,
-                        &self.analysis.tree.variables[region.variable].name,
-                    ),
-                    number(word),
-                ),
-                None => ("0".into(), "0".into()),
-            };
+            let (start, bytes) = memory.first_span(index);
             enter.push(format!(
                 "{held}.span.start = {start}; {held}.span.bytes = {bytes}"
             ));
             if region.space == Space::Local {
                 enter.push(format!("{held}.shadow = _ck_shadow + {}", number(word + 1)));
-            } else if let (Space::Global, Some(argument)) = (region.space, region.argument) {
+            } else if region.space == Space::Global {
                 enter.push(format!(
                     "{held}.shadow = _CK_SHADOW_BUFFER + {}",
                     number(word + 1)
                 ));
+            }
+            if let (Space::Global, Some(argument)) = (region.space, region.argument) {
                 enter.push(format!(
                     "{held}.map = _CK_MAP{index} + {}",
                     number(word + 2)
@@ -140,6 +132,7 @@ impl Writer<'_> {
             ("REPORTS_RACES", self.checks.races.into()),
             ("PREDICATES_ALL", self.checks.predicates_all.into()),
             ("COPIES", self.has_copies.into()),
+            ("IMAGES", memory.has_images().into()),
             ("PTX", dialect.defines("__NV_CL_C_VERSION").into()),
             ("SINK_ALIGNMENT", memory.sink_alignment),
             ("GLOBAL_SINK", memory.sink(Space::Global)),
@@ -169,15 +162,8 @@ impl Writer<'_> {
 
     /// The types that each unit starts with.
     pub fn types(&self, memory: &MemoryChecks) -> String {
-        let mut text = "typedef struct {\n_ck_core core;\n".to_owned();
-        for &region in memory.regions.keys() {
-            let _ = writeln!(
-                text,
-                "_ck_{} r{region};",
-                self.analysis.regions[region].space.name()
-            );
-        }
-        text += "} _ck_state;\n";
+        let fields = memory.fields();
+        let mut text = format!("typedef struct {{\n_ck_core core;\n{fields}}} _ck_state;\n");
         if self.has_copies {
             text += "#define event_t uint\n";
         }

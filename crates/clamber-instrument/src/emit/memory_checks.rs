@@ -6,20 +6,24 @@ use std::fmt::Write;
 
 use typed_index_collections::TiVec;
 
-use super::hook::{AccessHook, PointerUse, Subscript, UseKind};
+use super::hook::{AccessHook, PixelUse, PointerUse, Subscript, UseKind};
 use super::sites::Sites;
-use super::{CORE, Checks};
+use super::{CORE, Checks, variables};
 use crate::Space;
 use crate::analysis::{Access, Analysis, Place, Region};
 use crate::ids::{AccessId, RegionId, SiteId, VariableId};
 use crate::layout::{self, bits_for};
+use crate::model::Storage;
 use crate::syntax::{Form, Kind};
 
 /// A larger private variable gets no map of its initialised bytes.
 const MAX_MAPPED_BYTES: u64 = 64 << 10;
 
+/// That of OpenCL C's widest type. No buffer is promised more.
+const MAX_ALIGNMENT: u64 = 128;
+
 pub(super) struct MemoryChecks<'a> {
-    analysis: &'a Analysis<'a>,
+    pub analysis: &'a Analysis<'a>,
     checks: Checks,
     /// Whether each access is checked against its regions.
     is_checked: TiVec<AccessId, bool>,
@@ -63,6 +67,7 @@ impl<'a> MemoryChecks<'a> {
         let variable = |region| analysis.variable(region);
         let has_known_extent = |region: RegionId| {
             analysis.regions[region].argument.is_some()
+                || analysis.regions[region].storage == Storage::Heap
                 || (variable(region).ty.bytes > 0 && !variable(region).can_be_skipped)
         };
         let has_map = |region: RegionId| {
@@ -77,15 +82,16 @@ impl<'a> MemoryChecks<'a> {
         };
         let maps: TiVec<RegionId, _> = analysis.regions.keys().map(has_map).collect();
         for (id, access) in analysis.accesses.iter_enumerated() {
-            let space = access.space(&analysis.regions);
             let is_in_bounds = access.is_direct && Place::of(access.node).is_inside;
-            let is_shadowed = space == Space::Local && (checks.races || checks.uninitialized);
-            let needs_check = |&region: &RegionId| !is_in_bounds || is_shadowed || maps[region];
-            let allows_check =
-                |&it: &RegionId| has_known_extent(it) && analysis.regions[it].space == space;
+            let is_shadowed = |region: &Region| match region.space {
+                Space::Local => checks.races || checks.uninitialized,
+                _ => checks.races && region.storage == Storage::Persistent,
+            };
+            let needs_check =
+                |&it: &RegionId| !is_in_bounds || is_shadowed(&analysis.regions[it]) || maps[it];
             let is_needed =
                 checks.memory && (access.is_null || access.regions.iter().any(needs_check));
-            let is_checked = is_needed && access.regions.iter().all(allows_check);
+            let is_checked = is_needed && access.regions.iter().all(|&it| has_known_extent(it));
             self.is_checked.push(is_checked);
             if is_checked {
                 let regions = access.regions.iter();
@@ -121,11 +127,28 @@ impl<'a> MemoryChecks<'a> {
 
     /// Where a region's launch parameters start, if it has any. Past the last region, their total.
     pub fn word(&self, region: RegionId) -> Option<usize> {
-        let has_words = |it: &Region| it.argument.is_some() || it.space == Space::Local;
+        let words = |it: &Region| match it.space {
+            _ if it.storage == Storage::Image => 6,
+            Space::Global | Space::Local => 3,
+            _ => 3 * usize::from(it.argument.is_some()),
+        };
         let (before, rest) = self.analysis.regions.split_at(region);
-        rest.first().is_none_or(has_words).then(|| {
-            layout::REGION_WORDS as usize + 3 * before.iter().filter(|it| has_words(it)).count()
-        })
+        (rest.first().is_none_or(|it| words(it) > 0))
+            .then(|| layout::REGION_WORDS as usize + before.iter().map(words).sum::<usize>())
+    }
+
+    /// How the alignment of a region's accesses is checked, if their types do not assure it. Where
+    /// the compiler puts a private or constant variable is luck, so only the offset counts there.
+    pub fn alignment_check(&self, id: RegionId) -> u32 {
+        let (region, ty) = (&self.analysis.regions[id], &self.analysis.variable(id).ty);
+        let is_placed = region.argument.is_some()
+            || region.space == Space::Local
+            || region.storage == Storage::Heap;
+        match region.is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed() {
+            true if is_placed => layout::CHECKS_ADDRESS,
+            true => layout::CHECKS_OFFSET,
+            false => 0,
+        }
     }
 
     /// The granularity of a region's shadow: the largest size that no access splits.
@@ -150,13 +173,12 @@ impl<'a> MemoryChecks<'a> {
 
     /// The text of a region's options.
     fn options(&self, region: RegionId) -> String {
-        match self.word(region) {
-            Some(_) => format!("_CK_R{region}"),
-            None if self.regions[&region] => {
-                (bits_for(self.granule(region)) | layout::MAPPED).to_string()
-            }
-            None => "0".into(),
+        let mut options = self.alignment_check(region);
+        if self.regions[&region] {
+            options |= bits_for(self.granule(region)) | layout::MAPPED;
         }
+        self.word(region)
+            .map_or(options.to_string(), |_| format!("_CK_R{region}"))
     }
 
     fn mode(&self, usage: &PointerUse) -> u32 {
@@ -176,6 +198,12 @@ impl<'a> MemoryChecks<'a> {
         mode | if usage.has_padding { layout::PADDED } else { 0 }
     }
 
+    /// The heap, if an access may reach it. It comes first, and so takes what fits no region.
+    fn heap_of(&self, access: &Access) -> Option<RegionId> {
+        let first = access.regions.first().copied();
+        first.filter(|&it| self.analysis.regions[it].storage == Storage::Heap)
+    }
+
     /// Statements that check each range of an access against the region that it is in.
     fn range_checks(&self, usage: &PointerUse, space: Space, site: SiteId) -> String {
         let access = &self.analysis.accesses[usage.access];
@@ -188,16 +216,41 @@ impl<'a> MemoryChecks<'a> {
         for (offset, bytes) in &usage.ranges {
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
             let bytes = bytes.map_or(format!("sizeof *_ck_to{id}"), |it| it.to_string());
+            let alignment = usage.alignment.clamp(1, MAX_ALIGNMENT);
+            let alignment = alignment | ((usage.lead + offset) % alignment) << 16;
+            let regions = &self.analysis.regions;
+            // A generic address is taken to the space of the region that it is compared with.
+            let within = |region: RegionId, address: &str| match space {
+                Space::Generic => format!(
+                    "_CK_WITHIN(__{}, _ck->r{region}.span, {address})",
+                    regions[region].space.name()
+                ),
+                _ => address.to_owned(),
+            };
+            let base = format!("_ck_base{id}");
             let check = |region: RegionId| {
-                let (space, options) = (space.name(), self.options(region));
+                let start = match regions[region].storage {
+                    Storage::Heap => format!("heap({CORE}, &_ck->heap, {base}"),
+                    _ => format!("{}({CORE}", regions[region].space.name()),
+                };
                 format!(
-                    "_ck_check_{space}({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
-                     {bytes}, {site}, {mode}, {digest})"
+                    "_ck_check_{start}, &_ck->r{region}, {region}, {}, {}, {bytes}, {alignment}, \
+                     {site}, {mode}, {digest})",
+                    self.options(region),
+                    within(region, &at)
                 )
             };
-            let score =
-                |it| format!("_ck_match_score(_ck->r{it}.span, _ck_base{id}, {at}, {bytes})");
+            let score = |&it: &RegionId| {
+                let (base, at) = (within(it, &base), within(it, &at));
+                format!("_ck_match_score(_ck->r{it}.span, {base}, {at}, {bytes})")
+            };
             let _ = write!(text, "if (_ck_ok{id}) {{ ");
+            if let Some(heap) = self.heap_of(access) {
+                let _ = write!(
+                    text,
+                    "_ck_bind_heap(&_ck->heap, &_ck->r{heap}, {base}, {at}); "
+                );
+            }
             if let [first, others @ ..] = &access.regions[..] {
                 let mut choice = check(*first);
                 if !others.is_empty() {
@@ -232,7 +285,12 @@ impl AccessHook for MemoryChecks<'_> {
             true => declared_space(access),
             false => access.space(&analysis.regions),
         };
-        let sink = self.sinks.entry(space).or_default();
+        let sink_space = if space == Space::Generic {
+            Space::Global
+        } else {
+            space
+        };
+        let sink = self.sinks.entry(sink_space).or_default();
         *sink = (*sink).max(usage.object.bytes * usage.objects);
         self.sink_alignment = self.sink_alignment.max(usage.object.alignment);
 
@@ -242,7 +300,11 @@ impl AccessHook for MemoryChecks<'_> {
             Some(site) if access.is_null => {
                 let may_be_valid = analysis.loads_pointers;
                 // On a GPU, the addresses of local and private memory start near 0.
-                let lowest = if space == Space::Global { 1 << 16 } else { 1 };
+                let lowest = if space == Space::Global {
+                    layout::NULL_PAGES
+                } else {
+                    1
+                };
                 format!(
                     "_ck_ok{id} = _ck_check_null({CORE}, _ck_base{id}, {may_be_valid}, {lowest}, {site}); "
                 )
@@ -252,7 +314,11 @@ impl AccessHook for MemoryChecks<'_> {
                 self.range_checks(&usage, space, site)
             }
         };
-        let sink = format!("_ck_sink_{}({CORE}, {})", space.name(), self.mode(&usage));
+        let sink = format!(
+            "_ck_sink_{}({CORE}, {})",
+            sink_space.name(),
+            self.mode(&usage)
+        );
         let PointerUse { ty, pointer, .. } = usage;
         format!(
             "({{ bool _ck_ok{id} = true; size_t _ck_base{id} = 0; {ty} _ck_to{id} = {pointer}; \
@@ -260,10 +326,51 @@ impl AccessHook for MemoryChecks<'_> {
         )
     }
 
+    fn at_pixel(&mut self, usage: PixelUse, sites: &mut Sites) -> String {
+        let region = self.analysis.accesses[usage.access].regions[0];
+        let (site, channels) = (sites.of_access(usage.access), usage.channels);
+        let mode = mode_bits(self.analysis, self.checks, usage.access);
+        self.shared_checks += 1;
+        let (mut at, mut start, mut has_border) = (usage.coordinates, String::new(), "0".into());
+        if let Some(sampler) = &usage.sampler {
+            let (kind, count) = (if usage.are_floats { "float" } else { "int" }, at.len());
+            for (index, coordinate) in at.iter_mut().enumerate() {
+                let size = format!("_ck->image{region}.size[{index}]");
+                *coordinate = match usage.has_layers && index + 1 == count {
+                    true => format!("_ck_layer_{kind}({coordinate}, {size})"),
+                    false => format!("_ck_sample_{kind}({coordinate}, {size}, {sampler})"),
+                };
+            }
+            let is_integer = !usage.are_floats;
+            start =
+                format!("_ck_check_sampler({CORE}, {sampler}, {is_integer}, {channels}, {site}), ");
+            has_border = format!("_CK_ADDRESSING({sampler}) != CLK_ADDRESS_NONE");
+        }
+        at.resize(3, "0".into());
+        let digest =
+            (usage.stored).map_or("0".into(), |it| format!("_ck_digest(&{it}, sizeof {it})"));
+        format!(
+            "{start}_ck_check_pixel({CORE}, &_ck->r{region}, &_ck->image{region}, {region}, \
+             _CK_R{region}, {}, {has_border}, {channels}, {site}, {mode}, {digest})",
+            at.join(", ")
+        )
+    }
+
+    /// The checks keep a variable in memory, where a cast to a wider type needs that alignment.
+    fn alignment_of(&self, variable: VariableId) -> Option<u64> {
+        let analysis = self.analysis;
+        let region = *self.regions.keys().find(|&&it| {
+            let region = &analysis.regions[it];
+            region.variable == variable && region.space == Space::Private && region.is_reinterpreted
+        })?;
+        let needs = analysis.accesses_to(region).map(|it| it.node.ty.alignment);
+        (needs.max()).filter(|&it| it > analysis.variable(region).ty.alignment)
+    }
+
     /// Saves the base's address, unless it can point into only one region.
     fn at_base(&mut self, access: AccessId, original: &str, text: String) -> String {
         let (is_checked, access) = (self.is_checked[access], &self.analysis.accesses[access]);
-        if access.regions.len() == 1 || !is_checked {
+        if (access.regions.len() == 1 && self.heap_of(access).is_none()) || !is_checked {
             return text;
         }
         let id = access.node.id;
@@ -304,8 +411,8 @@ impl AccessHook for MemoryChecks<'_> {
             let region = &self.analysis.regions[**region];
             region.variable == variable && region.argument.is_none()
         })?;
-        let variable = &self.analysis.tree.variables[variable];
-        let (name, bytes) = (&variable.name, variable.ty.bytes);
+        let name = variables::lvalue(self.analysis, variable);
+        let bytes = self.analysis.tree.variables[variable].ty.bytes;
         let start = address(self.analysis.regions[region].space, &format!("&{name}"));
         // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.
         let mut setup = format!(

@@ -9,13 +9,16 @@ mod describe;
 mod divergence;
 mod function;
 mod hook;
+mod images;
 mod kernel;
 mod loops;
 mod memory_checks;
 mod padding;
 mod predication;
+mod regions;
 mod sites;
 mod statement;
+pub(crate) mod variables;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -199,6 +202,7 @@ impl<'a> Body<'a, '_> {
                     self.substitute_place(output, false, None);
                 }
             }
+            &Kind::Variable(variable) => return variables::lvalue(self.analysis, variable),
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),

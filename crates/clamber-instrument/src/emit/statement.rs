@@ -135,6 +135,18 @@ impl<'a> Body<'a, '_> {
                 .ty
                 .space
                 .is_none_or(|space| space == Space::Private);
+            if let Some(bytes) = self.hook.alignment_of(index) {
+                let end = match declarator.value() {
+                    Some(value) => self.code(0..value.span.start).rfind('=').unwrap_or(done),
+                    None => self.declarator_end(declarator.span.end),
+                };
+                let _ = write!(
+                    text,
+                    "{} __attribute__((aligned({bytes})))",
+                    self.code(done..end)
+                );
+                done = end;
+            }
             if let Some(value) = declarator.value().filter(|_| is_private) {
                 text += self.code(done..value.span.start);
                 text += &self.expression(value);

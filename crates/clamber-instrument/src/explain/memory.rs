@@ -1,15 +1,16 @@
-//! Accesses that are out of bounds, that read uninitialised memory, or that are not allowed.
+//! Accesses that are out of bounds, misaligned or not allowed, or that read uninitialised memory.
 
 use clamber_report::{Finding, Kind, counted};
 
 use super::Explainer;
-use crate::model::{Region, Site};
+use crate::ids::RegionId;
+use crate::model::{Region, Site, Storage};
 use crate::record::Fault;
-use crate::{AccessRestriction, Argument, Shape, Space, layout};
+use crate::{Argument, Shape, Space, layout};
 
 impl Explainer<'_> {
     /// A finding at an access, which is labelled with who did what.
-    fn at_access(&self, finding: Finding, fault: &Fault, site: &Site, object: &str) -> Finding {
+    pub fn at_access(&self, finding: Finding, fault: &Fault, site: &Site, object: &str) -> Finding {
         let actor = site.actor(self.reporter(fault));
         finding.at(site
             .location
@@ -29,20 +30,24 @@ impl Explainer<'_> {
                 format!("pass a buffer for `{name}`, or test the pointer before using it"),
             ),
             _ if offset < 0 => (
-                format!("{noun} before the start of `{name}`"),
+                format!("{noun} before the start of {}", region.name_at(site)),
                 "guard the access at the lower edge, or clamp the index; if the index should be \
                  large, its `int` has overflowed"
                     .into(),
             ),
             _ => (
-                format!("{noun} past the end of `{name}`"),
+                format!("{noun} past the end of {}", region.name_at(site)),
                 self.how_to_fit(region, fault),
             ),
         };
         let finding = Finding::error(Kind::OutOfBounds, message, help);
-        let mut finding = self.at_access(finding, fault, site, &region.element_at(offset));
+        let mut finding =
+            self.at_access(finding, fault, site, &self.object_at(region, fault.first));
         let element = &region.element;
+        let lead = self.offset_of(region);
         finding.notes.push(match size.checked_div(element.bytes) {
+            _ if region.storage == Storage::Heap => format!("that allocation has {size} bytes"),
+            _ if lead > 0 => format!("`{name}` points to byte {lead} of an allocation of {size}"),
             Some(count) => {
                 let elements = counted(count, "element", "elements");
                 format!(
@@ -72,6 +77,9 @@ impl Explainer<'_> {
         let (name, element, size) = (&region.name, &region.element, fault.second);
         let items = self.plan.launch.global[0];
         match (region.space, region.argument, &element.shape) {
+            _ if region.storage == Storage::Heap => {
+                "compare the index with the length before the access, or allocate more".into()
+            }
             (_, None, _) => format!("make `{name}` longer, or keep the index below its length"),
             (Space::Local, ..) => format!(
                 "give `{name}` more room when its argument is set; that size is in bytes, and each \
@@ -153,7 +161,7 @@ impl Explainer<'_> {
         };
         let message = format!("read of {state} {} memory in `{name}`", region.space.name());
         let finding = Finding::error(Kind::UninitializedRead, message, help).warning_if(is_partial);
-        let finding = self.at_access(finding, fault, site, &region.element_at(fault.first as i64));
+        let finding = self.at_access(finding, fault, site, &self.object_at(region, fault.first));
         Some(finding.at(region.declared.labelled("declared here")))
     }
 
@@ -173,24 +181,66 @@ impl Explainer<'_> {
         finding
     }
 
+    pub fn misaligned(&self, fault: &Fault, site: &Site) -> Option<Finding> {
+        let region = self.region(RegionId::from(fault.detail as usize))?;
+        let (width, excess, offset) = (fault.second >> 32, fault.second as u32, fault.first);
+        let name = &region.name;
+        let help = if region.space == Space::Local && offset.is_multiple_of(width) {
+            format!(
+                "local memory is aligned only for the type that it is declared with: declare \
+                 `{name}` with the widest type that is used in it"
+            )
+        } else {
+            format!(
+                "use `vload` and `vstore`, which need only an element's alignment, or copy byte by \
+                 byte; or keep the offset a multiple of {width} bytes"
+            )
+        };
+        let message = format!("misaligned {} in {}", site.noun(), region.name_at(site));
+        let finding = Finding::error(Kind::MisalignedAccess, message, help);
+        let place = format!("at byte {}", offset as i64 - self.offset_of(region));
+        Some(self.at_access(finding, fault, site, &place).note(format!(
+            "its type needs an address that is a multiple of {width}, and this one is {excess} \
+             past that"
+        )))
+    }
+
     pub fn restricted(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let region = self.region(fault.region())?;
-        let (name, buffer) = (&region.name, self.plan.launch.buffer(region)?);
-        let (access, restriction, flag) = match fault.detail {
-            0 => ("read of", buffer.no_reading?, "CL_MEM_WRITE_ONLY"),
-            _ => ("write to", buffer.no_writing?, "CL_MEM_READ_ONLY"),
+        let (name, options) = (region.name_at(site), fault.second as u32);
+        let (access, mapped, flag) = match fault.detail {
+            0 => ("read of", layout::READS_MAPPED, "CL_MEM_WRITE_ONLY"),
+            _ => ("write to", layout::WRITES_MAPPED, "CL_MEM_READ_ONLY"),
         };
-        let (message, help) = match restriction {
-            AccessRestriction::Flags => (
-                format!("{access} `{name}`, whose buffer is {flag}"),
-                "create the buffer with CL_MEM_READ_WRITE",
-            ),
-            AccessRestriction::Mapped => (
-                format!("{access} `{name}` while the host has it mapped"),
-                "enqueue `clEnqueueUnmapMemObject` before the kernel, and map the buffer again afterwards",
-            ),
+        let buffer = self.plan.launch.buffer(region);
+        let (object, unmap) = match region.storage {
+            Storage::Image => ("image", "clEnqueueUnmapMemObject"),
+            _ if buffer.is_some_and(|it| it.shared.is_none()) => {
+                ("buffer", "clEnqueueUnmapMemObject")
+            }
+            _ => ("allocation", "clEnqueueSVMUnmap"),
         };
-        let finding = Finding::error(Kind::AccessViolation, message, help);
-        Some(self.at_access(finding, fault, site, &region.element_at(fault.first as i64)))
+        let finding = if options & layout::RELEASED != 0 {
+            Finding::error(
+                Kind::UseAfterRelease,
+                format!("{access} {name}, which has been freed"),
+                "free it only after its last use, and clear the pointers to it",
+            )
+        } else if options & mapped != 0 {
+            Finding::error(
+                Kind::AccessViolation,
+                format!("{access} {name} while the host has it mapped"),
+                format!(
+                    "enqueue `{unmap}` before the kernel, and map the {object} again afterwards"
+                ),
+            )
+        } else {
+            Finding::error(
+                Kind::AccessViolation,
+                format!("{access} {name}, whose {object} is {flag}"),
+                format!("create the {object} with CL_MEM_READ_WRITE"),
+            )
+        };
+        Some(self.at_access(finding, fault, site, &self.object_at(region, fault.first)))
     }
 }

@@ -4,6 +4,7 @@ mod advice;
 pub(crate) mod control;
 mod group_size;
 pub(crate) mod headers;
+mod images;
 mod memory;
 mod names;
 mod race;
@@ -66,12 +67,14 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
             layout::SATURATED,
             "its later races within a work-group are not checked: it passes too many barriers",
         ),
-        (
-            layout::UNKNOWN_POINTER,
-            "accesses through a pointer of unknown origin are not checked",
-        ),
     ] {
         gaps.extend(record.says(word).then(|| gap.to_owned()));
+    }
+    if let Some(site) = record.unknown_pointer().and_then(|it| explainer.site(it)) {
+        gaps.push(format!(
+            "accesses through a pointer of unknown origin are not checked ({}:{})",
+            site.location.file, site.location.line
+        ));
     }
     if !explainer.has(Check::Barriers) && faults.iter().any(|it| it.kind == layout::DIVERGENCE) {
         let gap = "only part of a work-group came to a call with a barrier, which was left out";
@@ -147,7 +150,12 @@ impl Explainer<'_> {
                 self.uninitialized_memory(fault, site)
             }
             layout::UNINITIALIZED_VARIABLE => Some(self.uninitialized_variable(fault, site)),
+            layout::RESTRICTED if self.is_in_place(fault) => self.in_place(fault, site),
             layout::RESTRICTED => self.restricted(fault, site),
+            layout::MISALIGNED => self.misaligned(fault, site),
+            layout::OUTSIDE_IMAGE => self.outside_image(fault, site),
+            layout::WRONG_CHANNELS => self.wrong_channels(fault, site),
+            layout::BAD_SAMPLER => Some(self.bad_sampler(fault, site)),
             layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
             layout::SPIN => Some(self.spin(fault, site)),
             layout::CYCLE | layout::TIMED_OUT => self.stopped(fault, site),

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use super::Explainer;
-use crate::model::{Mode, Region, Role, Site};
+use crate::model::{Mode, Region, Role, Site, Storage};
 use crate::record::Fault;
 use crate::{Layout, Shape};
 
@@ -49,6 +49,23 @@ impl Explainer<'_> {
         self.plan.launch.local.unwrap_or(seen)
     }
 
+    /// How far into a region its argument points.
+    pub fn offset_of(&self, region: &Region) -> i64 {
+        let shared = self.plan.launch.buffer(region).and_then(|it| it.shared);
+        shared.map_or(0, |it| it.offset as i64)
+    }
+
+    /// What lies at a byte of a region, such as an element or a pixel.
+    pub fn object_at(&self, region: &Region, offset: u64) -> String {
+        match self.plan.launch.image(region) {
+            Some(image) => format!("{} of `{}`", image.pixel_at(offset), region.name),
+            None if region.storage == Storage::Heap => {
+                format!("byte {} of a shared allocation", offset as i64)
+            }
+            None => region.element_at((offset as i64).wrapping_sub(self.offset_of(region))),
+        }
+    }
+
     /// The work-item that reported a fault.
     pub fn reporter(&self, fault: &Fault) -> WorkItem {
         self.work_item(fault, fault.id)
@@ -83,8 +100,16 @@ impl Explainer<'_> {
 }
 
 impl Region {
+    /// Its name in a message about an access. The heap has none, so the access stands for it.
+    pub(super) fn name_at(&self, site: &Site) -> String {
+        match self.storage {
+            Storage::Heap => format!("the shared memory that `{}` is in", site.subject),
+            _ => format!("`{}`", self.name),
+        }
+    }
+
     /// The element at a byte, such as `points[3].mass`. It may lie outside the region.
-    pub(super) fn element_at(&self, offset: i64) -> String {
+    fn element_at(&self, offset: i64) -> String {
         let bytes = self.element.bytes as i64;
         if bytes == 0 || (self.is_reinterpreted && offset % bytes != 0) {
             return format!("byte {offset} of `{}`", self.name);

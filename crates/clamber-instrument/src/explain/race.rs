@@ -112,9 +112,9 @@ impl Explainer<'_> {
                 (one.idioms.is_pretest || one.idioms.is_speculative) && other.mode().is_atomic()
             });
 
-        let mut names = vec![format!("`{}`", region.name)];
+        let mut names = vec![region.name_at(later)];
         let alias = self.alias(&race);
-        names.extend(alias.map(|it| format!("`{}`", it.name)));
+        names.extend(alias.map(|it| it.name_at(earlier)));
         names.sort();
         let names = names.join(" and ");
         let barrier = self.partial_barrier(&race).filter(|_| !is_same);
@@ -192,7 +192,7 @@ impl Explainer<'_> {
         } else {
             "they are in different work-groups".into()
         };
-        let element = region.element_at(fault.first as i64);
+        let element = self.object_at(region, fault.first);
         finding.notes.push(format!(
             "both use {element}, in {} memory; {place}",
             region.space.name()
@@ -287,7 +287,7 @@ impl Explainer<'_> {
             self.region(RegionId::from(fault.detail as usize))?,
             self.site(fault.other_site())?,
         );
-        let element = region.element_at(fault.first as i64);
+        let element = self.object_at(region, fault.first);
         let finding = Finding::error(
             Kind::DataRace,
             format!("data race on `{}` with an unfinished copy", region.name),

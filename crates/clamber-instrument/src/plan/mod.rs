@@ -1,6 +1,8 @@
 //! Fits a kernel's checks to one launch. What can be known on the host becomes a macro, so that the
 //! driver drops the checks that the launch cannot need.
 
+mod heap;
+mod images;
 mod variant;
 
 use std::collections::BTreeMap;
@@ -10,8 +12,8 @@ use typed_index_collections::{TiVec, ti_vec};
 
 use crate::ids::RegionId;
 use crate::layout::{self, bits_for};
-use crate::model::Region;
-use crate::{Argument, Buffer, Hidden, Kernel, Launch, Space};
+use crate::model::{Region, Storage};
+use crate::{AccessRestriction, Argument, Buffer, Hidden, Kernel, Launch, Space};
 
 /// How many groups of each compute unit can keep their local shadow in global memory at once.
 const POOL_SLOTS_PER_UNIT: u64 = 16;
@@ -33,6 +35,8 @@ pub struct Plan {
     pub hidden: Vec<Hidden>,
     pub(crate) launch: Launch,
     pub(crate) options: TiVec<RegionId, u32>,
+    /// The pairs of a source and a target that are one image.
+    pub(crate) in_place: Vec<(RegionId, RegionId)>,
     pub(crate) id_bits: u32,
     pub(crate) gaps: Vec<String>,
 }
@@ -45,6 +49,8 @@ struct Planner<'a> {
     launch: &'a Launch,
     options: TiVec<RegionId, u32>,
     words: Vec<u64>,
+    in_place: Vec<(RegionId, RegionId)>,
+    allocations: Vec<heap::Entry>,
     /// The sizes of the global and the local shadow, in words.
     global_words: u64,
     local_words: u64,
@@ -55,7 +61,16 @@ struct Planner<'a> {
 pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     let model = &kernel.model;
     let has_large_sinks = model.global_sink > layout::SMALL_SINK;
+    let whole = |region: &Region| Buffer {
+        bytes: 0..region.bytes,
+        ..Buffer::default()
+    };
+    let variables = model.regions.iter_enumerated();
+    let variables = variables.filter(|it| it.1.storage == Storage::Persistent);
+    let variables = Vec::from_iter(variables.map(|(id, region)| (id, region, whole(region))));
     let mut planner = Planner {
+        in_place: Vec::new(),
+        allocations: Vec::new(),
         kernel,
         launch: &launch,
         options: ti_vec![0; model.regions.len()],
@@ -72,19 +87,34 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     let id_bits = planner.number_work_items();
     planner.limit_loops();
     planner.shadow_local_memory();
-    let mut roots = Vec::from_iter(planner.describe_buffers().into_values());
+    planner.describe_images();
+    let mut roots = planner.describe_buffers();
+    planner.alias_heap(&mut roots);
+    let variables = variables.iter().map(|it| vec![(it.0, it.1, &it.2)]);
+    let mut roots = Vec::from_iter(roots.into_values().chain(variables));
     // Small buffers come first, in case there is no room for every shadow.
     roots.sort_by_key(|aliases| aliases.iter().map(|it| it.2.bytes.end).max());
     for aliases in &roots {
-        planner.shadow(aliases, id_bits);
+        if !planner.watch_in_place(aliases) {
+            planner.shadow(aliases, id_bits);
+        }
+        planner.enter_allocation(aliases);
     }
+    planner.finish_heap();
+    planner.gaps.dedup();
     let (variant, hidden) = planner.arguments(has_large_sinks);
-    let Planner { options, gaps, .. } = planner;
+    let Planner {
+        options,
+        in_place,
+        gaps,
+        ..
+    } = planner;
     Plan {
         variant,
         hidden,
         launch,
         options,
+        in_place,
         id_bits,
         gaps,
     }
@@ -96,6 +126,10 @@ fn shadow_options(has_two_words: bool, shift: u32) -> (u32, u64) {
         true => (layout::SHADOWED | layout::TWO_WORDS | shift, 2),
         false => (layout::SHADOWED | shift, 1),
     }
+}
+
+fn set_bits(bits: impl IntoIterator<Item = (u32, bool)>) -> u32 {
+    bits.into_iter().filter(|bit| bit.1).map(|bit| bit.0).sum()
 }
 
 impl Launch {
@@ -116,6 +150,7 @@ impl Launch {
     pub(crate) fn buffer(&self, region: &Region) -> Option<&Buffer> {
         match &self.arguments[region.argument?] {
             Argument::Buffer(buffer) => Some(buffer),
+            Argument::Image(image) => Some(&image.buffer),
             _ => None,
         }
     }
@@ -169,25 +204,22 @@ impl<'a> Planner<'a> {
         let mut roots = BTreeMap::<_, Aliases>::new();
         for (index, region, word) in self.regions() {
             self.words[word] = self.launch.bytes(region);
+            self.options[index] |= region.alignment_check;
             let Some(buffer) = self.launch.buffer(region) else {
                 continue;
             };
-            self.words[word + 2] = buffer.bytes.start;
-            let is_global = region.is_checked && region.space == Space::Global;
+            let offset = buffer.shared.map_or(0, |it| it.offset);
+            self.words[word + 2] = buffer.shared.map_or(buffer.bytes.start, |it| it.offset);
+            let is_global = region.is_checked
+                && region.space == Space::Global
+                && region.storage != Storage::Image;
             let has_room = region
                 .argument
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
             let can_measure = is_global && has_room && self.kernel.model.has_long_maximum;
-            let checks_restrictions = self.has(Check::Access);
             let bits = [
-                (
-                    layout::NO_READING,
-                    checks_restrictions && region.is_read && buffer.no_reading.is_some(),
-                ),
-                (
-                    layout::NO_WRITING,
-                    checks_restrictions && region.is_written && buffer.no_writing.is_some(),
-                ),
+                (layout::INTERIOR, offset > 0),
+                (layout::CHECKS_ADDRESS, buffer.shared.is_some()),
                 (
                     layout::MAPPED,
                     is_global && buffer.has_written_map && !region.is_opaque,
@@ -197,7 +229,7 @@ impl<'a> Planner<'a> {
                     self.launch.measure_extents && can_measure && !region.is_opaque,
                 ),
             ];
-            self.options[index] = bits.iter().filter(|bit| bit.1).map(|bit| bit.0).sum();
+            self.options[index] |= set_bits(bits) | self.restrictions(region, buffer);
             if region.is_used() || region.is_opaque {
                 roots
                     .entry(buffer.root)
@@ -208,10 +240,28 @@ impl<'a> Planner<'a> {
         roots
     }
 
+    /// The options that report the uses which a buffer does not allow.
+    fn restrictions(&self, region: &Region, buffer: &Buffer) -> u32 {
+        use AccessRestriction::{Mapped, Released};
+        let is_wanted = |is_used| is_used && self.has(Check::Access);
+        let reading = buffer.no_reading.filter(|_| is_wanted(region.is_read));
+        let writing = buffer.no_writing.filter(|_| is_wanted(region.is_written));
+        set_bits([
+            (layout::NO_READING, reading.is_some()),
+            (layout::NO_WRITING, writing.is_some()),
+            (layout::READS_MAPPED, reading == Some(Mapped)),
+            (layout::WRITES_MAPPED, writing == Some(Mapped)),
+            (layout::RELEASED, buffer.no_reading == Some(Released)),
+        ])
+    }
+
     /// Whether each work-item keeps to an element of its own, under all of an allocation's names.
     fn is_partitioned(&self, aliases: &Aliases) -> bool {
         let Launch { offset, global, .. } = self.launch;
-        let share = |it: &(_, &Region, &Buffer)| Some((it.1.own_element?, it.2.bytes.start));
+        let share = |(_, region, buffer): &(_, &Region, &Buffer)| {
+            let offset = buffer.shared.map_or(0, |it| it.offset);
+            Some((region.own_element?, buffer.bytes.start + offset))
+        };
         global[1..] == [1, 1]
             && offset[0].saturating_add(global[0]) <= 1 << 31
             && aliases
@@ -243,9 +293,14 @@ impl<'a> Planner<'a> {
             .map(|it| it.2.bytes.end)
             .max()
             .unwrap_or(start);
-        let sizes = checked
-            .clone()
-            .flat_map(|it| [it.1.granule, it.2.bytes.start - start]);
+        let sizes = checked.clone().flat_map(|(_, region, buffer)| {
+            let offset = buffer.shared.map_or(0, |it| it.offset);
+            [
+                self.launch.granule(region),
+                buffer.bytes.start - start,
+                offset,
+            ]
+        });
         let shift = sizes.fold(0, |all, size| all | size).trailing_zeros();
         let has_two_words = any(|it| it.is_read_atomically) && any(|it| it.is_written_plainly);
         let (options, stride) = shadow_options(has_two_words, shift);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Planner;
 use crate::ids::RegionId;
 use crate::model::Region;
-use crate::{Hidden, Space, layout};
+use crate::{Argument, Hidden, Space, layout};
 
 impl Planner<'_> {
     /// The macros that describe the launch, and the hidden arguments that they declare.
@@ -47,6 +47,21 @@ impl Planner<'_> {
                 let (name, map) = (format!("_ck_written{index}"), Hidden::Written(argument));
                 let map = pointer("__global uchar", &name, is_mapped.then_some(map));
                 define(&format!("MAP{index}"), &map);
+            }
+        }
+        if self.heap().is_some() {
+            let words = self.allocations.as_flattened().iter();
+            let table = Vec::from_iter(words.flat_map(|it| it.to_le_bytes()));
+            let table = (!table.is_empty()).then_some(Hidden::Table(table));
+            let ty = "__global const _ck_allocation";
+            define("ALLOCATIONS", &pointer(ty, "_ck_allocations", table));
+        }
+        if self.kernel.has_variables() {
+            pointer("__global uchar", "_ck_variables", Some(Hidden::Variables));
+        }
+        for (index, argument) in self.launch.arguments.iter().enumerate() {
+            if let Argument::Sampler(sampler) = argument {
+                define(&format!("SAMPLER{index}"), &sampler.text());
             }
         }
         define(

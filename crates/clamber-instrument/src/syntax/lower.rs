@@ -134,7 +134,13 @@ impl Lowering<'_> {
         self.variables.insert(raw.id.clone(), index);
         let ty = self.types.of(raw);
         self.types.declare_variable(&raw.name, &ty);
+        let mut values = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
+        let initializer = values.next().filter(|_| raw.init.is_some());
+        let starts_as_address =
+            ty.has_pointer() && initializer.is_some_and(|it| self.mentions_source(it));
         self.tree.variables.push(Variable {
+            initializer_span: initializer.map(Raw::span).unwrap_or_default(),
+            starts_as_address,
             name: raw.name.to_string(),
             unit: self.unit,
             name_span: raw.loc.token().unwrap_or_default(),

@@ -19,10 +19,11 @@ use crate::ids::{FunctionId, LabelId, NodeId, UnitId, VariableId};
 use crate::source::Span;
 
 /// All the units of a program.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Tree {
     /// Prototypes too.
     pub functions: TiVec<FunctionId, Function>,
+    /// The first is [`VariableId::HEAP`].
     pub variables: TiVec<VariableId, Variable>,
     /// For each unit, declarations that have the driver confirm the layouts of its types.
     pub file_assertions: TiVec<UnitId, String>,
@@ -46,7 +47,7 @@ pub(crate) struct Function {
     pub body: Option<Node>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Variable {
     pub name: String,
     pub unit: UnitId,
@@ -54,6 +55,10 @@ pub(crate) struct Variable {
     pub ty: Type,
     pub scope: Scope,
     pub has_initializer: bool,
+    /// What follows its `=`, if it has one.
+    pub initializer_span: Span,
+    /// Whether it holds a pointer, and its initialiser names another variable.
+    pub starts_as_address: bool,
     /// The offsets in the text at which it is assigned, stepped or given to `asm`, in whole or in part.
     pub changes: Vec<usize>,
     /// Whether a pointer to it, or to a part of it, is ever formed.
@@ -62,8 +67,9 @@ pub(crate) struct Variable {
     pub can_be_skipped: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Scope {
+    #[default]
     Program,
     Parameter,
     Block,
@@ -140,6 +146,23 @@ pub(crate) enum Kind {
     Unsupported(String),
 }
 
+impl Default for Tree {
+    fn default() -> Self {
+        let heap = Variable {
+            name: "shared virtual memory".into(),
+            ..Variable::default()
+        };
+        Self {
+            functions: TiVec::new(),
+            variables: vec![heap].into(),
+            file_assertions: TiVec::new(),
+            assertions: HashMap::new(),
+            definitions: HashMap::new(),
+            nodes: 0,
+        }
+    }
+}
+
 impl Tree {
     /// The definition that a call to `declaration` reaches.
     pub fn definition(&self, declaration: FunctionId) -> Option<FunctionId> {
@@ -176,6 +199,16 @@ impl Node {
     pub fn bare(&self) -> &Self {
         match self.kind {
             Kind::Paren | Kind::Cast => self.operand().bare(),
+            _ => self,
+        }
+    }
+
+    /// The pointer that this adds to or subtracts from, at any depth, or else itself.
+    pub fn without_offset(&self) -> &Self {
+        let sum = self.without_parens();
+        let mut pointers = sum.children().filter(|it| it.ty.pointee().is_some());
+        match (&sum.kind, pointers.next()) {
+            (Kind::Binary(operator), Some(pointer)) if operator != "," => pointer.without_offset(),
             _ => self,
         }
     }

@@ -391,11 +391,14 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
         clGetImageInfo: clGetImageInfo_t(_: MEMORY, _, _, _, _) => None;
         clGetPipeInfo: clGetPipeInfo_t(_: MEMORY, _, _, _, _) => None;
         clGetSupportedImageFormats: clGetSupportedImageFormats_t(_: CONTEXT, _, _, _, _, _) => None;
-        clCreateSampler: clCreateSampler_t(_: CONTEXT, _, _, _) -> SAMPLER => None;
+        clCreateSampler: clCreateSampler_t(_: CONTEXT, _, _, _) -> SAMPLER
+            => T::objects().enter_sampler(call.object()?);
         clCreateSamplerWithProperties: clCreateSamplerWithProperties_t(_: CONTEXT, _) -> SAMPLER
-            => None;
-        clRetainSampler: clRetainSampler_t(_: SAMPLER.retained()) => None;
-        clReleaseSampler: clReleaseSampler_t(_: SAMPLER.released()) => None;
+            => T::objects().enter_sampler(call.object()?);
+        clRetainSampler: clRetainSampler_t(it: SAMPLER.retained())
+            => retain::<T, _>(call, &T::objects().samplers, it);
+        clReleaseSampler: clReleaseSampler_t(it: SAMPLER.released())
+            => release(&T::objects().samplers, it);
         clGetSamplerInfo: clGetSamplerInfo_t(_: SAMPLER, _, _, _, _) => None;
         clSetProgramReleaseCallback: clSetProgramReleaseCallback_t(_: PROGRAM, _, _) => None;
         clSetProgramSpecializationConstant: clSetProgramSpecializationConstant_t(

@@ -21,6 +21,16 @@ pub fn buffer(context: Handle, flags: cl_mem_flags, bytes: u64) -> Result<Owned,
     }
 }
 
+/// Allocates a buffer that starts with these bytes.
+pub fn buffer_of(context: Handle, bytes: &[u8]) -> Result<Owned, Code> {
+    let (flags, from) = (CL_MEM_COPY_HOST_PTR, bytes.as_ptr().cast_mut().cast());
+    // SAFETY: the context is alive, and the driver only copies the bytes.
+    unsafe {
+        let buffer = create!(clCreateBuffer(context.raw(), flags, bytes.len(), from))?;
+        Ok(Owned::new(buffer, Class::Memory))
+    }
+}
+
 /// Enqueues the filling of a range of a buffer with one byte.
 pub fn fill(
     queue: Handle,

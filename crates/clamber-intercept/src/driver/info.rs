@@ -15,6 +15,7 @@ pub enum InfoQuery<'a> {
     Queue(Handle<'a>),
     Memory(Handle<'a>),
     Image(Handle<'a>),
+    Sampler(Handle<'a>),
     Program(Handle<'a>),
     /// A program, and a device.
     Build(Handle<'a>, Handle<'a>),
@@ -47,6 +48,12 @@ plain!(u8 i32 u32 u64 usize);
 
 mod sealed {
     pub trait Sealed {}
+}
+
+impl<T: Plain, const N: usize> sealed::Sealed for [T; N] {}
+
+impl<T: Plain, const N: usize> Plain for [T; N] {
+    const ZERO: Self = [T::ZERO; N];
 }
 
 impl sealed::Sealed for Key {}
@@ -89,6 +96,7 @@ impl<'a> InfoQuery<'a> {
                 Self::Queue(it) => ask!(clGetCommandQueueInfo(it)),
                 Self::Memory(it) => ask!(clGetMemObjectInfo(it)),
                 Self::Image(it) => ask!(clGetImageInfo(it)),
+                Self::Sampler(it) => ask!(clGetSamplerInfo(it)),
                 Self::Program(it) => ask!(clGetProgramInfo(it)),
                 Self::Build(it, device) => ask!(clGetProgramBuildInfo(it, device)),
                 Self::Kernel(it) => ask!(clGetKernelInfo(it)),

@@ -22,6 +22,8 @@ pub enum Hidden<'a> {
     /// So many bytes of local memory.
     Local(usize),
     Buffer(Option<&'a Owned>),
+    /// A buffer that holds these bytes, for this launch alone.
+    Table(&'a [u8]),
     /// A buffer, of which so many bytes are set to zero first.
     Zeroed(&'a Owned, u64),
     /// The buffer of the launch's record, which starts as zeros.
@@ -128,12 +130,21 @@ impl<T: Tool> Command<'_, T> {
                 Argument::Unset => Err(Code(CL_INVALID_KERNEL_ARGS)),
             }?;
         }
+        let mut tables = Vec::new();
         let mut dirty = Vec::from_iter(record.dirty());
         for (index, hidden) in (arguments.len()..).zip(hidden) {
             match *hidden {
                 Hidden::Value(bytes) => set(kernel, index, bytes.len(), Some(bytes)),
                 Hidden::Local(size) => set(kernel, index, size, None),
                 Hidden::Buffer(buffer) => set_buffer(kernel, index, buffer),
+                Hidden::Table(bytes) => {
+                    let context = InfoQuery::Queue(queue).parent();
+                    tables.push(driver::buffer_of(
+                        context.ok_or(Code(CL_INVALID_CONTEXT))?,
+                        bytes,
+                    )?);
+                    set_buffer(kernel, index, tables.last())
+                }
                 Hidden::Record => set_buffer(kernel, index, Some(&record.buffer)),
                 Hidden::Zeroed(buffer, size) => {
                     dirty.push((buffer, size));

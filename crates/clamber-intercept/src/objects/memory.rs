@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::{Objects, Shared};
+use super::{Image, Objects, Shared};
 use crate::Tool;
 use crate::driver::{Handle, InfoQuery, Key};
 use crate::region::{Region, common};
@@ -58,51 +58,6 @@ impl<T: Tool> Mapping<T> {
     /// Its offset in the object if it is one run, and its size.
     pub fn run(&self) -> (Option<u64>, u64) {
         (self.offset, self.bytes)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Image {
-    pub pixel_bytes: u64,
-    /// In pixels. The layers of an array come after its other dimensions.
-    pub extent: [u64; 3],
-    has_rows: bool,
-}
-
-impl Image {
-    fn of(handle: Handle) -> Option<Self> {
-        let fact = |name| {
-            InfoQuery::Image(handle)
-                .value::<usize>(name)
-                .map(|it| it as u64)
-        };
-        let sides = [
-            CL_IMAGE_WIDTH,
-            CL_IMAGE_HEIGHT,
-            CL_IMAGE_DEPTH,
-            CL_IMAGE_ARRAY_SIZE,
-        ]
-        .map(fact);
-        let mut used = sides.into_iter().flatten().filter(|&side| side > 0);
-        Some(Self {
-            pixel_bytes: fact(CL_IMAGE_ELEMENT_SIZE)?,
-            extent: std::array::from_fn(|_| used.next().unwrap_or(1)),
-            has_rows: sides[1] > Some(0),
-        })
-    }
-
-    /// How many bytes a box of its pixels has when it is packed.
-    pub fn bytes_in(&self, size: [u64; 3]) -> u64 {
-        size.into_iter().fold(self.pixel_bytes, u64::saturating_mul)
-    }
-
-    /// Whether all of it has no gaps on the host at these pitches.
-    pub(crate) fn is_packed_at(&self, pitches: [usize; 2]) -> bool {
-        let ([width, height, depth], pitches) = (self.extent, pitches.map(|it| it as u64));
-        let size = [width * self.pixel_bytes, height, depth];
-        // The layers of a 1-D array are a slice apart, though they count as rows.
-        let has_odd_layers = !self.has_rows && ![0, size[0]].contains(&pitches[1]);
-        !has_odd_layers && !Region::rect([0; 3], size, pitches).has_gaps()
     }
 }
 
@@ -171,6 +126,8 @@ impl<T: Tool> Objects<T> {
             (info.value(CL_MEM_FLAGS)?, number(CL_MEM_SIZE)?);
         let is_buffer = info.value(CL_MEM_TYPE) == Some(CL_MEM_OBJECT_BUFFER);
         let parent = (info.value(CL_MEM_ASSOCIATED_MEMOBJECT)).and_then(|it| self.memory.get(it));
+        let is_on_buffer = (parent.as_ref())
+            .is_some_and(|it| it.is_buffer || it.image.is_some_and(|it| it.is_on_buffer));
         let on_host = is_buffer && parent.is_none() && flags & CL_MEM_USE_HOST_PTR != 0;
         let from = |start| start..start + size;
         let span = match &parent {
@@ -201,7 +158,9 @@ impl<T: Tool> Objects<T> {
             context: info.value(CL_MEM_CONTEXT)?,
             flags,
             is_buffer,
-            image: (!is_buffer).then(|| Image::of(handle)).flatten(),
+            image: (!is_buffer)
+                .then(|| Image::of(handle, is_on_buffer))
+                .flatten(),
             shared: None,
             backing,
             was_blank,

@@ -1,5 +1,6 @@
 //! What the layer knows of the program's objects, which remain the driver's own.
 
+mod image;
 mod kernel;
 mod memory;
 mod registry;
@@ -9,8 +10,9 @@ use std::ops::Range;
 use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+pub use image::{Image, Sampler};
 pub use kernel::{Argument, ExecInfo, Kernel, PointerSetter, Setup};
-pub use memory::{Allocation, Image, Mapping, Memory};
+pub use memory::{Allocation, Mapping, Memory};
 use opencl_sys::*;
 use parking_lot::Mutex;
 pub use registry::{Live, Memo, Registry};
@@ -26,6 +28,7 @@ type HostBuffer<M> = (Range<u64>, Weak<M>);
 pub struct Objects<T: Tool> {
     pub queues: Registry<T::Queue>,
     pub memory: Registry<T::Memory>,
+    pub samplers: Registry<Sampler>,
     pub programs: Registry<T::Program>,
     pub kernels: Registry<T::Kernel>,
     pub events: Registry<T::Event>,
@@ -38,6 +41,7 @@ impl<T: Tool> Default for Objects<T> {
         Self {
             queues: Registry::default(),
             memory: Registry::default(),
+            samplers: Registry::default(),
             programs: Registry::default(),
             kernels: Registry::default(),
             events: Registry::default(),

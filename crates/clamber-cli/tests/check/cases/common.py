@@ -68,6 +68,35 @@ def down(
     return array
 
 
+def image(
+    kind: int,
+    shape: tuple[int, ...],
+    is_array: bool = False,
+    fill: Any = 0,
+    **more: Any,
+) -> Any:
+    """An RGBA image of a channel type. `shape` is in OpenCL's order, with any layers last."""
+    dtypes = {
+        cl.channel_type.FLOAT: np.float32,
+        cl.channel_type.SIGNED_INT32: np.int32,
+    }
+    pixels = np.empty((*shape[::-1], 4), dtypes.get(kind, np.uint8))
+    pixels[...] = fill
+    flags = mf.READ_WRITE
+    if "buffer" not in more:
+        flags, more = flags | mf.COPY_HOST_PTR, {"hostbuf": pixels}
+    form = cl.ImageFormat(cl.channel_order.RGBA, kind)
+    _buffers.append(cl.create_image(ctx, flags, form, shape, is_array=is_array, **more))
+    return _buffers[-1]
+
+
+def shared(array: NDArray[Any], flags: int = cl.svm_mem_flags.READ_WRITE) -> Any:
+    """A copy of an array in coarse-grained shared virtual memory."""
+    _buffers.append(cl.SVMAllocation(ctx, array.nbytes, 0, flags))
+    cl.enqueue_copy(q, _buffers[-1], array)
+    return _buffers[-1]
+
+
 @atexit.register
 def _finish() -> None:
     """Tells the harness that every assertion held, which exit status 66 would hide."""

@@ -1,5 +1,4 @@
 # expect: out-of-bounds
-# unchecked: image pixels
 # Buffers are checked in a kernel that also takes an image and a sampler.
 import numpy as np
 import pyopencl as cl

@@ -22,6 +22,17 @@ pub(super) trait AccessHook {
         text
     }
 
+    /// A condition that is evaluated before a pixel is read or written. If it is false, a read
+    /// gives zeros and a write is left out.
+    fn at_pixel(&mut self, _usage: PixelUse, _sites: &mut Sites) -> String {
+        "true".into()
+    }
+
+    /// The alignment to declare a private variable with, if more than its own.
+    fn alignment_of(&self, _variable: VariableId) -> Option<u64> {
+        None
+    }
+
     /// Whether indices that may exceed an array's declared length go through [`Self::at_subscript`].
     /// An access with such an index then goes through [`Self::at_access`] in any case.
     fn instruments_subscripts(&self) -> bool {
@@ -60,11 +71,30 @@ pub(super) struct PointerUse<'a> {
     /// The offset and the size of each range of bytes that is used. `v.xz` has two. A size of `None`
     /// is `sizeof *pointer`.
     pub ranges: Vec<(u64, Option<u64>)>,
+    /// The alignment that the original access assumes, of the address that is `lead` bytes before
+    /// the pointer. A component of a vector has a lead.
+    pub alignment: u64,
+    pub lead: u64,
     /// Whether it is known to be in bounds if its subscripts are.
     pub is_in_bounds: bool,
     /// Whether some of the bytes may be padding.
     pub has_padding: bool,
     pub stored: Option<StoredValue<'a>>,
+}
+
+/// A pixel that is about to be read or written.
+pub(super) struct PixelUse<'a> {
+    pub access: AccessId,
+    /// One expression for each dimension, and a last for the layer if the image `has_layers`.
+    pub coordinates: Vec<String>,
+    pub are_floats: bool,
+    pub has_layers: bool,
+    /// The sampler's value as an integer.
+    pub sampler: Option<String>,
+    /// What the function takes the channels to hold, as [`layout`](crate::layout) numbers it.
+    pub channels: u32,
+    /// The private variable that holds what a write stores.
+    pub stored: Option<&'a str>,
 }
 
 /// Which part of an access a [`PointerUse`] is.

@@ -39,6 +39,7 @@ fn describe(values: &[Value], grid: &Grid) -> Launch {
     let long = |sides: [usize; 3]| sides.map(|it| it as u64);
     Launch {
         arguments: values.iter().map(argument).collect(),
+        shared: Vec::new(),
         dimensions: grid.dimensions,
         offset: long(grid.offset),
         global: long(grid.size),
@@ -110,6 +111,7 @@ impl Checked {
                     Value::Buffer(window) => window.map.as_ref().unwrap(),
                     Value::Local(_) => panic!("local memory has no map"),
                 },
+                Hidden::Table(_) | Hidden::Variables => panic!("no such kernel is tested here"),
             };
             // SAFETY: each of these buffers outlives the launch.
             unsafe { built.set_memory(index, memory.raw()) }.unwrap();

@@ -1,14 +1,15 @@
 //! What a launch's arguments are, and which bytes it reaches through them.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use clamber_instrument::{self as instrument, Parameter, Shape, Space, Touched};
-use clamber_intercept::driver::Owned;
+use clamber_instrument::{
+    self as instrument, AccessRestriction, Parameter, Shape, SharedAddress, Space, Touched,
+};
+use clamber_intercept::driver::{Key, Owned};
 use clamber_report::{Check, Finding};
 
-use super::Rewritten;
-use crate::check::objects::{Argument, Memory, Queue};
+use super::{Rewritten, images};
+use crate::check::objects::{Argument, Memory, Queue, objects};
 use crate::check::ordering::{Access, Actor, Origin};
 use crate::check::{explain, launcher, mismatch};
 
@@ -24,6 +25,8 @@ pub fn takes_memory(parameter: &Parameter) -> bool {
 #[derive(Default)]
 pub struct Binding {
     pub arguments: Vec<instrument::Argument>,
+    /// The shared virtual memory that stored pointers could lead to.
+    pub shared: Vec<instrument::Buffer>,
     /// For each, the map of written bytes that its root has.
     pub written_maps: Vec<Option<Arc<Owned>>>,
     pub reach: Reach,
@@ -82,27 +85,44 @@ impl Binding {
         if parameters.len() != arguments.len() {
             return Err("clang and the driver disagree on its parameters".into());
         }
-        let objects = parameters.iter().zip(arguments);
-        let objects =
-            Vec::from_iter(objects.map(|(parameter, argument)| {
-                argument.memory().filter(|_| takes_memory(parameter))
-            }));
+        let memories = parameters.iter().zip(arguments);
+        let memories = Vec::from_iter(
+            memories.map(|(parameter, it)| it.memory().filter(|_| takes_memory(parameter))),
+        );
         let mut binding = Self::default();
+        if rewritten.kernel.follows_pointers() {
+            let ranges = objects().shared.of_context(queue.context.key());
+            binding.shared.extend(ranges.iter().map(|it| shared(it)));
+        }
         for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             let (name, mut map) = (&parameter.name, None);
-            let bound = match (parameter.space, argument, objects[index]) {
-                (_, Argument::Pointer(..) | Argument::Unset, _) => {
-                    return Err(format!("`{name}` is a pointer into shared virtual memory"));
+            let bound = match (parameter.space, argument, memories[index]) {
+                (_, Argument::Pointer(pointer, _), None) if pointer.address != 0 => {
+                    return Err(format!(
+                        "`{name}` points to memory that OpenCL did not allocate"
+                    ));
                 }
                 (Some(Space::Local), Argument::Size(size), _) => {
                     instrument::Argument::Local(*size as u64)
                 }
-                (None, _, image) => {
-                    image.inspect(|image| binding.reach(rewritten, index, image, None, queue));
-                    instrument::Argument::Value
+                (None, Argument::Bytes { bytes, .. }, _)
+                    if parameter.layout.name == "sampler_t" =>
+                {
+                    let key = bytes[..].try_into().map(usize::from_ne_bytes).ok();
+                    let sampler = key.and_then(|it| objects().samplers.get(Key(it)));
+                    let sampler = sampler.ok_or_else(|| format!("`{name}` is no live sampler"))?;
+                    instrument::Argument::Sampler(images::sampler(&sampler))
+                }
+                (None, ..) if !takes_memory(parameter) => instrument::Argument::Value,
+                (None, _, memory) => {
+                    let (memory, image) = (memory.and_then(|it| Some((it, it.image?))))
+                        .ok_or_else(|| format!("`{name}` is no image that the checker knows"))?;
+                    binding.reach(rewritten, index, memory, None, queue);
+                    let pixels = buffer(memory, first_byte(memory, &memories));
+                    instrument::Argument::Image(images::image(&image, pixels))
                 }
                 (_, _, Some(memory)) if memory.is_buffer => {
-                    let zero = first_byte(memory, &objects);
+                    let zero = first_byte(memory, &memories);
                     binding.reach(rewritten, index, memory, Some(zero), queue);
                     match tracks_writes.then(|| memory.written_map(queue)) {
                         Some(Err(code)) => binding.gaps.push(format!(
@@ -111,8 +131,15 @@ impl Binding {
                         )),
                         found => map = found.and_then(Result::ok).flatten(),
                     }
-                    let bytes = memory.span.start - zero..memory.span.end - zero;
-                    instrument::Argument::Buffer(buffer(memory, bytes, map.is_some()))
+                    let mut buffer = buffer(memory, zero);
+                    buffer.has_written_map = map.is_some();
+                    if let Argument::Pointer(pointer, _) = argument {
+                        buffer.shared = Some(SharedAddress {
+                            start: memory.span.start,
+                            offset: pointer.offset().unwrap_or(0),
+                        });
+                    }
+                    instrument::Argument::Buffer(buffer)
                 }
                 (_, Argument::Bytes { bytes, .. }, _) if bytes.iter().any(|&byte| byte != 0) => {
                     return Err(format!(
@@ -123,10 +150,6 @@ impl Binding {
             };
             binding.arguments.push(bound);
             binding.written_maps.push(map);
-        }
-        if launcher::settings().checks_memory() && parameters.iter().any(is_accessed_image) {
-            let gap = "its accesses to image pixels are not checked";
-            binding.gaps.push(gap.into());
         }
         Ok(binding)
     }
@@ -164,30 +187,39 @@ impl Binding {
     }
 }
 
-/// Whether a parameter is an image whose pixels the kernel may read or write.
-fn is_accessed_image(parameter: &Parameter) -> bool {
-    let is_accessed = parameter.read.is_some() || parameter.written.is_some();
-    parameter.space.is_none() && is_accessed
-}
-
 /// Where a launch's part of an allocation starts: at its root, or at the lowest of several roots
 /// on the same host memory.
-fn first_byte(memory: &Memory, objects: &[Option<&Arc<Memory>>]) -> u64 {
+fn first_byte(memory: &Memory, memories: &[Option<&Arc<Memory>>]) -> u64 {
+    if let Some(range) = &memory.backing {
+        return range.span.start;
+    }
     let sharing =
-        (objects.iter().flatten()).filter(|it| it.allocation_id() == memory.allocation_id());
+        (memories.iter().flatten()).filter(|it| it.allocation_id() == memory.allocation_id());
     sharing.map(|it| it.root().span.start).min().unwrap_or(0)
 }
 
-fn buffer(memory: &Memory, bytes: Range<u64>, has_written_map: bool) -> instrument::Buffer {
+/// `zero` is the byte of the allocation that the kernel counts from.
+fn buffer(memory: &Memory, zero: u64) -> instrument::Buffer {
     let restrictions = launcher::wants(Check::Access).then(|| memory.restrictions());
     let (no_reading, no_writing) = restrictions.unwrap_or_default();
     instrument::Buffer {
         root: memory.allocation_id(),
-        bytes,
+        bytes: memory.span.start - zero..memory.span.end - zero,
         no_reading,
         no_writing,
-        has_written_map,
+        ..Default::default()
     }
+}
+
+/// A range of shared virtual memory, as a stored pointer reaches it.
+fn shared(range: &Memory) -> instrument::Buffer {
+    let start = range.span.start;
+    let mut buffer = buffer(range, start);
+    buffer.shared = Some(SharedAddress { start, offset: 0 });
+    if range.is_freed() {
+        buffer.no_reading = Some(AccessRestriction::Released);
+    }
+    buffer
 }
 
 /// The arguments whose type on the host is not the kernel's.

@@ -1,10 +1,12 @@
 //! Runs a checked kernel in place of the program's, or else the program's own and says why.
 
 mod arguments;
+mod images;
 mod pending;
 mod rewritten;
 mod shadows;
 mod submit;
+mod variables;
 mod work_sizes;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -92,14 +94,12 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
         "its sizes or arguments are not valid, though the driver took them".to_owned()
     } else if let Some(filter) = filtered(launcher::settings(), &kernel.name, &SEEN) {
         let kernel = kernel.name.to_string();
-        return request.run_native(Message::Omitted { kernel, filter });
-    } else if setup.reaches_indirectly() {
-        "it was given memory through clSetKernelExecInfo".to_owned()
+        return request.run_unchecked(Message::Omitted { kernel, filter });
     } else {
-        match request.run_checked() {
-            Ok(()) => return Some(()),
-            Err(reason) => reason,
-        }
+        let Err(reason) = request.run_checked() else {
+            return Some(());
+        };
+        return request.run_unchecked(launcher::unchecked(&kernel.name, reason));
     };
     request.run_native(launcher::unchecked(&kernel.name, reason))
 }
@@ -174,6 +174,22 @@ impl Request<'_> {
         let buffers = self.arguments.iter().filter_map(Argument::memory);
         let writable = buffers.filter(|buffer| buffer.flags & CL_MEM_READ_ONLY == 0);
         writable.for_each(|buffer| buffer.assume_written());
+    }
+
+    /// Runs a valid launch without checks.
+    fn run_unchecked(&self, why: Message) -> Option<()> {
+        if self.shares_variables() {
+            let Err(cause) = self.submit(Level::None, None) else {
+                launcher::send([why]);
+                return Some(());
+            };
+            let reason = format!(
+                "it ran with other copies of the program's variables than the checked kernels \
+                 have, so results may be wrong: {cause}"
+            );
+            launcher::send([launcher::unchecked(&self.kernel.name, reason)]);
+        }
+        self.run_native(why)
     }
 
     fn run_native(&self, why: Message) -> Option<()> {

@@ -19,7 +19,7 @@ use opencl_sys::*;
 use parking_lot::{Condvar, Mutex};
 
 use super::arguments::Reach;
-use super::rewritten::Rewritten;
+use super::rewritten::{Level, Rewritten};
 use super::shadows::Shadow;
 use crate::check::launcher;
 use crate::check::objects::Queue;
@@ -128,6 +128,9 @@ impl CheckedLaunch {
 
     fn results(&self, record: Result<&[u8], Code>) -> Vec<Message> {
         let Rewritten { name, kernel, .. } = &*self.rewritten;
+        if self.rewritten.level == Level::None {
+            return Vec::new();
+        }
         let failed = |reason| {
             let kernel = name.to_string();
             vec![Message::Failed { kernel, reason }]

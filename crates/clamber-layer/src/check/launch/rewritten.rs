@@ -24,6 +24,7 @@ const DUMP: &str = "CLAMBER_CHECK_DUMP";
 pub enum Level {
     Full,
     Bounds,
+    None,
 }
 
 impl Level {
@@ -38,8 +39,10 @@ impl Level {
 
     fn settings(self) -> Settings {
         let mut settings = launcher::settings().clone();
-        if self == Self::Bounds {
-            settings.checks = [Check::Bounds].into();
+        match self {
+            Self::Full => {}
+            Self::Bounds => settings.checks = [Check::Bounds].into(),
+            Self::None => settings.checks.clear(),
         }
         settings
     }
@@ -48,6 +51,7 @@ impl Level {
 /// One kernel with checks in it.
 pub struct Rewritten {
     pub name: Arc<str>,
+    pub level: Level,
     pub kernel: Arc<clamber_instrument::Kernel>,
     variants: Memo<String, Result<Arc<Variant>, String>>,
 }
@@ -72,6 +76,7 @@ impl Rewritten {
         Ok(Self {
             kernel: Arc::new(kernel.map_err(|it| it.to_string())?),
             name,
+            level,
             variants: Memo::default(),
         })
     }
@@ -114,7 +119,7 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
 }
 
 /// Builds one unit, or compiles and links several, and makes one of their kernels.
-fn build(
+pub fn build(
     context: &Context,
     device: &Device,
     units: &[(String, String)],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clamber_instrument::{Error, Hidden, Launch, Plan};
 use clamber_intercept::call::guard;
-use clamber_intercept::driver::{self, Code, InfoQuery};
+use clamber_intercept::driver::{self, Code, InfoQuery, Owned};
 use clamber_intercept::launch::{self, NdRange, PendingLaunch, Record};
 use clamber_report::{Check, Message};
 use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
@@ -38,12 +38,18 @@ impl Request<'_> {
         let (queue, range) = (&self.command.queue, self.range);
         let (device, name) = (&queue.device, &self.kernel.name);
         let rewritten = sources::rewritten(self.kernel, device, level)?;
+        let has_variables = rewritten.kernel.has_variables();
+        let variables = has_variables
+            .then(|| self.variables())
+            .transpose()?
+            .flatten();
         let is_full = level == Level::Full;
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
         let mut binding = Binding::new(&rewritten, self.arguments, queue, tracks_writes)?;
         let measures = is_full && launcher::wants(Check::Commands) && queue.allows_overlap();
         let launch = |requires_local| Launch {
             arguments: binding.arguments.clone(),
+            shared: binding.shared.clone(),
             dimensions: range.dimensions as usize,
             offset: NdRange::padded(range.offset, 0),
             global: NdRange::padded(range.global, 1),
@@ -70,7 +76,7 @@ impl Request<'_> {
         let pool = queue.context.pool(device).map_err(failed)?;
         let record = pool.take().map_err(failed)?;
         let unresolved = command::enter(self.command, binding.reach.possible());
-        let substituted = self.substitute(&variant, &plan, &binding, record);
+        let substituted = self.substitute(&variant, &plan, &binding, variables.as_deref(), record);
         // Memory may be what ran out.
         let (launch, shadows) = substituted
             .inspect_err(|_| queue.shadows.lock().clear())
@@ -86,7 +92,7 @@ impl Request<'_> {
             .gaps
             .iter()
             .map(|gap| launcher::unchecked(name, gap));
-        launcher::send(gaps.chain([started(name)]));
+        launcher::send(gaps.chain((level != Level::None).then(|| started(name))));
         pending::track(CheckedLaunch {
             launch,
             unresolved,
@@ -149,6 +155,7 @@ impl Request<'_> {
         variant: &Variant,
         plan: &Plan,
         binding: &Binding,
+        variables: Option<&Owned>,
         record: Record,
     ) -> Result<(PendingLaunch, Vec<Arc<Shadow>>), Code> {
         let (queue, sizes) = (&self.command.queue, shadow_sizes(plan));
@@ -159,6 +166,8 @@ impl Request<'_> {
         let hidden = Vec::from_iter(plan.hidden.iter().filter_map(|hidden| match hidden {
             Hidden::Value(bytes) => Some(launch::Hidden::Value(bytes)),
             Hidden::Local(size) => Some(launch::Hidden::Local(*size as usize)),
+            Hidden::Table(bytes) => Some(launch::Hidden::Table(bytes)),
+            Hidden::Variables => Some(launch::Hidden::Buffer(variables)),
             Hidden::Record => Some(launch::Hidden::Record),
             Hidden::Shadow(_) => zeroed.next(),
             Hidden::Written(argument) => Some(launch::Hidden::Buffer(

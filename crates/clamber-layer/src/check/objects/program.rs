@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use clamber_instrument::{Program as Parsed, Source};
-use clamber_intercept::driver::{Device, Handle, InfoQuery};
+use clamber_intercept::driver::{Device, Handle, InfoQuery, Owned};
 use clamber_intercept::objects::{self as core, Memo, Origin};
 use parking_lot::Mutex;
 
@@ -81,6 +81,7 @@ impl Build {
 pub struct Executable {
     pub build: Arc<Build>,
     pub rewritten: Memo<(Device, Arc<str>, Level), Rewriting>,
+    pub variables: Memo<Device, Result<Option<Arc<Owned>>, String>>,
 }
 
 /// One of the program's `cl_program`s.
@@ -140,6 +141,7 @@ impl Program {
         let executable = Arc::new(Executable {
             build: build.clone(),
             rewritten: Memo::default(),
+            variables: Memo::default(),
         });
         let mut executables = self.executables.lock();
         let before = executables.clone();

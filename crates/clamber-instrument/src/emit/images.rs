@@ -1,0 +1,69 @@
+//! Calls that read or write a pixel. Each is made only if the [hook](super::hook) lets it.
+
+use super::Body;
+use super::hook::PixelUse;
+use crate::analysis::{ImageArguments, Sampler};
+use crate::syntax::{Form, Node};
+use crate::{Number, layout};
+
+impl<'a> Body<'a, '_> {
+    pub fn pixel(&mut self, call: &'a Node, name: &str, writes: bool) -> String {
+        let access = self.instrumented(call.first_argument());
+        let (Some(access), Some(given)) = (access, ImageArguments::of(call, writes)) else {
+            return self.spliced(call);
+        };
+        let id = call.id;
+        let (at, colour) = (format!("_ck_at{id}"), format!("_ck_colour{id}"));
+        let mut text = String::new();
+        let named = [(Some(given.coordinates), &at), (given.colour, &colour)];
+        for (node, name) in named.into_iter().filter_map(|it| Some((it.0?, it.1))) {
+            text += &format!("{} {name} = {}; ", node.ty.name, self.expression(node));
+            self.substitutes.insert(node.id, name.clone());
+        }
+        let (dimensions, has_layers) = given.image.ty.image_shape().unwrap_or((1, false));
+        let (component, coordinates) = match &given.coordinates.ty.form {
+            Form::Vector(component, _) => {
+                let used = 0..dimensions + usize::from(has_layers);
+                (component, used.map(|it| format!("{at}.s{it}")).collect())
+            }
+            _ => (&given.coordinates.ty, vec![at]),
+        };
+        let usage = PixelUse {
+            access,
+            coordinates,
+            are_floats: matches!(component.form, Form::Number(Number::Float)),
+            has_layers,
+            sampler: (self.analysis.accesses[access].sampler).map(|it| self.sampler(it)),
+            channels: match name {
+                _ if name.ends_with("ui") => layout::UNSIGNED_CHANNELS,
+                _ if name.ends_with('i') => layout::SIGNED_CHANNELS,
+                _ => layout::FLOAT_CHANNELS,
+            },
+            stored: writes.then_some(&colour),
+        };
+        let may_go_ahead = self.hook.at_pixel(usage, &mut self.writer.sites);
+        let (made, result) = (self.spliced(call), &call.ty.name);
+        match writes {
+            true => format!("({{ {text}if ({may_go_ahead}) {made}; }})"),
+            false => format!(
+                "({{ {text}{result} {colour} = 0; if ({may_go_ahead}) {colour} = {made}; {colour}; }})"
+            ),
+        }
+    }
+
+    /// A sampler's value as an integer, which OpenCL C cannot take from the sampler itself.
+    fn sampler(&self, sampler: Sampler) -> String {
+        let units = self.writer.units;
+        match sampler {
+            Sampler::Argument(index) => format!("_CK_SAMPLER{index}"),
+            Sampler::Literal(unit, start, end) => {
+                format!("({})", &units[unit].text.code[start..end])
+            }
+            Sampler::Variable(variable) => {
+                let variable = &self.analysis.tree.variables[variable];
+                let code = &units[variable.unit].text.code;
+                format!("({})", &code[variable.initializer_span.clone()])
+            }
+        }
+    }
+}

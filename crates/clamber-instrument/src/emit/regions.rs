@@ -1,0 +1,76 @@
+//! What the checker's state holds for images, the heap and persistent variables, beyond their bounds.
+
+use std::fmt::Write;
+
+use super::memory_checks::{MemoryChecks, address};
+use crate::Space;
+use crate::ids::RegionId;
+use crate::model::Storage;
+
+impl MemoryChecks<'_> {
+    pub fn has_images(&self) -> bool {
+        let mut regions = self.regions.keys();
+        regions.any(|&it| self.analysis.regions[it].storage == Storage::Image)
+    }
+
+    /// The fields of `_ck_state`.
+    pub fn fields(&self) -> String {
+        let mut text = String::new();
+        for &id in self.regions.keys() {
+            let region = &self.analysis.regions[id];
+            let _ = writeln!(text, "_ck_{} r{id};", region.space.name());
+            match region.storage {
+                Storage::Image => text += &format!("_ck_image image{id};\n"),
+                Storage::Heap => text += "_ck_heap heap;\n",
+                _ => {}
+            }
+        }
+        if self.analysis.has_persistent_variables() {
+            text += "__global uchar *variables;\n";
+        }
+        text
+    }
+
+    /// Where a region starts as the kernel does, and its size. A variable gets its own later.
+    pub fn first_span(&self, id: RegionId) -> (String, String) {
+        let (region, word) = (
+            &self.analysis.regions[id],
+            self.word(id).unwrap_or_default(),
+        );
+        if region.argument.is_none() || region.storage == Storage::Image {
+            return ("0".into(), "0".into());
+        }
+        let mut start = address(region.space, &self.analysis.variable(id).name);
+        if region.space != Space::Local {
+            let _ = write!(
+                start,
+                " - (_CK_R{id} & _CK_INTERIOR ? _ck_launch.word[{}] : 0)",
+                word + 2
+            );
+        }
+        (start, format!("_ck_launch.word[{word}]"))
+    }
+
+    /// The statements that set up the other fields.
+    pub fn entry(&self) -> Vec<String> {
+        let statement = |&id: &RegionId| {
+            let word = |index| format!("_ck_launch.word[{}]", self.word(id).unwrap_or(0) + index);
+            match self.analysis.regions[id].storage {
+                Storage::Image => Some(format!(
+                    "_ck_describe_image(&_ck->image{id}, {})",
+                    [3, 4, 5].map(word).join(", ")
+                )),
+                Storage::Heap => Some(format!(
+                    "_ck->heap.allocations = _CK_ALLOCATIONS; _ck->heap.count = {}; \
+                     _ck->heap.shadow = _CK_SHADOW_BUFFER",
+                    word(0)
+                )),
+                _ => None,
+            }
+        };
+        let variables = (self.analysis.has_persistent_variables())
+            .then(|| "_ck->variables = _ck_variables".to_owned());
+        let regions = self.regions.keys().filter_map(statement);
+        regions.chain(variables).collect()
+    }
+}

@@ -1,0 +1,56 @@
+//! The variables that a program's kernels keep in one buffer: their uses, and their first values.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use crate::Variables;
+use crate::analysis::{Analysis, Persistent};
+use crate::ids::VariableId;
+use crate::syntax::{Kind, Scope, Tree};
+
+/// A variable as an lvalue, wherever it is kept.
+pub(super) fn lvalue(analysis: &Analysis, variable: VariableId) -> String {
+    let name = &analysis.tree.variables[variable].name;
+    match analysis.persistent.offsets.get(&variable) {
+        Some(offset) => format!("(*(__typeof__(&{name}))(_ck->variables + {offset}))"),
+        None => name.clone(),
+    }
+}
+
+/// A kernel to follow the program's `code`, which copies each variable to its place in a buffer of
+/// zeros.
+pub(crate) fn initializer(tree: &Tree, persistent: &Persistent, code: &str) -> String {
+    let mut statements = HashMap::new();
+    for body in tree.functions.iter().filter_map(|it| it.body.as_ref()) {
+        body.each(&mut |node| {
+            for child in node.children() {
+                if let Kind::Declare(variable) = child.kind {
+                    statements.insert(variable, &code[node.span.clone()]);
+                }
+            }
+        });
+    }
+    let (mut text, mut calls) = (String::new(), String::new());
+    for (id, offset) in &persistent.offsets {
+        let variable = &tree.variables[*id];
+        if variable.initializer_span.is_empty() {
+            continue;
+        }
+        // A `static` variable cannot be named from here, so it is declared again. That is not
+        // done in the kernel itself, where PoCL would drop its value.
+        let declaration = match variable.scope {
+            Scope::Program => "",
+            _ => statements[id],
+        };
+        let name = &variable.name;
+        let _ = writeln!(
+            text,
+            "static void _ck_copy{id}(__global uchar *_ck_to) {{ {declaration} \
+             for (size_t _ck_i = 0; _ck_i < sizeof {name}; _ck_i++) \
+             _ck_to[_ck_i] = ((const volatile __global uchar *)&{name})[_ck_i]; }}"
+        );
+        let _ = writeln!(calls, "_ck_copy{id}(_ck_to + {offset});");
+    }
+    let name = Variables::KERNEL;
+    format!("\n{text}__kernel void {name}(__global uchar *_ck_to) {{\n{calls}}}\n")
+}

@@ -1,0 +1,45 @@
+//! The buffer in which a program's rewritten kernels keep its program-scope variables.
+
+use std::sync::Arc;
+
+use clamber_instrument::Variables;
+use clamber_intercept::driver::{self, Owned};
+use clamber_intercept::launch::run_once;
+use clamber_intercept::objects as core;
+
+use super::{Level, Request, rewritten};
+use crate::check::{Checker, sources};
+
+impl Request<'_> {
+    /// The buffer, if the program needs one. It is set up on first use. If that fails, the
+    /// program's own kernels and variables are used throughout.
+    pub(super) fn variables(&self) -> Result<Option<Arc<Owned>>, String> {
+        let (context, device) = (&self.command.queue.context, &self.command.queue.device);
+        let executable = self.kernel.program.executable(device.handle)?;
+        executable.variables.get(device.handle, || {
+            let program = core::Kernel::<Checker>::program_of(self.kernel);
+            let variables = sources::read(&program, device)?.variables();
+            let failed = |cause: &dyn ToString| {
+                let cause = cause.to_string();
+                format!("its program's variables cannot be shared between kernels: {cause}")
+            };
+            let Some(Variables { bytes, source }) = variables.map_err(|it| failed(&it))? else {
+                return Ok(None);
+            };
+            let kernel = rewritten::build(context, device, &[source], Variables::KERNEL);
+            let kernel = kernel.map_err(|it| failed(&it))?;
+            let values =
+                (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));
+            let buffer = values.and_then(|it| driver::buffer_of(context.handle(), &it));
+            Ok(Some(Arc::new(buffer.map_err(|it| failed(&it))?)))
+        })
+    }
+
+    /// Whether the kernel must be rewritten even to run unchecked, since it uses that buffer.
+    pub(super) fn shares_variables(&self) -> bool {
+        let device = &self.command.queue.device;
+        matches!(self.variables(), Ok(Some(_)))
+            && sources::rewritten(self.kernel, device, Level::None)
+                .is_ok_and(|it| it.kernel.has_variables())
+    }
+}
