@@ -59,6 +59,9 @@ impl Pointers {
             {
                 Cell::Region(region)
             }
+            _ if tree.variables[variable].scope == Scope::Program => {
+                Cell::Variable(InstanceId::KERNEL, variable)
+            }
             _ => Cell::Variable(instance, variable),
         }
     }
@@ -164,13 +167,25 @@ impl Solver<'_> {
                 });
             });
         }
-        for index in variables {
-            let variable = &tree.variables[index];
+        tree.add_first_targets(&mut variables);
+        for &index in &variables {
             persistent.admit(tree, index)?;
             let is_persistent = persistent.offsets.contains_key(&index);
-            self.pointers.add_variable(index, variable, is_persistent);
-            if (variable.scope == Scope::Program || is_persistent) && variable.ty.has_pointer() {
-                self.fill_from_outside(self.pointers.cell(tree, InstanceId::KERNEL, index));
+            (self.pointers).add_variable(index, &tree.variables[index], is_persistent);
+        }
+        for index in variables {
+            let variable = &tree.variables[index];
+            let cell = self.pointers.cell(tree, InstanceId::KERNEL, index);
+            let region_of = |target| self.pointers.region_of[target];
+            self.store(
+                cell,
+                &variable.first_targets.iter().map(region_of).collect(),
+            );
+            // Another kernel may change it, and a literal is in no region.
+            let is_known = variable.first_targets.len() as u64 == variable.ty.pointers();
+            let is_preset = variable.scope == Scope::Program && !is_known;
+            if variable.ty.has_pointer() && (is_preset || persistent.offsets.contains_key(&index)) {
+                self.fill_from_outside(cell);
             }
         }
         let kernel = calls.function(tree, InstanceId::KERNEL);

@@ -50,21 +50,25 @@ impl Persistent {
     /// Fails if a kernel that uses `id` could not share it with the program's other kernels.
     pub fn admit(&self, tree: &Tree, id: VariableId) -> Result<(), Error> {
         let variable = &tree.variables[id];
-        if !is_global(variable) {
-            return Ok(());
-        }
-        // It would point to the kernel's own copy of the other.
-        let may_alias = |it: &&Variable| is_global(it) && it.starts_as_address;
-        let reason = if let Some(pointer) = tree.variables.iter().find(may_alias) {
-            format!("`{}` starts as an address", pointer.name)
-        } else if self.offsets.contains_key(&id) && tree.file_assertions.len() > 1 {
-            "its program is linked from several".into()
+        let is_moved = |target| self.offsets.contains_key(target);
+        let reason = if variable.first_targets.iter().any(is_moved) && !variable.is_alias() {
+            // The buffer has no address that could be stored beforehand.
+            "starts as the address of another"
+        } else if is_moved(&id) && tree.file_assertions.len() > 1 {
+            "is in a program that is linked from several"
         } else {
             return Ok(());
         };
         Err(Error::Unsupported(format!(
-            "it uses `{}`, a variable that outlives the launch, and {reason}",
+            "it uses `{}`, a variable that outlives the launch and {reason}",
             variable.name
         )))
+    }
+}
+
+impl Variable {
+    /// Whether it is one pointer that always points into one other variable.
+    pub(crate) fn is_alias(&self) -> bool {
+        self.is_fixed() && self.ty.pointee().is_some() && self.first_targets.len() == 1
     }
 }

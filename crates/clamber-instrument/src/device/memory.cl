@@ -155,6 +155,16 @@ _CK_INLINE bool _ck_check_private(_CK_CORE, __private _ck_private *region, _CK_A
     return true;
 }
 
+/* Whether a field of the struct at `address` has been written. */
+_CK_INLINE bool _ck_check_field(_CK_CORE, __private _ck_private *region, uint number, uint options,
+                                size_t address, uint offset, uint bytes, uint site) {
+    const uint at = address - region->span.start + offset, shift = options & _CK_SHIFT;
+    bool is_set = true;
+    for (uint i = at >> shift; i <= (at + bytes - 1) >> shift; i++) is_set &= region->map[i] != 0;
+    if (!is_set) _ck_report(core, _CK_PARTLY_UNINITIALIZED, site, number, number, at, 0);
+    return is_set;
+}
+
 _CK_INLINE bool _ck_check_constant(_CK_CORE, __private _ck_constant *region, _CK_ACCESS) {
     if (!_CK_IS_VALID(false)) return false;
     if (options & _CK_NO_READING)

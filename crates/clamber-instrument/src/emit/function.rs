@@ -109,6 +109,7 @@ impl<'a> Writer<'a> {
             }
             _ => {}
         });
+        analysis.tree.add_first_targets(&mut outer);
         for variable in outer {
             if let Some(setup) = body.hook.at_declaration(variable, &mut body.top) {
                 let _ = writeln!(body.top, "{setup};");

@@ -19,6 +19,9 @@ use crate::syntax::{Form, Kind};
 /// A larger private variable gets no map of its initialised bytes.
 const MAX_MAPPED_BYTES: u64 = 64 << 10;
 
+/// Of a struct that is stored whole, so many fields are checked one by one.
+const MAX_FIELDS: usize = 64;
+
 /// That of OpenCL C's widest type. No buffer is promised more.
 const MAX_ALIGNMENT: u64 = 128;
 
@@ -34,6 +37,8 @@ pub(super) struct MemoryChecks<'a> {
     pub of_unknown_extent: Vec<AccessId>,
     /// The reads that only move an element within a private array.
     moves: BTreeSet<AccessId>,
+    /// The reads of a private struct that is stored whole in global memory.
+    exports: BTreeSet<AccessId>,
     /// The size of the largest access to each address space so far.
     pub sinks: HashMap<Space, u64>,
     pub sink_alignment: u64,
@@ -51,6 +56,7 @@ impl<'a> MemoryChecks<'a> {
             regions: BTreeMap::new(),
             of_unknown_extent: Vec::new(),
             moves: BTreeSet::new(),
+            exports: BTreeSet::new(),
             sinks: HashMap::new(),
             sink_alignment: 16,
             shared_checks: 0,
@@ -102,7 +108,8 @@ impl<'a> MemoryChecks<'a> {
         }
     }
 
-    /// `best[k] = best[k - 1]` may rightly shift elements that are not initialised yet.
+    /// Finds the copies whose reads are special. `best[k] = best[k - 1]` may rightly shift elements
+    /// that are not initialised yet, while a struct that the host gets should have every field set.
     fn find_moves(&mut self) {
         let analysis = self.analysis;
         for instance in analysis.calls.instances.keys() {
@@ -116,10 +123,15 @@ impl<'a> MemoryChecks<'a> {
                     && node.right().kind == Kind::Load
                     && let Some(to) = checked(node.left()).map(|it| &analysis.accesses[it])
                     && let Some(from) = checked(node.right().operand())
-                    && to.regions == analysis.accesses[from].regions
-                    && to.space(&analysis.regions) == Space::Private
                 {
-                    self.moves.insert(from);
+                    let is_struct = matches!(node.ty.form, Form::Record(_));
+                    match to.space(&analysis.regions) {
+                        Space::Private if to.regions == analysis.accesses[from].regions => {
+                            self.moves.insert(from)
+                        }
+                        Space::Global if is_struct => self.exports.insert(from),
+                        _ => false,
+                    };
                 }
             });
         }
@@ -269,6 +281,21 @@ impl<'a> MemoryChecks<'a> {
             }
             text += "} ";
         }
+        if let [region] = access.regions[..]
+            && self.exports.contains(&usage.access)
+            && self.regions[&region]
+        {
+            let (at, options) = (address(space, &format!("_ck_to{id}")), self.options(region));
+            let field = |(offset, bytes): &(u64, u64)| {
+                format!(
+                    " && _ck_check_field({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
+                     {offset}, {bytes}, {site})"
+                )
+            };
+            let fields = usage.object.fields();
+            let checks: String = fields.iter().take(MAX_FIELDS).map(field).collect();
+            let _ = write!(text, "(void)(_ck_ok{id}{checks}); ");
+        }
         text
     }
 }
@@ -411,7 +438,7 @@ impl AccessHook for MemoryChecks<'_> {
             let region = &self.analysis.regions[**region];
             region.variable == variable && region.argument.is_none()
         })?;
-        let name = variables::lvalue(self.analysis, variable);
+        let name = variables::text(self.analysis, variable);
         let bytes = self.analysis.tree.variables[variable].ty.bytes;
         let start = address(self.analysis.regions[region].space, &format!("&{name}"));
         // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.

@@ -202,7 +202,7 @@ impl<'a> Body<'a, '_> {
                     self.substitute_place(output, false, None);
                 }
             }
-            &Kind::Variable(variable) => return variables::lvalue(self.analysis, variable),
+            &Kind::Variable(variable) => return variables::text(self.analysis, variable),
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),

@@ -6,14 +6,28 @@ use std::fmt::Write;
 use crate::Variables;
 use crate::analysis::{Analysis, Persistent};
 use crate::ids::VariableId;
-use crate::syntax::{Kind, Scope, Tree};
+use crate::syntax::{Kind, Scope, Tree, Variable};
 
-/// A variable as an lvalue, wherever it is kept.
-pub(super) fn lvalue(analysis: &Analysis, variable: VariableId) -> String {
-    let name = &analysis.tree.variables[variable].name;
-    match analysis.persistent.offsets.get(&variable) {
-        Some(offset) => format!("(*(__typeof__(&{name}))(_ck->variables + {offset}))"),
-        None => name.clone(),
+/// A variable, wherever it is kept. A pointer that never changes follows its target there.
+pub(super) fn text(analysis: &Analysis, id: VariableId) -> String {
+    let (variables, offsets) = (&analysis.tree.variables, &analysis.persistent.offsets);
+    let Variable {
+        name,
+        first_targets,
+        ..
+    } = &variables[id];
+    let target = first_targets.first().filter(|_| variables[id].is_alias());
+    match (
+        offsets.get(&id),
+        target.and_then(|it| offsets.get_key_value(it)),
+    ) {
+        (Some(offset), _) => format!("(*(__typeof__(&{name}))(_ck->variables + {offset}))"),
+        (_, Some((&target, offset))) => format!(
+            "((__typeof__({name} + 0))(_ck->variables + {offset} + \
+             ((size_t)(__global void *){name} - (size_t)&{})))",
+            variables[target].name
+        ),
+        _ => name.clone(),
     }
 }
 

@@ -141,11 +141,13 @@ impl Explainer<'_> {
                 && self.site(other).is_some_and(|it| !it.mode().reads())
                 && self.finding(race).is_some()
         };
-        if self.faults.iter().any(is_racing_write) {
+        let is_wholly = |it: &Fault| it.kind == layout::UNINITIALIZED && it.site == fault.site;
+        let is_partial = fault.kind == layout::PARTLY_UNINITIALIZED;
+        if (self.faults.iter()).any(|it| is_racing_write(it) || (is_partial && is_wholly(it))) {
             return None;
         }
         let region = self.region(fault.region())?;
-        let (name, is_partial) = (&region.name, fault.kind == layout::PARTLY_UNINITIALIZED);
+        let name = &region.name;
         let help = match region.space {
             Space::Local => format!(
                 "local memory starts with leftovers: set all of `{name}` that is read, then call \

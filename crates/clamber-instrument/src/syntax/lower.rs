@@ -11,7 +11,7 @@ use super::spelling::Types;
 use super::{Form, Function, Kind, Node, Scope, Tree, Variable};
 use crate::ids::{FunctionId, LabelId, UnitId, VariableId};
 use crate::source::{Clang, Span, Text, Unit};
-use crate::{Error, warnings};
+use crate::{Error, Space, warnings};
 
 /// The expressions that do nothing but evaluate their children and combine the values.
 const COMPOSITES: [&str; 12] = [
@@ -136,11 +136,21 @@ impl Lowering<'_> {
         self.types.declare_variable(&raw.name, &ty);
         let mut values = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
         let initializer = values.next().filter(|_| raw.init.is_some());
-        let starts_as_address =
-            ty.has_pointer() && initializer.is_some_and(|it| self.mentions_source(it));
+        let is_constant = scope == Scope::Program || ty.space == Some(Space::Global);
+        let mut first_targets = Vec::<VariableId>::new();
+        let mut parts = Vec::from_iter(initializer.filter(|_| is_constant && ty.has_pointer()));
+        while let Some(part) = parts.pop() {
+            let named = part.referenced_decl.as_ref();
+            first_targets.extend(named.and_then(|it| self.variables.get(&it.id)));
+            parts.extend(&part.inner);
+        }
+        first_targets.retain(|&target| target != index);
+        for &target in &first_targets {
+            self.tree.variables[target].is_pointed_to = true;
+        }
         self.tree.variables.push(Variable {
             initializer_span: initializer.map(Raw::span).unwrap_or_default(),
-            starts_as_address,
+            first_targets,
             name: raw.name.to_string(),
             unit: self.unit,
             name_span: raw.loc.token().unwrap_or_default(),

@@ -8,7 +8,7 @@ mod lower;
 mod spelling;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use lower::parse;
 pub(crate) use types::{Form, Qualified, Type};
@@ -57,8 +57,8 @@ pub(crate) struct Variable {
     pub has_initializer: bool,
     /// What follows its `=`, if it has one.
     pub initializer_span: Span,
-    /// Whether it holds a pointer, and its initialiser names another variable.
-    pub starts_as_address: bool,
+    /// For pointers at program scope, the variables that the initialiser names.
+    pub first_targets: Vec<VariableId>,
     /// The offsets in the text at which it is assigned, stepped or given to `asm`, in whole or in part.
     pub changes: Vec<usize>,
     /// Whether a pointer to it, or to a part of it, is ever formed.
@@ -172,6 +172,15 @@ impl Tree {
             .clone()
             .find(|&found| self.functions[found].unit == wanted.unit);
         own.or_else(|| all.clone().find(|&found| !self.functions[found].is_static))
+    }
+
+    /// Adds the variables that those in `variables` start by pointing to, at any depth.
+    pub fn add_first_targets(&self, variables: &mut BTreeSet<VariableId>) {
+        let mut pending = Vec::from_iter(variables.iter().copied());
+        while let Some(variable) = pending.pop() {
+            let targets = self.variables[variable].first_targets.iter().copied();
+            pending.extend(targets.filter(|&it| variables.insert(it)));
+        }
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {

@@ -160,6 +160,32 @@ impl Qualified {
         self.contains(&|part| part.pointee().is_some())
     }
 
+    /// How many pointers it holds.
+    pub fn pointers(&self) -> u64 {
+        match &self.form {
+            Form::Array(element, length) => element.pointers().saturating_mul(*length),
+            Form::Record(record) => record.fields.iter().map(|field| field.2.pointers()).sum(),
+            form => matches!(form, Form::Pointer(_)).into(),
+        }
+    }
+
+    /// The runs of bytes that are not padding, as offsets and sizes. A union has none that must be
+    /// set, and an array counts by its first element.
+    pub fn fields(&self) -> Vec<(u64, u64)> {
+        match &self.form {
+            Form::Array(element, _) => element.fields(),
+            Form::Vector(component, count) => vec![(0, component.bytes * count)],
+            Form::Record(record) if record.is_union => Vec::new(),
+            Form::Record(record) => {
+                let shifted = |(_, at, ty): &(_, u64, Type)| {
+                    Vec::from_iter(ty.fields().iter().map(|run| (at + run.0, run.1)))
+                };
+                record.fields.iter().flat_map(shifted).collect()
+            }
+            _ => vec![(0, self.bytes)],
+        }
+    }
+
     pub fn is_packed(&self) -> bool {
         self.contains(&|part| matches!(&part.form, Form::Record(record) if record.is_packed))
     }

@@ -9,6 +9,7 @@ prg = build(
     """
 extern global int total;
 global int total = 100, squares[8];
+global int *last = &squares[7];
 global const int weights[4] = {1, 2, 3, 4};
 int ticket(void) {
     static global int next = 7;
@@ -22,7 +23,7 @@ kernel void add(void) {
 kernel void skipped(void) { total *= 2; }
 kernel void report(global int *out) {
     out[0] = total;
-    out[1] = squares[7];
+    out[1] = *last;
     out[2] = ticket();
 }""",
     "-cl-std=CL2.0",

@@ -1,4 +1,4 @@
-# expect: out-of-bounds,out-of-bounds,data-race,data-race
+# expect: out-of-bounds,out-of-bounds,out-of-bounds,data-race,data-race
 # Program-scope and static variables are checked as buffers are.
 from common import build, q, zeros
 
@@ -11,6 +11,9 @@ kernel void weigh(global int *out) {
     out[get_global_id(0)] = weights[get_global_id(0)]; // FAULT
 }
 kernel void visit(void) { mark(seen, get_global_id(0)); }
+constant int low[2] = {1, 2}, high[3] = {3, 4, 5};
+constant int *constant tables[2] = {low, high};
+kernel void look_up(global int *out) { *out = tables[1][2] + tables[*out][2]; } // FAULT
 kernel void add(void) { total += get_global_id(0); } // FAULT
 int ticket(void) {
     static global int next = 7;
@@ -21,5 +24,6 @@ kernel void queue_up(global int *out) { out[get_global_id(0)] = ticket(); }""",
 )
 prg.weigh(q, (5,), None, zeros(5))
 prg.visit(q, (5,), None)
+prg.look_up(q, (1,), None, zeros(1))
 prg.add(q, (5,), None)
 prg.queue_up(q, (5,), None, zeros(5))
