@@ -45,6 +45,8 @@ ids! {
     NodeId;
     /// A function as one chain of calls reaches it.
     InstanceId;
+    /// A call as one chain of calls reaches it, if findings can show that chain.
+    CallId;
     /// A buffer, or a variable in memory.
     RegionId;
     /// A memory access in one instance.

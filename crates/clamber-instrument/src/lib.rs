@@ -20,6 +20,7 @@ mod layout;
 mod lint;
 mod model;
 mod plan;
+mod printf;
 mod program;
 mod record;
 mod sections;

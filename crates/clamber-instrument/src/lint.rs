@@ -10,7 +10,7 @@ use crate::model::Mode;
 use crate::program::isolated;
 use crate::source::{self, Clang, Text};
 use crate::syntax::{self, Kind, Node, Tree};
-use crate::{Error, Source, Space, sections, warnings};
+use crate::{Error, Source, Space, printf, sections, warnings};
 
 /// What [`lint`] made of a source.
 pub struct Linted {
@@ -38,6 +38,7 @@ pub fn lint(clang: &Clang, source: &Source, settings: &Settings) -> Result<Linte
                 .retain(|it| it.kind != Fault::UninitializedRead || !it.message.contains(&name));
         }
         findings.extend(sections::findings(&tree, UnitId::FIRST, &unit.text));
+        findings.extend(printf::findings(&tree, UnitId::FIRST, &unit.text));
         let mut gaps = Vec::new();
         for (index, kernel) in tree.kernels() {
             let analysis = match Analysis::of(&tree, index) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
 use crate::analysis::Idioms;
-use crate::ids::{FactId, RegionId, SiteId, UnitId};
+use crate::ids::{CallId, FactId, RegionId, SiteId, UnitId};
 use crate::{Layout, Parameter, Space};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -18,6 +18,7 @@ pub(crate) struct Model {
     pub units: TiVec<UnitId, RewrittenUnit>,
     /// The first is [`SiteId::NONE`].
     pub sites: TiVec<SiteId, Site>,
+    pub calls: TiVec<CallId, Call>,
     pub regions: TiVec<RegionId, Region>,
     /// The barriers that leave an address space unfenced: its name, the time and the place.
     pub partial_barriers: Vec<(Space, FactId, Location)>,
@@ -47,6 +48,15 @@ pub(crate) struct RewrittenUnit {
     pub build_options: String,
 }
 
+/// One link in a chain of calls.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub location: Location,
+    pub callee: String,
+    /// The call of the function that this one is in, unless that is the kernel.
+    pub parent: Option<CallId>,
+}
+
 /// A place at which something is checked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Site {
@@ -56,8 +66,10 @@ pub(crate) struct Site {
     pub subject: String,
     /// For a call, the barrier inside it.
     pub inner: Option<Location>,
-    /// For a place in the device headers, the user's call that leads to it.
-    pub entry: Option<Location>,
+    /// The call of its function, unless several share the site.
+    pub call: Option<CallId>,
+    /// Whether it is an access whose address depends on what the kernel has read.
+    pub is_indirect: bool,
     /// For a collective call, whether `clamber_stopped` affects which work-items reach it.
     pub follows_stop_flag: bool,
     pub idioms: Idioms,

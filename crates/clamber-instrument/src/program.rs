@@ -14,7 +14,7 @@ use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
 use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
-use crate::{Variables, explain, layout, plan, sections, warnings};
+use crate::{Variables, explain, layout, plan, printf, sections, warnings};
 
 const NAMESPACE: &str = "checked-v1";
 
@@ -94,6 +94,7 @@ impl Program {
                 let log = syntax::parse(&self.clang, unit, id, &mut tree)?;
                 found.extend(warnings::findings(&log, &unit.text, false));
                 found.extend(sections::findings(&tree, id, &unit.text));
+                found.extend(printf::findings(&tree, id, &unit.text));
             }
             Ok((tree, found))
         };

@@ -13,8 +13,10 @@ use crate::syntax::{Function, Kind, Node, Tree};
 /// The most nodes that a kernel may have once every call is expanded.
 const MAX_NODES: usize = 8_000_000;
 
-/// Begins the name of every function in the device headers.
-const HEADER_PREFIX: &str = "clamber_";
+/// Whether a function of this name belongs to the device headers.
+pub(crate) fn is_in_headers(name: &str) -> bool {
+    name.starts_with("clamber_")
+}
 
 /// One copy of a function.
 pub(crate) struct Instance {
@@ -31,7 +33,6 @@ pub(crate) struct Instance {
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub caller: InstanceId,
-    pub node: NodeId,
     pub span: Span,
 }
 
@@ -124,7 +125,7 @@ impl Calls {
         let is_kernel = self.instances.is_empty();
         let is_shared =
             !(is_kernel || takes_pointer || summary.synchronises || summary.has_effects);
-        let is_in_header = tree.functions[function].name.starts_with(HEADER_PREFIX);
+        let is_in_header = is_in_headers(&tree.functions[function].name);
         let instance = self.instances.push_and_get_key(Instance {
             function,
             callees: HashMap::new(),
@@ -140,7 +141,6 @@ impl Calls {
             {
                 let entry = self.instances[instance].entry.clone().unwrap_or(Entry {
                     caller: instance,
-                    node: node.id,
                     span: node.span.clone(),
                 });
                 let callee = self.expand(tree, callee, Some(entry))?;

@@ -23,7 +23,7 @@ mod versions;
 use std::collections::{HashMap, HashSet};
 
 pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments};
-pub(crate) use calls::Calls;
+pub(crate) use calls::{Calls, is_in_headers};
 pub(crate) use idioms::Idioms;
 pub(crate) use images::{ImageArguments, Sampler};
 pub(crate) use loops::{LoopKind, Wait};
@@ -67,6 +67,7 @@ pub(crate) struct Analysis<'a> {
     varying: TiVec<FactId, bool>,
     by_id: TiVec<FactId, bool>,
     by_stop_flag: TiVec<FactId, bool>,
+    by_memory: TiVec<FactId, bool>,
 }
 
 impl<'a> Analysis<'a> {
@@ -107,6 +108,8 @@ impl<'a> Analysis<'a> {
             .filter(|it| loaders.contains(&it.instance));
         let answers = answers.map(|it| it.fact).collect();
         let by_stop_flag = trace.graph.reached_from(answers, &[Role::Uniform]);
+        let reads = trace.accesses.iter().filter(|it| it.mode.reads());
+        let by_memory = (trace.graph).reached_from(reads.map(|it| it.fact).collect(), &[]);
 
         let loop_kinds = loops::classify(tree, &calls, &regions, &trace);
         let mut idioms = idioms::recognise(&regions, &trace, &loop_kinds);
@@ -133,6 +136,7 @@ impl<'a> Analysis<'a> {
             varying,
             by_id,
             by_stop_flag,
+            by_memory,
         })
     }
 
@@ -200,6 +204,11 @@ impl<'a> Analysis<'a> {
     /// Whether the work-items of a group might make an access at different addresses.
     pub fn varies(&self, access: AccessId) -> bool {
         self.varying[self.accesses[access].address]
+    }
+
+    /// Whether an access's address depends on what the kernel has read.
+    pub fn is_indirect(&self, access: &Access) -> bool {
+        self.by_memory[access.address]
     }
 
     /// The accesses that may reach a region.

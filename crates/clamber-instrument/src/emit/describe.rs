@@ -88,6 +88,7 @@ impl Writer<'_> {
             has_long_maximum: defines("cl_khr_int64_extended_atomics"),
             gaps: self.gaps.into_iter().collect(),
             sites: self.sites.all,
+            calls: self.paths.calls,
         }
     }
 

@@ -172,9 +172,10 @@ impl<'a> Writer<'a> {
         text.packing.pragma(function.span.start) + contraction
     }
 
-    /// Writes an instance's copy, unless there is one like it, and returns its name.
+    /// Writes an instance's copy for the current path, unless there is one like it, and returns its
+    /// name.
     fn copy(&mut self, instance: InstanceId, hook: &mut dyn AccessHook) -> String {
-        if let Some(name) = self.names.get(&instance) {
+        if let Some(name) = self.names.get(&(instance, self.sites.path)) {
             return name.clone();
         }
         let index = self.analysis.calls.instances[instance].function;
@@ -199,7 +200,7 @@ impl<'a> Writer<'a> {
             }
             self.texts[function.unit] += &text;
         }
-        self.names.insert(instance, name.clone());
+        self.names.insert((instance, self.sites.path), name.clone());
         name
     }
 
@@ -259,7 +260,10 @@ impl<'a> Body<'a, '_> {
         else {
             return self.spliced(call);
         };
+        let caller = self.writer.sites.path;
+        self.writer.sites.path = self.writer.paths.enter(caller, call.id);
         let name = self.writer.copy(callee, self.hook);
+        self.writer.sites.path = caller;
         let declared = &self.analysis.tree.functions[*declaration];
         if self.analysis.function(callee).unit != declared.unit {
             let head = self.writer.head(declared, &name);

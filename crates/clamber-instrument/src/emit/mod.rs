@@ -5,6 +5,7 @@
 
 mod access;
 mod builtin;
+mod call_paths;
 mod describe;
 mod divergence;
 mod function;
@@ -20,17 +21,18 @@ mod sites;
 mod statement;
 pub(crate) mod variables;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clamber_report::{Check, Location, Settings};
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use crate::analysis::Analysis;
-use crate::ids::{InstanceId, NodeId, SiteId, UnitId};
+use crate::ids::{AccessId, InstanceId, NodeId, SiteId, UnitId};
 use crate::model::{Model, Role, Site};
 use crate::source::{Span, Unit};
 use crate::syntax::{Kind, Node};
 use crate::{Device, Error, layout};
+use call_paths::{CallPaths, Path};
 use hook::AccessHook;
 use memory_checks::MemoryChecks;
 use sites::Sites;
@@ -46,6 +48,7 @@ pub(crate) struct Checks {
     pub uninitialized: bool,
     pub barriers: bool,
     pub hangs: bool,
+    pub numerics: bool,
     pub strict: bool,
     /// Whether to predicate all control flow around barriers, so that none is conditional.
     pub predicates_all: bool,
@@ -60,6 +63,7 @@ impl Checks {
             uninitialized: settings.has(Uninitialized),
             barriers: settings.has(Barriers),
             hangs: settings.has(Hangs),
+            numerics: settings.has(Numerics),
             strict: settings.strict,
             predicates_all: device.miscompiles_conditional_barriers,
         }
@@ -72,8 +76,9 @@ struct Writer<'a> {
     units: &'a TiSlice<UnitId, Unit>,
     checks: Checks,
     sites: Sites<'a>,
-    /// The name of each instance's copy, and the number of each distinct text.
-    names: HashMap<InstanceId, String>,
+    paths: CallPaths,
+    /// The name of each instance's copy for each path, and the number of each distinct text.
+    names: HashMap<(InstanceId, Path), String>,
     copies: HashMap<String, usize>,
     /// For each unit, its copies with callees first.
     texts: TiVec<UnitId, String>,
@@ -104,24 +109,46 @@ pub(crate) fn rewrite(
     units: &TiSlice<UnitId, Unit>,
     checks: Checks,
 ) -> Result<Model, Error> {
+    let most = 1 << layout::KEY_BITS;
+    // Sites for each chain of calls must not take a kernel over the limit.
+    [true, false]
+        .into_iter()
+        .map(|tells_calls_apart| write(analysis, units, checks, tells_calls_apart))
+        .find(|model| model.sites.len().max(model.regions.len()) <= most)
+        .ok_or_else(|| Error::Unsupported(format!("it has more than {most} places to check")))
+}
+
+fn write(
+    analysis: &Analysis,
+    units: &TiSlice<UnitId, Unit>,
+    checks: Checks,
+    tells_calls_apart: bool,
+) -> Model {
     let mut writer = Writer::new(analysis, units, checks);
     let mut memory = MemoryChecks::new(analysis, checks);
+    let is_shadowed = |&id: &AccessId| {
+        memory.instruments(id) && analysis.accesses[id].is_shared(&analysis.regions)
+    };
+    let shadowed = Vec::from_iter(analysis.accesses.keys().filter(is_shadowed));
+    let nodes = shadowed.iter().map(|&it| analysis.accesses[it].node.id);
+    let least_sites = 1 + HashSet::<NodeId>::from_iter(nodes).len();
+    let site_bits = layout::bits_for(least_sites as u64).max(10);
+    if tells_calls_apart {
+        let spare_sites = (1 << site_bits) - least_sites;
+        writer.paths = CallPaths::choose(analysis, units, checks, &shadowed, spare_sites);
+    }
     // Shadow words name the sites of shared memory, so those get the lowest numbers.
-    for (id, access) in analysis.accesses.iter_enumerated() {
-        if memory.instruments(id) && access.is_shared(&analysis.regions) {
-            writer.sites.of_access(id);
+    let paths = writer.paths.of_instances(analysis);
+    for &access in &shadowed {
+        for &path in &paths[analysis.accesses[access].instance] {
+            writer.sites.path = path;
+            writer.sites.of_access(access);
         }
     }
-    let site_bits = layout::bits_for(writer.sites.all.len() as u64).max(10);
+    writer.sites.path = None;
     let body = writer.body(InstanceId::KERNEL, &mut memory);
     writer.write_kernel(&writer.entry_and_exit(&memory), &body);
-    let most = 1 << layout::KEY_BITS;
-    if writer.sites.all.len().max(analysis.regions.len()) > most {
-        return Err(Error::Unsupported(format!(
-            "it has more than {most} places to check"
-        )));
-    }
-    Ok(writer.finish(&memory, site_bits))
+    writer.finish(&memory, site_bits)
 }
 
 impl<'a> Writer<'a> {
@@ -131,6 +158,7 @@ impl<'a> Writer<'a> {
             units,
             checks,
             sites: Sites::new(analysis, units),
+            paths: CallPaths::merged(),
             names: HashMap::new(),
             copies: HashMap::new(),
             texts: ti_vec![String::new(); units.len()],
@@ -179,14 +207,12 @@ impl<'a> Body<'a, '_> {
         subject: &str,
     ) -> SiteId {
         let text = &self.unit.text;
-        self.writer
-            .sites
-            .get_or_add(self.instance, node, purpose, || Site {
-                location: text.locate(span),
-                role,
-                subject: subject.into(),
-                ..Site::default()
-            })
+        self.writer.sites.get_or_add(node, purpose, || Site {
+            location: text.locate(span),
+            role,
+            subject: subject.into(),
+            ..Site::default()
+        })
     }
 
     fn expression(&mut self, node: &'a Node) -> String {

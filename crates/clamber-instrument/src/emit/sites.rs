@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
+use super::call_paths::Path;
 use crate::analysis::{Analysis, Builtin};
 use crate::ids::{AccessId, InstanceId, NodeId, SiteId, UnitId};
 use crate::model::{Role, Site};
@@ -14,8 +15,10 @@ pub(super) struct Sites<'a> {
     analysis: &'a Analysis<'a>,
     units: &'a TiSlice<UnitId, Unit>,
     pub all: TiVec<SiteId, Site>,
-    /// By node, by what is instrumented there, and in the device headers by the user's call.
-    ids: HashMap<(NodeId, &'static str, Option<NodeId>), SiteId>,
+    /// The calls that lead to the function that is being written.
+    pub path: Path,
+    /// By node, by what is instrumented there, and by the calls that lead to it.
+    ids: HashMap<(NodeId, &'static str, Path), SiteId>,
 }
 
 impl<'a> Sites<'a> {
@@ -24,6 +27,7 @@ impl<'a> Sites<'a> {
             analysis,
             units,
             all: ti_vec![Site::default()],
+            path: None,
             ids: HashMap::new(),
         }
     }
@@ -35,29 +39,27 @@ impl<'a> Sites<'a> {
     /// The site for `purpose` at `node`, which `make` describes the first time.
     pub fn get_or_add(
         &mut self,
-        instance: InstanceId,
         node: &Node,
         purpose: &'static str,
         make: impl FnOnce() -> Site,
     ) -> SiteId {
-        let entry = self.analysis.calls.instances[instance].entry.as_ref();
-        let key = (node.id, purpose, entry.map(|it| it.node));
+        let key = (node.id, purpose, self.path);
         if let Some(&id) = self.ids.get(&key) {
             return id;
         }
         let id = self.all.push_and_get_key(Site {
-            entry: entry.map(|it| self.text(it.caller).locate(&it.span)),
+            call: self.path,
             ..make()
         });
         self.ids.insert(key, id);
         id
     }
 
-    /// The site of an access. All instances of its function share it.
+    /// The site of an access. All instances of its function with the current path share it.
     pub fn of_access(&mut self, id: AccessId) -> SiteId {
         let access = &self.analysis.accesses[id];
         let text = self.text(access.instance);
-        let site = self.get_or_add(access.instance, access.node, "access", || Site {
+        let site = self.get_or_add(access.node, "access", || Site {
             location: text.locate(&access.shown.span),
             role: match Builtin::called_by(access.shown) {
                 Some(Builtin::AsyncCopy) => Role::Copy(access.mode),
@@ -68,6 +70,7 @@ impl<'a> Sites<'a> {
             is_group_scoped: access.is_group_scoped,
             ..Site::default()
         });
+        self.all[site].is_indirect |= self.analysis.is_indirect(access);
         self.all[site].regions.extend(&access.regions);
         self.all[site].idioms.include(&self.analysis.idioms[id]);
         site

@@ -1,6 +1,8 @@
 //! Turns a launch's record into findings that a person can act on.
 
 mod advice;
+mod calls;
+mod causes;
 pub(crate) mod control;
 mod group_size;
 pub(crate) mod headers;
@@ -26,33 +28,16 @@ struct Explainer<'a> {
 
 pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
     let (model, record) = (&kernel.model, Record(record));
-    let mut faults = record.faults();
-    // Order: faulty locks, then the races that they may cause, then stores of one value.
-    faults.sort_by_key(|it| (it.kind != layout::SPIN, it.kind == layout::SAME_VALUE));
+    let faults = record.faults();
     let explainer = Explainer {
         kernel,
         model,
         plan,
         faults: &faults,
     };
-    let mut findings: Vec<(Finding, Option<&str>)> = Vec::new();
     let mismatch = explainer.wrong_group_size();
-    findings.extend(mismatch.map(|it| (it.in_kernel(&model.name), None)));
-    for fault in &faults {
-        let Some(mut finding) = explainer.finding(fault) else {
-            continue;
-        };
-        finding.count = fault.count;
-        let locked = explainer.locked_data(fault);
-        match findings.iter_mut().find(|(known, data)| {
-            let is_covered =
-                locked.is_some() && locked == *data && known.severity >= finding.severity;
-            is_covered || have_one_cause(known, &finding)
-        }) {
-            Some((known, _)) => known.count += finding.count,
-            None => findings.push((finding.in_kernel(&model.name), locked)),
-        }
-    }
+    let mut findings = Vec::from_iter(mismatch.map(|it| it.in_kernel(&model.name)));
+    findings.extend(explainer.findings());
     let mut gaps = [&model.gaps[..], &plan.gaps].concat();
     for (word, gap) in [
         (
@@ -106,22 +91,10 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
         };
     }
     Outcome {
-        findings: findings.into_iter().map(|it| it.0).collect(),
+        findings,
         gaps,
         touched,
     }
-}
-
-/// Whether two findings say the same of the same lines.
-fn have_one_cause(one: &Finding, other: &Finding) -> bool {
-    let lines = |finding: &Finding| {
-        let lines = finding
-            .locations
-            .iter()
-            .map(|at| (at.file.clone(), at.line));
-        lines.collect::<std::collections::BTreeSet<_>>()
-    };
-    (&one.message, one.severity) == (&other.message, other.severity) && lines(one) == lines(other)
 }
 
 impl Explainer<'_> {
@@ -139,7 +112,7 @@ impl Explainer<'_> {
 
     fn finding(&self, fault: &Fault) -> Option<Finding> {
         let site = self.site(fault.site)?;
-        let mut finding = match fault.kind {
+        match fault.kind {
             layout::BOUNDS => self.out_of_bounds(fault, site),
             layout::NULL_POINTER => Some(self.null_pointer(fault, site)),
             layout::INDEX => Some(self.bad_index(fault, site)),
@@ -160,10 +133,6 @@ impl Explainer<'_> {
             layout::SPIN => Some(self.spin(fault, site)),
             layout::CYCLE | layout::TIMED_OUT => self.stopped(fault, site),
             _ => None,
-        }?;
-        if let Some(entry) = &site.entry {
-            finding.locations.insert(0, entry.labelled("in this call"));
         }
-        Some(finding)
     }
 }

@@ -9,7 +9,7 @@ use crate::{Layout, Shape};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct WorkItem {
-    global: [u64; 3],
+    pub global: [u64; 3],
     pub group: [u64; 3],
     dimensions: usize,
 }

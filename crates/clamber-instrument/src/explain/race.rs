@@ -73,7 +73,11 @@ impl Site {
 
 impl Explainer<'_> {
     /// The sides of a fault that is a race, and who made the earlier access.
-    fn sides<'a>(&'a self, fault: &Fault, later: &'a Site) -> Option<(Race<'a>, String)> {
+    pub(super) fn sides<'a>(
+        &'a self,
+        fault: &Fault,
+        later: &'a Site,
+    ) -> Option<(Race<'a>, String)> {
         let id = RegionId::from(fault.detail as usize % (1 << layout::KEY_BITS));
         let (region, earlier) = (self.region(id)?, self.earlier(fault, id, later)?);
         let me = self.reporter(fault);
@@ -176,13 +180,6 @@ impl Explainer<'_> {
                 .at(later.location.labelled(mine))
                 .at(earlier.location.labelled(theirs));
         }
-        let other_call = earlier
-            .entry
-            .iter()
-            .filter(|_| earlier.entry != later.entry);
-        finding
-            .locations
-            .extend(other_call.map(|it| it.labelled("the earlier access is in this call")));
         let unfenced = format!("this barrier does not fence {} memory", region.space.name());
         finding
             .locations

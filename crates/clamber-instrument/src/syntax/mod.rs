@@ -222,6 +222,14 @@ impl Node {
         }
     }
 
+    /// The expression as it is written, under the conversions that C adds to it.
+    pub fn unconverted(&self) -> &Self {
+        match self.kind {
+            Kind::Cast if self.operand().span == self.span => self.operand().unconverted(),
+            _ => self,
+        }
+    }
+
     /// The variable that this names or loads.
     pub fn variable(&self) -> Option<VariableId> {
         let bare = self.bare();

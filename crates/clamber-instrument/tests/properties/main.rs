@@ -9,6 +9,7 @@ mod flow;
 mod front_end;
 mod fuzz;
 mod host;
+mod printf;
 mod table;
 
 use std::ops::Range;
