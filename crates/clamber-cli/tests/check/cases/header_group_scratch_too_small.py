@@ -1,4 +1,4 @@
-# expect: out-of-bounds,out-of-bounds
+# expect: out-of-bounds
 # mentions: group.h
 # Of two calls to one function, the finding names the one at fault.
 from common import build_with_headers, q, zeros

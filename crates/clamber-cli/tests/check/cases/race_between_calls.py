@@ -6,7 +6,7 @@ from common import build, q, zeros
 prg = build("""
 int get(local int *p, int i) { return p[i]; }
 void put(local int *p, int i, int x) { p[i] = x; }
-kernel void rotate(global int *out) {
+kernel void shift(global int *out) {
     local int tile[16];
     int i = get_local_id(0);
     put(tile, i, 1);
@@ -16,4 +16,4 @@ kernel void rotate(global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[i] = get(tile, i);
 }""")
-prg.rotate(q, (16,), (16,), zeros(16))
+prg.shift(q, (16,), (16,), zeros(16))
