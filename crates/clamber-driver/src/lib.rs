@@ -8,6 +8,7 @@ mod device;
 mod environment;
 mod error;
 mod fork;
+pub mod in_flight;
 mod memory;
 mod program;
 mod queue;

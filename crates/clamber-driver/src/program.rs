@@ -7,7 +7,7 @@ use opencl_sys::*;
 
 use crate::api::{call, create, handle, list, query, text, value};
 use crate::quirks::with_unique_cache_name;
-use crate::{Code, Context, DeviceId, Error, Result, Signature};
+use crate::{Code, Context, DeviceId, Error, Result, Signature, in_flight};
 
 handle! {
     /// Source or a binary, built or not.
@@ -107,6 +107,11 @@ impl Program {
 
     /// The built code for `device`. Empty if the driver has none to give.
     pub fn binary(&self, device: DeviceId) -> Result<Vec<u8>> {
+        let kernels = self.symbols().unwrap_or_default();
+        in_flight::without_launches(&kernels, || self.read_binary(device))
+    }
+
+    fn read_binary(&self, device: DeviceId) -> Result<Vec<u8>> {
         // SAFETY: the program is live. The driver gets a slot for each of the program's devices,
         // with room for the size that it announced.
         unsafe {

@@ -109,7 +109,9 @@ pub struct Quirks {
     /// PoCL keeps a reference count for each specialised variant of a kernel. It picks the variant
     /// by the launch's group, offset and width. Before release 6, the end of a launch decrements the
     /// count of the last used variant with that group. When launches of one kernel overlap, even in
-    /// separate contexts, a count can underflow, and `pocl_release_dlhandle_cache` aborts.
+    /// separate contexts, a count can underflow, and `pocl_release_dlhandle_cache` aborts. A request
+    /// for a program's binary has the same effect on a running kernel that requires its group size:
+    /// it adds an unspecialised variant with that group and a count of zero.
     pub miscounts_concurrent_launches: bool,
 }
 

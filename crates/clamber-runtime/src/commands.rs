@@ -3,11 +3,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use clamber_driver::{self as driver, Event, Grid, Memory, PinnedMemory, Queue};
+use clamber_driver::{self as driver, Event, Grid, Memory, PinnedMemory, Queue, in_flight};
 use parking_lot::Mutex;
 
+use crate::Result;
 use crate::device::Shared;
-use crate::{Result, in_flight};
 
 /// Reads up to this size are staged in pinned memory, on drivers that prefer it.
 const PINNED_BYTES: usize = 16 << 10;

@@ -13,7 +13,6 @@ mod device;
 mod element;
 mod error;
 mod extent;
-mod in_flight;
 pub mod internal;
 mod kernel;
 mod launch;
