@@ -78,8 +78,9 @@ fn describe(device: &DeviceInfo) -> String {
             if device.has_doubles { "yes" } else { "no" }.to_owned(),
         ),
     ];
-    let lines = facts
+    let problem = device.why_unusable().map(|reason| ("unusable", reason));
+    let lines: String = (facts.into_iter().chain(problem))
         .map(|(label, value)| format!("   {label:<16}{value}\n"))
-        .concat();
+        .collect();
     format!("{}: {} ({kind})\n{lines}", device.index, device.name)
 }

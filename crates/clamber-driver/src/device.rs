@@ -39,10 +39,18 @@ pub struct DeviceInfo {
     pub driver_version: String,
     /// The OpenCL version, followed by any text of the vendor's.
     pub opencl_version: String,
+    /// The version of OpenCL C that it builds by default, followed by any text of the vendor's.
+    pub opencl_c_version: String,
+    /// Whether the driver says that it can be used.
+    pub is_available: bool,
+    /// Whether it can build source.
+    pub has_compiler: bool,
     /// What sort of processor it is.
     pub kind: DeviceKind,
     /// Cores of a CPU, or multiprocessors of a GPU.
     pub compute_units: usize,
+    /// The `float`s in a native vector. It is 1 where the compiler splits vectors into scalars.
+    pub vector_width: usize,
     /// The most work-items in one work-group.
     pub max_group_size: usize,
     /// The most work-items along each dimension of a work-group.
@@ -63,6 +71,20 @@ pub struct DeviceInfo {
     pub has_exact_sqrt: bool,
     /// The OpenCL extensions that it supports.
     pub extensions: Vec<String>,
+}
+
+impl DeviceInfo {
+    /// Why Clamber cannot use it, if it cannot. Clamber builds OpenCL C 1.2 from source.
+    pub fn why_unusable(&self) -> Option<String> {
+        if !self.is_available {
+            return Some("its driver reports it as unavailable".into());
+        }
+        if !self.has_compiler {
+            return Some("its driver has no compiler".into());
+        }
+        let version = self.opencl_c_version.split_whitespace().nth(2)?;
+        matches!(version, "1.0" | "1.1").then(|| format!("its driver has only OpenCL C {version}"))
+    }
 }
 
 /// Names a device to another process, and ties binaries to its driver. Texts are trimmed.
@@ -112,7 +134,7 @@ unsafe impl Send for DeviceId {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for DeviceId {}
 
-/// Every available device, in the loader's order. Never empty.
+/// Every available device in the loader's order, and then the others. Never empty.
 pub fn devices() -> Result<&'static [(DeviceId, DeviceInfo)]> {
     // Asking once also keeps threads from racing through a driver's start-up.
     static DEVICES: OnceLock<Result<Vec<(DeviceId, DeviceInfo)>>> = OnceLock::new();
@@ -141,12 +163,14 @@ fn discover() -> Result<Vec<(DeviceId, DeviceInfo)>> {
         });
         for device in devices.into_iter().map(DeviceId) {
             // A broken driver must not hide the working ones.
-            if let Ok(1..) = device.number::<cl_bool>(CL_DEVICE_AVAILABLE)
-                && let Ok(info) = device.describe(found.len())
-            {
+            if let Ok(info) = device.describe(0) {
                 found.push((device, info));
             }
         }
+    }
+    found.sort_by_key(|(_, info)| !info.is_available);
+    for (index, (_, info)) in found.iter_mut().enumerate() {
+        info.index = index;
     }
     if found.is_empty() {
         Err(Error::NoDevice)
@@ -228,7 +252,14 @@ impl DeviceId {
             platform,
             driver_version: self.text(CL_DRIVER_VERSION)?,
             opencl_version: self.text(CL_DEVICE_VERSION)?,
+            // OpenCL 1.0 lacks the query.
+            opencl_c_version: (self.text(CL_DEVICE_OPENCL_C_VERSION))
+                .unwrap_or_else(|_| "OpenCL C 1.0".into()),
+            is_available: self.number::<cl_bool>(CL_DEVICE_AVAILABLE)? != CL_FALSE,
+            has_compiler: self.number::<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE)? != CL_FALSE,
             kind,
+            vector_width: (self.number::<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT))
+                .map_or(1, |width| width as usize),
             compute_units: self.number::<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)? as usize,
             max_group_size: self.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
             max_group_shape: [0, 1, 2].map(|axis| shape.get(axis).copied().unwrap_or(1)),

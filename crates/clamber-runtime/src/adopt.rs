@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use clamber_driver::{Memory, Queue};
 
 use crate::buffer::Storage;
+use crate::select::require_usable;
 use crate::{Buffer, Device, Element, Error, Result};
 
 fn refuse<T>(problem: impl Into<String>) -> Result<T> {
@@ -31,7 +32,9 @@ impl Device {
         // SAFETY: the caller's promise.
         let queue = unsafe { Queue::retain(queue)? };
         let id = queue.device()?;
-        Self::new(id, id.info()?, queue.context()?, queue)
+        let info = id.info()?;
+        require_usable(&[&info])?;
+        Self::new(id, info, queue.context()?, queue)
     }
 
     /// Treats the start of an existing `cl_mem` as `len` elements, without copying.

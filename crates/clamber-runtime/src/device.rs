@@ -46,7 +46,7 @@ pub(crate) struct Shared {
 
 impl Device {
     /// Opens the device that `CLAMBER_DEVICE` [selects](Self::select), or else the best GPU, or
-    /// else a CPU.
+    /// else a CPU. Devices that cannot build OpenCL C 1.2 are passed over.
     pub fn open() -> Result<Self> {
         Self::select(
             &std::env::var_os("CLAMBER_DEVICE")

@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// OpenCL is not installed, or offers no device.
+    /// OpenCL is not installed or offers no device, or the chosen device cannot build OpenCL C 1.2.
     #[error("{advice}")]
     #[non_exhaustive]
     NoDevice {

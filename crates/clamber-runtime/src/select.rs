@@ -12,7 +12,21 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
         .collect())
 }
 
-/// The index of the best device that `selector` matches. An empty selector matches all.
+/// Fails unless one of `candidates` can build Clamber's kernels.
+pub(crate) fn require_usable(candidates: &[&DeviceInfo]) -> Result<()> {
+    let mut advice = String::from("Clamber needs a device that can build OpenCL C 1.2.\n");
+    for device in candidates {
+        let Some(reason) = device.why_unusable() else {
+            return Ok(());
+        };
+        let (index, name, platform) = (device.index, &device.name, &device.platform);
+        advice += &format!("  {index}: {name} ({platform}) cannot: {reason}\n");
+    }
+    advice += "Choose another device, or install another driver, such as PoCL for the CPU.";
+    Err(Error::NoDevice { advice })
+}
+
+/// The index of the best usable device that `selector` matches. An empty selector matches all.
 pub(crate) fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
     let wanted = selector.trim().to_lowercase();
     // A number is an index, unless it is too large for one and can only be a model, like 4090.
@@ -28,18 +42,18 @@ pub(crate) fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
             .iter()
             .any(|name| name.to_lowercase().contains(part)),
     };
-    let best = devices
-        .iter()
-        .filter(matches)
-        .max_by_key(|device| capability(device));
-    best.map(|device| device.index)
-        .ok_or_else(|| Error::UnknownDevice {
+    let matching = Vec::from_iter(devices.iter().filter(matches));
+    let Some(best) = matching.iter().max_by_key(|device| capability(device)) else {
+        return Err(Error::UnknownDevice {
             selector: selector.to_owned(),
             available: devices
                 .iter()
                 .map(|device| format!("{}: {}", device.index, device.name))
                 .collect(),
-        })
+        });
+    };
+    require_usable(&matching)?;
+    Ok(best.index)
 }
 
 /// Integrated GPUs count their compute units generously, so being discrete comes first.
@@ -50,6 +64,7 @@ fn capability(device: &DeviceInfo) -> impl Ord + use<> {
         _ => 0,
     };
     (
+        device.why_unusable().is_none(),
         kind,
         !device.shares_host_memory,
         device.compute_units,
@@ -94,6 +109,19 @@ mod tests {
             assert!(message.contains("0: Xeon 1; 1: Iris"), "{message}");
         }
         assert!(choose(&listed[..1], "gpu").is_err());
+
+        listed[2].has_compiler = false;
+        assert_eq!(choose(&listed, "4090")?, 3);
+        listed[3].is_available = false;
+        assert_eq!(choose(&listed, "")?, 1);
+        listed[1].opencl_c_version = "OpenCL C 1.1 Mesa 22.3.6".into();
+        assert_eq!(choose(&listed, "")?, 0);
+        let message = choose(&listed, "gpu").unwrap_err().to_string();
+        for reason in ["1: Iris", "only OpenCL C 1.1", "no compiler", "unavailable"] {
+            assert!(message.contains(reason), "{message}");
+        }
+        let message = choose(&listed, "2").unwrap_err().to_string();
+        assert!(message.contains("no compiler") && !message.contains("Iris"));
         Ok(())
     }
 }

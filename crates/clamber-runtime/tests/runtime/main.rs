@@ -4,12 +4,15 @@
 extern crate clamber_runtime as clamber;
 
 mod adoption;
+#[path = "../altered/mod.rs"]
+mod altered;
 mod arguments;
 mod buffers;
 mod build_pool;
 mod building;
 mod ordering;
 mod structs;
+mod unusable;
 mod work_sizes;
 
 use clamber::{Device, Kernel, Launch, Result, Source};
