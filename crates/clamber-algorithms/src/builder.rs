@@ -32,6 +32,8 @@ pub(crate) use cl;
 pub struct ProgramBuilder<'a> {
     engine: &'a Engine,
     group: usize,
+    smallest_group: usize,
+    group_divisor: usize,
     defines: String,
     files: Vec<File>,
     user: Option<UserCode>,
@@ -48,18 +50,20 @@ struct UserCode {
 }
 
 impl Engine {
-    /// Starts a program whose kernels all run in work-groups of `group`.
+    /// Starts a program whose kernels all run in work-groups of `group`, a power of two, or in
+    /// smaller ones where the driver allows no more. [`Kernels::group`] tells which.
     pub fn program(&self, group: usize) -> ProgramBuilder<'_> {
-        let builder = ProgramBuilder {
+        ProgramBuilder {
             engine: self,
             group,
+            smallest_group: 1,
+            group_divisor: 2,
             defines: String::new(),
             files: Vec::new(),
             user: None,
             needs_doubles: false,
             options: Vec::new(),
-        };
-        builder.define("GROUP", group)
+        }
     }
 
     /// Starts a program that passes over an array of `T` with `stream.cl`.
@@ -72,6 +76,18 @@ impl Engine {
 }
 
 impl ProgramBuilder<'_> {
+    /// Sets the fewest work-items that the kernels work with.
+    pub fn smallest_group(mut self, smallest: usize) -> Self {
+        self.smallest_group = smallest;
+        self
+    }
+
+    /// Keeps the work-group size a power of `base`.
+    pub fn group_base(mut self, base: usize) -> Self {
+        self.group_divisor = base;
+        self.smallest_group(base)
+    }
+
     /// Defines a macro.
     pub fn define(mut self, name: &str, value: impl Display) -> Self {
         writeln!(self.defines, "#define {name} {value}").expect("writing to a String cannot fail");
@@ -141,28 +157,50 @@ impl ProgramBuilder<'_> {
     }
 
     /// Builds the program, unless the device already has it.
+    ///
+    /// A kernel's limit on its work-groups depends on the registers that it takes, so only a build
+    /// shows it. A program that is over the limit is built again for smaller groups.
     pub fn build(self) -> Result<Kernels> {
         let device = &self.engine.device;
         if self.needs_doubles {
             internal::require_doubles(device)?;
         }
-        let mut key = self.defines.clone();
+        let info = device.info();
+        let mut limit = info.max_group_size.min(info.max_group_shape[0]);
+        loop {
+            let group = self.group_within(limit)?;
+            let program = internal::program(device, &self.key(group), || self.source(group))?;
+            limit = internal::largest_group(&program)?;
+            if group <= limit {
+                return Ok(Kernels { program, group });
+            }
+        }
+    }
+
+    fn group_within(&self, limit: usize) -> Result<usize> {
+        const WHAT: &str = "work-items in one group of this device";
+        internal::at_most(WHAT, self.smallest_group, limit)?;
+        let mut group = self.group;
+        while group > limit {
+            group /= self.group_divisor;
+        }
+        Ok(group)
+    }
+
+    fn key(&self, group: usize) -> String {
+        let mut key = format!("{group}{}", self.defines);
         key.extend(self.files.iter().map(|file| file.path));
         key.extend(self.options.iter().copied());
         if let Some(user) = &self.user {
             key.extend([user.rust_type, &user.text]);
         }
-        let program = internal::program(device, &key, || self.source())?;
-        Ok(Kernels {
-            program,
-            group: self.group,
-        })
+        key
     }
 
-    fn source(&self) -> Source {
+    fn source(&self, group: usize) -> Source {
         let mut text = String::new();
         text.extend(self.user.as_ref().map(|user| user.text.as_str()));
-        text += &self.defines;
+        text += &format!("#define GROUP {group}\n{}", self.defines);
         for file in [cl!("prelude.cl")].iter().chain(&self.files) {
             text.extend(["#line 1 \"", file.path, "\"\n", file.text]);
         }
@@ -186,6 +224,11 @@ pub struct Kernels {
 }
 
 impl Kernels {
+    /// The work-group size that they were built for.
+    pub fn group(&self) -> usize {
+        self.group
+    }
+
     /// The kernel of this name.
     pub fn get(&self, name: &str) -> Result<GroupedKernel> {
         Ok(GroupedKernel {
@@ -202,6 +245,11 @@ pub struct GroupedKernel {
 }
 
 impl GroupedKernel {
+    /// The work-group size.
+    pub fn group(&self) -> usize {
+        self.group
+    }
+
     /// A row of work-groups.
     pub fn groups(&self, groups: usize) -> Launch<'_> {
         self.kernel.launch(groups * self.group).group(self.group)
@@ -212,9 +260,8 @@ impl GroupedKernel {
         self.groups(items.div_ceil(self.group))
     }
 
-    /// Work-groups in two dimensions.
+    /// Rows of `across` work-items, a multiple of the work-group size.
     pub fn grid(&self, across: usize, down: usize) -> Launch<'_> {
-        let global = [across * self.group, down];
-        self.kernel.launch(global).group([self.group, 1])
+        self.kernel.launch([across, down]).group([self.group, 1])
     }
 }

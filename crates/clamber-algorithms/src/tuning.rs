@@ -1,4 +1,7 @@
 //! Every number that shapes a kernel, per class of device.
+//!
+//! A work-group size is the most that is asked for: a [build](crate::ProgramBuilder::build) lowers
+//! it to what the driver allows.
 
 use clamber_runtime::{Device, DeviceKind, internal};
 
@@ -49,7 +52,7 @@ tuning_table! {
     /// How often a look-back polls for an earlier work-group's result before it recomputes that
     /// result.
     spin_limit "lookback.spin_limit": 1000, 0;
-    /// At least 256.
+    /// A power of two.
     scan_group "scan.group": 512, 0;
     /// Vectors of 32-bit elements per work-item.
     scan_rows "scan.rows": 16, 0;
@@ -57,7 +60,7 @@ tuning_table! {
     /// Rounds of four elements per work-item.
     compact_batches "compact.batches": 4, 4096;
 
-    /// At least 256.
+    /// A power of two, at least 32.
     sort_group "sort.group": 256, 0;
     /// Keys per work-item, if they are 32 bits wide and alone.
     sort_items "sort.items": 28, 0;
@@ -144,6 +147,8 @@ tuning_table! {
     /// The most vertices that one of them labels.
     bfs_log_entries "bfs.log_entries": 2048, 0;
 
+    /// Lanes in the interpreter's vectors of rows.
+    formula_width "formula.width": 4, 16;
     /// The work-items that score one formula together, and so fetch its instructions together.
     score_group "score.group": 128, 1;
     /// Vectors of rows that each of them scores at a time.
@@ -168,14 +173,27 @@ impl Tuning {
     /// The values for `device`. The CPU kernels ask so little that they also serve small GPUs.
     pub fn for_device(device: &Device) -> Self {
         let info = device.info();
-        let roomy = info.max_group_size >= 256 && info.local_memory >= 32 << 10;
+        let roomy = info.max_group_size >= 64 && info.local_memory >= 32 << 10;
         if info.kind != DeviceKind::Cpu && roomy {
             return Self::gpu(device);
         }
-        let largest_group = 1 << info.max_group_size.ilog2();
+        if info.vector_width > 1 {
+            return Self::CPU;
+        }
+        // This compiler splits vectors into scalars and puts work-items in the lanes, as Mesa's
+        // does on a CPU too. It would write each of the interpreter's operators out for 256 rows,
+        // which takes minutes, and then run them in one lane.
+        let gpu = Self::gpu(device);
         Self {
-            map_group: Self::CPU.map_group.min(largest_group),
-            tree_group: Self::CPU.tree_group.min(largest_group),
+            formula_width: gpu.formula_width,
+            score_group: gpu.score_group,
+            score_vectors: gpu.score_vectors,
+            score_tiles: gpu.score_tiles,
+            score_trees: gpu.score_trees,
+            score_places: gpu.score_places,
+            // Within 16 KiB of local memory.
+            fit_group: 8,
+            fit_vectors: gpu.fit_vectors,
             ..Self::CPU
         }
     }
@@ -185,7 +203,7 @@ impl Tuning {
         if has_warps(device) {
             return Self::GPU;
         }
-        // Within the 256 work-items and 32 KiB of local memory that every such GPU has.
+        // Within the 32 KiB of local memory that every such GPU has, and the usual 256 work-items.
         Self {
             stream_group: 256,
             scan_group: 256,

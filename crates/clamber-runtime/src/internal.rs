@@ -37,6 +37,13 @@ pub fn program(device: &Device, key: &str, source: impl FnOnce() -> Source) -> R
     ))
 }
 
+/// The largest work-group that every kernel of `program` can run in.
+pub fn largest_group(program: &Program) -> Result<usize> {
+    program.kernel_names().try_fold(usize::MAX, |limit, name| {
+        Ok(limit.min(program.kernel(name)?.planner().max_group_size))
+    })
+}
+
 /// Fails unless `found` is `expected` or a clone of it.
 pub fn same_device(expected: &Device, found: &Device) -> Result<()> {
     if expected.is(found) {

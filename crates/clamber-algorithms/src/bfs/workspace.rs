@@ -229,6 +229,8 @@ fn kernels(graph: &DeviceGraph, has_goals: bool) -> Result<Kernels> {
         .file(cl!("bfs/start.cl"));
     let builder = match tuning.tiled {
         true => builder
+            // One work-item clears each counter.
+            .smallest_group(8)
             .define("ITEMS", tuning.bfs_items)
             .define("PULL_RUNS", tuning.bfs_pull_runs)
             .define("PULL_TEAM", tuning.bfs_pull_team)

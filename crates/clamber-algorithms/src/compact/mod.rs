@@ -50,7 +50,7 @@ impl Engine {
             return self.null();
         }
         let len = values.len() as u64;
-        let tile = batches * 4 * self.tuning.stream_group;
+        let tile = batches * 4 * kernels.group();
         let tiles = values.len().div_ceil(tile);
 
         let mut counts = self.scratch::<u64>(tiles)?;

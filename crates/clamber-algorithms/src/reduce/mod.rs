@@ -164,7 +164,7 @@ impl Engine {
             return Ok(identity);
         }
         let fold = |input: &Buffer<T>| -> Result<Buffer<T>> {
-            let groups = input.len().div_ceil(group * run);
+            let groups = input.len().div_ceil(kernel.group() * run);
             let mut output = self.scratch::<T>(groups)?;
             let launch = kernel.groups(groups).arg(input).arg(input.len() as u64);
             // SAFETY: reads stop at the length, each group writes one element, and the operator

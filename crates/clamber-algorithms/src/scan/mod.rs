@@ -78,13 +78,15 @@ impl Engine {
         let rows = tuning.scan_rows * 4 / size_of::<T>();
         let kernel = self
             .program(tuning.scan_group)
+            // One work-item publishes each word of a sum.
+            .smallest_group(4)
             .number::<T>()
             .define("ROWS", rows)
             .define("SPIN_LIMIT", tuning.spin_limit)
             .file(cl!("scan/tiled.cl"))
             .build()?
             .get("scan_tiles")?;
-        let tile = tuning.scan_group * tuning.width * rows;
+        let tile = kernel.group() * tuning.width * rows;
         let tiles = values.len().div_ceil(tile);
         // Four levels, each with a 64th of the slots below it and one spare.
         let slots = tiles + tiles / 63 + 4;

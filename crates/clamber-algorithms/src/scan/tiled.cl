@@ -11,7 +11,10 @@
 
 #define FAN_BITS 6
 #define FAN (1u << FAN_BITS)
-#define LEVELS 4 /* LEVELS * FAN <= GROUP */
+#define LEVELS 4
+/* The slots that one work-item may have to fetch: one, unless the group is small. */
+#define POLLS ((LEVELS * FAN + GROUP - 1) / GROUP)
+#define NONE_MISSING (POLLS * GROUP)
 #define ROW (GROUP * WIDTH)
 #define TILE (ROWS * ROW)
 
@@ -31,7 +34,7 @@ INLINE void publish_sum(__global uint *slot, SUM sum) {
         publish(slot + LOCAL_ID, PUBLISHED | (ushort)(AS_U(sum) >> (16 * LOCAL_ID)));
 }
 
-/* The sum of some slots, or the first work-item whose slot was empty. */
+/* The sum of some slots, or the place among them of the first that was empty. */
 typedef struct {
     SUM sum;
     uint missing;
@@ -44,9 +47,9 @@ INLINE Poll poll_join(Poll a, Poll b) {
 
 CLAMBER_DEFINE_GROUP_REDUCE(poll, Poll, poll_join)
 
-INLINE Poll poll_slot(__global uint *slot) {
-    Poll poll = {0, LOCAL_ID};
-    for (uint attempt = 0; attempt <= SPIN_LIMIT && poll.missing != GROUP; attempt++) {
+INLINE Poll poll_slot(__global uint *slot, uint place) {
+    Poll poll = {0, place};
+    for (uint attempt = 0; attempt <= SPIN_LIMIT && poll.missing != NONE_MISSING; attempt++) {
         U bits = 0;
         uint posted = PUBLISHED;
         UNROLLED for (uint w = 0; w < SLOT_WORDS; w++) {
@@ -55,7 +58,7 @@ INLINE Poll poll_slot(__global uint *slot) {
             bits |= (U)(ushort)word << (16 * w);
         }
         poll.sum = AS_SUM(bits);
-        if (posted) poll.missing = GROUP;
+        if (posted) poll.missing = NONE_MISSING;
     }
     return poll;
 }
@@ -93,7 +96,7 @@ INLINE SUM sum_before(__global const T *input, __global uint *status, __local Po
     bool done;
     do {
         poll.sum = 0;
-        poll.missing = GROUP;
+        poll.missing = NONE_MISSING;
         if (level == 0) {
             /* The last tile is never needed, and all others are whole. */
             _Pragma("unroll 1") for (uint r = 0; r < ROWS; r++) {
@@ -101,18 +104,24 @@ INLINE SUM sum_before(__global const T *input, __global uint *status, __local Po
                 poll.sum += running.lane[WIDTH - 1];
             }
         } else {
-            const uint from = level == LEVELS ? LOCAL_ID / FAN : level - 1;
-            const uint above = level == LEVELS ? tile >> ((from + 1) * FAN_BITS) : index;
-            const uint wanted = above * FAN + LOCAL_ID % FAN;
-            const bool needed = level == LEVELS
-                ? from < LEVELS && wanted < tile >> (from * FAN_BITS)
-                : LOCAL_ID < FAN;
-            if (needed) poll = poll_slot(slot_at(status, from, wanted));
+            UNROLLED for (uint p = 0; p < POLLS; p++) {
+                const uint place = p * GROUP + LOCAL_ID;
+                const uint from = level == LEVELS ? place / FAN : level - 1;
+                const uint above = level == LEVELS ? tile >> ((from + 1) * FAN_BITS) : index;
+                const uint wanted = above * FAN + place % FAN;
+                const bool needed = level == LEVELS
+                    ? from < LEVELS && wanted < tile >> (from * FAN_BITS)
+                    : place < FAN;
+                if (needed) {
+                    const Poll own = poll_slot(slot_at(status, from, wanted), place);
+                    poll = p == 0 ? own : poll_join(poll, own);
+                }
+            }
         }
         poll = clamber_group_reduce_poll(poll, scratch);
 
-        done = level == LEVELS && poll.missing == GROUP;
-        if (poll.missing != GROUP) {
+        done = level == LEVELS && poll.missing == NONE_MISSING;
+        if (poll.missing != NONE_MISSING) {
             const uint from = level == LEVELS ? poll.missing / FAN : level - 1;
             const uint above = level == LEVELS ? tile >> ((from + 1) * FAN_BITS) : index;
             index = above * FAN + poll.missing % FAN;
@@ -157,7 +166,7 @@ KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *
             running[r].all = load_running(input, row_start(tile, r), count, false);
     }
     Rows own, totals;
-    Poll sum = {0, GROUP};
+    Poll sum = {0, NONE_MISSING};
     UNROLLED for (uint r = 0; r < ROWS; r++) {
         own.row[r] = running[r].lane[WIDTH - 1];
         sum.sum += own.row[r];

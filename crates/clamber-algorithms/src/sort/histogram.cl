@@ -33,9 +33,14 @@ KERNEL sort_starts(__global const uint *restrict counts, uint tables, uint porti
                    __global ulong *starts) {
     __local ulong scratch[GROUP];
     const uint pass = get_group_id(0);
-    ulong count = 0, total;
-    for (uint table = 0; table < tables && LOCAL_ID < DIGITS; table++)
-        count += counts[(table * PASSES + pass) * DIGITS + LOCAL_ID];
+    ulong before[OWN_DIGITS], count = 0, total;
+    FOR_OWN_DIGITS(n) {
+        before[n] = count;
+        for (uint table = 0; table < tables && HAS_DIGITS; table++)
+            count += counts[(table * PASSES + pass) * DIGITS + OWN_DIGIT(n)];
+    }
     const ulong start = clamber_group_scan_exclusive_add_ulong(count, &total, scratch);
-    if (LOCAL_ID < DIGITS) starts[(ulong)pass * portions * DIGITS + LOCAL_ID] = start;
+    if (HAS_DIGITS) {
+        FOR_OWN_DIGITS(n) starts[(ulong)pass * portions * DIGITS + OWN_DIGIT(n)] = start + before[n];
+    }
 }

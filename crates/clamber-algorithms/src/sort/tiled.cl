@@ -81,22 +81,27 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
     UNROLLED for (uint i = 0; i < ITEMS; i++) atomic_inc(&next[team][digit_of(held[i], shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* Work-item d looks after digit d. Counts are published before ranking, the slow part, so that
-     * they are there when later tiles look. */
-    __global uint *own_post = status + (uint)get_group_id(0) * DIGITS + id;
-    uint in_tile = 0, total;
-    if (id < DIGITS) {
-        UNROLLED for (uint t = 0; t < TEAMS; t++) in_tile += next[t][id];
-        publish(own_post, TILE_ONLY | in_tile);
+    /* Counts are published before ranking, the slow part, so that they are there when later tiles
+     * look. */
+    __global uint *posts = status + (uint)get_group_id(0) * DIGITS;
+    uint in_tile[OWN_DIGITS] = {0}, in_own_digits = 0, total;
+    if (HAS_DIGITS) {
+        FOR_OWN_DIGITS(n) {
+            UNROLLED for (uint t = 0; t < TEAMS; t++) in_tile[n] += next[t][OWN_DIGIT(n)];
+            publish(posts + OWN_DIGIT(n), TILE_ONLY | in_tile[n]);
+            in_own_digits += in_tile[n];
+        }
     }
-    const uint start =
-        clamber_group_scan_exclusive_add_uint(in_tile, &total, (__local uint *)tile.keys);
-    if (id < DIGITS) {
+    uint start =
+        clamber_group_scan_exclusive_add_uint(in_own_digits, &total, (__local uint *)tile.keys);
+    if (HAS_DIGITS) {
         uint place = start;
-        UNROLLED for (uint t = 0; t < TEAMS; t++) {
-            const uint in_team = next[t][id];
-            next[t][id] = place;
-            place += in_team;
+        FOR_OWN_DIGITS(n) {
+            UNROLLED for (uint t = 0; t < TEAMS; t++) {
+                const uint in_team = next[t][OWN_DIGIT(n)];
+                next[t][OWN_DIGIT(n)] = place;
+                place += in_team;
+            }
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -119,12 +124,15 @@ KERNEL sort_tiles(__global const T *restrict all_keys, __global const V *restric
         carried[i] = own + i * TEAM < size ? values[first + tile_start + own + i * TEAM] : 0;
 #endif
 
-    if (id < DIGITS) {
-        const uint earlier = count_earlier(keys, status, id, shift);
-        publish(own_post, WITH_EARLIER | (earlier + in_tile));
-        const ulong destination = starts[id] + earlier;
-        destinations[id] = destination - start;
-        if (!last && tile_start + size == count) starts[DIGITS + id] = destination + in_tile;
+    if (HAS_DIGITS) {
+        FOR_OWN_DIGITS(n) {
+            const uint digit = OWN_DIGIT(n), earlier = count_earlier(keys, status, digit, shift);
+            publish(posts + digit, WITH_EARLIER | (earlier + in_tile[n]));
+            const ulong destination = starts[digit] + earlier;
+            destinations[digit] = destination - start;
+            if (!last && tile_start + size == count) starts[DIGITS + digit] = destination + in_tile[n];
+            start += in_tile[n];
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -9,6 +9,9 @@ use crate::{Engine, Number};
 /// Counts in the status array have 30 bits, and include the last tile's padding.
 const LONGEST_PORTION: usize = (1 << 30) - 1;
 
+/// As in `team.cl`.
+const TEAM: usize = 32;
+
 /// Moves the pairs back and forth between `from` and `to`, once per byte.
 pub(super) fn sort<'a, K: Number, V: Number>(
     engine: &Engine,
@@ -23,8 +26,9 @@ pub(super) fn sort<'a, K: Number, V: Number>(
         4 => tuning.sort_items,
         _ => tuning.sort_wide_items,
     };
-    let build = |stable: bool| {
-        from.program(engine, tuning.sort_group)
+    let build = |stable: bool, group: usize| {
+        from.program(engine, group)
+            .smallest_group(TEAM)
             .define("ITEMS", items)
             .define("LOOK", tuning.sort_look)
             .define("SPIN_LIMIT", tuning.spin_limit)
@@ -34,11 +38,20 @@ pub(super) fn sort<'a, K: Number, V: Number>(
             .build()?
             .get("sort_tiles")
     };
-    // Before the first pass, bare integers have no order worth keeping.
-    let (first_kernel, later_kernel) = (build(pairs || K::IS_FLOAT)?, build(true)?);
+    // All passes have the same tiles, and so the smaller of the two kernels' groups.
+    let mut group = tuning.sort_group;
+    let (first_kernel, later_kernel) = loop {
+        let later = build(true, group)?;
+        // Before the first pass, bare integers have no order worth keeping.
+        let first = build(pairs || K::IS_FLOAT, later.group())?;
+        group = first.group();
+        if group == later.group() {
+            break (first, later);
+        }
+    };
 
     let len = from.keys.len();
-    let tile = tuning.sort_group * items;
+    let tile = group * items;
     let portion = tuning.sort_portion_tiles.min(LONGEST_PORTION / tile) * tile;
     let (tiles, portions) = (len.div_ceil(tile), len.div_ceil(portion));
     let histogram = Histogram::plan(engine, len, bytes);

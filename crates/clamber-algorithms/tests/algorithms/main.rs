@@ -7,12 +7,15 @@
 // The `Element` derive refers to the runtime by its public name.
 extern crate clamber_runtime as clamber;
 
+#[path = "../../../clamber-runtime/tests/altered/mod.rs"]
+mod altered;
 mod bfs;
 mod compact;
 mod devices;
 mod group;
 mod huge;
 mod knn;
+mod limits;
 mod reduce;
 mod scan;
 mod sort;

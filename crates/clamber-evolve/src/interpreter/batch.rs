@@ -1,6 +1,6 @@
 //! Programs on the device, and their scores.
 
-use clamber_algorithms::{Engine, ProgramBuilder, cl};
+use clamber_algorithms::{Engine, Kernels, ProgramBuilder, cl};
 use clamber_runtime::vector::{Float4, Uint2};
 use clamber_runtime::{Buffer, internal};
 
@@ -46,8 +46,9 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub fn rows(self) -> usize {
-        self.group * self.vectors * self.width
+    /// The rows in a tile of `kernels`, which may have been built for a smaller group.
+    pub fn rows(self, kernels: &Kernels) -> usize {
+        kernels.group() * self.vectors * self.width
     }
 }
 
@@ -69,7 +70,7 @@ pub(super) fn program(engine: &Engine, machine: Machine, shape: Shape) -> Progra
 /// The checker cannot see into inline PTX.
 pub(super) fn has_ptx(engine: &Engine) -> bool {
     let is_recent = internal::nvidia_arch(&engine.device).is_some_and(|arch| arch >= 70);
-    is_recent && engine.tuning.width == ptx::WIDTH && !internal::is_checked(&engine.device)
+    is_recent && engine.tuning.formula_width == ptx::WIDTH && !internal::is_checked(&engine.device)
 }
 
 /// Programs that the device has been given. It may still be working on them.

@@ -26,6 +26,7 @@ typedef struct {
     uint passes, tiles;
 } Fit;
 
+#define SCREEN_TILES ((SCREEN_ROWS - 1) / (GROUP * VECTORS * WIDTH) + 1)
 #define FIRST_DAMPING 1e-3f
 #define LEAST_DAMPING 1e-6f
 #define DAMPING_AFTER_FAILURE 0.03f

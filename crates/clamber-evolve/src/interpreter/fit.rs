@@ -40,15 +40,15 @@ impl Fitter {
         let shape = Shape {
             group: tuning.fit_group,
             vectors: tuning.fit_vectors,
-            width: tuning.width,
+            width: tuning.formula_width,
         };
-        let tile_rows = shape.rows();
         let kernels = batch::program(engine, MACHINE, shape)
-            .define("SCREEN_TILES", SCREEN_ROWS.div_ceil(tile_rows))
+            .define("SCREEN_ROWS", SCREEN_ROWS)
             .file(cl!("interpreter/gradient.cl"))
             .file(cl!("interpreter/normal.cl"))
             .file(cl!("interpreter/fit.cl"))
             .build()?;
+        let tile_rows = shape.rows(&kernels);
         let count = sample.len().min(FIT_ROWS);
         let rows = Rows::upload(&engine.device, sample, count, tile_rows, f64::sqrt)?;
         let tile_weights = Vec::from_iter(rows.totals.iter().map(|tile| tile[0] as f32));

@@ -37,20 +37,23 @@ impl Scorer {
         };
         let shape = Shape {
             group: tuning.score_group,
-            width: tuning.width,
+            width: tuning.formula_width,
             vectors: tuning.score_vectors,
         };
         let mut builder = batch::program(engine, machine, shape);
         if batch::has_ptx(engine) {
             let code = ptx::inner_loop(machine, shape);
-            builder = builder.define("INNER_LOOP", code);
+            builder = builder
+                .define("INNER_LOOP", code)
+                .smallest_group(shape.group);
         }
         let kernels = builder
             .define("TILES", tuning.score_tiles)
             .define("TREES", tuning.score_trees)
             .file(cl!("interpreter/score.cl"))
             .build()?;
-        let rows = Rows::upload(&engine.device, sample, sample.len(), shape.rows(), |w| w)?;
+        let tile_rows = shape.rows(&kernels);
+        let rows = Rows::upload(&engine.device, sample, sample.len(), tile_rows, |w| w)?;
         let totals = Vec::from_iter(rows.totals.chunks(tuning.score_tiles).map(|tiles| {
             Float2::new([0, 1].map(|i| tiles.iter().map(|tile| tile[i]).sum::<f64>() as f32))
         }));

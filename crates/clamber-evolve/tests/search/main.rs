@@ -1,7 +1,10 @@
 //! The interpreter and the search, against plain host code.
 
+#[path = "../../../clamber-runtime/tests/altered/mod.rs"]
+mod altered;
 mod checkpoint;
 mod interpreter;
+mod limits;
 mod search;
 mod split;
 

@@ -38,7 +38,7 @@ fn uses_matrix_units(space: &Space) -> bool {
     space.engine.tuning.brute_matrix_units != 0 && arch.is_some_and(|arch| arch >= 80)
 }
 
-/// The queries that one work-group of the prefilter takes.
+/// The queries that `brute_group` work-items of the prefilter take.
 fn query_block(space: &Space) -> usize {
     let tuning = &space.engine.tuning;
     // On matrix units, four lanes share each query.
@@ -133,7 +133,7 @@ impl<T: Coordinate> BruteForce<T> {
             let words = len / 32;
             let launch = prefilter
                 .grid(
-                    query_slots / query_block(space),
+                    query_slots / query_block(space) * tuning.brute_group,
                     words.div_ceil(tuning.brute_span),
                 )
                 .arg(&staged.values)

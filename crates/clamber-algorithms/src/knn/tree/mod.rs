@@ -53,9 +53,9 @@ impl<T: Coordinate> Tree<T> {
 
         // Each work-group bounds this many levels.
         let levels = engine.tuning.map_group.ilog(width).max(1);
-        let group = width.pow(levels);
-        let builder = program::<T>(space, group, false).file(cl!("knn/tree/build.cl"));
-        let kernels = builder.build()?;
+        let builder = program::<T>(space, width.pow(levels), false).group_base(width);
+        let kernels = builder.file(cl!("knn/tree/build.cl")).build()?;
+        let group = kernels.group();
 
         let places = leaves * leaf;
         let mut blocks = engine.scratch::<T>(places * (dimensions + 1))?;
