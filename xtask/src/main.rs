@@ -7,6 +7,7 @@ mod drivers;
 mod lint;
 mod package;
 mod python;
+mod rusticl;
 mod setup;
 mod shell;
 mod test;
@@ -23,9 +24,9 @@ Usage: cargo xtask TASK
 
 Tasks:
   demo [--debug]                  Show five common problems and Clamber's answers, and check each
-  test [--driver NAME] [ARGS...]  Run the tests. NAME is pocl-7, intel, nvidia, or the path of a vendors
-                                  folder, an .icd file or a driver's library. ARGS go to `cargo test`,
-                                  or after --python to pytest, and the other does not run
+  test [--driver NAME] [ARGS...]  Run the tests. NAME is pocl-7, intel, rusticl, nvidia, or the path of
+                                  a vendors folder, an .icd file or a driver's library. ARGS go to
+                                  `cargo test`, or after --python to pytest, and the other does not run
   lint                            Run rustfmt, clippy, ruff and mypy
   package                         Package the library, and run a program against the packages alone
   bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS

@@ -32,6 +32,12 @@ const POCL: Requirement = Requirement {
     ..OPENCL
 };
 
+const RUSTICL: Requirement = Requirement {
+    what: "Mesa's Rusticl",
+    debian_packages: &[crate::rusticl::PACKAGE],
+    elsewhere: "Install it (`mesa-libOpenCL` on Fedora, `opencl-mesa` on Arch)",
+};
+
 const PYTHON: Requirement = Requirement {
     what: "Python 3 with venv",
     debian_packages: &["python3", "python3-venv"],
@@ -89,6 +95,10 @@ pub fn ensure_pocl(clamber: &Path) -> Result<()> {
     probe.args(["build", "--device", "Portable Computing Language"]);
     probe.env_remove("OCL_ICD_VENDORS");
     POCL.ensure(probe.arg(root().join(SOUND_KERNEL)))
+}
+
+pub fn ensure_rusticl() -> Result<()> {
+    RUSTICL.ensure(Command::new("test").args(["-e", "/etc/OpenCL/vendors/rusticl.icd"]))
 }
 
 /// Makes sure that `prefix` is an environment with `package` from conda-forge.

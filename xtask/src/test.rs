@@ -64,22 +64,21 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     };
     let driver = Driver::choose(driver, &clamber)?;
     if let Some(arguments) = for_cargo {
-        shell::run(driver.apply(cargo().args(["test", "--workspace"]).args(arguments)))?;
+        shell::run(driver.cargo_test().args(arguments))?;
     }
     if arguments.is_empty() {
         for clang in clangs::oldest_and_newest()? {
             eprintln!("A sample of the tests runs with {clang}.");
             for sample in CLANG_SAMPLE {
-                let mut test = cargo();
-                test.args(["test", "--workspace", "--test"]).args(sample);
-                shell::run(driver.apply(test.env("CLAMBER_CLANG", &clang)))?;
+                let mut test = driver.cargo_test();
+                shell::run(test.arg("--test").args(sample).env("CLAMBER_CLANG", &clang))?;
             }
         }
     }
     if let Some(arguments) = for_pytest {
-        let mut pytest = Command::new(python);
+        let mut pytest = driver.command(&python);
         pytest.current_dir(root()).args(["-m", "pytest", "--quiet"]);
-        shell::run(driver.apply(pytest.args(arguments)))?;
+        shell::run(pytest.args(arguments))?;
     }
     Ok(())
 }
