@@ -183,6 +183,12 @@ const INTELS_PROGRESS: [&str; 8] = [
     "Done.",
 ];
 
+/// What Mesa ends the log of a failed build with. After a bad option, the first is all that it says.
+const MESAS_VERDICTS: [&str; 2] = [
+    "Couldn't create Clang invocation.",
+    "Error executing LLVM compilation action.",
+];
+
 /// NVIDIA warns of every kernel that it overrides a `noinline` which its own compiler added.
 /// PoCL 3.1 follows a link error with its optimiser's remarks on earlier kernels, in one line.
 /// Intel's CPU runtime reports its progress, its options and what its optimiser did.
@@ -192,6 +198,7 @@ pub fn without_noise(log: &str) -> String {
         has("(): Warning: Function ", "overriding noinline attribute")
             || has("<unknown>:0:0: ", " instructions in function")
             || INTELS_PROGRESS.contains(&line.trim_end())
+            || MESAS_VERDICTS.contains(&line.trim_end())
             || line.starts_with("Options used by backend compiler:")
             || line.starts_with("remark: ")
             || has("Kernel \"", " vectorized")

@@ -4,7 +4,7 @@ use crate::altered;
 use crate::support::{assert_refused, gpu, upload};
 
 /// Between them, these run each program whose shape depends on its work-group.
-const GPU_SAMPLE: [&str; 14] = [
+const GPU_SAMPLE: [&str; 12] = [
     "bfs::thin_graphs::gpu",
     "bfs::uneven_degrees::gpu",
     "compact::keeps_words::gpu",
@@ -13,9 +13,7 @@ const GPU_SAMPLE: [&str; 14] = [
     "reduce::an_expression_need_not_commute::gpu",
     "reduce::sums_f32::gpu",
     "scan::a_stalled_float_scan_rounds_as_a_prompt_one_does",
-    "scan::scans_u32::gpu",
     "scan::scans_u32::stalled",
-    "sort::keys_u32::gpu",
     "sort::keys_u32::stalled",
     "sort::pairs_i64_u64::gpu",
     "top_k::top_u32::gpu",

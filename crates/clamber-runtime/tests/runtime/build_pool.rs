@@ -128,7 +128,8 @@ fn each_source_gets_the_log_and_the_verdict_that_it_would_alone() {
     let alone = Vec::from_iter(sources().map(|source| describe(&device.build(&source))));
     let together = BuildPool::new(&device).workers(1).build_all(sources());
     assert_eq!(Vec::from_iter(together.iter().map(describe)), alone);
-    assert!(describe(&together[2]).contains("2.cl:3:8: warning"));
+    let has_warning = describe(&together[2]).contains("2.cl:3:8: warning");
+    assert_eq!(has_warning, crate::gives_warnings(&device));
     assert!(describe(&together[3]).contains("3.cl:4:13: error"));
     let [first, warned] = [0, 2].map(|index| together[index].as_ref().unwrap());
     assert!(shares_code(first, warned));

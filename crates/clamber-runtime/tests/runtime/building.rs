@@ -110,7 +110,8 @@ fn a_log_holds_the_sources_warnings_and_nothing_else() -> Result<()> {
         ));
         let program = device.build(&source)?;
         let log = program.log();
-        assert!(log.contains("1 | #warning beware"), "{log}");
+        let has_warning = log.contains("1 | #warning beware");
+        assert_eq!(has_warning, crate::gives_warnings(&device), "{log}");
         assert!(!log.contains("noinline"), "{log}");
     }
     Ok(())

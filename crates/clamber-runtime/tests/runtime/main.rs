@@ -21,6 +21,11 @@ fn device() -> Device {
     Device::open().unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// Rusticl keeps no log of a build that succeeds.
+fn gives_warnings(device: &Device) -> bool {
+    device.info().platform != "rusticl"
+}
+
 /// Builds a source whose kernel is called `k`.
 fn kernel(device: &Device, source: Source) -> Kernel {
     let kernel = device
