@@ -14,6 +14,7 @@ pub mod attach;
 pub mod call;
 pub mod decode;
 pub mod driver;
+pub mod host_memory;
 pub mod launch;
 pub mod library;
 pub mod objects;

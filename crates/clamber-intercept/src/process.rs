@@ -17,6 +17,19 @@ pub(crate) fn attach(exit: fn()) {
     let _ = EXIT.set(exit);
 }
 
+/// Has a function run at exit after the program's own handlers and destructors. The drivers may be
+/// gone by then.
+pub fn run_last(function: fn()) {
+    static LAST: OnceLock<fn()> = OnceLock::new();
+    extern "C" fn at_unloading() {
+        LAST.get().map(guard);
+    }
+    #[used]
+    #[unsafe(link_section = ".fini_array")]
+    static DESTRUCTOR: extern "C" fn() = at_unloading;
+    let _ = LAST.set(function);
+}
+
 fn count_forks() {
     static IS_COUNTING: AtomicBool = AtomicBool::new(false);
     extern "C" fn in_child() {

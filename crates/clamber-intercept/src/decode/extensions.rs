@@ -99,9 +99,9 @@ fn find_hook<T: Tool>(it: &mut LookUp) {
         )
             => shared::allocate::<T>(call, handle(context), (UnifiedShared, 0), size, alignment);
         clMemFreeINTEL: clMemFreeINTEL_t(context: CONTEXT, start)
-            => shared::free::<T>(call, handle(context), start, Deallocator::unified(call)?);
+            => shared::free::<T>(call, handle(context), start, Deallocator::Unified(call.function()?));
         clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context: CONTEXT, start)
-            => shared::free::<T>(call, handle(context), start, Deallocator::Blocking);
+            => shared::free::<T>(call, handle(context), start, Deallocator::Blocking(call.function()?));
         clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t(_: CONTEXT, _, _, _, _, _) => None;
 
         clSetKernelArgMemPointerINTEL: clSetKernelArgMemPointerINTEL_t(it: KERNEL, index, pointer)

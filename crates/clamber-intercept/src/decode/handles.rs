@@ -85,7 +85,7 @@ impl<'a, T: Tool> Handles<'a, T> {
         (self.roles.iter().enumerate()).filter_map(|(at, role)| Some((at, (*role)?)))
     }
 
-    /// Those that the program has passed and that are not null, in order.
+    /// Those that the program has passed, in order. Any may be null.
     pub fn given(&self) -> impl Iterator<Item = Given<'a>> {
         let words = self.call.arguments;
         let each = move |(at, Role(class, usage)): (usize, Role)| {
@@ -103,14 +103,16 @@ impl<'a, T: Tool> Handles<'a, T> {
                     _ => &words[at..=at],
                 }
             };
-            let present = addresses.iter().enumerate().filter(|it| *it.1 != 0);
-            present.map(move |(index, &address)| Given {
-                // SAFETY: the program is itself giving it to the driver.
-                handle: unsafe { Handle::from_raw(address as *mut c_void) },
-                class,
-                usage,
-                index,
-            })
+            addresses
+                .iter()
+                .enumerate()
+                .map(move |(index, &address)| Given {
+                    // SAFETY: the program is itself giving it to the driver.
+                    handle: unsafe { Handle::from_raw(address as *mut c_void) },
+                    class,
+                    usage,
+                    index,
+                })
         };
         self.parameters().flat_map(each)
     }

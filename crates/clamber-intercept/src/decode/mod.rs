@@ -26,7 +26,9 @@ pub use handles::{Given, Handles, Usage};
 pub use host::{HostBytes, PendingRead};
 pub use memory::{NewMemory, Source};
 pub use queries::Query;
-pub use shared::{Deallocator, Free, FreeCallback, NewShared, Quarantined, SharedWork, Span};
+pub use shared::{
+    Deallocator, Free, FreeCallback, FreeList, NewShared, Quarantined, SharedWork, Span,
+};
 pub use table::install;
 pub use transfers::{Host, Place};
 

@@ -65,21 +65,15 @@ pub(super) fn svm(flags: cl_svm_mem_flags) -> (Sharing, cl_svm_mem_flags) {
     }
 }
 
+type UnifiedFree = unsafe extern "C" fn(cl_context, *mut c_void) -> cl_int;
+
 /// Which function frees a range.
 #[derive(Clone, Copy)]
 pub enum Deallocator {
     Svm,
-    Unified(unsafe extern "C" fn(cl_context, *mut c_void) -> cl_int),
+    Unified(UnifiedFree),
     /// `clMemBlockingFreeINTEL`, which first waits for the commands that use the range.
-    Blocking,
-}
-
-impl Deallocator {
-    /// The function that the current call, of `clMemFreeINTEL`, goes to.
-    pub(super) unsafe fn unified<S>(call: &crate::call::Call<S>) -> Option<Self> {
-        // SAFETY: that is its type.
-        unsafe { call.function() }.map(Self::Unified)
-    }
+    Blocking(UnifiedFree),
 }
 
 /// A call that frees a range.
@@ -96,19 +90,21 @@ impl<T: Tool> Free<'_, T> {
         (self.pointer.memory.as_ref()).filter(|_| self.pointer.offset() == Some(0))
     }
 
-    /// Answers the call, and keeps it from the driver until the result is dropped. Does neither
-    /// unless it frees a live range without waiting.
+    /// Passes the call to the driver.
+    pub fn forward(&self) -> Result<(), Code> {
+        if let Some(range) = self.range().filter(|_| !self.call.is_answered()) {
+            T::objects().shared.remove(range);
+        }
+        self.call.forward()
+    }
+
+    /// Answers the call without waiting, and keeps it from the driver until the result is dropped.
+    /// Does neither unless it frees a live range.
     pub fn postpone(&self) -> Option<Quarantined<T>> {
-        let is_blocking = matches!(self.deallocator, Deallocator::Blocking);
-        let memory = (self.range()).filter(|_| !is_blocking && !self.call.is_answered())?;
-        let context = Owned::retain(self.context, Class::Context).ok()?;
-        SharedRanges::<T>::quarantine(memory).then_some(())?;
+        let range = self.range().filter(|_| !self.call.is_answered())?;
+        let kept = Quarantined::new(range, self.context, self.deallocator)?;
         self.call.answer(Ok(()));
-        Some(Quarantined {
-            memory: memory.clone(),
-            context,
-            deallocator: self.deallocator,
-        })
+        Some(kept)
     }
 }
 
@@ -119,17 +115,30 @@ pub struct Quarantined<T: Tool> {
     deallocator: Deallocator,
 }
 
+impl<T: Tool> Quarantined<T> {
+    fn new(memory: &Arc<T::Memory>, context: Handle, deallocator: Deallocator) -> Option<Self> {
+        let context = Owned::retain(context, Class::Context).ok()?;
+        SharedRanges::<T>::quarantine(memory).then(|| Self {
+            memory: memory.clone(),
+            context,
+            deallocator,
+        })
+    }
+}
+
 impl<T: Tool> Drop for Quarantined<T> {
     fn drop(&mut self) {
         T::objects().shared.remove(&self.memory);
         let (context, start) = (self.context.raw(), self.memory.span.start as *mut c_void);
         let svm_free = driver::next_dispatch().and_then(|it| it.clSVMFree);
         // SAFETY: this is the call that the program made, and the context is alive.
-        match (self.deallocator, svm_free) {
-            (Deallocator::Unified(free), _) => _ = unsafe { free(context, start) },
-            // SAFETY: as above.
-            (_, Some(free)) => unsafe { free(context, start) },
-            _ => {}
+        unsafe {
+            match self.deallocator {
+                Deallocator::Unified(free) | Deallocator::Blocking(free) => {
+                    _ = free(context, start)
+                }
+                Deallocator::Svm => _ = svm_free.map(|free| free(context, start)),
+            }
         }
     }
 }
@@ -147,9 +156,7 @@ pub(super) fn free<'a, T: Tool>(
         deallocator,
     };
     tell::<T>(call, Request::Free(&request));
-    let memory = request.range().filter(|_| !call.is_answered())?;
-    T::objects().shared.remove(memory);
-    Some(())
+    request.forward().ok()
 }
 
 /// Bytes at an address, which may also be ordinary memory of the host's.
@@ -189,13 +196,38 @@ pub enum SharedWork<T: Tool> {
     Unmap(Pointer<T>, Option<Mapping<T>>),
     /// A migration, or advice.
     Hint(Vec<Span<T>>),
-    /// The driver frees these when the command runs.
-    Free(Vec<Pointer<T>>),
+    Free(FreeList<T>),
     /// The program's own function is given the pointers.
     FreeByCallback(FreeCallback),
 }
 
 type Notify = unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void);
+
+/// What the driver frees when a command runs.
+pub struct FreeList<T: Tool> {
+    pub pointers: Vec<Pointer<T>>,
+}
+
+impl<T: Tool> FreeList<T> {
+    /// Forwards the call with a function that frees nothing, and gives the ranges, if each pointer
+    /// starts one from `clSVMAlloc`.
+    pub fn postpone(&self, call: &Call<T>, context: Handle) -> Vec<Quarantined<T>> {
+        extern "C" fn ignore(_: cl_command_queue, _: cl_uint, _: *mut *mut c_void, _: *mut c_void) {
+        }
+        let is_svm =
+            |it: &&Arc<T::Memory>| it.shared_range().is_some_and(|it| !it.sharing.is_unified());
+        let starts = self.pointers.iter().filter(|it| it.offset() == Some(0));
+        let ranges = Vec::from_iter(starts.filter_map(|it| it.memory.as_ref()).filter(is_svm));
+        if ranges.len() < self.pointers.len() || call.is_answered() {
+            return Vec::new();
+        }
+        // SAFETY: the function comes before its data, the wait list and the event.
+        unsafe { call.replace_from_end(4, Some(ignore as Notify)) };
+        let keep = |range| Quarantined::new(range, context, Deallocator::Svm);
+        let ranges = ranges.into_iter().filter(|_| call.forward().is_ok());
+        ranges.filter_map(keep).collect()
+    }
+}
 
 pub struct FreeCallback {
     function: Notify,
@@ -279,7 +311,9 @@ pub(super) unsafe fn free_later<'a, T: Tool>(
     let starts = unsafe { driver::array(starts, count) };
     Work::Shared(match function {
         Some(function) => SharedWork::FreeByCallback(FreeCallback { function, data }),
-        None => SharedWork::Free(starts.iter().map(|&it| pointer(it)).collect()),
+        None => SharedWork::Free(FreeList {
+            pointers: starts.iter().map(|&it| pointer(it)).collect(),
+        }),
     })
 }
 
@@ -308,9 +342,10 @@ impl<T: Tool> SharedWork<T> {
             Self::Unmap(pointer, mapping) if !is_accepted => {
                 pointer.memory?.allocation.mappings.lock().extend(mapping);
             }
-            Self::Free(pointers) if is_accepted => {
-                let ranges = pointers.iter().filter_map(|it| it.memory.as_ref());
-                ranges.for_each(|it| T::objects().shared.remove(it));
+            Self::Free(list) if is_accepted => {
+                let ranges = list.pointers.iter().filter_map(|it| it.memory.as_ref());
+                let unkept = ranges.filter(|it| !it.is_freed());
+                unkept.for_each(|it| T::objects().shared.remove(it));
             }
             _ => {}
         }

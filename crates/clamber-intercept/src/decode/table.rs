@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use opencl_sys::cl_egl::*;
 use opencl_sys::cl_function_types::*;
@@ -97,11 +98,16 @@ fn foreign<T: Tool>(call: &Call<T>, flags: cl_mem_flags) -> Option<()> {
     reason = "not every decoder needs the call"
 )]
 pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
+    static HAS_LOADER: AtomicBool = AtomicBool::new(false);
+    if HAS_LOADER.swap(true, Ordering::Relaxed) {
+        // A second loader keeps this for itself.
+        T::unseen_function("clCreateContextFromType");
+    }
     extensions::install::<T>(table);
     decode! {
         entries, table, call;
 
-        clGetDeviceIDs: clGetDeviceIDs_t(_: PLATFORM, _, _, _, _) => tell::<T>(call, SetUp);
+        clGetDeviceIDs: clGetDeviceIDs_t(_: PLATFORM, _, _, _: DEVICE.out_list(), _) => tell::<T>(call, SetUp);
         clCreateContext: clCreateContext_t(_, _, _: DEVICE.list(), _, _) -> CONTEXT
             => tell::<T>(call, SetUp);
         clCreateContextFromType: clCreateContextFromType_t(_, _, _, _) -> CONTEXT
@@ -289,9 +295,9 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
             => kernels::native(count, buffers);
 
         clEnqueueReadBuffer: clEnqueueReadBuffer_t(it: MEMORY, blocks, at, size, host) if blocks
-            => Read(Place::range(it, at, size), Host::run(host));
+            => Read(Place::range(it, at, size), Host::run(host, size));
         clEnqueueWriteBuffer: clEnqueueWriteBuffer_t(it: MEMORY, blocks, at, size, host) if blocks
-            => Write(Place::range(it, at, size), Host::run(host));
+            => Write(Place::range(it, at, size), Host::run(host, size));
         clEnqueueCopyBuffer: clEnqueueCopyBuffer_t(source: MEMORY, target: MEMORY, from, to, size)
             => Work::Copy(Place::range(source, from, size), Place::range(target, to, size));
         clEnqueueFillBuffer: clEnqueueFillBuffer_t(it: MEMORY, _, width, at, size)
@@ -370,7 +376,7 @@ pub fn install<T: Tool>(table: &mut cl_icd_dispatch) {
     decode! {
         entries, table, call;
 
-        clGetPlatformIDs: clGetPlatformIDs_t(_, _, _) => None;
+        clGetPlatformIDs: clGetPlatformIDs_t(_, _: PLATFORM.out_list(), _) => None;
         clCreateSubDevices: clCreateSubDevices_t(_: DEVICE, _, _, _: DEVICE.out_list(), _) => None;
         clCreateSubDevicesEXT: clCreateSubDevicesEXT_t(_: DEVICE, _, _, _: DEVICE.out_list(), _)
             => None;

@@ -19,11 +19,15 @@ pub struct Place<T: Tool> {
     pub bytes: u64,
     /// Where it begins, if it is one run of a buffer or all of an image.
     pub offset: Option<u64>,
+    /// The sides of a box of an image.
+    pixels: Option<[u64; 3]>,
 }
 
 /// The host's side of a read or a write.
 pub struct Host {
     pub is_null: bool,
+    /// Its addresses, if those are known.
+    pub region: Option<Region>,
     /// Where it begins, if it is one run.
     pub(super) run: Option<*const c_void>,
 }
@@ -55,6 +59,7 @@ impl<T: Tool> Place<T> {
             region,
             bytes: region.map_or(0, |it| it.bytes()),
             offset: start_of_run(region),
+            pixels: None,
         }
     }
 
@@ -87,6 +92,7 @@ impl<T: Tool> Place<T> {
             offset: shape
                 .filter(|(image, size)| image.extent == *size)
                 .map(|_| 0),
+            pixels: size,
             memory,
         }
     }
@@ -104,8 +110,13 @@ impl<T: Tool> Place<T> {
         host: *const c_void,
         pitches: [usize; 2],
     ) -> Work<'a, T> {
+        let image = self.memory.as_ref().and_then(|it| it.image);
+        let region = image
+            .zip(self.pixels)
+            .and_then(|(it, size)| it.on_host(size, pitches));
         let host = Host {
             is_null: host.is_null(),
+            region: region.map(|it| it.shifted(host.addr() as u64)),
             run: self.is_packed_at(pitches).then_some(host),
         };
         work(self, host)
@@ -113,8 +124,9 @@ impl<T: Tool> Place<T> {
 }
 
 impl Host {
-    pub(super) fn run(start: *const c_void) -> Self {
+    pub(super) fn run(start: *const c_void, bytes: usize) -> Self {
         Self {
+            region: Some(Region::from(0..bytes as u64).shifted(start.addr() as u64)),
             is_null: start.is_null(),
             run: Some(start),
         }
@@ -127,8 +139,10 @@ impl Host {
         pitches: [usize; 2],
     ) -> Self {
         // SAFETY: both are the program's triples.
-        let start = start_of_run(unsafe { rectangle(origin, size, pitches) });
+        let region = unsafe { rectangle(origin, size, pitches) };
+        let start = start_of_run(region);
         Self {
+            region: region.map(|it| it.shifted(base.addr() as u64)),
             is_null: base.is_null(),
             run: start.map(|skip| base.wrapping_byte_add(skip as usize)),
         }

@@ -56,6 +56,16 @@ impl Image {
         size.into_iter().fold(self.pixel_bytes, u64::saturating_mul)
     }
 
+    /// The bytes of a box of its pixels on the host, at these pitches. Drivers disagree on which
+    /// pitch parts the layers of a 1-D array.
+    pub(crate) fn on_host(&self, size: [u64; 3], pitches: [usize; 2]) -> Option<Region> {
+        let ([width, height, depth], pitches) = (size, pitches.map(|it| it as u64));
+        let size = [width.saturating_mul(self.pixel_bytes), height, depth];
+        let is_plain =
+            self.has_rows || height == 1 || pitches.iter().all(|it| [0, size[0]].contains(it));
+        is_plain.then(|| Region::rect([0; 3], size, pitches))
+    }
+
     /// Whether all of it has no gaps on the host at these pitches.
     pub(crate) fn is_packed_at(&self, pitches: [usize; 2]) -> bool {
         let ([width, height, depth], pitches) = (self.extent, pitches.map(|it| it as u64));

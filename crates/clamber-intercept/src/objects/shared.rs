@@ -24,6 +24,11 @@ pub enum Sharing {
 }
 
 impl Sharing {
+    /// Whether the host may use it without a map.
+    pub fn is_open_to_host(self) -> bool {
+        !matches!(self, Self::CoarseGrained | Self::UnifiedDevice)
+    }
+
     pub fn is_unified(self) -> bool {
         !matches!(self, Self::CoarseGrained | Self::FineGrained)
     }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use clamber_intercept::decode::{self, Work};
-use clamber_intercept::driver::{Handle, InfoQuery};
+use clamber_intercept::driver::Handle;
 use clamber_intercept::region::Region;
 use clamber_report::{Check, Finding};
 use opencl_sys::*;
 
+use super::lifetimes::quarantine;
 use super::objects::{Memory, objects};
 use super::ordering::{self, Access, Actor, Clock, Origin, Placement, Role, UnresolvedCommand};
 use super::verdict::Judge;
-use super::{Checker, explain, launch, launcher};
+use super::{Checker, explain, launch, launcher, uploads};
 
 pub type Command<'a> = decode::Command<'a, Checker>;
 
@@ -36,7 +37,23 @@ pub fn enter(command: &Command, possible: Vec<Access>) -> UnresolvedCommand {
         },
         waits: clocks.iter().collect(),
     };
-    UnresolvedCommand::new(placement, possible)
+    let unresolved = UnresolvedCommand::new(placement, possible);
+    command
+        .call
+        .state
+        .stamp
+        .set(Some(unresolved.stamp().clone()));
+    unresolved
+}
+
+/// What a message calls a command.
+pub fn name(command: &Command) -> String {
+    match &command.work {
+        Work::Launch(decode::Launch {
+            kernel: Some(it), ..
+        }) => format!("kernel `{}`", it.name),
+        _ => command.call.name.to_owned(),
+    }
 }
 
 /// Notes what the command's event stands for, if the program has got one.
@@ -84,32 +101,14 @@ fn access(command: &Command, used: &Use) -> Access {
     }
 }
 
-fn is_known(event: Handle) -> bool {
-    objects().events.get(event.key()).is_some()
-}
-
 /// What is wrong with a list of events that the driver has refused.
 pub fn explain_waits(waits: decode::WaitList) -> Option<Finding> {
-    let unknown = waits.events.iter().position(|&it| !is_known(it));
-    explain::wait_list(waits.count, waits.has_list, unknown)
+    explain::wait_list(waits.count, waits.has_list, None)
 }
 
-fn common_cause(command: &Command, code: cl_int, uses: &[Use]) -> Option<Finding> {
-    let context = command.queue.context.key();
-    let is_foreign = |&event: &Handle| {
-        is_known(event) && InfoQuery::Event(event).value(CL_EVENT_CONTEXT) != Some(context)
-    };
+pub fn common_cause(command: &Command, code: cl_int, uses: &[Use]) -> Option<Finding> {
     match code {
         CL_INVALID_EVENT_WAIT_LIST | CL_INVALID_EVENT => explain_waits(command.waits),
-        CL_INVALID_CONTEXT if uses.iter().any(|it| it.memory.context != context) => {
-            Some(explain::other_context("the buffer"))
-        }
-        CL_INVALID_CONTEXT => {
-            let index = command.waits.events.iter().position(is_foreign)?;
-            Some(explain::other_context(&format!(
-                "event {index} of the wait list"
-            )))
-        }
         CL_INVALID_VALUE => {
             let mut buffers = uses.iter().filter(|it| it.memory.is_buffer);
             buffers.find_map(|it| explain::transfer(it.region.hull(), it.memory.size(), it.writes))
@@ -122,15 +121,20 @@ fn common_cause(command: &Command, code: cl_int, uses: &[Use]) -> Option<Finding
 pub fn clocks_of(events: &[Handle]) -> Vec<Clock> {
     let clock = |event: &Handle| match objects().events.get(event.key()) {
         Some(stamp) => stamp.clock.clone(),
-        None => ordering::history().timeline.all(),
+        None => ordering::history().timeline.guess_all(),
     };
     events.iter().map(clock).collect()
 }
 
 /// Notes that a blocking call has seen these commands end, and sends what their launches found.
 pub fn saw_end(clocks: &[Clock]) {
-    for clock in clocks {
-        ordering::history().timeline.end(clock);
-    }
+    clocks.iter().for_each(note_end);
     launch::collect_ended();
+    quarantine::trim_ranges();
+}
+
+/// Notes that the program is about to learn that these commands have ended.
+pub fn note_end(clock: &Clock) {
+    uploads::settle(clock);
+    ordering::history().timeline.end(clock);
 }

@@ -2,7 +2,8 @@
 //!
 //! The program's objects stay the driver's own and answer all of its queries. `requests` sees each
 //! call, and `objects` holds what the checker adds to their records. `launch` runs a rewritten
-//! kernel in place of each of the program's, `ordering` finds commands that race, and `explain`
+//! kernel in place of each of the program's, `ordering` finds commands that race, `uploads`
+//! host memory that changes under a write, and `lifetimes` bad handles and leaks. `explain`
 //! says why a call failed. `sources` parses a program, and `binaries` finds the source of one that
 //! was loaded as a binary. Whatever they find goes to the `launcher` at once.
 
@@ -11,12 +12,14 @@ mod command;
 mod explain;
 mod launch;
 mod launcher;
+mod lifetimes;
 mod mismatch;
 mod objects;
 mod ordering;
 mod origin;
 mod requests;
 mod sources;
+mod uploads;
 mod verdict;
 
 use std::sync::{Arc, LazyLock};
@@ -25,7 +28,7 @@ use clamber_intercept::attach::Layer;
 use clamber_intercept::call::Interceptor;
 use clamber_intercept::driver::Handle;
 use clamber_intercept::objects::{self as core, Objects, Origin};
-use clamber_intercept::{Request, Tool, decode};
+use clamber_intercept::{Request, Tool, decode, process};
 use clamber_report::Message;
 pub use launch::drain;
 pub use requests::{describe_argument, describe_buffer};
@@ -35,7 +38,10 @@ pub const LAYER: Layer = Layer {
     name: "check",
     has_settings: launcher::has_settings,
     install: decode::install::<Checker>,
-    attach: || launcher::send([Message::Attached]),
+    attach: || {
+        launcher::send([Message::Attached]);
+        process::run_last(lifetimes::exit);
+    },
     exit: launch::exit,
 };
 
@@ -81,10 +87,18 @@ impl Tool for Checker {
     }
 
     fn new_kernel(kernel: core::Kernel<Self>) -> Self::Kernel {
-        Box::new(kernel)
+        objects::Kernel::new(kernel)
     }
 
     fn handle(call: &Call, request: Request<Self>) -> Option<()> {
         requests::handle(call, request)
+    }
+
+    fn admit(call: &Call, handles: &decode::Handles<Self>, decode: &dyn Fn()) {
+        lifetimes::admit(call, handles, decode);
+    }
+
+    fn unseen_function(name: &str) {
+        lifetimes::unseen_function(name);
     }
 }

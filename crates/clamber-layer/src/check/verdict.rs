@@ -1,12 +1,14 @@
 //! Reports each call that fails, once, with whatever its hook could say about why.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::Code;
 use clamber_report::{Check, Finding, Message};
 use opencl_sys::cl_int;
 
+use crate::check::ordering::Timestamp;
 use crate::check::{explain, launcher};
 use crate::interpreter::python;
 
@@ -16,6 +18,10 @@ pub type Call<'a> = clamber_intercept::call::Call<'a, Verdict>;
 pub struct Verdict {
     explanation: Cell<Option<Box<Finding>>>,
     reported: Cell<bool>,
+    /// The place in the order of the command that it enqueues.
+    pub stamp: Cell<Option<Arc<Timestamp>>>,
+    /// Whether it gives the object that it makes to a callback.
+    pub has_callback: Cell<bool>,
 }
 
 /// Runs around every hook of the checker.
@@ -47,6 +53,9 @@ pub trait Judge {
 
     /// Reports a fault in this call at once. If the call fails too, that is no second finding.
     fn report(&self, finding: Finding);
+
+    /// Reports a fault that could crash the driver, and fails the call without forwarding it.
+    fn refuse(&self, code: cl_int, finding: Finding);
 }
 
 impl Judge for Call<'_> {
@@ -65,5 +74,13 @@ impl Judge for Call<'_> {
     fn report(&self, finding: Finding) {
         self.excuse();
         launcher::report_here(finding);
+    }
+
+    fn refuse(&self, code: cl_int, finding: Finding) {
+        self.answer(Err(Code(code)));
+        self.report(finding.note(match self.name {
+            "clSVMAlloc" | "clSVMFree" => "the driver was not called".to_owned(),
+            name => format!("{name} returned {} without calling the driver", Code(code)),
+        }));
     }
 }

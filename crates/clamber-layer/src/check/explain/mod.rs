@@ -5,6 +5,7 @@
 mod arguments;
 mod build;
 mod memory;
+mod shared;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,6 +15,7 @@ use clamber_report::{Finding, Kind};
 pub use memory::*;
 use opencl_sys::*;
 use parking_lot::Mutex;
+pub use shared::*;
 
 use crate::check::launcher;
 use clamber_intercept::driver::Code;
@@ -144,6 +146,20 @@ pub fn other_context(what: &str) -> Finding {
         format!("{what} belongs to another context than the queue"),
         "make the queue, programs and buffers from one context, which may have several devices",
     )
+}
+
+pub fn failed_event(function: &str, index: usize, status: cl_int) -> Finding {
+    let what =
+        format!("{function} waits for an event that has failed, so its command will not run");
+    (fault(
+        what,
+        "look for that failure, and enqueue nothing that depends on it",
+    ))
+    .warning_if(true)
+    .note(format!(
+        "event {index} of the wait list has the status {}",
+        Code(status)
+    ))
 }
 
 pub fn profiling(is_enabled: bool) -> Finding {

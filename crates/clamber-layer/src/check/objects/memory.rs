@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use clamber_instrument::{AccessRestriction, Parameter};
 use clamber_intercept::objects as core;
@@ -11,7 +12,8 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::written::Written;
-use super::{Mapping, next};
+use super::{Mapping, User, next};
+use crate::check::lifetimes::Object;
 use crate::check::mismatch::{Contents, HostType};
 use crate::check::{Checker, ordering};
 
@@ -38,6 +40,10 @@ pub struct Memory {
     pub(super) written: Mutex<Written>,
     /// `None` until the host describes it.
     contents: Mutex<Option<Contents>>,
+    /// Its entry in the ledger.
+    pub object: OnceLock<Arc<Object>>,
+    /// Used only in a shared range.
+    pub(super) users: Mutex<Vec<User>>,
 }
 
 impl Deref for Memory {
@@ -57,8 +63,15 @@ impl Memory {
         Self {
             written: Mutex::new(Written::new(core.was_blank)),
             contents: Mutex::default(),
+            object: OnceLock::new(),
+            users: Mutex::default(),
             core,
         }
+    }
+
+    /// Whether the program has released it, and all that lies over it.
+    pub fn is_released(&self) -> bool {
+        self.shared.is_none() && self.object.get().is_some_and(|it| !it.is_alive())
     }
 
     pub fn allocation_id(&self) -> u64 {

@@ -1,21 +1,24 @@
 //! What the checker adds to the records of the program's objects.
 
+mod kernel;
 mod memory;
 mod program;
 mod queue;
+mod users;
 mod written;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clamber_intercept::{Tool, objects as core};
+pub use kernel::{Kernel, Takes};
 pub use memory::{AllocationId, Memory};
 pub use program::{Build, Program};
 pub use queue::{Context, Device, Queue};
+pub use users::{User, note_users};
 pub use written::distrust_written_maps;
 
 use super::Checker;
 
-pub type Kernel = Box<core::Kernel<Checker>>;
 pub type Argument = core::Argument<Checker>;
 pub type Mapping = core::Mapping<Checker>;
 

@@ -14,6 +14,18 @@ const MAX_CHAINS: usize = 256;
 #[derive(Clone, Debug, Default)]
 pub struct Clock(BTreeMap<u64, u64>);
 
+impl Clock {
+    /// Whether it has a command. Meaningful until that is seen to end.
+    pub fn includes(&self, stamp: &Timestamp) -> bool {
+        self.0.get(&stamp.chain) >= Some(&stamp.position)
+    }
+
+    /// True only if it has all of another's commands.
+    pub fn covers(&self, other: &Self) -> bool {
+        (other.0.iter()).all(|(chain, position)| self.0.get(chain) >= Some(position))
+    }
+}
+
 /// The place of one command, or user event, in the order.
 #[derive(Clone, Debug)]
 pub struct Timestamp {
@@ -28,7 +40,7 @@ impl Timestamp {
     pub fn precedes(&self, later: &Self) -> bool {
         match self.chain == later.chain {
             true => self.position <= later.position,
-            false => later.clock.0.get(&self.chain) >= Some(&self.position),
+            false => later.clock.includes(self),
         }
     }
 }
@@ -72,6 +84,8 @@ pub struct Timeline {
     unset_events: BTreeSet<u64>,
     queues: HashMap<u64, QueueOrder>,
     chains_made: u64,
+    /// Whether commands have been taken to be ordered or ended without proof.
+    has_guessed: bool,
 }
 
 impl Timeline {
@@ -123,6 +137,7 @@ impl Timeline {
         clock.0.insert(chain, position);
         if self.chains.len() > MAX_CHAINS {
             self.chains.pop_first();
+            self.has_guessed = true;
         }
 
         order.all = self.join([&order.all, &clock]);
@@ -178,6 +193,21 @@ impl Timeline {
         !self.is_pending(stamp.chain, stamp.position)
     }
 
+    /// Whether the host has seen all of some commands end.
+    pub fn have_ended(&self, clock: &Clock) -> bool {
+        !(clock.0.iter()).any(|(&chain, &position)| self.is_pending(chain, position))
+    }
+
+    /// Whether every command that counts as ended has ended.
+    pub fn is_exact(&self) -> bool {
+        !self.has_guessed
+    }
+
+    /// Whether no command can be running.
+    pub fn is_idle(&self) -> bool {
+        self.is_exact() && self.chains.is_empty()
+    }
+
     /// Notes that the host has seen these commands end.
     pub fn end(&mut self, clock: &Clock) {
         for (id, &position) in &clock.0 {
@@ -200,6 +230,12 @@ impl Timeline {
         let chains = self.chains.iter().map(|(&id, chain)| (id, chain.length));
         let unset_events = self.unset_events.iter().map(|&user_event| (user_event, 1));
         Clock(chains.chain(unset_events).collect())
+    }
+
+    /// Every command, in place of some that are not known.
+    pub fn guess_all(&mut self) -> Clock {
+        self.has_guessed = true;
+        self.all()
     }
 
     /// Drops what is known of a queue that takes no more commands.

@@ -12,7 +12,7 @@ use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, launcher};
 
 /// One property of each of a context's devices.
-fn of_devices<T: Plain>(context: Handle, name: cl_device_info) -> impl Iterator<Item = T> {
+pub fn of_devices<T: Plain>(context: Handle, name: cl_device_info) -> impl Iterator<Item = T> {
     let devices = InfoQuery::Context(context).devices().into_iter();
     devices.filter_map(move |device| InfoQuery::Device(device).value(name))
 }

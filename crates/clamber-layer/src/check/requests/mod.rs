@@ -1,21 +1,25 @@
 //! What the checker does at each of the program's calls.
 
+mod arguments;
 mod events;
 mod kernels;
 mod memory;
 mod programs;
 mod queries;
+mod shared;
 mod transfers;
 
 use clamber_intercept::Request;
-use clamber_intercept::decode::Work;
+use clamber_intercept::decode::{Launch, Work};
+use clamber_report::Check;
 pub use kernels::describe_argument;
 pub use memory::describe_buffer;
 
 use super::command::{self, Command};
-use super::objects::distrust_written_maps;
+use super::lifetimes::{self, quarantine};
+use super::objects::{distrust_written_maps, note_users};
 use super::verdict::Call;
-use super::{Checker, launch, launcher, ordering};
+use super::{Checker, launch, launcher, ordering, uploads};
 
 pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
     match request {
@@ -27,8 +31,25 @@ pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
             index,
             size,
             has_value,
-            ..
-        } => kernels::set_argument(call, kernel, index, size, has_value),
+            as_handle,
+        } => {
+            let value = as_handle.filter(|_| launcher::wants(Check::Api));
+            (value.and_then(|it| arguments::vet_object(call, kernel, index, it)))
+                .or_else(|| kernels::set_argument(call, kernel, index, size, has_value))
+        }
+        Request::SetPointer {
+            kernel,
+            index,
+            pointer,
+        } if launcher::wants(Check::Api) => arguments::vet_pointer(call, kernel, index, pointer),
+        Request::NewShared(new) => shared::allocate(call, new),
+        Request::Free(free) => shared::free(call, free),
+        // Some drivers finish a queue as it is released, and a destructor follows its commands.
+        Request::MayFinish => {
+            uploads::settle_all();
+            None
+        }
+        Request::LastRelease(_) => quarantine::has_destructors().then(uploads::settle_all),
         Request::Enqueue(command) => enqueue(command),
         Request::Finish(queue) => events::finish(call, &queue),
         Request::Wait(waits) => events::wait(call, waits),
@@ -42,7 +63,36 @@ pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
 }
 
 fn enqueue(command: &Command) -> Option<()> {
+    let call = command.call;
+    if launcher::wants(Check::Api) {
+        events::vet_waits(call, command.waits);
+        if let Work::Launch(Launch {
+            kernel: Some(kernel),
+            ..
+        }) = &command.work
+        {
+            arguments::vet_launch(command, kernel);
+        }
+    }
+    (!call.is_answered()).then_some(())?;
+    if matches!(
+        command.work,
+        Work::Launch(_) | Work::Read(..) | Work::Copy(..) | Work::Native(_)
+    ) {
+        lifetimes::next_round();
+    }
+    let targets = uploads::before(command);
+    submit(command);
+    call.forward().ok()?;
+    let stamp = call.state.stamp.take()?;
+    note_users(command, &stamp);
+    uploads::after(command, &stamp, targets);
+    Some(())
+}
+
+fn submit(command: &Command) -> Option<()> {
     match &command.work {
+        Work::Shared(work) => shared::enqueue(command, work),
         Work::Launch(launch) => launch::enqueue(command, launch),
         Work::Read(place, host) => transfers::with_host(command, place, false, host),
         Work::Write(place, host) => transfers::with_host(command, place, true, host),
@@ -66,7 +116,7 @@ fn unseen_commands() -> Option<()> {
     launcher::send([launcher::unchecked("<command buffer>", reason)]);
     distrust_written_maps();
     // It may put any earlier command before any later one.
-    let timeline = &mut ordering::history().timeline;
-    timeline.end(&timeline.all());
+    let all = ordering::history().timeline.guess_all();
+    command::note_end(&all);
     Some(())
 }

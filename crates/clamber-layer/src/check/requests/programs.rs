@@ -10,11 +10,22 @@ use opencl_sys::*;
 
 use crate::check::objects::{Build, Device, Program};
 use crate::check::verdict::{Call, Judge};
-use crate::check::{Checker, explain, sources};
+use crate::check::{Checker, explain, lifetimes, sources};
 
 type Request<'a> = decode::Build<'a, Checker>;
 
 pub fn build(call: &Call, request: &Request) -> Option<()> {
+    match &request.step {
+        _ if !request.has_callback() => {}
+        Step::Link(..) => {
+            call.state.has_callback.set(true);
+            lifetimes::expect_unseen_objects();
+        }
+        // The callback is given the program, and may come at any time.
+        Step::Build(it) | Step::Compile(it, _) => {
+            std::mem::forget(lifetimes::keep_alive(it.handle.key()));
+        }
+    }
     match &request.step {
         Step::Build(program) => compile(call, request, program, Vec::new())?,
         Step::Compile(program, headers) => {

@@ -4,10 +4,10 @@ use clamber_intercept::decode::Query;
 use clamber_intercept::driver::{Handle, InfoQuery};
 use opencl_sys::*;
 
-use crate::check::command::clocks_of;
+use crate::check::command::{clocks_of, note_end};
 use crate::check::objects::{Device, objects};
 use crate::check::verdict::{Call, Judge};
-use crate::check::{Checker, explain, ordering, sources};
+use crate::check::{Checker, explain, sources, uploads};
 
 pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
     match query.object {
@@ -22,7 +22,13 @@ pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
         }
         InfoQuery::Event(event) => {
             let is_status = query.name == CL_EVENT_COMMAND_EXECUTION_STATUS;
-            (is_status && query.answer() == Some(CL_COMPLETE)).then(|| polled_end(event))
+            match query.answer().filter(|_| is_status)? {
+                CL_COMPLETE => polled_end(event),
+                // It has failed, or what it waits for has ended.
+                ..=CL_RUNNING => clocks_of(&[event]).iter().for_each(uploads::settle),
+                _ => {}
+            }
+            Some(())
         }
         InfoQuery::Times(event) => {
             call.forward_or(|code| {
@@ -47,7 +53,5 @@ pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
 
 /// A query may come from a callback, so it does not wait for results.
 fn polled_end(event: Handle) {
-    for clock in clocks_of(&[event]) {
-        ordering::history().timeline.end(&clock);
-    }
+    clocks_of(&[event]).iter().for_each(note_end);
 }
