@@ -63,6 +63,8 @@ def test_each_faulty_test_fails_with_its_finding(workdir, options):
     assert failed == racing | {"dtype", "own_failure"}, printed
     assert "2 passed, 1 xfailed" in printed
     assert printed.count("a[get_global_id(0) / 2] = get_global_id(0);") >= 6
+    assert re.search(r"--> test_suite.py:\d+:35", printed), printed
+    assert "test_race_again at test_suite.py:" in printed
     assert "error[host-mismatch]" in printed
     assert "assert 1 == 2" in printed
 

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::Cache;
+use super::{Cache, saved};
 use crate::trust::{self, Missing};
 
 /// A directory of entries in one format.
@@ -22,7 +22,7 @@ pub struct CacheNamespace {
 }
 
 /// The only directories that eviction touches, since the cache may share its root with other files.
-pub const NAMESPACES: [CacheNamespace; 4] = [
+pub const NAMESPACES: [CacheNamespace; 5] = [
     CacheNamespace {
         prefix: "programs-v",
         contents: "built programs",
@@ -38,6 +38,10 @@ pub const NAMESPACES: [CacheNamespace; 4] = [
     CacheNamespace {
         prefix: "sources-v",
         contents: "sources of programs' binaries",
+    },
+    CacheNamespace {
+        prefix: "findings-v",
+        contents: "sources that findings are in",
     },
 ];
 
@@ -150,7 +154,7 @@ impl Cache {
             for file in unless_gone(fs::read_dir(&directory))?.into_iter().flatten() {
                 let file = file?;
                 let name = file.file_name().to_string_lossy().into_owned();
-                let is_whole = blake3::Hash::from_hex(&name).is_ok();
+                let is_whole = blake3::Hash::from_hex(&name).is_ok() || saved::is_source(&name);
                 if (is_whole || name.starts_with(UNFINISHED))
                     && let Some(metadata) = unless_gone(file.metadata())?
                 {

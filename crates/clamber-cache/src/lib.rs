@@ -10,6 +10,7 @@
 
 mod eviction;
 mod include;
+mod saved;
 pub mod trust;
 
 use std::fs::File;
@@ -23,6 +24,7 @@ use tempfile::NamedTempFile;
 
 pub use eviction::{CacheNamespace, NAMESPACES, Usage};
 pub use include::unpack_headers;
+pub use saved::SAVED_SOURCES;
 use trust::Missing;
 
 /// Sets the size that the cache is kept within, such as `200MB`.

@@ -120,6 +120,13 @@ impl Receiver {
         self.deliver(false, receive);
     }
 
+    /// Answers a sender's [question](crate::Sender::ask).
+    pub fn answer(&self, sender: u64, is_yes: bool) {
+        if let Some(connection) = lock(&self.state).connections.get(&sender) {
+            connection.ring.set_answer(is_yes);
+        }
+    }
+
     /// The processes that descend from this one or have connected to it, and are still running.
     pub fn survivors(&mut self) -> Vec<Survivor> {
         let mut state = lock(&self.state);

@@ -21,6 +21,8 @@ struct Header {
     is_closed: AtomicU32,
     /// A message could not be sent.
     has_loss: AtomicU32,
+    /// The reader's answer to the writer: 0 for none, 1 for no and 2 for yes.
+    answer: AtomicU32,
 }
 
 pub struct Ring(MmapRaw);
@@ -66,6 +68,15 @@ impl Ring {
     /// Whether a loss has been marked since the last call.
     pub fn take_loss(&self) -> bool {
         self.header().has_loss.swap(0, Ordering::Relaxed) != 0
+    }
+
+    pub fn set_answer(&self, is_yes: bool) {
+        (self.header().answer).store(1 + u32::from(is_yes), Ordering::Relaxed);
+    }
+
+    pub fn take_answer(&self) -> Option<bool> {
+        let answer = self.header().answer.swap(0, Ordering::Relaxed);
+        (answer != 0).then_some(answer == 2)
     }
 
     fn capacity(&self) -> u64 {

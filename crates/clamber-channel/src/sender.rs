@@ -71,6 +71,22 @@ impl Sender {
         }
     }
 
+    /// Sends a message, and waits for the receiver's yes or no.
+    pub fn ask(&mut self, question: &[u8]) -> Option<bool> {
+        // The last question may have been answered too late.
+        self.ring.take_answer();
+        self.send(question);
+        let mut waited = Duration::ZERO;
+        while !self.has_given_up && !self.ring.is_closed() && waited < TIMEOUT {
+            if let Some(answer) = self.ring.take_answer() {
+                return Some(answer);
+            }
+            std::thread::sleep(RETRY);
+            waited += RETRY;
+        }
+        None
+    }
+
     fn store(&mut self, mut bytes: &[u8]) -> bool {
         // Counted in sleeps, so that a pause of the whole job does not count towards the timeout.
         let mut waited = Duration::ZERO;

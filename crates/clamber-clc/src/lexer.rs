@@ -6,6 +6,18 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     ended.flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
 }
 
+/// Where in `text` the line starts that reads `source` and has this number, as `#line` counts.
+pub fn line_start(text: &str, number: u32, source: &str) -> Option<usize> {
+    let mut next = 1;
+    for line in lines(text) {
+        if next == number as usize && line.trim_end() == source.trim_end() {
+            return Some(position(text, line));
+        }
+        next = line_directive(line).map_or(next.saturating_add(1), |(number, _)| number);
+    }
+    None
+}
+
 /// Joins each line that ends with a backslash to the next, as the compiler does before all else.
 /// clang allows blanks after the backslash, and takes a lone carriage return to end a line.
 fn spliced(text: &str) -> String {

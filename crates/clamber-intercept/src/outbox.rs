@@ -32,17 +32,25 @@ pub fn open(tool: &str) -> bool {
     route.is_some()
 }
 
-pub fn send(message: &[u8]) {
-    let Some(Some(route)) = ROUTE.get() else {
-        return;
-    };
-    match SLOT
-        .get()
-        .get_or_init(|| Sender::connect(&route.address).map(Mutex::new))
-    {
-        Some(sender) => sender.lock().send(message),
-        None => route.loss.raise(),
+/// Notes a loss if this process cannot connect.
+fn sender() -> Option<&'static Mutex<Sender>> {
+    let route = ROUTE.get()?.as_ref()?;
+    let sender = (SLOT.get()).get_or_init(|| Sender::connect(&route.address).map(Mutex::new));
+    if sender.is_none() {
+        route.loss.raise();
     }
+    sender.as_ref()
+}
+
+pub fn send(message: &[u8]) {
+    if let Some(sender) = sender() {
+        sender.lock().send(message);
+    }
+}
+
+/// Sends a message as JSON, and waits for the command's yes or no.
+pub fn ask(question: &impl Serialize) -> Option<bool> {
+    sender()?.lock().ask(&serde_json::to_vec(question).ok()?)
 }
 
 pub fn send_json(message: &impl Serialize) {

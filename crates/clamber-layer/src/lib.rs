@@ -9,6 +9,7 @@
 mod call_site;
 #[forbid(unsafe_code)]
 mod check;
+mod debugger;
 mod exports;
 mod interpreter;
 #[forbid(unsafe_code)]

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use clamber_cache::SAVED_SOURCES;
 use clamber_clc::{tokens, without_comments};
 use clamber_report::decode;
 
@@ -13,7 +14,13 @@ pub const ENDINGS: [&str; 2] = [".cl", ".ocl"];
 
 const MAX_DEPTH: usize = 4;
 const MAX_ENTRIES: usize = 4000;
-const SKIPPED: [&str; 4] = ["node_modules", "site-packages", "target", "__pycache__"];
+const SKIPPED: [&str; 5] = [
+    "node_modules",
+    "site-packages",
+    "target",
+    "__pycache__",
+    SAVED_SOURCES,
+];
 
 /// The kernel files in the nearest part of a tree.
 fn kernel_files(root: &Path) -> Vec<PathBuf> {
@@ -78,7 +85,8 @@ pub fn file_with(text: &str) -> Option<String> {
     Some(path.display().to_string())
 }
 
-/// A name for unit number `index` of a program with these kernels.
+/// A name for unit number `index` of a program with these kernels. Suppression files know sources
+/// by it; findings get a path in its place.
 pub fn invented(text: &str, index: usize, kernels: &[String]) -> String {
     let code = without_comments(text);
     let is_kernel = |word: &&str| kernels.iter().any(|kernel| kernel == word);

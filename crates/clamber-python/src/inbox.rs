@@ -1,6 +1,9 @@
 //! Receives the checker's messages from this process and from those that it starts.
 
+use std::sync::Mutex;
+
 use clamber_channel::{Address, Event, Receiver, Sender};
+use clamber_locate::Locator;
 use clamber_report::Message;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -10,6 +13,8 @@ const TOOL: &str = "check";
 #[pyclass(module = "clamber._native")]
 pub struct Inbox {
     receiver: Receiver,
+    /// Python may move an object between threads.
+    locator: Mutex<Locator>,
     /// To the checker that this process itself runs under.
     onward: Option<Sender>,
 }
@@ -27,7 +32,11 @@ impl Inbox {
             ))
         };
         let onward = relays.then(connect).transpose()?;
-        Ok(Self { receiver, onward })
+        Ok(Self {
+            receiver,
+            locator: Mutex::default(),
+            onward,
+        })
     }
 
     /// The name and the value of the environment variable that leads here.
@@ -36,7 +45,7 @@ impl Inbox {
         self.receiver.variable()
     }
 
-    /// The new messages, as JSON. With `is_last`, they end with a gap for each process that never
+    /// The new messages, placed and as JSON. With `is_last`, they end with a gap for each process that never
     /// connected, or that uses OpenCL and is still running.
     fn take(&mut self, is_last: bool) -> Vec<String> {
         let mut gaps = Vec::new();
@@ -56,6 +65,9 @@ impl Inbox {
         if let Some(onward) = &mut self.onward {
             messages.iter().for_each(|it| onward.send(it.as_bytes()));
         }
-        messages
+        let locator = self.locator.get_mut().unwrap_or_else(|it| it.into_inner());
+        let placed =
+            (messages.iter()).filter_map(|it| locator.place(Message::decode(it.as_bytes())));
+        placed.flat_map(|it| serde_json::to_string(&it)).collect()
     }
 }

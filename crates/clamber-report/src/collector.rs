@@ -28,8 +28,15 @@ struct Cause {
 
 impl Cause {
     fn of(finding: &Finding, calls: &[HostCall]) -> Self {
-        let locations = finding.locations.iter();
-        let mut places: Vec<_> = locations.map(|place| place.labelled("")).collect();
+        let plain = |place: &Location| {
+            let mut place = place.labelled("");
+            let mut excerpts = finding.context.excerpts.iter();
+            if let Some(excerpt) = excerpts.find(|it| it.file == place.file) {
+                place.file.clone_from(&excerpt.family);
+            }
+            place
+        };
+        let mut places: Vec<_> = finding.locations.iter().map(plain).collect();
         places.sort();
         let unplaced =
             (calls.iter()).filter(|call| call.role != Role::Example && call.place.is_none());
@@ -43,6 +50,19 @@ impl Cause {
             callers: callers.collect(),
         }
     }
+}
+
+/// Leaves out each example whose stack the finding has anyway.
+fn distinct(mut calls: Vec<HostCall>) -> Vec<HostCall> {
+    calls.sort_by_key(|call| call.role == Role::Example);
+    let mut kept = Vec::<HostCall>::new();
+    for call in calls {
+        let is_known = kept.iter().any(|it| it.stack.frames == call.stack.frames);
+        if call.role != Role::Example || !is_known {
+            kept.push(call);
+        }
+    }
+    kept
 }
 
 /// The state of a run so far.
@@ -87,6 +107,7 @@ impl Collector {
         match message {
             Message::Attached => self.attached = true,
             Message::Finding(finding) => return self.add_finding(finding),
+            Message::Source(_) | Message::ShouldStop | Message::NoDebugger => {}
             Message::PeakMemory { bytes } => {
                 self.peak_device_memory = self.peak_device_memory.max(Some(bytes));
             }
@@ -132,7 +153,7 @@ impl Collector {
     }
 
     fn add_finding(&mut self, mut finding: Finding) -> Option<&Finding> {
-        let calls = std::mem::take(&mut finding.calls);
+        let calls = distinct(std::mem::take(&mut finding.context.calls));
         let places = |role| {
             let calls = calls.iter().filter(move |call| call.role == role);
             calls.filter_map(|call| call.place.clone())

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HostCall, Stack};
+use crate::{Context, HostCall, Stack};
 
 /// What sort of fault a finding is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -149,12 +149,9 @@ pub struct Finding {
     /// The host's stacks at the calls that it concerns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stacks: Vec<Stack>,
-    /// Those calls, until a [`Collector`](crate::Collector) makes them into places and stacks.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub calls: Vec<HostCall>,
-    /// The host's line that first launched the kernel, or else its script or program, at line 0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Location>,
+    /// What helps to place it and to show it.
+    #[serde(default, skip_serializing_if = "Context::is_empty")]
+    pub context: Box<Context>,
     /// The facts of the first occurrence.
     pub notes: Vec<String>,
     /// What to do about it.
@@ -216,8 +213,7 @@ impl Finding {
             kernel: None,
             locations: Vec::new(),
             stacks: Vec::new(),
-            calls: Vec::new(),
-            origin: None,
+            context: Box::default(),
             notes: Vec::new(),
             help: help.into(),
             at_stake: None,
@@ -262,7 +258,7 @@ impl Finding {
 
     /// Adds a call of the host.
     pub fn called_from(mut self, call: HostCall) -> Self {
-        self.calls.push(call);
+        self.context.calls.push(call);
         self
     }
 

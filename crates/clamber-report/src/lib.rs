@@ -3,6 +3,7 @@
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod collector;
+mod context;
 mod encoding;
 mod filter;
 mod finding;
@@ -17,6 +18,7 @@ mod text;
 pub mod units;
 
 pub use collector::Collector;
+pub use context::{Context, Excerpt, SourceText};
 pub use encoding::decode;
 pub use filter::Filter;
 pub use finding::{Finding, Kind, Location, Severity};

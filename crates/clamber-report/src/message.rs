@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Filter, Finding, Unchecked};
+use crate::{Filter, Finding, SourceText, Unchecked};
 
 /// One report from a checked process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,6 +11,12 @@ pub enum Message {
     Attached,
     /// A fault. Those that agree in all but count, labels and notes have one cause.
     Finding(Finding),
+    /// A text that later findings are in.
+    Source(SourceText),
+    /// Under `--trap`, a process that has sent an error waits to hear whether it was shown.
+    ShouldStop,
+    /// Under `--trap`, a process that has sent an error has no debugger to stop in.
+    NoDebugger,
     /// The most device memory that a process has so far held at once.
     PeakMemory {
         /// How much.

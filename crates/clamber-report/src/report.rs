@@ -63,10 +63,12 @@ impl Report {
         findings.filter(|found| found.severity == severity).count()
     }
 
-    /// The report as indented JSON. Findings' origins only help to place them, and are left out.
+    /// The report as indented JSON. Findings' contexts are left out.
     pub fn to_json(&self) -> String {
         let mut public = self.clone();
-        public.findings.iter_mut().for_each(|it| it.origin = None);
+        for finding in &mut public.findings {
+            finding.context = Box::default();
+        }
         pretty_json(&public)
     }
 }

@@ -92,6 +92,8 @@ pub struct Settings {
     /// Seconds that a work-item may stay in a loop whose end cannot be foreseen. 0 is for ever.
     /// With none, a loop is stopped only if it is proved endless or only waits.
     pub loop_timeout: Option<f64>,
+    /// Whether to stop under a debugger at the first error.
+    pub trap: bool,
 }
 
 impl Default for Settings {
@@ -107,6 +109,7 @@ impl Default for Settings {
             launch_skip: 0,
             launch_count: None,
             loop_timeout: None,
+            trap: false,
         }
     }
 }

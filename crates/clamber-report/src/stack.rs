@@ -1,6 +1,7 @@
 //! The host's call stacks.
 
 use std::fmt;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,9 @@ pub struct Frame {
     /// An address within the call's instruction, as `addr2line` takes it for that module.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
+    /// When the module's file was last changed, until the frame has been looked up in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub modified: Option<SystemTime>,
     /// Whether it belongs to the system, a wrapper of OpenCL or an installed package.
     pub library: bool,
 }
@@ -101,6 +105,9 @@ impl Stack {
         }
         if frames.len() > SHOWN {
             note += &format!("{separator}and {} more", frames.len() - SHOWN);
+        }
+        if frames.iter().all(|frame| frame.line.is_none()) {
+            note += "\nbuild the host with `-g` to see its lines";
         }
         Some(note)
     }

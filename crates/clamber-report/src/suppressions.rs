@@ -218,9 +218,10 @@ impl Entry {
 
     fn matches(&self, finding: &Finding) -> bool {
         let kernel = finding.kernel.as_deref();
+        let mut places = finding.locations.iter().chain(&finding.context.aliases);
         self.kinds.contains(&finding.kind)
             && (self.kernel.as_ref()).is_none_or(|it| kernel.is_some_and(|name| it.matches(name)))
-            && (!self.names_a_place() || finding.locations.iter().any(|place| self.covers(place)))
+            && (!self.names_a_place() || places.any(|place| self.covers(place)))
     }
 
     fn covers(&self, place: &Location) -> bool {

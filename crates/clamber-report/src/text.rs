@@ -2,7 +2,7 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::{Finding, Location, Severity};
+use crate::{Excerpt, Finding, Location, Severity};
 
 /// The most characters that are underlined, and the furthest apart that two places on one line are
 /// shown together. Generated sources can have a whole program on a line.
@@ -59,10 +59,11 @@ impl Finding {
         let title = self.severity.level().primary_title(one_line(&self.message));
         let mut group = Group::with_title(title.id(self.kind.name()));
         let mut notes = Vec::new();
-        for (index, places) in by_line(&self.locations).iter().enumerate() {
+        let excerpt = |place: &Location| self.context.excerpts.iter().find(|it| it.holds(place));
+        for (index, places) in by_line(&self.locations, excerpt).iter().enumerate() {
             let first = places[0];
             if first.line > 0 && !first.source.trim().is_empty() {
-                group = group.element(snippet(places, index == 0));
+                group = group.element(snippet(places, excerpt(first), index == 0));
                 continue;
             }
             group = group.element(origin(first));
@@ -95,12 +96,18 @@ impl std::fmt::Display for Location {
     }
 }
 
-/// Gathers the places that can be shown under one copy of their line.
-fn by_line(locations: &[Location]) -> Vec<Vec<&Location>> {
+/// Gathers the places that can be shown under one copy of their line, or of their excerpt.
+fn by_line<'a>(
+    locations: &'a [Location],
+    excerpt: impl Fn(&Location) -> Option<&'a Excerpt>,
+) -> Vec<Vec<&'a Location>> {
     let mut lines: Vec<Vec<&Location>> = Vec::new();
     for place in locations {
         let shared = lines.iter_mut().find(|line| {
             let other = line[0];
+            if excerpt(place).is_some() {
+                return excerpt(place) == excerpt(other);
+            }
             (&other.file, other.line, &other.source) == (&place.file, place.line, &place.source)
                 && other.column.abs_diff(place.column) as usize <= REACH
         });
@@ -122,13 +129,23 @@ fn origin(place: &Location) -> Origin<'static> {
     }
 }
 
-fn snippet(places: &[&Location], is_main: bool) -> Snippet<'static, Annotation<'static>> {
+fn snippet(
+    places: &[&Location],
+    excerpt: Option<&Excerpt>,
+    is_main: bool,
+) -> Snippet<'static, Annotation<'static>> {
     let first = places[0];
-    let source = one_line(first.source.trim_end());
+    let (first_line, lines) = match excerpt {
+        Some(excerpt) => (excerpt.first, &excerpt.lines[..]),
+        None => (first.line, std::slice::from_ref(&first.source)),
+    };
+    let lines = Vec::from_iter(lines.iter().map(|line| one_line(line.trim_end())));
     // Columns are clamped, since a file may have changed since it was built.
-    let offset = |characters| {
-        let found = source.char_indices().nth(characters);
-        found.map_or(source.len(), |(at, _)| at)
+    let offset = |place: &Location, characters| {
+        let (before, rest) = lines.split_at((place.line - first_line) as usize);
+        let found = rest[0].char_indices().nth(characters);
+        let start: usize = before.iter().map(|line| line.len() + 1).sum();
+        start + found.map_or(rest[0].len(), |(at, _)| at)
     };
     let annotate = |(index, place): (usize, &&Location)| {
         let start = place.column.saturating_sub(1) as usize;
@@ -139,11 +156,13 @@ fn snippet(places: &[&Location], is_main: bool) -> Snippet<'static, Annotation<'
             AnnotationKind::Context
         };
         let label = (!place.label.is_empty()).then(|| one_line(&place.label));
-        kind.span(offset(start)..offset(end)).label(label)
+        kind.span(offset(place, start)..offset(place, end))
+            .label(label)
     };
     let annotations: Vec<_> = places.iter().enumerate().map(annotate).collect();
-    Snippet::source(source)
+    Snippet::source(lines.join("\n"))
+        .fold(excerpt.is_none())
         .path(one_line(&first.file))
-        .line_start(first.line as usize)
+        .line_start(first_line as usize)
         .annotations(annotations)
 }

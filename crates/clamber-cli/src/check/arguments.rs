@@ -66,6 +66,10 @@ pub struct Arguments {
     #[arg(allow_negative_numbers = true)]
     loop_timeout: Option<f64>,
 
+    /// Stop in the debugger at the first error, as in `clamber check --trap -- gdb --args ./app`
+    #[arg(long)]
+    trap: bool,
+
     #[command(flatten)]
     pub program: Program,
 }
@@ -108,6 +112,7 @@ impl Arguments {
             launch_skip: self.launch_skip,
             launch_count: self.launch_count,
             loop_timeout: self.loop_timeout,
+            trap: self.trap,
         })
     }
 }

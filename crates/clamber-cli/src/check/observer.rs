@@ -1,10 +1,12 @@
 //! What `clamber check` does while its command runs.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 use std::{env, io};
 
 use clamber_channel::Event;
-use clamber_report::{Check, Collector, Message, Settings, Style};
+use clamber_locate::Locator;
+use clamber_report::{Check, Collector, Message, Settings, Severity, Style};
 
 use super::running::Running;
 use crate::findings::ReportFiles;
@@ -17,13 +19,21 @@ const LONG: Duration = Duration::from_secs(30);
 /// Replaces [`LONG`] with a number of seconds, for tests.
 const LONG_VARIABLE: &str = "CLAMBER_CHECK_LONG_LAUNCH";
 
+const NO_DEBUGGER: &str = "`--trap` found no debugger attached, so the program runs on; \
+                           to stop at an error, run `clamber check --trap -- gdb --args PROGRAM`";
+
 pub struct Checking<'a> {
+    locator: Locator,
     collector: &'a mut Collector,
     reports: &'a ReportFiles,
     settings: &'a Settings,
     style: Style,
     running: Running,
     long: Duration,
+    /// The processes that have had an error shown since they last asked whether to stop.
+    at_fault: HashSet<u64>,
+    answers: Vec<(u64, bool)>,
+    has_missed_debugger: bool,
 }
 
 impl<'a> Checking<'a> {
@@ -34,12 +44,37 @@ impl<'a> Checking<'a> {
     ) -> Self {
         let seconds = env::var(LONG_VARIABLE).ok().and_then(|it| it.parse().ok());
         Self {
+            locator: Locator::default(),
             collector,
             reports,
             settings,
             style: terminal::style(&io::stderr()),
             running: Running::default(),
             long: seconds.map_or(LONG, Duration::from_secs),
+            at_fault: HashSet::new(),
+            answers: Vec::new(),
+            has_missed_debugger: false,
+        }
+    }
+
+    fn add(&mut self, process: u64, message: Message) {
+        self.running.add(process, &message, Instant::now());
+        match message {
+            Message::ShouldStop => self.answers.push((process, self.at_fault.remove(&process))),
+            Message::NoDebugger => {
+                if self.at_fault.remove(&process) && !self.has_missed_debugger {
+                    self.has_missed_debugger = true;
+                    terminal::note(NO_DEBUGGER);
+                }
+            }
+            message => {
+                let placed = self.locator.place(message);
+                if let Some(finding) = placed.and_then(|it| self.collector.add(it)) {
+                    terminal::text(&(finding.to_text(self.style) + "\n"));
+                    (self.at_fault)
+                        .extend((finding.severity == Severity::Error).then_some(process));
+                }
+            }
         }
     }
 }
@@ -47,13 +82,7 @@ impl<'a> Checking<'a> {
 impl Observer for Checking<'_> {
     fn receive(&mut self, event: Event) {
         match event {
-            Event::Message(process, json) => {
-                let message = Message::decode(json);
-                self.running.add(process, &message, Instant::now());
-                if let Some(finding) = self.collector.add(message) {
-                    terminal::text(&(finding.to_text(self.style) + "\n"));
-                }
-            }
+            Event::Message(process, json) => self.add(process, Message::decode(json)),
             Event::Ended(process) => self.running.forget(process),
             Event::Gap(reason) => self.collector.add_gap(reason),
         }
@@ -61,6 +90,10 @@ impl Observer for Checking<'_> {
 
     fn is_busy(&self) -> bool {
         !self.running.kernels().is_empty()
+    }
+
+    fn take_answers(&mut self) -> Vec<(u64, bool)> {
+        std::mem::take(&mut self.answers)
     }
 
     fn tick(&mut self) {

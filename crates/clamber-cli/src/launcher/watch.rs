@@ -21,6 +21,11 @@ pub trait Observer {
     /// Whether the device has work of the command's that has not ended.
     fn is_busy(&self) -> bool;
 
+    /// Yes or no for each process that has asked something since the last call.
+    fn take_answers(&mut self) -> Vec<(u64, bool)> {
+        Vec::new()
+    }
+
     /// Called many times a second.
     fn tick(&mut self) {}
 
@@ -51,6 +56,9 @@ impl Watch {
         let (ending, ended) = loop {
             let (event, now) = (child.next_event()?, Instant::now());
             self.0.drain(|event| observer.receive(event));
+            for (process, is_yes) in observer.take_answers() {
+                self.0.answer(process, is_yes);
+            }
             match event {
                 Event::Ended(ending) => break (ending, now),
                 Event::AskedToStop => interrupts.receive(&mut child, observer.is_busy())?,

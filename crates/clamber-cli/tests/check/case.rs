@@ -141,7 +141,9 @@ fn compile(source: &Path, directory: &Path) -> Result<PathBuf, Failed> {
     let (compiler, program) = (if is_c { "cc" } else { "c++" }, directory.join("host"));
     let mut command = Command::new(compiler);
     command.arg(source).arg("-o").arg(&program);
-    let output = command.args(["-pthread", "-l:libOpenCL.so.1"]).output();
+    let output = command
+        .args(["-g", "-pthread", "-l:libOpenCL.so.1"])
+        .output();
     let output = output.map_err(|error| format!("cannot start {compiler}: {error}"))?;
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());

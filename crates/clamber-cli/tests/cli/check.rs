@@ -8,6 +8,9 @@ mod hearing;
 mod python;
 mod sarif;
 mod signals;
+mod sources;
+mod stacks;
+mod trap;
 
 use std::fs;
 

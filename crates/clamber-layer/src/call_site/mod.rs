@@ -15,7 +15,7 @@ use std::sync::Arc;
 use clamber_report::{Frame, HostCall, Location, Role, Stack};
 
 use crate::interpreter::frames::{self as python, Line};
-use modules::Native;
+use modules::{Module, Native};
 
 /// A thread forgets the stacks that it has seen when they are this many.
 const MAX_REMEMBERED: usize = 4096;
@@ -28,8 +28,10 @@ pub struct CallSite(Option<Arc<Frames>>);
 struct Frames {
     hash: u64,
     /// Innermost first, and up to the interpreter if there are Python frames.
-    native: Vec<(Arc<str>, u64)>,
+    native: Vec<(Arc<Module>, u64)>,
     python: Vec<Arc<Line>>,
+    is_from_binding: bool,
+    is_from_pyopencl: bool,
 }
 
 impl Hash for CallSite {
@@ -90,6 +92,11 @@ impl CallSite {
     }
 
     fn new(native: &Native, python: &[Arc<Line>]) -> Self {
+        let Native {
+            is_from_binding,
+            is_from_pyopencl,
+            ..
+        } = *native;
         let native = match python.is_empty() {
             true => &native.frames[..],
             false => &native.frames[..native.above_interpreter],
@@ -100,7 +107,18 @@ impl CallSite {
             hash: hasher.finish(),
             native: native.to_vec(),
             python: python.to_vec(),
+            is_from_binding,
+            is_from_pyopencl,
         })))
+    }
+
+    /// Whether Python made the call through a binding, which holds no lock of its own.
+    pub fn is_from_binding(&self) -> bool {
+        self.0.as_ref().is_some_and(|it| it.is_from_binding)
+    }
+
+    pub fn is_from_pyopencl(&self) -> bool {
+        self.0.as_ref().is_some_and(|it| it.is_from_pyopencl)
     }
 
     /// The Python line, if the call came from one.
@@ -112,7 +130,8 @@ impl CallSite {
     pub fn stack(&self, role: Role, label: &str) -> HostCall {
         let native = self.0.iter().flat_map(|frames| &frames.native);
         let native = native.map(|(module, offset)| Frame {
-            module: Some(module.to_string()),
+            module: Some(module.path.clone()),
+            modified: module.modified,
             offset: Some(*offset),
             ..Frame::default()
         });

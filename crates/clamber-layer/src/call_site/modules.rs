@@ -1,26 +1,43 @@
 //! Turns return addresses into offsets in the executable and its libraries.
 
-use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::{Arc, LazyLock};
-use std::{env, path, slice};
+use std::sync::Arc;
+use std::time::SystemTime;
+use std::{env, fs, path, slice};
+
+use parking_lot::Mutex;
 
 use crate::interpreter::api;
+use crate::interpreter::python::PYOPENCL;
+
+const MAX_FRAMES: usize = 32;
 
 /// How the files of the loader and of Clamber's layers begin.
 const HIDDEN: [&str; 2] = ["libOpenCL.", "libclamber_"];
 
 /// Parts of the paths of the libraries through which Python calls OpenCL directly.
-const BINDINGS: [&str; 4] = ["/pyopencl/_cl.", "/libffi", "/_ctypes.", "/_cffi_backend."];
+const BINDINGS: [&str; 4] = [PYOPENCL, "/libffi", "/_ctypes.", "/_cffi_backend."];
+
+/// An executable or a shared library.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Module {
+    pub path: String,
+    /// Tells the command whether the file is still the one that ran.
+    pub modified: Option<SystemTime>,
+}
 
 /// The native part of a stack.
 pub struct Native {
     /// Each a module and the offset of a call in it.
-    pub frames: Vec<(Arc<str>, u64)>,
+    pub frames: Vec<(Arc<Module>, u64)>,
     /// How many of them come before the first of Python's interpreter or its bindings.
     pub above_interpreter: usize,
     /// Whether a binding made the call. Other native code may hold locks of its own.
     pub is_from_binding: bool,
+    /// Whether PyOpenCL made the call, perhaps through other layers.
+    pub is_from_pyopencl: bool,
 }
 
 impl Native {
@@ -29,23 +46,32 @@ impl Native {
         let calls = return_addresses.iter().map(|it| it.saturating_sub(1));
         let mut found = locate(calls.chain([api::address()]));
         let interpreter = found.pop().flatten().map(|(module, _)| module);
-        let is_shown = |(module, _): &(Arc<str>, u64)| {
-            let name = module.rsplit('/').next().unwrap_or_default();
+        let is_shown = |(module, _): &(Arc<Module>, u64)| {
+            let name = module.path.rsplit('/').next().unwrap_or_default();
             !HIDDEN.iter().any(|it| name.starts_with(it))
         };
-        let frames = Vec::from_iter(found.into_iter().flatten().filter(is_shown));
-        let is_binding = |module: &str| BINDINGS.iter().any(|it| module.contains(it));
+        let frames = Vec::from_iter(
+            found
+                .into_iter()
+                .flatten()
+                .filter(is_shown)
+                .take(MAX_FRAMES),
+        );
+        let is_binding = |module: &Module| BINDINGS.iter().any(|it| module.path.contains(it));
         let own = (frames.iter())
             .take_while(|(module, _)| Some(module) != interpreter.as_ref() && !is_binding(module));
+        let above_interpreter = own.count();
+        let below = frames.get(above_interpreter);
         Self {
-            above_interpreter: own.count(),
+            above_interpreter,
+            is_from_pyopencl: below.is_some_and(|it| it.0.path.contains(PYOPENCL)),
             is_from_binding: frames.first().is_some_and(|it| is_binding(&it.0)),
             frames,
         }
     }
 }
 
-type Found = Option<(Arc<str>, u64)>;
+type Found = Option<(Arc<Module>, u64)>;
 
 fn locate(addresses: impl Iterator<Item = usize>) -> Vec<Found> {
     unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
@@ -68,7 +94,10 @@ fn locate(addresses: impl Iterator<Item = usize>) -> Vec<Found> {
             for (address, found) in all.iter_mut() {
                 let offset = (*address as u64).wrapping_sub(base);
                 if offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz {
-                    *found = Some((module.get_or_insert_with(|| path_of(name)).clone(), offset));
+                    *found = Some((
+                        module.get_or_insert_with(|| module_named(name)).clone(),
+                        offset,
+                    ));
                 }
             }
         }
@@ -80,12 +109,20 @@ fn locate(addresses: impl Iterator<Item = usize>) -> Vec<Found> {
     all.into_iter().map(|(_, found)| found).collect()
 }
 
-/// The executable has no name in the linker's list.
-fn path_of(name: &CStr) -> Arc<str> {
-    static EXECUTABLE: LazyLock<Arc<str>> =
-        LazyLock::new(|| (env::current_exe().unwrap_or_default().to_string_lossy()).into());
-    match path::absolute(OsStr::from_bytes(name.to_bytes())) {
-        Ok(path) => path.to_string_lossy().into(),
-        Err(_) => EXECUTABLE.clone(),
-    }
+fn module_named(name: &CStr) -> Arc<Module> {
+    static KNOWN: Mutex<BTreeMap<CString, Arc<Module>>> = Mutex::new(BTreeMap::new());
+    let describe = || {
+        // The executable has no name in the linker's list.
+        let path = path::absolute(OsStr::from_bytes(name.to_bytes()));
+        let path = path.or_else(|_| env::current_exe()).unwrap_or_default();
+        Arc::new(Module {
+            modified: fs::metadata(&path).and_then(|it| it.modified()).ok(),
+            path: path.to_string_lossy().into_owned(),
+        })
+    };
+    KNOWN
+        .lock()
+        .entry(name.into())
+        .or_insert_with(describe)
+        .clone()
 }

@@ -7,7 +7,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-const MAX_FRAMES: usize = 64;
+/// The layer's own frames count, and they are dozens unless it is optimised.
+const MAX_FRAMES: usize = 96;
 const MAX_STEPS: usize = 1 << 14;
 
 /// From a slot and the return address in it to the next slot, or to `None` at the stack's end.
@@ -120,7 +121,7 @@ mod tests {
     fn learned_steps_give_what_the_unwinder_does() {
         let mut random = fastrand::Rng::with_seed(1);
         for turn in 0..3000 {
-            let depth = random.u32(1..if turn % 8 == 0 { 100 } else { 6 });
+            let depth = random.u32(1..if turn % 8 == 0 { 128 } else { 6 });
             descend::<16>(random.u128(..), depth);
         }
     }

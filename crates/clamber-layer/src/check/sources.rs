@@ -9,6 +9,7 @@ use clamber_report::{Check, Kind, Message};
 
 use super::launch::{self, Level, Rewritten};
 use super::objects::{Build, Context, Device, Kernel, Program};
+use super::origin::texts;
 use super::{Checker, binaries, launcher};
 
 /// The sources behind a program's build for a device. Those of an unknown binary are searched for.
@@ -42,8 +43,15 @@ pub fn remember_binary(
     Ok(())
 }
 
-/// Parses a program's sources, and sends their warnings.
+/// Parses the sources of a program that the current call builds, and sends their warnings.
+///
+/// No lock may be held, as for [`texts::note`].
 pub fn read(program: &Live<Program>, device: &Device) -> Result<Arc<Parsed>, String> {
+    texts::note(&build(program, device)?);
+    parsed(program, device)
+}
+
+fn parsed(program: &Live<Program>, device: &Device) -> Result<Arc<Parsed>, String> {
     let build = build(program, device)?;
     build.readings.get(device.facts.identity.clone(), || {
         let units = build.named_units(&kernel_names(program.handle))?;
@@ -53,7 +61,8 @@ pub fn read(program: &Live<Program>, device: &Device) -> Result<Arc<Parsed>, Str
             Kind::SpinLock => launcher::wants(Check::Hangs),
             _ => launcher::wants(Check::Warnings),
         });
-        launcher::send(found.into_iter().map(Message::Finding));
+        let found = found.into_iter().map(|it| texts::attach(it, &build));
+        launcher::send(found.map(Message::Finding));
         Ok(Arc::new(parsed))
     })
 }
@@ -67,15 +76,20 @@ pub fn rewritten(
     let executable = kernel.program.executable(device.handle)?;
     let key = (device.handle, kernel.name.clone(), level);
     executable.rewritten.get(key, || {
-        let parsed = read(&core::Kernel::<Checker>::program_of(kernel), device)?;
+        let parsed = parsed(&core::Kernel::<Checker>::program_of(kernel), device)?;
         Rewritten::new(&parsed, kernel.name.clone(), level).map(Arc::new)
     })
 }
 
-/// One of a kernel's parameters, if its source is known. This is slow, and meant for explanations.
-pub fn parameter(kernel: &Live<Kernel>, index: usize) -> Option<Parameter> {
+/// A kernel's parameters, if its source is known. This is slow, and meant for explanations.
+pub fn parameters(kernel: &Live<Kernel>) -> Option<Vec<Parameter>> {
     let device = Device::new(kernel.program.latest_device()?);
     let at = |level| rewritten(kernel, &device, level).ok();
     let rewritten = at(Level::Full).or_else(|| at(Level::Bounds))?;
-    rewritten.kernel.parameters.get(index).cloned()
+    Some(rewritten.kernel.parameters.clone())
+}
+
+/// One of those.
+pub fn parameter(kernel: &Live<Kernel>, index: usize) -> Option<Parameter> {
+    parameters(kernel)?.into_iter().nth(index)
 }

@@ -38,6 +38,7 @@ functions! {
     PyCFunction_NewEx(*const Method, Raw, Raw) -> Raw;
     PyDict_GetItemString(Raw, *const c_char) -> Raw;
     PyDict_New() -> Raw;
+    PyDict_Values(Raw) -> Raw;
     PyErr_Clear();
     PyErr_Fetch(*mut Raw, *mut Raw, *mut Raw);
     PyErr_Restore(Raw, Raw, Raw);
@@ -55,6 +56,7 @@ functions! {
     PyImport_ImportModule(*const c_char) -> Raw;
     PyLong_AsLong(Raw) -> c_long;
     PyLong_FromLong(c_long) -> Raw;
+    PyModule_GetFilenameObject(Raw) -> Raw;
     PyObject_CallObject(Raw, Raw) -> Raw;
     PyObject_GetAttr(Raw, Raw) -> Raw;
     PyRun_StringFlags(*const c_char, c_int, Raw, Raw, Raw) -> Raw;

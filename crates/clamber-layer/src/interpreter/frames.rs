@@ -17,7 +17,10 @@ const MAX_FRAMES: usize = 10;
 const MAX_REMEMBERED: usize = 1 << 14;
 
 /// The packages that stand between the program and OpenCL.
-const WRAPPERS: [&str; 3] = ["pyopencl", "pytools", "_clamber_hook"];
+const WRAPPERS: [&str; 3] = ["pyopencl", "pytools", HOOK];
+
+/// The `__name__` in `hook.py`.
+const HOOK: &str = "_clamber_hook";
 
 /// A line of Python that is making a call.
 #[derive(Debug)]
@@ -68,8 +71,7 @@ impl Line {
     /// None for a line of a wrapper.
     fn of(python: Python, frame: &Object, code: &Object) -> Option<Self> {
         let file = code.get(c"co_filename")?.text()?;
-        let module = frame.get(c"f_globals")?.entry(c"__name__");
-        let module = module.and_then(|it| it.text()).unwrap_or_default();
+        let module = module_of(frame).unwrap_or_default();
         let package = module.split('.').next().unwrap_or_default();
         if WRAPPERS.contains(&package) || file.contains("pyopencl invoker") {
             return None;
@@ -94,6 +96,43 @@ impl Line {
             source,
         })
     }
+}
+
+fn module_of(frame: &Object) -> Option<String> {
+    frame.get(c"f_globals")?.entry(c"__name__")?.text()
+}
+
+/// Whether the innermost frame is one of `hook.py`.
+pub fn is_in_hook(python: Python) -> Option<bool> {
+    // SAFETY: the function lends a reference.
+    let frame = unsafe { python.borrow((python.0.PyEval_GetFrame)()) }?;
+    Some(module_of(&frame).as_deref() == Some(HOOK))
+}
+
+/// The source files of the modules that are loaded. See [`api::with_python`] for `may_wait`.
+pub fn module_files(may_wait: bool) -> Arc<[String]> {
+    // Programs build thousands of sources with the same modules.
+    static LATEST: Mutex<Option<Arc<[String]>>> = Mutex::new(None);
+    let list = |python: Python| {
+        // SAFETY: both functions take any object, and return a new reference.
+        let (modules, file) = unsafe {
+            let modules = python.own((python.0.PyDict_Values)(python.modules()?.0))?;
+            let file = |it: Object| {
+                python
+                    .own((python.0.PyModule_GetFilenameObject)(it.0))?
+                    .text()
+            };
+            (modules, file)
+        };
+        let files = (0..)
+            .map_while(|index| modules.item(index))
+            .filter_map(file);
+        Some(Vec::from_iter(files.filter(|file| file.ends_with(".py"))))
+    };
+    let files = api::with_python(may_wait, list).unwrap_or_default();
+    let mut latest = LATEST.lock();
+    latest.take_if(|latest| **latest != *files);
+    latest.get_or_insert_with(|| files.into()).clone()
 }
 
 /// By a code object and an instruction in it. Each entry holds a reference to the object, so that

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import dis
 import functools
+import gc
 import importlib.util
 import json
 import linecache
@@ -18,7 +20,8 @@ import sys
 import threading
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from types import FrameType
+from itertools import pairwise
+from types import CellType, FrameType, FunctionType
 from typing import Any
 
 import numpy
@@ -77,7 +80,8 @@ def substitute_subclass(real: Any) -> Observer:
     subclass = type(real)(real.__name__, (real,), names)
 
     def adopt(instance: object, *args: object, **kwargs: object) -> None:
-        if type(instance) is real:
+        # A closure over `real` would be rebound like any other.
+        if type(instance) is subclass.__base__:
             instance.__class__ = subclass
 
     def adopt_and_look_up(instance: object, name: str) -> Any:
@@ -90,19 +94,75 @@ def substitute_subclass(real: Any) -> Observer:
     # If Python refuses the move, that must show here and not in the program.
     adopt(real.__new__(real))
     for it in earlier:
-        it.__bases__ = tuple(subclass if b is real else b for b in it.__bases__)
+        at = it.__bases__.index(real)
+        it.__bases__ = (*it.__bases__[:at], subclass, *it.__bases__[at + 1 :])
     real.__getattribute__ = adopt_and_look_up
     rebind(real, subclass)
+    rebind_locals(real, subclass)
+    # Last, since it rebinds `real` here too.
+    rebind_stored(real, subclass)
     return adopt
 
 
 def rebind(old: object, new: object) -> None:
     """Replaces a function or a class wherever a module has imported it by name."""
     for module in list(sys.modules.values()):
-        # Not `vars`, which would make a lazy module load itself.
-        with contextlib.suppress(AttributeError, TypeError):
-            names = object.__getattribute__(module, "__dict__")
-            names.update({name: new for name, it in list(names.items()) if it is old})
+        rebind_attributes(module, old, new)
+
+
+def rebind_attributes(owner: object, old: object, new: object) -> None:
+    # Not `vars`, which would make a lazy module load itself.
+    with contextlib.suppress(AttributeError, TypeError):
+        names = object.__getattribute__(owner, "__dict__")
+        names.update({name: new for name, it in list(names.items()) if it is old})
+
+
+def rebind_stored(old: object, new: object) -> None:
+    """Replaces a class in lists, dictionaries, attributes, closures, partials and
+    default arguments. The layer reports a gap if one that is missed makes a buffer.
+    """
+    holders = gc.get_referrers(old)
+    for it in holders:
+        if type(it) is list:
+            for index in [index for index, item in enumerate(it) if item is old]:
+                it[index] = new
+        elif type(it) is dict:
+            it.update({key: new for key, value in list(it.items()) if value is old})
+        elif type(it) is functools.partial and it.func is old:
+            it.__setstate__((new, it.args, it.keywords, vars(it)))  # type: ignore[attr-defined]
+        elif not issubclass(type(it), type):
+            rebind_attributes(it, old, new)
+    for it in gc.get_referrers(*(it for it in holders if type(it) is tuple)):
+        if type(it) is FunctionType and (defaults := it.__defaults__):
+            it.__defaults__ = tuple([new if v is old else v for v in defaults])
+    # Last, since this function's own `old` may be in one.
+    for it in holders:
+        if type(it) is CellType:
+            it.cell_contents = new
+
+
+def rebind_locals(old: type, new: type) -> None:
+    """Replaces a class in the running functions that have bound it to a variable.
+
+    Reading a frame's variables has effects before Python 3.13, so no other is touched.
+    """
+    frame: FrameType | None = sys._getframe()
+    while frame := frame and frame.f_back:
+        code = frame.f_code
+        # The program could see the copy of its variables, or a thread could change one.
+        is_exposed = {"locals", "vars", "eval", "exec"} & {*code.co_names} or (
+            code.co_cellvars + code.co_freevars and threading.active_count() > 1
+        )
+        if is_exposed or not code.co_nlocals or old.__name__ not in code.co_names:
+            continue
+        steps = pairwise(dis.get_instructions(code))
+        if any(a.argval == old.__name__ and "STORE_FAST" in b.opname for a, b in steps):
+            names = frame.f_locals
+            names.update({name: new for name, it in names.items() if it is old})
+            if type(names) is dict:
+                ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
+                # The copy would keep the values alive.
+                names.clear()
 
 
 class Layer:

@@ -10,6 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clamber_intercept::library;
 
 use super::api::{self, Python};
+use super::frames;
+use crate::call_site::CallSite;
+
+/// A part of the path of PyOpenCL's native module.
+pub const PYOPENCL: &str = "/pyopencl/_cl.";
 
 const HOOK: &str = include_str!("hook.py");
 
@@ -28,6 +33,8 @@ const ENTRANCES: [&str; 7] = [
 /// What `PyRun_String` takes for a whole module.
 const FILE_INPUT: c_int = 257;
 
+static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
+
 /// Installs the hook, once, if `call` is an early one in a process with PyOpenCL. Fails, once, with
 /// the reason why it cannot.
 ///
@@ -36,7 +43,7 @@ pub fn enter(call: &str) -> Result<(), &'static str> {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
     if IS_DONE.load(Ordering::Relaxed)
         || !ENTRANCES.contains(&call)
-        || !library::is_loaded("/pyopencl/_cl.")
+        || !library::is_loaded(PYOPENCL)
     {
         return Ok(());
     }
@@ -47,8 +54,24 @@ pub fn enter(call: &str) -> Result<(), &'static str> {
         None if api::is_present() => return Ok(()),
         None => Err("this Python is not CPython 3.9 or later"),
     };
+    IS_INSTALLED.store(outcome.is_ok(), Ordering::Relaxed);
     IS_DONE.store(true, Ordering::Relaxed);
     outcome
+}
+
+/// The gap, if the current call makes a buffer from an array and has slipped past the hook.
+///
+/// No lock may be held, since this runs the interpreter.
+pub fn unobserved_upload() -> Option<String> {
+    let site = IS_INSTALLED.load(Ordering::Relaxed).then(CallSite::here)?;
+    if !site.is_from_pyopencl() || api::with_python(true, frames::is_in_hook)? {
+        return None;
+    }
+    Some(format!(
+        "NumPy's type is not checked for the buffer made at {}, through a reference to \
+         `pyopencl.Buffer` that was stored before the first OpenCL call",
+        site.line()?
+    ))
 }
 
 fn run_hook(python: Python) -> Option<()> {

@@ -60,3 +60,11 @@ fn a_launch_that_fails_is_one_gap_and_no_longer_running() {
     assert_eq!(reasons, ["the device failed"]);
     assert_eq!(report.launches_checked, 0);
 }
+
+#[test]
+fn the_peak_is_the_largest_that_any_process_states() {
+    let report = collect([4000, 2_500_000, 8].map(|bytes| Message::PeakMemory { bytes }));
+    assert!(report.to_json().contains("\"peak_device_memory\": 2500000"));
+    let summary = report.summary("0 launches", clamber_report::Style::Plain);
+    assert!(summary.contains("peak device memory: 2.50 MB"), "{summary}");
+}

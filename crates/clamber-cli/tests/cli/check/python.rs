@@ -44,3 +44,14 @@ fn a_hook_that_cannot_be_placed_is_a_gap_if_types_were_asked_for() {
         check("--skip-checks host ", "\"$PYTHON\"", prelude).assert_ended(0, &[]);
     }
 }
+
+#[test]
+fn an_upload_through_a_reference_that_cannot_be_replaced_is_a_gap() {
+    let prelude = "make = (cl.Buffer,); it = cl.Context(cl.get_platforms()[0].get_devices()[:1]); \
+                   make[0](it, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(3))";
+    let outcome = check("--error-exitcode 0 ", "\"$PYTHON\"", prelude);
+    outcome.assert_ended(
+        67,
+        &["type is not checked for the buffer made at", "app.py:"],
+    );
+}

@@ -3,13 +3,10 @@
 use std::fs;
 
 use crate::TestDir;
-use crate::programs::{DEVICE, python};
 
 /// The file of each result, and the text that its region covers, in order.
 fn places(dir: &TestDir, command: &str) -> Vec<(String, String)> {
-    let arguments = format!("check --sarif out.sarif {command}");
-    dir.run_with(&[("TEST_DEVICE", &DEVICE)], &arguments)
-        .assert_ended(66, &[]);
+    dir.findings(&format!("--sarif out.sarif {command}"));
     let log = dir.read_json("out.sarif");
     let results = log["runs"][0]["results"].as_array().unwrap().iter();
     let place = |result: &serde_json::Value| {
@@ -25,7 +22,7 @@ fn places(dir: &TestDir, command: &str) -> Vec<(String, String)> {
 }
 
 #[test]
-fn a_kernel_in_a_c_string_is_found_in_the_source_and_otherwise_put_down_to_the_program() {
+fn a_kernel_in_a_c_string_is_found_in_the_source_and_otherwise_saved() {
     let dir = TestDir::new();
     let source = include_str!("two_kernels.c");
     dir.compile(source, "cc app.c -o app -l:libOpenCL.so.1");
@@ -34,11 +31,9 @@ fn a_kernel_in_a_c_string_is_found_in_the_source_and_otherwise_put_down_to_the_p
 
     // Two other files have the line, so neither is taken for it.
     fs::rename(dir.path("app.c"), dir.path("another_copy.c")).unwrap();
-    assert_eq!(places(&dir, "./app"), [("app".into(), String::new())]);
-    assert!(
-        dir.read("out.sarif")
-            .contains("<source of clean>:2: `kernel void racy(")
-    );
+    let (file, text) = places(&dir, "./app").remove(0);
+    assert!(file.starts_with("cache/findings-v1/racy-"), "{file}");
+    assert_eq!(text, "out[0]");
 }
 
 #[test]
@@ -49,21 +44,4 @@ fn a_failed_call_is_put_down_to_the_program() {
     dir.compile_host("", source, "cc app.c -o app");
     dir.write("app.sh", "./app");
     assert_eq!(places(&dir, "sh app.sh"), [("app".into(), String::new())]);
-}
-
-#[test]
-fn a_generated_kernel_is_put_down_to_the_line_that_launched_it() {
-    let dir = TestDir::new();
-    let launch = "program.fill(cl.CommandQueue(context), (64,), None, out)";
-    let script = format!(
-        "import os, pyopencl as cl
-devices = [it for p in cl.get_platforms() for it in p.get_devices()]
-context = cl.Context([it for it in devices if os.environ['TEST_DEVICE'] in it.name][:1])
-source = 'kernel void fill(global %s *out) {{ out[0] = get_global_id(0); }}' % 'int'
-program, out = cl.Program(context, source).build(), cl.Buffer(context, 0, 4)
-{launch}"
-    );
-    dir.write("app.py", script);
-    let found = places(&dir, &format!("{} app.py", python()));
-    assert_eq!(found, [("app.py".into(), launch.into())]);
 }

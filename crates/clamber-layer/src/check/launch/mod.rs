@@ -1,6 +1,7 @@
 //! Runs a checked kernel in place of the program's, or else the program's own and says why.
 
 mod arguments;
+mod facts;
 mod images;
 mod pending;
 mod rewritten;
@@ -9,6 +10,7 @@ mod submit;
 mod variables;
 mod work_sizes;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clamber_intercept::decode::Launch;
@@ -16,6 +18,7 @@ use clamber_intercept::driver::InfoQuery;
 use clamber_intercept::launch::NdRange;
 use clamber_intercept::objects::Live;
 use clamber_report::{Check, Filter, Finding, Message, Settings};
+use facts::Facts;
 use opencl_sys::*;
 pub use pending::{collect_ended, drain, exit, without_waiting};
 pub use rewritten::{Level, Rewritten, probe};
@@ -25,7 +28,7 @@ use wildmatch::WildMatch;
 use crate::check::command::{self, Command};
 use crate::check::objects::{Argument, Kernel, objects};
 use crate::check::verdict::Judge;
-use crate::check::{Checker, explain, launcher, origin, sources};
+use crate::check::{Checker, explain, launcher, sources};
 
 /// A launch that the program asked for.
 struct Request<'a> {
@@ -33,6 +36,7 @@ struct Request<'a> {
     kernel: &'a Live<'a, Kernel>,
     arguments: &'a [Argument],
     range: &'a NdRange<'a>,
+    facts: Arc<Facts>,
 }
 
 /// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted
@@ -76,18 +80,20 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
         launcher::send([launcher::unchecked("<unknown kernel>", reason)]);
         return None;
     };
-    origin::note_launch(&kernel.name, kernel.program.is_own);
     let setup = kernel.setup.lock().clone();
+    let executable = kernel.program.executable(command.queue.device.handle);
+    let build = executable.ok().map(|it| it.build.clone());
     let request = Request {
         command,
         kernel,
         arguments: &setup.arguments,
         range: &launch.range,
+        facts: Arc::new(Facts::new(kernel, build, &launch.range, &setup.arguments)),
     };
     let reason = if let Some(mut finding) = request.crash_risk() {
         if launcher::wants(Check::Api) {
             finding.message = format!("{} is not valid: {}", call.name, finding.message);
-            call.report(finding.in_kernel(&*kernel.name));
+            call.report(request.described(finding));
         }
         "the launch is not valid".to_owned()
     } else if !request.is_valid() {
@@ -105,6 +111,12 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
 }
 
 impl Request<'_> {
+    /// Names the kernel and the launch in a finding about the call.
+    fn described(&self, finding: Finding) -> Finding {
+        let parameters = sources::parameters(self.kernel).unwrap_or_default();
+        (self.facts).describe(finding.in_kernel(&*self.kernel.name), &parameters)
+    }
+
     /// The kernel's `reqd_work_group_size`.
     fn required_group(&self) -> Option<[usize; 3]> {
         let group = InfoQuery::Group(self.kernel.handle, self.command.queue.device.handle);
@@ -193,8 +205,7 @@ impl Request<'_> {
     }
 
     fn run_native(&self, why: Message) -> Option<()> {
-        let name = &*self.kernel.name;
-        let explain = |code| Some(self.explain(code)?.in_kernel(name));
+        let explain = |code| Some(self.described(self.explain(code)?));
         command::run(self.command, &[], explain)?;
         if !work_sizes::is_empty(self.range) {
             self.lose_track_of_writes();

@@ -19,6 +19,7 @@ use opencl_sys::*;
 use parking_lot::{Condvar, Mutex};
 
 use super::arguments::Reach;
+use super::facts::Facts;
 use super::rewritten::{Level, Rewritten};
 use super::shadows::Shadow;
 use crate::check::launcher;
@@ -46,6 +47,7 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(60);
 /// A checked launch, and what it holds until it has ended.
 pub struct CheckedLaunch {
     pub launch: PendingLaunch,
+    pub facts: Arc<Facts>,
     pub unresolved: UnresolvedCommand,
     pub rewritten: Arc<Rewritten>,
     pub plan: Plan,
@@ -156,7 +158,7 @@ impl CheckedLaunch {
             kernel: name.to_string(),
         };
         findings
-            .map(Message::Finding)
+            .map(|it| Message::Finding(self.facts.describe(it, &kernel.parameters)))
             .chain(gaps)
             .chain([checked])
             .collect()
@@ -169,12 +171,20 @@ fn all_pending() -> Vec<Arc<CheckedLaunch>> {
 
 /// Follows a launch until its results have been sent.
 pub fn track(launch: CheckedLaunch) {
+    let launch = Arc::new(launch);
+    // A debugger should stop in the call that is at fault, so no other thread may see it first.
+    if launcher::trap::is_armed() && MAY_WAIT.get() && !launch.is_blocked() {
+        launch.wait();
+        if launch.complete() {
+            return;
+        }
+    }
     let pending = PENDING.get();
     if !pending.has_watcher.swap(true, Ordering::Relaxed) {
         // Without this thread, results still come at each wait and at exit.
         let _ = threads::spawn("clamber-check", || pending.watch());
     }
-    pending.launches.lock().push(Arc::new(launch));
+    pending.launches.lock().push(launch);
     pending.added.notify_one();
 }
 

@@ -95,6 +95,7 @@ impl Request<'_> {
         launcher::send(gaps.chain((level != Level::None).then(|| started(name))));
         pending::track(CheckedLaunch {
             launch,
+            facts: self.facts.clone(),
             unresolved,
             rewritten: rewritten.clone(),
             plan,
@@ -108,8 +109,8 @@ impl Request<'_> {
         // Results can then be sent though the program never waits for them.
         let _ = driver::flush(queue.handle);
         if launcher::wants(Check::Host) {
-            let findings = mismatches(&rewritten, self.arguments);
-            launcher::send(findings.into_iter().map(Message::Finding));
+            let findings = mismatches(&rewritten, self.arguments).into_iter();
+            launcher::send(findings.map(|it| Message::Finding(self.described(it))));
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use crate::check::mismatch::HostType;
 use crate::check::objects::{Memory, objects};
 use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, launcher};
+use crate::interpreter::python;
 
 /// One property of each of a context's devices.
 pub fn of_devices<T: Plain>(context: Handle, name: cl_device_info) -> impl Iterator<Item = T> {
@@ -18,6 +19,9 @@ pub fn of_devices<T: Plain>(context: Handle, name: cl_device_info) -> impl Itera
 }
 
 pub fn create(call: &Call, new: &NewMemory<Checker>) -> Option<()> {
+    if matches!(new.source, Source::Buffer { .. }) && new.has_host_pointer() {
+        launcher::send(python::unobserved_upload().map(Message::gap));
+    }
     match &new.source {
         &Source::Buffer {
             context,

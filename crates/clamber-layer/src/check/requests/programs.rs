@@ -9,6 +9,7 @@ use clamber_report::Finding;
 use opencl_sys::*;
 
 use crate::check::objects::{Build, Device, Program};
+use crate::check::origin::texts;
 use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, lifetimes, sources};
 
@@ -61,10 +62,11 @@ fn compile(
         return call.forward().ok();
     };
     let build = Build::of_source(text, options.clone(), headers);
+    texts::note(&build);
     let take_back = program.set_build(devices, &build);
     let built = call.forward_or(|code| match code {
         CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE => {
-            explain_failure(program.handle, devices, &build)
+            explain_failure(program.handle, devices, &build).map(|it| texts::attach(it, &build))
         }
         CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS => Some(explain::options(options)),
         _ => None,

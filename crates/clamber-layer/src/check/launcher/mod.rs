@@ -1,5 +1,7 @@
 //! What the launcher asked for, and the way back to it.
 
+pub mod trap;
+
 use std::sync::LazyLock;
 
 use clamber_intercept::outbox;
@@ -23,11 +25,17 @@ pub fn settings() -> &'static Settings {
 }
 
 pub fn send(messages: impl IntoIterator<Item = Message>) {
+    let mut may_stop = false;
     for mut message in messages {
         if let Message::Finding(finding) = &mut message {
-            finding.origin = origin::of(finding.kernel.as_deref());
+            finding.context.program = origin::program();
+            origin::texts::attach_latest(finding);
+            may_stop |= trap::is_new_error(finding);
         }
         outbox::send_json(&message);
+    }
+    if may_stop {
+        trap::stop_if_shown();
     }
 }
 

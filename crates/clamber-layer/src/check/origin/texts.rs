@@ -1,0 +1,129 @@
+//! Sources and headers that are in no known file. The command gets the text of each that a finding
+//! is in, to look for it in the host's files or else to save it.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
+
+use clamber_cache::cache_key;
+use clamber_intercept::outbox;
+use clamber_intercept::process::PerProcess;
+use clamber_report::{Finding, Location, Message, Role, SourceText};
+use parking_lot::Mutex;
+
+use crate::call_site::CallSite;
+use crate::check::objects::Build;
+use crate::interpreter::frames::module_files;
+
+struct Text {
+    /// The name that it is included by, if it is a header.
+    header: Option<String>,
+    id: String,
+    text: String,
+}
+
+/// The texts of one build.
+struct Built {
+    build: Weak<Build>,
+    texts: Vec<Text>,
+    site: CallSite,
+    modules: Arc<[String]>,
+}
+
+/// Oldest first.
+static BUILT: Mutex<Vec<Arc<Built>>> = Mutex::new(Vec::new());
+
+/// Keeps the texts of a build that the current call makes, for as long as the build lasts.
+///
+/// No lock may be held, as for [`CallSite::here`].
+pub fn note(build: &Arc<Build>) {
+    let (Ok(units), None) = (&build.units, of(build)) else {
+        return;
+    };
+    let text = |header: Option<&String>, text: &String| Text {
+        header: header.cloned(),
+        id: cache_key([text]),
+        text: text.clone(),
+    };
+    let unnamed = (units.iter()).filter(|unit| unit.name.is_empty() || is_invented(&unit.name));
+    let headers = units.iter().flat_map(|unit| &unit.headers);
+    let headers = headers.map(|header| text(Some(&header.0), &header.1));
+    let site = CallSite::here();
+    let built = Arc::new(Built {
+        build: Arc::downgrade(build),
+        texts: (unnamed.map(|unit| text(None, &unit.text)).chain(headers)).collect(),
+        modules: module_files(site.is_from_binding()),
+        site,
+    });
+    let mut all = BUILT.lock();
+    all.retain(|it| it.build.strong_count() > 0);
+    all.push(built);
+}
+
+fn is_invented(name: &str) -> bool {
+    name.starts_with("<source")
+}
+
+fn of(build: &Arc<Build>) -> Option<Arc<Built>> {
+    let all = BUILT.lock();
+    let is_its = |it: &&Arc<Built>| it.build.as_ptr() == Arc::as_ptr(build);
+    all.iter().rev().find(is_its).cloned()
+}
+
+/// Says which texts a finding about `build` is in.
+pub fn attach(mut finding: Finding, build: &Arc<Build>) -> Finding {
+    let found = build
+        .unknown
+        .as_ref()
+        .and_then(|it| it.found.get()?.as_ref());
+    attach_from(&mut finding, of(found.unwrap_or(build)).as_slice());
+    finding
+}
+
+/// Gives each place that has no text yet the latest one with its line.
+pub fn attach_latest(finding: &mut Finding) {
+    let is_open = |place: &Location| {
+        is_invented(&place.file) && !finding.context.texts.contains_key(&place.file)
+    };
+    if finding.locations.iter().any(is_open) {
+        let all = BUILT.lock().clone();
+        attach_from(finding, &all);
+    }
+}
+
+fn attach_from(finding: &mut Finding, builds: &[Arc<Built>]) {
+    for place in &finding.locations {
+        if finding.context.texts.contains_key(&place.file) {
+            continue;
+        }
+        let texts =
+            (builds.iter().rev()).flat_map(|built| built.texts.iter().map(move |it| (built, it)));
+        let mut named = texts.filter(|(_, text)| match &text.header {
+            Some(name) => *name == place.file,
+            None => is_invented(&place.file),
+        });
+        let found = match named.clone().nth(1) {
+            None => named.next(),
+            Some(_) => named.find(|(_, it)| {
+                clamber_clc::line_start(&it.text, place.line, &place.source).is_some()
+            }),
+        };
+        if let Some((built, text)) = found {
+            send_once(built, text);
+            (finding.context.texts).insert(place.file.clone(), text.id.clone());
+        }
+    }
+}
+
+fn send_once(built: &Built, text: &Text) {
+    static SENT: PerProcess<Mutex<HashSet<String>>> = PerProcess::new();
+    // Held while it is sent, so that no other thread's finding comes first.
+    let mut sent = SENT.get().lock();
+    if sent.insert(text.id.clone()) {
+        outbox::send_json(&Message::Source(SourceText {
+            id: text.id.clone(),
+            text: text.text.clone(),
+            built_from: built.site.stack(Role::Example, "").stack.frames,
+            modules: built.modules.to_vec(),
+        }));
+    }
+}

@@ -1,0 +1,209 @@
+//! Sources that were only in memory. Each place in one moves to where it was written, if that can
+//! be found, and otherwise to a saved copy.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use clamber_cache::Cache;
+use clamber_clc::{line_start, lines};
+use clamber_report::{Excerpt, Finding, Location, SourceText};
+
+use crate::Base;
+use crate::alignment::Source;
+use crate::files::Files;
+use crate::search::Search;
+
+/// How many lines are shown on each side of a place in a saved source.
+const SURROUNDING: u32 = 2;
+
+/// No lines are shown around a place if one of them has more bytes than this.
+const MAX_LINE: usize = 200;
+
+/// How the layer's name for a source begins. It goes on with the source's first kernel.
+const INVENTED: &str = "<source of ";
+
+pub struct Sources {
+    base: Base,
+    cache: Option<Cache>,
+    files: Files,
+    /// By id.
+    texts: HashMap<String, Text>,
+    /// The text that was last prepared, with its id. A run may have thousands.
+    prepared: Option<(String, Source)>,
+}
+
+struct Text {
+    sent: SourceText,
+    /// By the place as it was sent, without its label.
+    found: HashMap<Location, Found>,
+    /// By the name that it was saved under.
+    copies: HashMap<String, Option<String>>,
+}
+
+#[derive(Clone)]
+enum Found {
+    Written(Location),
+    /// At this line of the text, whatever `#line` calls it, and in this function.
+    Generated(u32, Option<String>),
+}
+
+/// A text in which each name that the layer has invented for a source is that of `kernel`.
+pub fn renamed(text: &str, kernel: &str) -> String {
+    let mut parts = text.split(INVENTED);
+    let mut renamed = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        renamed += INVENTED;
+        renamed += &match part.split_once('>') {
+            Some((_, rest)) if clamber_clc::is_name(kernel) => format!("{kernel}>{rest}"),
+            _ => part.to_owned(),
+        };
+    }
+    renamed
+}
+
+impl Sources {
+    pub fn new(base: Base) -> Self {
+        Self {
+            base,
+            cache: Cache::from_environment(),
+            files: Files::default(),
+            texts: HashMap::new(),
+            prepared: None,
+        }
+    }
+
+    pub fn add(&mut self, sent: &SourceText) {
+        self.texts.entry(sent.id.clone()).or_insert_with(|| Text {
+            sent: sent.clone(),
+            found: HashMap::new(),
+            copies: HashMap::new(),
+        });
+    }
+
+    pub fn place(&mut self, finding: &mut Finding) {
+        for index in 0..finding.locations.len() {
+            let sent = finding.locations[index].clone();
+            let placed = self.moved(&sent, finding).unwrap_or_else(|| Location {
+                file: renamed(&sent.file, finding.kernel.as_deref().unwrap_or_default()),
+                ..sent.clone()
+            });
+            if placed != sent {
+                finding.locations[index] = placed;
+                let file = renamed(&sent.file, finding.kernel.as_deref().unwrap_or_default());
+                let by_kernel = Location {
+                    file,
+                    ..sent.clone()
+                };
+                finding.context.aliases.extend([sent, by_kernel]);
+            }
+        }
+        if let Some(kernel) = &finding.kernel {
+            (finding.notes.iter_mut()).for_each(|note| *note = renamed(note, kernel));
+        }
+    }
+
+    /// None if its text is not known.
+    fn moved(&mut self, sent: &Location, finding: &mut Finding) -> Option<Location> {
+        let id = finding.context.texts.get(&sent.file)?.clone();
+        let program = finding.context.program.as_deref().map(Path::new);
+        let (line, function) = match self.find(&id, sent, program)? {
+            Found::Written(place) => return Some(place.labelled(&*sent.label)),
+            Found::Generated(line, function) => (line, function),
+        };
+        let name = finding.kernel.clone().or(function).unwrap_or_default();
+        let family = renamed(&sent.file, &name);
+        let stem = match sent.file.starts_with('<') {
+            true => name,
+            false => Path::new(&sent.file)
+                .file_stem()?
+                .to_string_lossy()
+                .into_owned(),
+        };
+        let Text {
+            sent: text, copies, ..
+        } = self.texts.get_mut(&id)?;
+        let save = |stem: &String| {
+            let path = self.cache.as_ref()?.save_source(stem, &text.text).ok()?;
+            Some(self.base.shown(path))
+        };
+        let copy = copies.entry(stem).or_insert_with_key(save).clone();
+        let file = copy.unwrap_or_else(|| family.clone());
+        let shown = line.saturating_sub(SURROUNDING).max(1)..line + SURROUNDING + 1;
+        add_excerpt(
+            &mut finding.context.excerpts,
+            &file,
+            family,
+            &text.text,
+            shown,
+        );
+        Some(Location {
+            file,
+            line,
+            ..sent.clone()
+        })
+    }
+
+    fn find(&mut self, id: &str, place: &Location, program: Option<&Path>) -> Option<Found> {
+        let (Text { sent, found, .. }, key) = (self.texts.get_mut(id)?, place.labelled(""));
+        if let Some(known) = found.get(&key) {
+            return Some(known.clone());
+        }
+        let start = line_start(&sent.text, place.line, &place.source)?;
+        let offset = |characters| {
+            let source = place.source.trim_end();
+            let found = source.char_indices().nth(characters);
+            start + found.map_or(source.len(), |(at, _)| at)
+        };
+        let first = place.column.saturating_sub(1) as usize;
+        let bytes = offset(first)..offset(first + place.length as usize);
+        self.prepared.take_if(|(known, _)| known != id);
+        let (_, source) =
+            (self.prepared).get_or_insert_with(|| (id.into(), Source::new(&sent.text)));
+        let function = source.function_at(bytes.start).map(|it| it.0.clone());
+        let search = Search {
+            base: &self.base,
+            sent,
+            source,
+            bytes,
+            program,
+        };
+        let outcome = match search.run(&mut self.files) {
+            Some(place) => Found::Written(place),
+            None => Found::Generated(lines(&sent.text[..start]).count() as u32 + 1, function),
+        };
+        Some(found.entry(key).or_insert(outcome).clone())
+    }
+}
+
+/// Adds some lines of a text, joined with any excerpts that they touch.
+fn add_excerpt(
+    all: &mut Vec<Excerpt>,
+    file: &str,
+    family: String,
+    text: &str,
+    mut shown: Range<u32>,
+) {
+    let take = |numbers: &Range<u32>| {
+        lines(text)
+            .skip(numbers.start as usize - 1)
+            .take(numbers.len())
+    };
+    if take(&shown).any(|line| line.len() > MAX_LINE) {
+        shown.end = shown.start;
+    }
+    all.retain(|other| {
+        let end = other.first + other.lines.len() as u32;
+        let touches = other.file == file && other.first <= shown.end && shown.start <= end;
+        if touches {
+            shown = shown.start.min(other.first)..shown.end.max(end);
+        }
+        !touches
+    });
+    all.push(Excerpt {
+        file: file.to_owned(),
+        family,
+        first: shown.start,
+        lines: take(&shown).map(str::to_owned).collect(),
+    });
+}
