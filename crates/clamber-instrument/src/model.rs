@@ -35,7 +35,7 @@ pub(crate) struct Model {
     /// The size of each of the two global sinks.
     pub global_sink: u64,
     /// What the checks need of local memory, shadow aside.
-    pub local_overhead: u64,
+    pub scratch_bytes: u64,
     pub has_long_atomics: bool,
     pub has_long_maximum: bool,
 }

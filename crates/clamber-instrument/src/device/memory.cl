@@ -184,6 +184,10 @@ _CK_INLINE void _ck_mark_uninitialized(__private _ck_private *region, __private 
 
 static __constant _CK_SINK_TYPE(_ck_zeros, _CK_CONSTANT_SINK) = {0};
 
+_CK_INLINE __local uchar *_ck_align_scratch(__local uchar *scratch) {
+    return scratch + (-(size_t)scratch & (_CK_SINK_ALIGNMENT - 1));
+}
+
 _CK_COLD void _ck_clear_local(__local uchar *sink) {
     for (uint i = 0; i < _CK_LOCAL_SINK; i++) sink[i] = 0;
 }

@@ -81,9 +81,7 @@ impl Writer<'_> {
             synchronises: analysis.depends_on_groups(),
             indexes_local_arrays: memory.indexes_local_arrays,
             global_sink: memory.sink(Space::Global),
-            local_overhead: memory.sink(Space::Local)
-                + 4 * u64::from(self.group_words())
-                + 2 * memory.sink_alignment,
+            scratch_bytes: self.scratch_bytes(memory),
             has_long_atomics: defines("cl_khr_int64_base_atomics"),
             has_long_maximum: defines("cl_khr_int64_extended_atomics"),
             gaps: self.gaps.into_iter().collect(),

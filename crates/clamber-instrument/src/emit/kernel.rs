@@ -14,6 +14,23 @@ impl Writer<'_> {
         layout::LOCK_WORDS + self.locks.len() as u32
     }
 
+    /// Whether the checks need the words that a group shares.
+    fn shares_words(&self, memory: &MemoryChecks) -> bool {
+        let mut regions = memory.regions.keys();
+        let has_local = regions.any(|&it| self.analysis.regions[it].space == Space::Local);
+        self.votes
+            || !self.locks.is_empty()
+            || (has_local && (self.checks.races || self.checks.uninitialized))
+    }
+
+    /// The size of the local argument that holds the sink and those words. As variables, they would
+    /// move the kernel's own local memory, and so change its alignment.
+    pub fn scratch_bytes(&self, memory: &MemoryChecks) -> u64 {
+        let is_needed = self.shares_words(memory) || memory.sinks.contains_key(&Space::Local);
+        let sink = memory.sink(Space::Local).next_multiple_of(8);
+        u64::from(is_needed) * (memory.sink_alignment + sink + 4 * u64::from(self.group_words()))
+    }
+
     /// The macros that start and end the kernel.
     pub fn entry_and_exit(&self, memory: &MemoryChecks) -> String {
         let number = |word: usize| format!("_ck_launch.word[{word}]");
@@ -46,25 +63,18 @@ impl Writer<'_> {
             fixed(layout::POOL_WORD)
         )];
         if memory.sinks.contains_key(&Space::Local) {
-            enter.push("__local _CK_SINK_TYPE(_ck_local_sink, _CK_LOCAL_SINK)".into());
-            enter.push("_ck->core.local_sink = _ck_local_sink".into());
+            enter.push("_ck->core.local_sink = _ck_align_scratch(_ck_scratch)".into());
         }
         if self.has_copies {
             enter.push("_ck_copies _ck_pending; _ck->core.copies = &_ck_pending".into());
             enter.push("_ck_pending.sides = _ck_pending.events = 0".into());
             leave.push(format!("_ck_report_pending_copies({CORE})"));
         }
-        let has_local = memory
-            .regions
-            .keys()
-            .any(|&it| self.analysis.regions[it].space == Space::Local);
-        if self.votes
-            || !self.locks.is_empty()
-            || (has_local && (self.checks.races || self.checks.uninitialized))
-        {
-            enter
-                .push("__local uint _ck_group[_CK_GROUP_WORDS] __attribute__((aligned(8)))".into());
-            enter.push("_ck->core.group = _ck_group".into());
+        if self.shares_words(memory) {
+            enter.push(format!(
+                "_ck->core.group = (__local uint *)(_ck_align_scratch(_ck_scratch) + {})",
+                memory.sink(Space::Local).next_multiple_of(8)
+            ));
             enter.push(format!(
                 "_CK_POOL_SPACE ulong *const _ck_shadow = _ck_init_group({CORE}, _CK_POOL, {}, {})",
                 fixed(layout::LOCAL_SHADOW_WORD),

@@ -334,7 +334,7 @@ impl<'a> Planner<'a> {
     fn shadow_local_memory(&mut self) {
         let Kernel { model, device, .. } = self.kernel;
         let locals = self.regions().filter(|it| it.1.space == Space::Local);
-        let mut used = model.local_overhead + LOCAL_PADDING;
+        let mut used = model.scratch_bytes + LOCAL_PADDING;
         for (index, region, word) in locals {
             let bytes = self.launch.bytes(region);
             used += bytes.next_multiple_of(LOCAL_PADDING);

@@ -40,6 +40,8 @@ impl Planner<'_> {
             }
         };
         define("POOL", &pool);
+        let scratch = Some(self.kernel.model.scratch_bytes).filter(|&bytes| bytes > 0);
+        pointer("__local uchar", "_ck_scratch", scratch.map(Hidden::Local));
         for (index, region, _) in self.regions() {
             define(&format!("R{index}"), &self.options[index]);
             if let (Space::Global, Some(argument)) = (region.space, region.argument) {

@@ -88,6 +88,7 @@ impl Checked {
             let (text, options) = &self.kernel.sources(&plan)[0];
             host().build(text, options, "run")
         });
+        self.had_local_shadow |= plan.variant.contains("_ck_local_pool");
         let record = guarded_zeros(RECORD_BYTES);
         let mut shadows = Vec::new();
         for (index, hidden) in (values.len()..).zip(&plan.hidden) {
@@ -98,7 +99,6 @@ impl Checked {
                     continue;
                 }
                 Hidden::Local(bytes) => {
-                    self.had_local_shadow = true;
                     built.set_local(index, *bytes as usize).unwrap();
                     continue;
                 }
