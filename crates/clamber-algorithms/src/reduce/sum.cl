@@ -51,9 +51,10 @@ KERNEL sum_chunks(__global const T *restrict input, ulong count, ulong chunk, __
     }
     const Lanes sum = {AS_TV(sums)}, error = {AS_TV(errors)};
     Total total = {0, 0};
+    /* This is total_join. Mesa 25.0 loses stores to a struct that an unrolled loop passes by value. */
     UNROLLED for (uint l = 0; l < WIDTH; l++) {
-        const Total lane = {AS_SUM(sum.lane[l]), AS_SUM(error.lane[l])};
-        total = total_join(total, lane);
+        total.error += AS_SUM(error.lane[l]);
+        ACCUMULATE(SUM, total.sum, total.error, AS_SUM(sum.lane[l]))
     }
     FOR_EACH_LEFTOVER(i, own) total = total_add(total, AS_SUM(input[i]));
     total = clamber_group_reduce_total(total, scratch);
