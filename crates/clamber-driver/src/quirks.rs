@@ -212,14 +212,16 @@ pub fn locks_its_compiler(platform: &str) -> bool {
     matches!(Vendor::of(platform), Vendor::Nvidia | Vendor::Pocl)
 }
 
-/// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file, and
-/// Intel's CPU runtime the number of the program in its process.
+/// Puts `name` in a log for what the driver calls the source. PoCL uses a temporary file, Mesa
+/// `input.cl`, and Intel's CPU runtime the number of the program in its process.
 pub fn with_source_named(log: &str, name: &str) -> String {
     let is_number = |text: &str| text.parse::<u64>().is_ok();
     let is_source = |file: &str, place: &str| {
         let is_place =
             || (place.trim_end().strip_suffix(':')).is_some_and(|it| it.split(':').all(is_number));
-        file == UNNAMED_SOURCES[0] || file.contains("/tempfile_") || is_number(file) && is_place()
+        [UNNAMED_SOURCES[0], "input.cl"].contains(&file)
+            || file.contains("/tempfile_")
+            || is_number(file) && is_place()
     };
     let rename = |word: &str| match word.split_once(':') {
         Some((file, place)) if is_source(file, place) => format!("{name}:{place}"),
@@ -335,6 +337,13 @@ mod tests {
             with_source_named(&without_noise(&log), "a.cl"),
             warning("a.cl")
         );
+    }
+
+    #[test]
+    fn mesas_logs_name_the_source_and_keep_only_their_messages() {
+        let log = "input.cl:3:2: error: no\nError executing LLVM compilation action.\n";
+        let shown = with_source_named(&without_noise(log), "a.cl");
+        assert_eq!(shown, "a.cl:3:2: error: no\n");
     }
 
     #[test]

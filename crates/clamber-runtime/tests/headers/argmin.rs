@@ -7,7 +7,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::grid::Grid;
-use crate::{DEVICE, rng, run, source};
+use crate::{DEVICE, has_64_bit_atomics, rng, run, source};
 
 at_both_scales!(floats, integers);
 
@@ -40,7 +40,13 @@ fn check<T: Element + PartialOrd + Debug>(
     grids: &[Grid],
     choices: &[&[T]],
 ) -> Result<()> {
-    let program = DEVICE.build(&source(include_str!("argmin.cl")).define("NUMBER", name))?;
+    let program = DEVICE.build(&source(include_str!("argmin.cl")).define("NUMBER", name));
+    if !has_64_bit_atomics() {
+        let error = program.unwrap_err().to_string();
+        assert!(error.contains("argmin.h needs a device with"), "{error}");
+        return Ok(());
+    }
+    let program = program?;
     let (find, unpack, mut rng) = (program.kernel("find")?, program.kernel("unpack")?, rng());
     for &grid in grids {
         for choices in choices {

@@ -5,7 +5,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::grid::Grid;
-use crate::{DEVICE, rng, run, source};
+use crate::{DEVICE, has_64_bit_atomics, rng, run, source};
 
 at_both_scales!(floats, doubles);
 
@@ -41,6 +41,11 @@ fn floats(grids: &[Grid]) -> Result<()> {
 
 /// The unit has bits in both halves of a double.
 fn doubles(grids: &[Grid]) -> Result<()> {
+    if !has_64_bit_atomics() {
+        let error = build::<f64>("").unwrap_err().to_string();
+        assert!(error.contains("double"), "{error}");
+        return Ok(());
+    }
     check::<f64>(grids, 1.0 + 0.5f64.powi(25))
 }
 

@@ -5,12 +5,18 @@ use std::fs;
 use clamber_runtime::internal::{HEADERS, tokens, without_comments};
 use clamber_runtime::{Result, Source};
 
-use crate::DEVICE;
+use crate::{DEVICE, has_64_bit_atomics};
 
 const KERNEL: &str = "kernel void k(global int *out) { *out = 1; }";
 
 fn include(name: &str) -> String {
     format!("#include <{name}>\n")
+}
+
+/// The names of the headers that the device can build.
+fn usable() -> impl Iterator<Item = &'static str> {
+    let names = HEADERS.iter().map(|header| header.name);
+    names.filter(|&name| name != "clamber/argmin.h" || has_64_bit_atomics())
 }
 
 #[test]
@@ -24,8 +30,8 @@ fn every_file_is_embedded() {
 
 #[test]
 fn each_builds_alone_as_opencl_c_1_2_without_a_warning() -> Result<()> {
-    for header in HEADERS {
-        let source = Source::new(include(header.name) + KERNEL).option("-cl-std=CL1.2");
+    for name in usable() {
+        let source = Source::new(include(name) + KERNEL).option("-cl-std=CL1.2");
         let program = DEVICE.build(&source)?;
         assert!(!program.log().contains("warning"), "{}", program.log());
     }
@@ -54,10 +60,10 @@ fn a_section_under_an_if_builds_without_a_warning_and_leaves_it_its_else() -> Re
 
 #[test]
 fn all_build_together_twice_and_leave_the_users_lines_numbered() {
-    let includes: String = HEADERS.iter().map(|it| include(it.name)).collect();
+    let includes: String = usable().map(include).collect();
     let text = includes.repeat(2) + "kernel void k(global int *out) { *out = oops; }";
     let error = DEVICE.build(&Source::new(text)).unwrap_err().to_string();
-    let place = format!("source.cl:{}:41: error:", 2 * HEADERS.len() + 1);
+    let place = format!("source.cl:{}:41: error:", 2 * usable().count() + 1);
     assert!(error.contains(&place), "{error}");
     assert_eq!(error.matches("error:").count(), 1, "{error}");
 }

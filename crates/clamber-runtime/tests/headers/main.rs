@@ -42,6 +42,11 @@ static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     device
 });
 
+/// `argmin.h` needs them, and `atomic.h` does for doubles. Rusticl has none.
+fn has_64_bit_atomics() -> bool {
+    (DEVICE.info().extensions.iter()).any(|name| name == "cl_khr_int64_extended_atomics")
+}
+
 /// A source in which `MEMBER` numbers the work-items of a group, and `ITEM` those of the launch.
 fn source(text: &str) -> Source {
     let member = "get_local_id(0) + get_local_size(0) * \
