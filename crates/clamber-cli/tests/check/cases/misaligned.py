@@ -25,8 +25,8 @@ kernel void field(global Entry *entries, global int *out) {
 kernel void halves(global const half *v, global float4 *out) {
     *out = vloada_half4(0, (global const half *)((global const char *)v + 2)); // FAULT
 }
-kernel void tile(local int *t, int skip) {
-    *(local int2 *)(t + skip) = (int2)(1, 2); // FAULT
+kernel void tile(local int2 *t, int skip) {
+    *(local int2 *)((local int *)t + skip) = (int2)(1, 2); // FAULT
 }
 kernel void table(constant uchar *bytes, global uint *out, int skip) {
     *out = *(constant uint *)(bytes + skip); // FAULT

@@ -8,7 +8,7 @@ from common import build, down, q, up, zeros
 prg = build("""
 typedef struct __attribute__((packed)) { char tag; int value; } Entry;
 typedef int4 __attribute__((aligned(4))) loose4;
-kernel void run(global const uchar *bytes, global int *out, local uchar *given, int one) {
+kernel void run(global const uchar *bytes, global int *out, local int4 *given, int one) {
     global const int *v = (global const int *)bytes;
     out[0] = ((global const int4 *)(v + 4 * one))->z;
     out[1] = vload4(0, v + one).w;
@@ -18,9 +18,9 @@ kernel void run(global const uchar *bytes, global int *out, local uchar *given, 
     uchar scratch[32] = {0}, more[16];
     ((int4 *)scratch)[one] = *(int4 *)more = (int4)odd[one];
     out[4] = scratch[16] + more[4 * one];
-    local uchar own[32];
-    ((local int4 *)own)[one] = ((local int4 *)given)[one] = (int4)3;
-    out[5] = own[16] + given[20];
+    local uchar own[32] __attribute__((aligned(16)));
+    ((local int4 *)own)[one] = given[one] = (int4)3;
+    out[5] = own[16] + ((local uchar *)given)[20];
 }""")
 out, v = zeros(6), np.arange(16, dtype=np.int32)
 prg.run(q, (1,), None, up(v.view(np.uint8)), out, cl.LocalMemory(32), np.int32(1))

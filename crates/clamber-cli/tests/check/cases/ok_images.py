@@ -13,7 +13,7 @@ kernel void sample(read_only image2d_t from, sampler_t how, global const float2 
 }
 kernel void layer(read_only image2d_array_t from, global float *out) {
     const sampler_t how = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-    out[get_global_id(0)] = read_imagef(from, how, (int4)(7, 0, (int)get_global_id(0) - 2, 0)).x;
+    out[get_global_id(0)] = read_imagef(from, how, (int4)(7, 0, get_global_id(0), 0)).x;
 }
 kernel void either(read_only image2d_t from, write_only image2d_t to, int copies) {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -43,7 +43,7 @@ for mode, padding in [
     ).all()
 
 prg.layer(q, (8,), None, image(FLOAT, (8, 1, 4), True, grey[:, None, :, None]), out)
-assert list(down(out, 8, np.float32)) == [8, 8, 8, 16, 24, 32, 32, 32]
+assert list(down(out, 8, np.float32)) == [8, 16, 24, 32, 32, 32, 32, 32]
 target = image(FLOAT, (8, 4))
 for source in [photo, image(cl.channel_type.UNSIGNED_INT8, (8, 4))]:
     prg.either(q, (8, 4), None, source, target, np.int32(1))
