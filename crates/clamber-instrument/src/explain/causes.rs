@@ -26,7 +26,8 @@ struct Cause<'a> {
     left_out: BTreeSet<Location>,
 }
 
-/// Accesses from one site that run off one end of a buffer or an array.
+/// Accesses from one site that went to the sink: they run off one end of a buffer or an array, or
+/// are misaligned in it.
 struct Overrun<'a> {
     fault: &'a Fault,
     name: &'a str,
@@ -55,6 +56,12 @@ impl Overrun<'_> {
             (Some(one), Some(other)) => one == other,
             _ => self.name == other.name,
         };
+        if [self, other]
+            .iter()
+            .any(|it| it.fault.kind == layout::MISALIGNED)
+        {
+            return is_same_buffer && self.fault.kind == other.fault.kind;
+        }
         let is_same_index = self.index.is_some()
             && (&self.index, self.fault.count) == (&other.index, other.fault.count);
         (self.is_before_start, self.length) == (other.is_before_start, other.length)
@@ -120,18 +127,19 @@ impl<'a> Explainer<'a> {
         let lines = finding.locations.iter();
         let lines = BTreeSet::from_iter(lines.map(|it| (it.file.clone(), it.line)));
         let places = self.with_calls(fault, std::mem::take(&mut finding.locations));
-        // Such faults name their buffer or variable, and one change mends them all.
-        let is_of_variable = [
-            layout::UNINITIALIZED,
-            layout::PARTLY_UNINITIALIZED,
+        // Such faults name their argument or variable, and one change mends them all.
+        let is_of_argument = [
             layout::RESTRICTED,
+            layout::OUTSIDE_IMAGE,
+            layout::WRONG_CHANNELS,
         ];
+        let is_of_variable = [layout::UNINITIALIZED, layout::PARTLY_UNINITIALIZED];
         for known in causes.iter_mut() {
             let severity = known.finding.severity;
             let is_alike =
                 (&known.finding.message, severity) == (&finding.message, finding.severity);
-            let is_same_variable = is_of_variable.contains(&fault.kind)
-                && (fault.kind == layout::RESTRICTED || {
+            let is_same_variable = is_of_argument.contains(&fault.kind)
+                || (is_of_variable.contains(&fault.kind) && {
                     let declared = self.region(fault.region()).map(|it| &it.declared);
                     declared.is_some_and(|it| known.lines.contains(&(it.file.clone(), it.line)))
                 });
@@ -178,6 +186,10 @@ impl<'a> Explainer<'a> {
                 (&region.name, Some(fault.region()), region.element.bytes)
             }
             layout::INDEX => (&site.subject, None, 1),
+            layout::MISALIGNED => {
+                let region = RegionId::from(fault.detail as usize);
+                (&self.region(region)?.name, Some(region), 1)
+            }
             _ => return None,
         };
         let index = (fault.first as i64).div_euclid(unit.max(1) as i64);
