@@ -14,11 +14,13 @@ macro_rules! shared {
             code + concat!(
                 include_str!("device/core.cl"),
                 include_str!("device/race.cl"),
+                include_str!("device/shadow.cl"),
                 include_str!("device/copies.cl"),
                 include_str!("device/memory.cl"),
                 include_str!("device/heap.cl"),
                 include_str!("device/images.cl"),
                 include_str!("device/group.cl"),
+                include_str!("device/sub_groups.cl"),
                 include_str!("device/loops.cl"),
                 include_str!("device/numerics.cl"),
             )
@@ -34,6 +36,11 @@ shared! {
     OVERFLOWED = 1;
     SATURATED = 2;
     UNKNOWN_POINTER = 3;
+    /// Also: too many copies were pending, a sub-group's local ids were not consecutive, and
+    /// sub-groups took different paths on a driver that cannot run those.
+    COPIES_FORGOTTEN = 16;
+    SUB_GROUPS_SCATTERED = 17;
+    SUB_GROUPS_PARTED = 18;
     /// Then, in bytes: four longs for each argument, two sinks, and the table of faults.
     EXTENTS_AT = 128;
     SINKS_AT = 2048;
@@ -141,13 +148,18 @@ shared! {
     AS_ATOMIC = 4;
     MANY_ITEMS = 64;
     MANY_GROUPS = 128;
-    /// The bits of a shadow word below its sites, and of a local id.
-    FLAG_BITS = 8;
+    /// Where sub-groups synchronise, the next three bits are uses too, and then comes this one.
+    MANY_SUB_GROUPS = 2048;
+    /// Beside the uses that an access conflicts with: they were another sub-group's.
+    ACROSS_SUB_GROUPS = 8;
+    /// The bits of a local id.
     ITEM_BITS = 13;
     /// A loop's watchdog is polled once in so many iterations.
     POLL_INTERVAL = 1024;
-    /// In the words that a work-group shares, where those for locks start.
-    LOCK_WORDS = 8;
+    /// In the words that a work-group shares, where those for its sub-groups' counts of barriers
+    /// start, and those for locks.
+    CLOCK_WORDS = 8;
+    LOCK_WORDS = 12;
 }
 
 /// The most that a sink in the record can take.

@@ -36,8 +36,11 @@ pub(crate) struct Model {
     pub global_sink: u64,
     /// What the checks need of local memory, shadow aside.
     pub scratch_bytes: u64,
+    /// Whether the compiler has the macros of both extensions for 64-bit atomics.
     pub has_long_atomics: bool,
-    pub has_long_maximum: bool,
+    /// Whether it has a sub-group barrier.
+    pub syncs_sub_groups: bool,
+    pub has_partial_exchange: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -72,6 +75,8 @@ pub(crate) struct Site {
     pub is_indirect: bool,
     /// For a collective call, whether `clamber_stopped` affects which work-items reach it.
     pub follows_stop_flag: bool,
+    /// For a collective call, whether it needs only a sub-group.
+    pub is_of_sub_group: bool,
     pub idioms: Idioms,
     /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
     pub is_group_scoped: bool,

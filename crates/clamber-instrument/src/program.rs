@@ -154,7 +154,8 @@ impl Program {
                 .ok_or_else(|| {
                     Error::Unsupported("clang finds no such kernel in the source".into())
                 })?;
-            let mut model = emit::rewrite(&Analysis::of(tree, kernel)?, &self.units, checks)?;
+            let analysis = Analysis::on_device(tree, kernel, checks.predicates_all)?;
+            let mut model = emit::rewrite(&analysis, &self.units, checks)?;
             for (unit, assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
                 unit.text += assertions;
             }
@@ -183,6 +184,11 @@ impl Kernel {
     pub fn has_variables(&self) -> bool {
         let mut regions = self.model.regions.iter();
         regions.any(|it| it.storage == Storage::Persistent)
+    }
+
+    /// Whether only part of a sub-group might come to a shuffle, a ballot or the like.
+    pub fn has_partial_exchange(&self) -> bool {
+        self.model.has_partial_exchange
     }
 
     /// Fits the checks to a launch.

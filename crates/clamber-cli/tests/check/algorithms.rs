@@ -48,7 +48,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             )?;
             run.require_clean()?;
             // Only the variants for NVIDIA have these.
-            run.require_all_checked(&["inline assembly", "synchronises sub-groups"])?;
+            run.require_all_checked(&["inline assembly"])?;
             run.require_finished()
         })
     })

@@ -11,6 +11,7 @@ use std::process::Command;
 use clamber_report::{Finding, Kind, Severity};
 use libtest_mimic::Failed;
 
+use crate::needs;
 use crate::run::{Run, configured_path};
 
 const MARK: &str = "FAULT";
@@ -41,6 +42,14 @@ pub fn test(path: &Path) -> Result<(), Failed> {
         run.require_finished()?;
     }
     Ok(())
+}
+
+/// Whether the device has what the case needs.
+pub fn suits_device(path: &Path) -> bool {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    Case { path, text }
+        .header("needs")
+        .is_none_or(needs::is_met)
 }
 
 struct Case<'a> {

@@ -9,6 +9,7 @@
 mod algorithms;
 mod buffers;
 mod case;
+mod needs;
 mod run;
 
 use std::process::ExitCode;
@@ -34,7 +35,9 @@ fn main() -> ExitCode {
         let extension = path.extension().unwrap_or_default();
         if name != "common" && ["py", "c", "cpp"].iter().any(|known| extension == *known) {
             let name = format!("cases::{name}");
-            trials.push(Trial::test(name, move || case::test(&path)));
+            let is_ignored = !case::suits_device(&path);
+            let trial = Trial::test(name, move || case::test(&path));
+            trials.push(trial.with_ignored_flag(is_ignored));
         }
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));

@@ -11,11 +11,19 @@ pub(crate) enum Builtin {
     WorkItemId,
     /// The number of groups or of work-items.
     GridSize,
+    /// The id or the size of the sub-group.
+    SubGroupId,
     Barrier,
     SubGroupBarrier,
     Fence,
-    /// `work_group_reduce_add` and its like.
-    Collective,
+    /// Takes values from other work-items, as `work_group_reduce_add` and `sub_group_shuffle` do.
+    /// `is_uniform` says that all who make the call get one result.
+    Collective {
+        scope: ExecutionScope,
+        is_uniform: bool,
+    },
+    /// One of Intel's block reads and writes, through its first argument or of an image.
+    Block(Mode),
     /// Works on what its first argument points to.
     Atomic(Atomic),
     /// `vload` or `vstore`: so many elements, from the last argument plus the one before it times
@@ -33,6 +41,17 @@ pub(crate) enum Builtin {
     Image(bool),
     /// Unknown, so that it might do anything with a pointer.
     Foreign,
+}
+
+/// Which work-items make a call together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ExecutionScope {
+    #[default]
+    WorkItem,
+    /// Those of a sub-group that come to it.
+    ActiveLanes,
+    SubGroup,
+    WorkGroup,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,6 +134,7 @@ impl Builtin {
             "get_global_id" | "get_local_id" => Self::WorkItemId,
             "get_global_linear_id" | "get_local_linear_id" => Self::WorkItemId,
             "get_num_groups" | "get_global_size" => Self::GridSize,
+            "get_sub_group_id" | "get_sub_group_size" => Self::SubGroupId,
             "barrier" | "work_group_barrier" => Self::Barrier,
             "sub_group_barrier" => Self::SubGroupBarrier,
             "mem_fence" | "read_mem_fence" | "write_mem_fence" => Self::Fence,
@@ -127,7 +147,12 @@ impl Builtin {
             "__builtin_nontemporal_store" => Self::Indirect(Mode::Write),
             "__builtin_nontemporal_load" => Self::Indirect(Mode::Read),
             "__builtin_readcyclecounter" => Self::Foreign,
-            _ if starts("work_group_") => Self::Collective,
+            _ if starts("work_group_") => Self::Collective {
+                scope: ExecutionScope::WorkGroup,
+                is_uniform: !name.contains("_scan_"),
+            },
+            _ if starts("get_sub_group_") => Self::WorkItemId,
+            _ if starts("sub_group_") || starts("intel_sub_group_") => sub_group(name, arguments),
             _ if starts("read_image") => Self::Image(false),
             _ if starts("write_image") => Self::Image(true),
             _ if (starts("atomic_") || starts("atom_")) && !arguments.is_empty() => {
@@ -137,7 +162,6 @@ impl Builtin {
             _ if starts("vstore") => vector(name, Mode::Write),
             _ if PLAIN_WITH_POINTERS.contains(&name) => Self::Plain,
             _ if arguments.iter().any(|it| it.ty.pointee().is_some()) => Self::Foreign,
-            _ if name.contains("sub_group") => Self::WorkItemId,
             _ => Self::Plain,
         }
     }
@@ -150,12 +174,13 @@ impl Builtin {
         }
     }
 
-    /// Whether the whole group must make the call.
-    pub fn is_collective(self) -> bool {
-        matches!(
-            self,
-            Self::Barrier | Self::Collective | Self::AsyncCopy | Self::Wait
-        )
+    pub fn scope(self) -> ExecutionScope {
+        match self {
+            Self::Barrier | Self::AsyncCopy | Self::Wait => ExecutionScope::WorkGroup,
+            Self::SubGroupBarrier | Self::Block(_) => ExecutionScope::SubGroup,
+            Self::Collective { scope, .. } => scope,
+            _ => ExecutionScope::WorkItem,
+        }
     }
 }
 
@@ -190,6 +215,29 @@ impl Atomic {
             _ => Mode::AtomicUpdate,
         }
     }
+}
+
+/// A function of `cl_khr_subgroups`, of its companions or of Intel's extensions. Only those of the
+/// first, and Intel's block functions, need the whole sub-group.
+fn sub_group(name: &str, arguments: &[Node]) -> Builtin {
+    let (_, operation) = name.split_once("sub_group_").unwrap_or_default();
+    let starts = |starts: &[&str]| starts.iter().any(|it| operation.starts_with(it));
+    let (scope, is_uniform) = match operation {
+        "all" | "any" | "broadcast" => (ExecutionScope::SubGroup, true),
+        _ if starts(&["reduce_"]) => (ExecutionScope::SubGroup, true),
+        _ if starts(&["scan_"]) => (ExecutionScope::SubGroup, false),
+        _ if starts(&["block_read", "media_block_read"]) => return Builtin::Block(Mode::Read),
+        _ if starts(&["block_write", "media_block_write"]) => return Builtin::Block(Mode::Write),
+        _ if starts(&["block_prefetch"]) => return Builtin::Plain,
+        _ if arguments.iter().any(|it| it.ty.pointee().is_some()) => return Builtin::Foreign,
+        // These only look at the bits of a ballot.
+        _ if starts(&["ballot_", "inverse_ballot"]) => return Builtin::WorkItemId,
+        _ => (
+            ExecutionScope::ActiveLanes,
+            starts(&["ballot", "broadcast_", "non_uniform_"]) && !operation.contains("_scan_"),
+        ),
+    };
+    Builtin::Collective { scope, is_uniform }
 }
 
 fn vector(name: &str, mode: Mode) -> Builtin {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use typed_index_collections::TiVec;
 
-use super::Builtin;
+use super::{Builtin, ExecutionScope};
 use crate::Error;
 use crate::ids::{FunctionId, InstanceId, NodeId};
 use crate::source::Span;
@@ -38,7 +38,7 @@ pub(crate) struct Entry {
 
 #[derive(Clone, Copy, Default)]
 struct Summary {
-    synchronises: bool,
+    scope: ExecutionScope,
     has_effects: bool,
     has_loops: bool,
     nodes: usize,
@@ -48,6 +48,8 @@ struct Summary {
 pub(crate) struct Calls {
     /// The first is [`InstanceId::KERNEL`].
     pub instances: TiVec<InstanceId, Instance>,
+    /// Whether the driver needs the whole work-group for every sub-group function, as PoCL does.
+    pub joins_sub_groups: bool,
     /// `None` while a function is being examined.
     summaries: HashMap<FunctionId, Option<Summary>>,
     shared: HashMap<FunctionId, InstanceId>,
@@ -80,7 +82,7 @@ impl Calls {
                     summary.has_effects |= node.ty.has_pointer();
                     if let Some(callee) = tree.definition(declaration) {
                         let callee = self.examine(tree, callee)?;
-                        summary.synchronises |= callee.synchronises;
+                        summary.scope = summary.scope.max(callee.scope);
                         summary.has_effects |= callee.has_effects;
                         summary.has_loops |= callee.has_loops;
                     }
@@ -96,7 +98,7 @@ impl Calls {
                 (_, Some(Builtin::Fence | Builtin::Foreign | Builtin::Image(_))) => {
                     summary.has_effects = true;
                 }
-                (_, Some(builtin)) => summary.synchronises |= builtin.is_collective(),
+                (_, Some(builtin)) => summary.scope = summary.scope.max(builtin.scope()),
                 _ => {}
             }
         }
@@ -123,8 +125,8 @@ impl Calls {
         let mut parameters = tree.functions[function].parameters.iter();
         let takes_pointer = parameters.any(|&it| tree.variables[it].ty.has_pointer());
         let is_kernel = self.instances.is_empty();
-        let is_shared =
-            !(is_kernel || takes_pointer || summary.synchronises || summary.has_effects);
+        let cooperates = summary.scope > ExecutionScope::WorkItem;
+        let is_shared = !(is_kernel || takes_pointer || cooperates || summary.has_effects);
         let is_in_header = is_in_headers(&tree.functions[function].name);
         let instance = self.instances.push_and_get_key(Instance {
             function,
@@ -155,24 +157,10 @@ impl Calls {
         self.instances[instance].callees.get(&call.id).copied()
     }
 
-    /// Whether an instance has a collective call, at any depth.
-    pub fn synchronises(&self, instance: InstanceId) -> bool {
-        self.summaries[&self.instances[instance].function].is_some_and(|it| it.synchronises)
-    }
-
-    /// Whether `node` is itself a call that the whole group must make.
-    pub fn is_collective(&self, instance: InstanceId, node: &Node) -> bool {
-        match node.kind {
-            Kind::Call(_) => self
-                .callee(instance, node)
-                .is_some_and(|it| self.synchronises(it)),
-            _ => Builtin::called_by(node).is_some_and(Builtin::is_collective),
-        }
-    }
-
-    /// Whether such a call is anywhere in `node`.
-    pub fn has_collective(&self, instance: InstanceId, node: &Node) -> bool {
-        self.synchronises(instance) && node.any(&mut |it| self.is_collective(instance, it))
+    /// The widest scope of the calls in an instance, at any depth.
+    pub fn widest_scope(&self, instance: InstanceId) -> ExecutionScope {
+        let summary = self.summaries[&self.instances[instance].function];
+        summary.unwrap_or_default().scope
     }
 
     /// Whether a loop may be anywhere in `node`, or in what it calls.

@@ -279,7 +279,8 @@ impl Prover<'_> {
             }
             Kind::Step(_) | Kind::Update(_) | Kind::Assign | Kind::Call(_) | Kind::Asm(_) => true,
             _ => Builtin::called_by(node).is_some_and(|it| {
-                !matches!(it, Builtin::Plain | Builtin::WorkItemId | Builtin::GridSize)
+                use Builtin::*;
+                !matches!(it, Plain | WorkItemId | SubGroupId | GridSize)
             }),
         })
     }
@@ -289,6 +290,8 @@ impl Prover<'_> {
         match (&amount.kind, amount.variable()) {
             (Kind::Builtin(name), _) => {
                 ["get_global_size", "get_local_size", "get_num_groups"].contains(&name.as_str())
+                    || name.ends_with("_sub_group_size")
+                    || name.ends_with("_num_sub_groups")
             }
             (Kind::Binary(operator), _) if operator == "*" => {
                 amount.children().all(|factor| self.is_positive(factor))

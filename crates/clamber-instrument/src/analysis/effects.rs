@@ -1,9 +1,10 @@
 //! The walk of `trace.rs` through calls, and what built-in and unknown functions do to memory.
 
+use super::expressions::Exact;
 use super::graph::Role;
 use super::pointers::Cell;
 use super::trace::{Access, Fence, Walker};
-use super::{Atomic, AtomicArguments, Builtin, CopyArguments};
+use super::{Atomic, AtomicArguments, Builtin, CopyArguments, ExecutionScope};
 use crate::Space;
 use crate::ids::{FactId, RegionId};
 use crate::model::Mode;
@@ -33,8 +34,12 @@ impl<'a> Walker<'a, '_> {
                 let function = self.calls.function(self.tree, callee);
                 let outer = self.control;
                 if self.calls.synchronises(callee) {
-                    // The checks call such a function only with the whole group active.
-                    self.control = self.trace.graph.add(Role::Uniform, Vec::new(), vec![outer]);
+                    // The checks call it only with the whole group, or sub-group, active.
+                    let role = match self.calls.needs_group(self.calls.widest_scope(callee)) {
+                        true => Role::Uniform,
+                        false => Role::PerSubGroup,
+                    };
+                    self.control = self.trace.graph.add(role, Vec::new(), vec![outer]);
                 }
                 let given = call.arguments().iter().zip(arguments);
                 for (&parameter, (value, data)) in function.parameters.iter().zip(given) {
@@ -47,9 +52,27 @@ impl<'a> Walker<'a, '_> {
             data.push(self.cell(Cell::Result(callee)));
             return data;
         }
-        let role = match Builtin::called_by(call).unwrap_or(Builtin::Foreign) {
+        let builtin = Builtin::called_by(call).unwrap_or(Builtin::Foreign);
+        match builtin.scope() {
+            ExecutionScope::WorkItem | ExecutionScope::WorkGroup => {}
+            ExecutionScope::SubGroup => self.trace.uses_sub_groups = true,
+            ExecutionScope::ActiveLanes => {
+                self.trace.uses_sub_groups = true;
+                self.trace.exchanges.push(self.control);
+            }
+        }
+        let role = match builtin {
             Builtin::Plain => return data,
-            Builtin::WorkItemId | Builtin::Collective => Role::WorkItemId,
+            Builtin::WorkItemId => Role::WorkItemId,
+            Builtin::SubGroupId => Role::PerSubGroup,
+            Builtin::Collective { scope, is_uniform } => {
+                data = vec![self.trace.graph.add(Role::Exchanged, data, Vec::new())];
+                match scope {
+                    _ if !is_uniform => Role::WorkItemId,
+                    ExecutionScope::WorkGroup => Role::Uniform,
+                    _ => Role::PerSubGroup,
+                }
+            }
             Builtin::GridSize => Role::GridSize,
             Builtin::Foreign => Role::Opaque,
             other => return self.effect(call, other, &arguments),
@@ -115,6 +138,21 @@ impl<'a> Walker<'a, '_> {
                     ..access
                 }
             }
+            Builtin::Block(mode) => {
+                let (pointer, lane) = (call.first_argument(), data[0].clone());
+                let lane = vec![self.trace.graph.add(Role::WorkItemId, lane, Vec::new())];
+                if pointer.ty.pointee().is_none() {
+                    self.image_block(call);
+                    return [all, lane].concat();
+                }
+                self.through(pointer, call, mode, lane, &all)
+            }
+            Builtin::Wait => {
+                let ([_, list], [_, address]) = (call.arguments(), data) else {
+                    unreachable!("it takes a count and a list")
+                };
+                self.through(list, list, Mode::Read, address.clone(), &[])
+            }
             Builtin::Indirect(mode) => {
                 let ([.., pointer], [.., address]) = (call.arguments(), data) else {
                     unreachable!("it takes a pointer")
@@ -134,6 +172,20 @@ impl<'a> Walker<'a, '_> {
         let reads = access.mode != Mode::Write;
         let found = self.record(access);
         if reads { vec![found] } else { all }
+    }
+
+    fn image_block(&mut self, call: &'a Node) {
+        let instance = self.frame.instance;
+        let what = "block reads and writes of images";
+        self.trace.unchecked.push((instance, call, what));
+        let image = call
+            .arguments()
+            .iter()
+            .find(|it| it.ty.image_shape().is_some());
+        if let Some(Exact::Argument(index)) = image.and_then(|it| self.exactly(it.bare())) {
+            let region = (self.pointers.regions).position(|it| it.argument == Some(index));
+            self.trace.opaque_regions.extend(region);
+        }
     }
 
     fn atomic(&mut self, call: &'a Node, atomic: Atomic, data: &[Vec<FactId>]) -> Access<'a> {

@@ -37,6 +37,10 @@ pub(super) enum Role {
     Opaque,
     /// The same for a whole group, whatever it depends on.
     Uniform,
+    /// The same for a whole sub-group, whatever it depends on, but not for the group.
+    PerSubGroup,
+    /// It takes in the private values of other work-items.
+    Exchanged,
 }
 
 impl Graph {

@@ -134,11 +134,12 @@ impl Classifier<'_> {
     }
 
     fn deterministic(&self) -> Option<LoopKind> {
-        if self
-            .slice
-            .iter()
-            .any(|&fact| self.trace.graph.facts[fact].role == Role::Opaque)
-        {
+        if self.slice.iter().any(|&fact| {
+            matches!(
+                self.trace.graph.facts[fact].role,
+                Role::Opaque | Role::Exchanged
+            )
+        }) {
             return None;
         }
         let parts = self.traced.node.as_loop()?;
@@ -194,6 +195,7 @@ impl Classifier<'_> {
                 && polls.iter().any(|&poll| accesses[poll].may_alias(access))
         };
         changing.len() <= MAX_WAIT_CELLS
+            && !(self.slice.iter()).any(|&it| graph.facts[it].role == Role::Exchanged)
             && !changing.iter().any(feeds_itself)
             && !polls.iter().any(|&poll| retries(&accesses[poll]))
             && !accesses.iter_enumerated().any(releases)

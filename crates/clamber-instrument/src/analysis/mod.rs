@@ -5,6 +5,7 @@
 
 mod builtins;
 mod calls;
+mod collectives;
 mod counted;
 mod effects;
 mod expressions;
@@ -22,7 +23,7 @@ mod versions;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments};
+pub(crate) use builtins::{Atomic, AtomicArguments, Builtin, CopyArguments, ExecutionScope};
 pub(crate) use calls::{Calls, is_in_headers};
 pub(crate) use idioms::Idioms;
 pub(crate) use images::{ImageArguments, Sampler};
@@ -56,8 +57,11 @@ pub(crate) struct Analysis<'a> {
     pub fences: Vec<Fence<'a>>,
     /// The accesses that cannot be checked, each with its instance and a description.
     pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
-    /// Whether parts of a group synchronise in a way that the checks do not follow.
+    /// Whether a sub-group makes any call together, and whether one of those is a barrier.
+    pub uses_sub_groups: bool,
     pub syncs_sub_groups: bool,
+    /// Whether only part of a sub-group might come to a function that allows that.
+    pub has_partial_exchange: bool,
     /// Whether a pointer is ever read from anything but a plain variable.
     pub loads_pointers: bool,
     pub persistent: Persistent,
@@ -65,6 +69,7 @@ pub(crate) struct Analysis<'a> {
     access_at: HashMap<NodeInstance, AccessId>,
     controls: HashMap<NodeInstance, FactId>,
     varying: TiVec<FactId, bool>,
+    varying_in_sub_group: TiVec<FactId, bool>,
     by_id: TiVec<FactId, bool>,
     by_stop_flag: TiVec<FactId, bool>,
     by_memory: TiVec<FactId, bool>,
@@ -72,7 +77,17 @@ pub(crate) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn of(tree: &'a Tree, kernel: FunctionId) -> Result<Self, Error> {
-        let calls = Calls::from(tree, kernel)?;
+        Self::on_device(tree, kernel, false)
+    }
+
+    /// See [`Calls::joins_sub_groups`].
+    pub fn on_device(
+        tree: &'a Tree,
+        kernel: FunctionId,
+        joins_sub_groups: bool,
+    ) -> Result<Self, Error> {
+        let mut calls = Calls::from(tree, kernel)?;
+        calls.joins_sub_groups = joins_sub_groups;
         let persistent = Persistent::of(tree);
         let pointers = pointers::solve(tree, &calls, &persistent)?;
         let mut trace = trace::follow(tree, &calls, &pointers);
@@ -96,8 +111,11 @@ impl<'a> Analysis<'a> {
         let unsettled = trace.accesses.iter().filter(|&access| may_vary(access));
         let mut sources: Vec<_> = unsettled.map(|access| access.fact).collect();
         sources.extend(trace.graph.with_role(&[Role::WorkItemId, Role::Opaque]));
+        let varying_in_sub_group =
+            (trace.graph).reached_from(sources.clone(), &[Role::Uniform, Role::PerSubGroup]);
+        sources.extend(trace.graph.with_role(&[Role::PerSubGroup]));
         let varying = trace.graph.reached_from(sources, &[Role::Uniform]);
-        let identities = trace.graph.with_role(&[Role::WorkItemId]);
+        let identities = (trace.graph).with_role(&[Role::WorkItemId, Role::PerSubGroup]);
         let by_id = trace.graph.reached_from(identities, &[Role::Uniform]);
         let polls = calls.instances.iter();
         let polls = polls.filter(|it| tree.functions[it.function].name == STOPPED);
@@ -126,7 +144,9 @@ impl<'a> Analysis<'a> {
             idioms,
             fences: trace.fences,
             unchecked: trace.unchecked,
+            uses_sub_groups: trace.uses_sub_groups,
             syncs_sub_groups: trace.syncs_sub_groups,
+            has_partial_exchange: (trace.exchanges.iter()).any(|&it| varying_in_sub_group[it]),
             loads_pointers: pointers.loads_pointers,
             persistent,
             controls: trace.controls,
@@ -134,6 +154,7 @@ impl<'a> Analysis<'a> {
             regions,
             loop_kinds,
             varying,
+            varying_in_sub_group,
             by_id,
             by_stop_flag,
             by_memory,
@@ -186,9 +207,20 @@ impl<'a> Analysis<'a> {
         self.is_governed(instance, node, &self.varying)
     }
 
-    /// Like [`Self::diverges`], but only where work-item ids are the cause.
+    /// Whether `node` is a collective call, and only some of those that must make it might.
+    pub fn is_divergent_call(&self, instance: InstanceId, node: &Node) -> bool {
+        let varying = match self.calls.needs_group(self.calls.scope(instance, node)) {
+            true => &self.varying,
+            false => &self.varying_in_sub_group,
+        };
+        self.calls.is_collective(instance, node) && self.is_governed(instance, node, varying)
+    }
+
+    /// Like [`Self::diverges`], but only where work-item ids are the cause. A call that needs only
+    /// a sub-group never counts, since a test of the local id may well select whole sub-groups.
     pub fn diverges_by_id(&self, instance: InstanceId, node: &Node) -> bool {
         self.is_governed(instance, node, &self.by_id)
+            && self.calls.scope(instance, node) != ExecutionScope::SubGroup
     }
 
     /// Like [`Self::diverges`], but only where `clamber_stopped` is a cause.

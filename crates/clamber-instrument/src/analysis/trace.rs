@@ -75,7 +75,10 @@ pub(super) struct Trace<'a> {
     pub loops: Vec<TracedLoop<'a>>,
     pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
     pub opaque_regions: Vec<RegionId>,
+    pub uses_sub_groups: bool,
     pub syncs_sub_groups: bool,
+    /// The decision that governs each call that the active lanes of a sub-group make together.
+    pub exchanges: Vec<FactId>,
     pub controls: HashMap<NodeInstance, FactId>,
     written: HashSet<RegionId>,
 }

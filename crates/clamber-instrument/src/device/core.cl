@@ -3,10 +3,8 @@
  * Capitals that are not defined in these files come from `layout.rs`, the rewriter or the launch's
  * plan. All names start with _ck_ or _CK_, to stay clear of the user's. */
 
-#ifdef cl_khr_int64_base_atomics
+#if _CK_LONG_ATOMICS
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#endif
-#ifdef cl_khr_int64_extended_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #endif
 
@@ -23,6 +21,11 @@ typedef struct {
  * that the number of barriers that have fenced the space. The masks pick out parts of the id. */
 typedef struct {
     ulong tag, tick, item_mask, group_mask;
+    /* Where sub-groups synchronise, each counts its own barriers too, in `clock`. A barrier of the
+     * whole group takes all counts past the `latest` of them, and `since` is the lowest tag after
+     * it. `sub_group` holds the sub-group's first local id, and above 16 bits its size. */
+    ulong since;
+    uint clock, latest, sub_group;
 } _ck_order;
 
 typedef struct _ck_copies _ck_copies;
@@ -40,6 +43,8 @@ typedef struct {
     _ck_order global_order, local_order;
     ulong timeout, wait_timeout;
     uint local_id, local_size, barriers, votes, poll_mask;
+    /* Whether only part of the group came to a sub-group function that needs all of it. */
+    uint has_parted;
     /* Always zero, but the compiler must assume that it differs between work-items. PoCL adds
      * barriers to loops that it takes to be uniform, and can miscompile those too. After a test of
      * this, it takes none to be uniform. */
@@ -97,6 +102,15 @@ _CK_INLINE void _ck_report(_CK_CORE, uint fault, uint site, uint other, uint reg
 #define _CK_GLOBAL_INDEX(dimension)                                                                \
     (get_global_id(dimension) - (_CK_HAS_OFFSET ? get_global_offset(dimension) : 0))
 
+/* `ids` are the bits of a tag that hold the id, and `items` those of them that hold the local id. */
+_CK_INLINE void _ck_begin_order(__private _ck_order *order, ulong id, ulong ids, ulong items) {
+    order->tag = id;
+    order->tick = ids + 1;
+    order->item_mask = _CK_FOLLOWS_GROUPS ? items : 0;
+    order->group_mask = ids & ~items;
+    order->since = order->clock = order->latest = order->sub_group = 0;
+}
+
 _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint item_bits) {
     const uint width = get_local_size(0);
     const uint height = _CK_DIMENSIONS > 1 ? get_local_size(1) : 1;
@@ -117,14 +131,9 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
     core->shape = width | height << 16 | (ulong)(depth | item_bits << 16) << 32;
 
     const ulong items = (1UL << item_bits) - 1, ids = (1UL << id_bits) - 1;
-    core->global_order.tag = core->id;
-    core->global_order.tick = ids + 1;
-    core->global_order.item_mask = _CK_FOLLOWS_GROUPS ? items : 0;
-    core->global_order.group_mask = ids & ~items;
-    core->local_order.tag = core->local_id;
-    core->local_order.tick = 1 << _CK_ITEM_BITS;
-    core->local_order.item_mask = _CK_FOLLOWS_GROUPS ? (1 << _CK_ITEM_BITS) - 1 : 0;
-    core->local_order.group_mask = 0;
-    core->barriers = core->votes = 0;
+    _ck_begin_order(&core->global_order, core->id, ids, items);
+    _ck_begin_order(&core->local_order, core->local_id, (1 << _CK_ITEM_BITS) - 1,
+                    (1 << _CK_ITEM_BITS) - 1);
+    core->barriers = core->votes = core->has_parted = 0;
     core->poll_mask = _CK_POLL_INTERVAL - 1;
 }

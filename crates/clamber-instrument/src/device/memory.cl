@@ -204,11 +204,18 @@ _CK_COLD void _ck_clear_private(__private uchar *sink) {
 
 _CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options,
                                     uint argument) {
-#ifdef cl_khr_int64_extended_atomics
     volatile __global ulong *extent =
         (__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument;
-    for (uint i = 0; i < 4; i++)
-        if ((options & _CK_EXTENTS) && region->extent[i] > extent[i])
-            atom_max(extent + i, region->extent[i]);
+    for (uint i = 0; i < 4 && (options & _CK_EXTENTS); i++) {
+#if _CK_LONG_ATOMICS
+        if (region->extent[i] > extent[i]) atom_max(extent + i, region->extent[i]);
+#else
+        /* The buffer is under 4 GiB, so all that used it agree on the high half. */
+        volatile __global uint *halves = (volatile __global uint *)(extent + i);
+        if ((uint)region->extent[i] > halves[0]) {
+            atomic_max(halves, (uint)region->extent[i]);
+            halves[1] = region->extent[i] >> 32;
+        }
 #endif
+    }
 }

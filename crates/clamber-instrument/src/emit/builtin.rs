@@ -1,12 +1,9 @@
 //! Calls to the builtins that use memory or order it.
 
+use super::Body;
 use super::hook::{PointerUse, UseKind};
-use super::memory_checks::{address, mode_bits};
-use super::{Body, CORE};
-use crate::Space;
-use crate::analysis::{Atomic, AtomicArguments, Builtin, CopyArguments};
+use crate::analysis::{Atomic, AtomicArguments, Builtin};
 use crate::ids::AccessId;
-use crate::model::{Mode, Role};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Body<'a, '_> {
@@ -15,28 +12,11 @@ impl<'a> Body<'a, '_> {
             unreachable!("it is a builtin")
         };
         let arguments = call.arguments();
-        let follows_copies = self.writer.checks.memory || self.writer.checks.barriers;
+        let follows_copies = self.follows_copies();
         match Builtin::of(name, arguments) {
-            Builtin::Barrier => {
-                let given = call.first_argument();
-                let (id, mut flags) = (call.id, self.expression(given));
-                if given.constant().is_none() {
-                    flags = self.required_uniform(call, name, flags);
-                }
-                self.substitutes.insert(given.id, format!("_ck_flags{id}"));
-                return format!(
-                    "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_spacer(); \
-                     _ck_passed_barrier({CORE}, _ck_flags{id}); }})",
-                    self.spliced(call)
-                );
-            }
-            Builtin::Collective if self.writer.checks.predicates_all && call.ty.bytes > 0 => {
-                let (id, original, text) = (call.id, self.original(call), self.spliced(call));
-                return format!(
-                    "({{ __typeof__({original}) _ck_result{id} = {text}; \
-                     _ck_spacer(); _ck_result{id}; }})"
-                );
-            }
+            Builtin::Barrier | Builtin::SubGroupBarrier => return self.barrier(call, name),
+            Builtin::Collective { .. } => return self.collective(call, name),
+            Builtin::Block(_) => return self.block_access(call, name),
             // The mask changes nothing, but shows the compiler that a subscript is in range.
             Builtin::WorkItemId if name == "get_local_id" => {
                 if let Some(dimension @ 0..3) = call.first_argument().constant() {
@@ -45,7 +25,7 @@ impl<'a> Body<'a, '_> {
             }
             Builtin::AsyncCopy if follows_copies => return self.copy(call),
             Builtin::Wait if follows_copies => return self.wait(call, name),
-            Builtin::AsyncCopy => {}
+            Builtin::AsyncCopy | Builtin::Wait => {}
             Builtin::Image(writes) => return self.pixel(call, name, writes),
             Builtin::Atomic(Atomic::CompareSwap) if self.tracks_stores(call.first_argument()) => {
                 return self.compare_swap(call);
@@ -145,107 +125,6 @@ impl<'a> Body<'a, '_> {
              if ({success} && {safe} == {cell}) (void){write}; _ck_found{id}; }})",
             self.original(pointer),
             self.spliced(call)
-        )
-    }
-
-    /// `value`, with a check that the whole group passes the same value to the builtin `name`.
-    fn required_uniform(&mut self, call: &Node, name: &str, value: String) -> String {
-        if !self.writer.checks.barriers {
-            return value;
-        }
-        self.writer.votes = true;
-        let site = self.site_at(call, &call.span, "arguments", Role::Control, name);
-        format!("_ck_require_uniform({CORE}, {value}, {site}, {site})")
-    }
-
-    fn wait(&mut self, call: &'a Node, name: &str) -> String {
-        self.writer.has_copies = true;
-        let [count, events] = call.arguments() else {
-            unreachable!("it takes a count and a list")
-        };
-        let (id, count, events) = (call.id, self.expression(count), self.expression(events));
-        let agreement = self.required_uniform(call, name, format!("_ck_digest{id}"));
-        format!(
-            "({{ const int _ck_count{id} = {count}; const uint *_ck_events{id} = {events}; \
-             ulong _ck_digest{id} = 0; \
-             for (int _ck_i = 0; _ck_i < _ck_count{id}; _ck_i++) {{ \
-             _ck_digest{id} = _ck_digest{id} * 65599 + _ck_events{id}[_ck_i] + 1; \
-             _ck_end_copies(_ck->core.copies, _ck_events{id}[_ck_i]); }} (void){agreement}; }})"
-        )
-    }
-
-    /// Replaces an asynchronous copy with a loop that divides the elements among the work-items.
-    /// The barriers around it do not order the user's accesses.
-    fn copy(&mut self, call: &'a Node) -> String {
-        self.writer.has_copies = true;
-        let (id, given) = (call.id, CopyArguments::of(call));
-        let count = self.expression(given.count);
-        let stride = given.stride.map_or("1".into(), |it| self.expression(it));
-        let event = self.expression(given.event);
-        let (mut start, mut elements, mut end) = (String::new(), Vec::new(), String::new());
-        let mut digest = format!("(ulong)_ck_count{id} * 65599 + _ck_stride{id}");
-        for pointer in [given.target, given.source] {
-            let Some(object) = pointer.ty.pointee() else {
-                continue;
-            };
-            let (name, space) = (
-                format!("_ck_side{}", pointer.id),
-                object.space.unwrap_or(Space::Global),
-            );
-            let ty = format!("__typeof__(({}) + 0)", self.original(pointer));
-            let stride = if space == Space::Local {
-                "1".into()
-            } else {
-                format!("_ck_stride{id}")
-            };
-            start += &format!("{ty} {name} = {}; ", self.expression(pointer));
-            digest = format!(
-                "({digest}) * 0x9E3779B97F4A7C15UL + {}",
-                address(space, &name)
-            );
-            let mut element = format!("{name} + _ck_i * {stride}");
-            if let Some(access) = self.instrumented(pointer) {
-                self.substitutes.insert(pointer.id, name.clone());
-                let base = self.base(pointer, access);
-                element = self.pointer(PointerUse {
-                    access,
-                    ty,
-                    pointer: format!("({base}) + _ck_i * {stride}"),
-                    object,
-                    objects: 1,
-                    ranges: vec![(0, Some(object.bytes))],
-                    alignment: object.alignment,
-                    lead: 0,
-                    kind: UseKind::AsyncCopy,
-                    is_in_bounds: false,
-                    has_padding: true,
-                    stored: None,
-                });
-                end += &format!(
-                    "_ck_begin_copy(_ck->core.copies, _ck_event{id}, {}, {stride}, _ck_count{id}, {}, {}, {}, {}); ",
-                    address(space, &name),
-                    object.bytes,
-                    self.writer.sites.of_access(access),
-                    mode_bits(self.analysis, self.writer.checks, access),
-                    space == Space::Local,
-                );
-            }
-            elements.push(format!("*({element})"));
-        }
-        let mut agreement = String::new();
-        let access = self.analysis.access(self.instance, given.target);
-        if self.writer.checks.barriers && access.is_some_and(|it| self.analysis.varies(it)) {
-            self.writer.votes = true;
-            let site = self.site(call, "arguments", Role::Copy(Mode::Write));
-            agreement = format!("_ck_require_uniform({CORE}, {digest}, {site}, {site}); ");
-        }
-        let barrier = "_ck_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
-        format!(
-            "({{ {start}const size_t _ck_count{id} = {count}, _ck_stride{id} = {stride}; \
-             uint _ck_event{id} = {event}; if (!_ck_event{id}) _ck_event{id} = ++_ck->core.copies->events; \
-             {agreement}{barrier} for (size_t _ck_i = _ck->core.local_id; _ck_i < _ck_count{id}; _ck_i += _ck->core.local_size) \
-             {}; {barrier} {end}_ck_event{id}; }})",
-            elements.join(" = ")
         )
     }
 }

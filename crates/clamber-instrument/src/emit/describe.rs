@@ -34,7 +34,8 @@ impl Writer<'_> {
             self.note_gap(instance, node, what);
         }
         if self.checks.races && !self.follows_groups() {
-            let why = "races within a work-group are not checked: it synchronises sub-groups";
+            let why =
+                "races within a work-group are not checked: it has a barrier in inline assembly";
             self.gaps.insert(why.into());
         }
         let mut partial_barriers = Vec::new();
@@ -82,8 +83,9 @@ impl Writer<'_> {
             indexes_local_arrays: memory.indexes_local_arrays,
             global_sink: memory.sink(Space::Global),
             scratch_bytes: self.scratch_bytes(memory),
-            has_long_atomics: defines("cl_khr_int64_base_atomics"),
-            has_long_maximum: defines("cl_khr_int64_extended_atomics"),
+            has_long_atomics: crate::plan::LONG_ATOMICS.into_iter().all(defines),
+            syncs_sub_groups: analysis.syncs_sub_groups,
+            has_partial_exchange: analysis.has_partial_exchange,
             gaps: self.gaps.into_iter().collect(),
             sites: self.sites.all,
             calls: self.paths.calls,

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use super::collectives::{passed, prefix};
 use super::predication::{Point, cases, reconverge};
 use super::{Body, CORE};
-use crate::analysis::Builtin;
+use crate::analysis::{Builtin, ExecutionScope};
 use crate::ids::SiteId;
 use crate::model::Role;
 use crate::syntax::{Kind, Node};
@@ -52,34 +53,33 @@ impl<'a> Body<'a, '_> {
 
     /// Every work-item passes the barrier. It orders their accesses only if any of them is active.
     fn predicated_barrier(&mut self, call: &'a Node) -> String {
+        let prefix = prefix(self.scope_within(call));
         let any_active = match self.analysis.diverges(self.instance, call) {
             true if self.writer.checks.barriers => {
                 let site = self.collective_site(call);
                 format!(
-                    "_ck_check_convergence({CORE}, _ck_resume_at, _ck_diverged_at, {site}) & _CK_ANY_TRUE"
+                    "{prefix}_check_convergence({CORE}, _ck_resume_at, _ck_diverged_at, {site}) & _CK_ANY_TRUE"
                 )
             }
-            true => format!("_ck_vote({CORE}, !_ck_resume_at) & _CK_ANY_TRUE"),
+            true => format!("{prefix}_vote({CORE}, !_ck_resume_at) & _CK_ANY_TRUE"),
             false if self.may_be_inactive() => "!_ck_resume_at".into(),
             false => "true".into(),
         };
         let (barrier, flags) = (self.original(call), self.original(call.first_argument()));
         format!(
             "{{ const bool _ck_any_active = {any_active}; {barrier}; _ck_spacer(); \
-             if (_ck_any_active) _ck_passed_barrier({CORE}, {flags}); }}"
+             if (_ck_any_active) {}({CORE}, {flags}); }}",
+            passed(call)
         )
     }
 
-    /// The site of the first collective call in `node`.
+    /// The site of the first call in `node` that has the widest scope.
     fn collective_site(&mut self, node: &'a Node) -> SiteId {
+        let (calls, scope) = (&self.analysis.calls, self.scope_within(node));
         let first = |instance, node: &'a Node| {
             let mut found = None;
             node.each(&mut |it| {
-                found = found.or(self
-                    .analysis
-                    .calls
-                    .is_collective(instance, it)
-                    .then_some(it));
+                found = found.or((calls.scope(instance, it) == scope).then_some(it));
             });
             found.unwrap_or(node)
         };
@@ -88,7 +88,12 @@ impl<'a> Body<'a, '_> {
         while let Some(callee) = self.analysis.calls.callee(instance, inner) {
             (instance, inner) = (callee, first(callee, self.analysis.body(callee)));
         }
-        let site = self.site(call, "collective", Role::Control);
+        let name = match (&inner.kind, Builtin::called_by(inner)) {
+            (Kind::Builtin(name), Some(Builtin::Collective { .. } | Builtin::Block(_))) => name,
+            _ => "",
+        };
+        let site = self.site_at(call, &call.span, "collective", Role::Control, name);
+        self.writer.sites.all[site].is_of_sub_group = scope < ExecutionScope::WorkGroup;
         self.writer.sites.all[site].follows_stop_flag |=
             self.analysis.diverges_by_stop_flag(self.instance, call);
         self.writer.sites.all[site].inner =
@@ -97,7 +102,7 @@ impl<'a> Body<'a, '_> {
     }
 
     /// Statements that evaluate `node`, for the active work-items. If it has a collective call,
-    /// they run only if the whole group is active.
+    /// they run only if the whole group, or sub-group, is active.
     fn convergent(&mut self, node: &'a Node, write: impl FnOnce(&mut Self) -> String) -> String {
         let (analysis, instance) = (self.analysis, self.instance);
         let mut is_divergent = |it: &Node| {
@@ -113,10 +118,25 @@ impl<'a> Body<'a, '_> {
         // `goto`, so that what it declares stays in scope.
         let (point, site) = (self.new_point(), self.collective_site(node));
         let _ = writeln!(self.top, "volatile uint _ck_done{point};");
+        let (scope, inactive) = (
+            self.scope_within(node),
+            format!("(_ck_resume_at | _ck_done{point})"),
+        );
+        let check = format!(
+            "{}_check_convergence({CORE}, {inactive}, _ck_diverged_at, {site})",
+            prefix(scope)
+        );
+        let across = format!("_ck_vote_across_sub_groups({CORE}, !{inactive})");
+        let votes = match scope {
+            ExecutionScope::ActiveLanes => across,
+            ExecutionScope::SubGroup if analysis.calls.joins_sub_groups => {
+                format!("({check}, {across})")
+            }
+            _ => check,
+        };
         let text = self.segment("0", write);
         format!(
-            "_ck_done{point} = 0; _ck_again{point}: \
-             if (_ck_check_convergence({CORE}, _ck_resume_at | _ck_done{point}, _ck_diverged_at, {site}) != _CK_ANY_TRUE) \
+            "_ck_done{point} = 0; _ck_again{point}: if ({votes} != _CK_ANY_TRUE) \
              goto _ck_end{point};\n{text}_ck_done{point} = 1; goto _ck_again{point}; _ck_end{point}:;\n"
         )
     }
@@ -181,13 +201,14 @@ impl<'a> Body<'a, '_> {
         let step = parts
             .step
             .map(|it| self.convergent(it, |body| body.expression(it) + ";"));
+        let vote = self.vote(node, "!_ck_resume_at");
         let (before, behind) = if node.kind == Kind::Do {
             ("", &*test)
         } else {
             (&*test, "")
         };
         format!(
-            "{{ {}{}for (;;) {{ {before}if (!(_ck_vote({CORE}, !_ck_resume_at) & _CK_ANY_TRUE)) break;\n\
+            "{{ {}{}for (;;) {{ {before}if (!({vote} & _CK_ANY_TRUE)) break;\n\
              {body}\n{} {}\n{behind}_ck_spacer(); }}\n{} }}",
             start.unwrap_or_default(),
             watchdog.map(|it| it.on_entry).unwrap_or_default(),
@@ -241,7 +262,21 @@ impl<'a> Body<'a, '_> {
         }
         let diverged_at = self.site(condition, "leaves", Role::Control);
         let (site, value) = (self.collective_site(node), self.expression(condition));
-        let agreed = format!("_ck_require_uniform({CORE}, !!({value}), {diverged_at}, {site})");
+        let scope = others
+            .iter()
+            .map(|it| self.scope_within(it))
+            .max()
+            .unwrap_or_default();
+        let mut agreed = match scope {
+            ExecutionScope::ActiveLanes => format!("!!({value})"),
+            _ => format!(
+                "{}_require_uniform({CORE}, !!({value}), {diverged_at}, {site})",
+                prefix(scope)
+            ),
+        };
+        if scope < ExecutionScope::WorkGroup && self.analysis.calls.joins_sub_groups {
+            agreed = format!("(_ck_vote_across_sub_groups({CORE}, {agreed}) == _CK_ANY_TRUE)");
+        }
         self.substitutes.insert(condition.id, agreed);
         // A final barrier gives each branch a single exit edge, which PoCL needs.
         for operand in others
@@ -271,8 +306,10 @@ impl<'a> Body<'a, '_> {
 
 /// Whether a node is a call to `barrier` whose flags and scope are constants.
 fn is_constant_barrier(node: &Node) -> bool {
-    Builtin::called_by(node) == Some(Builtin::Barrier)
-        && matches!(node.arguments(), [flags, scope @ ..]
+    matches!(
+        Builtin::called_by(node),
+        Some(Builtin::Barrier | Builtin::SubGroupBarrier)
+    ) && matches!(node.arguments(), [flags, scope @ ..]
             if flags.constant().is_some()
                 && scope.iter().all(|it| matches!(it.bare().kind, Kind::Constant(_))))
 }

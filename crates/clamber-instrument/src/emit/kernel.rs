@@ -19,6 +19,7 @@ impl Writer<'_> {
         let mut regions = memory.regions.keys();
         let has_local = regions.any(|&it| self.analysis.regions[it].space == Space::Local);
         self.votes
+            || self.analysis.syncs_sub_groups
             || !self.locks.is_empty()
             || (has_local && (self.checks.races || self.checks.uninitialized))
     }
@@ -67,7 +68,8 @@ impl Writer<'_> {
         }
         if self.has_copies {
             enter.push("_ck_copies _ck_pending; _ck->core.copies = &_ck_pending".into());
-            enter.push("_ck_pending.sides = _ck_pending.events = 0".into());
+            enter.push("_ck_pending.runs = _ck_pending.events = 0".into());
+            enter.push("_ck_pending.forgotten = _ck_pending.abandoned = 0".into());
             leave.push(format!("_ck_report_pending_copies({CORE})"));
         }
         if self.shares_words(memory) {
@@ -82,6 +84,12 @@ impl Writer<'_> {
             ));
         } else {
             enter.push("_CK_POOL_SPACE ulong *const _ck_shadow = 0".into());
+        }
+        if self.analysis.uses_sub_groups {
+            leave.push(format!("_ck_leave_sub_group({CORE})"));
+        }
+        if self.analysis.syncs_sub_groups {
+            enter.push(format!("_ck_enter_sub_group({CORE})"));
         }
         enter.extend(memory.entry());
         for &index in memory.regions.keys() {
@@ -139,6 +147,8 @@ impl Writer<'_> {
             ("GROUP_WORDS", self.group_words().into()),
             ("SYNCHRONISES", self.analysis.depends_on_groups().into()),
             ("FOLLOWS_GROUPS", self.follows_groups().into()),
+            ("USES_SUB_GROUPS", self.analysis.uses_sub_groups.into()),
+            ("SYNCS_SUB_GROUPS", self.analysis.syncs_sub_groups.into()),
             ("REPORTS_RACES", self.checks.races.into()),
             ("PREDICATES_ALL", self.checks.predicates_all.into()),
             ("COPIES", self.has_copies.into()),
@@ -154,9 +164,9 @@ impl Writer<'_> {
         format!("{}#define _CK_SHADOW_LINKAGE {linkage}\n", macros.concat())
     }
 
-    /// Whether barriers are all that orders the work-items of a group.
+    /// Whether the checks see all that orders the work-items of a group.
     pub fn follows_groups(&self) -> bool {
-        let mut syncs = self.analysis.syncs_sub_groups;
+        let mut syncs = false;
         for instance in self.analysis.calls.instances.keys() {
             let code = &self.unit_of(instance).text.code;
             syncs |= self.analysis.body(instance).any(&mut |it| {
@@ -175,7 +185,7 @@ impl Writer<'_> {
         let fields = memory.fields();
         let mut text = format!("typedef struct {{\n_ck_core core;\n{fields}}} _ck_state;\n");
         if self.has_copies {
-            text += "#define event_t uint\n";
+            text += "#define event_t size_t\n";
         }
         text
     }

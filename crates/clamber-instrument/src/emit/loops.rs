@@ -32,8 +32,7 @@ impl<'a> Body<'a, '_> {
             if self.analysis.calls.has_collective(self.instance, node) {
                 // The group must leave together, though its work-items learn at different times
                 // that the launch has been stopped.
-                self.writer.votes = true;
-                condition = format!("_ck_vote({CORE}, {condition}) == _CK_ANY_TRUE");
+                condition = self.vote(node, &condition) + " == _CK_ANY_TRUE";
             }
         }
         let step = parts

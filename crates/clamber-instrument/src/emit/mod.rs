@@ -6,6 +6,8 @@
 mod access;
 mod builtin;
 mod call_paths;
+mod collectives;
+mod copies;
 mod describe;
 mod divergence;
 mod function;

@@ -11,6 +11,11 @@ use crate::syntax::{Form, Kind, Node, Qualified, Variable};
 impl<'a> Body<'a, '_> {
     /// An expression that clears the padding of a variable that has just been declared with `value`.
     pub fn clear_variable(&self, variable: &Variable, value: Option<&Node>) -> Option<String> {
+        // The checked kernel's events are numbers, and one that was never set must be none of them.
+        let has_event = variable.ty.contains(&|it| matches!(it.form, Form::Event));
+        if has_event && value.is_none() && self.numbers_events() {
+            return Some(zero(&variable.name));
+        }
         // A copy keeps the padding of its original.
         let is_new = value.is_none_or(|it| self.original(it).starts_with('{'));
         let clearing = self
@@ -18,10 +23,7 @@ impl<'a> Body<'a, '_> {
             .filter(|_| is_new)?;
         Some(match value {
             // Which member of a union it will hold is not known yet.
-            None => format!(
-                "__builtin_memset((__private void *)&{0}, 0, sizeof {0})",
-                variable.name
-            ),
+            None => zero(&variable.name),
             Some(_) => format!("({{ {clearing} }})"),
         })
     }
@@ -46,6 +48,10 @@ impl<'a> Body<'a, '_> {
         let text = clear_at(ty, &format!("(__private uchar *)&{name}"), 0);
         (self.writer.checks.memory && (!text.is_empty() || ty.contains(&is_union))).then_some(text)
     }
+}
+
+fn zero(name: &str) -> String {
+    format!("__builtin_memset((__private void *)&{name}, 0, sizeof {name})")
 }
 
 /// Statements that clear the padding of the object at the address `start`, within `depth` arrays.

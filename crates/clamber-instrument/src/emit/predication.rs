@@ -6,6 +6,9 @@
 //! barriers. A barrier with both active and inactive work-items is a finding. A correct program
 //! never has one, and computes what it always did.
 //!
+//! A sub-group is kept together in the same way. Around calls that need only a sub-group, only the
+//! sub-group votes, so each may take a path of its own.
+//!
 //! The same form works around a fault in PoCL. It copies the code after a conditional barrier once for
 //! each edge that leaves the branch, and sends a whole group along the edge that its first work-item
 //! took. If those edges are the ends of `if (id == 0)`, as the checks' own branches easily make them,
@@ -89,9 +92,7 @@ impl<'a> Body<'a, '_> {
             ..Predication::default()
         });
         let includes_uniform = self.writer.checks.predicates_all && self.is_structured(body);
-        let mut is_divergent = |it: &Node| {
-            analysis.calls.is_collective(instance, it) && analysis.diverges(instance, it)
-        };
+        let mut is_divergent = |it: &Node| analysis.is_divergent_call(instance, it);
         let is_needed =
             includes_uniform || (self.writer.checks.barriers && body.any(&mut is_divergent));
         self.predication = (self.predication.take().filter(|_| is_needed)).map(|it| Predication {

@@ -88,6 +88,16 @@ impl Explainer<'_> {
             headers::for_update(&race.region.element, race.region.space)
         } else if modes == [Mode::Write; 2] {
             headers::for_stores(name, race.region.space)
+        } else if race.is_across_sub_groups {
+            format!(
+                "put `barrier({flag})` between the two accesses: `sub_group_barrier` orders only \
+                 the work-items of one sub-group"
+            )
+        } else if race.is_within_group && self.model.syncs_sub_groups {
+            format!(
+                "put `sub_group_barrier({flag})` between the two accesses, or `barrier({flag})` if \
+                 other sub-groups share the data; in a loop, also between one turn and the next"
+            )
         } else if could_use_barrier && is_one_line {
             format!(
                 "read into a private variable, call `barrier({flag})` outside any condition on the \

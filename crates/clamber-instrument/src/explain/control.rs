@@ -1,12 +1,12 @@
-//! Divergent barriers, spin-waits that can deadlock, and endless loops.
+//! Divergent barriers, faulty waits for copies, spin-waits that can deadlock, and endless loops.
 
-use clamber_report::{Finding, Kind, Location};
+use clamber_report::{Check, Finding, Kind, Location};
 
 use super::{Explainer, headers};
 use crate::ids::SiteId;
 use crate::layout;
 use crate::model::{Role, Site};
-use crate::record::Fault;
+use crate::record::{Fault, Record};
 
 pub(crate) const REACH_THE_BARRIER: &str = "let every work-item of the group reach the barrier: \
     keep the condition around the work, and move the barrier out of it";
@@ -34,46 +34,73 @@ pub(crate) fn spin_lock(is_lock: bool, name: &str, place: Location) -> Finding {
 impl Explainer<'_> {
     pub fn divergence(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let (me, cause) = (self.reporter(fault), self.site(fault.other_site())?);
+        let (group, its_name) = match site.is_of_sub_group {
+            true => ("sub-group", format!("a sub-group of {}", me.group_name())),
+            false => ("group", me.group_name()),
+        };
         if fault.other_site() == fault.site {
             let (message, help) = match site.role {
                 Role::Copy(_) => (
                     "the work-items of a group give a copy different arguments".into(),
                     "the group makes one copy together: compute its addresses and length from \
-                     `get_group_id`, not from a work-item's id",
+                     `get_group_id`, not from a work-item's id"
+                        .into(),
                 ),
                 _ => (
                     format!(
-                        "the work-items of a group give `{}` different arguments",
+                        "the work-items of a {group} give `{}` different arguments",
                         site.subject
                     ),
-                    "the group makes this call together: give it the same arguments in every \
-                     work-item",
+                    match site.subject.ends_with("broadcast") {
+                        true => format!(
+                            "a broadcast has one source: give it the same id throughout the {group}"
+                        ),
+                        false => format!(
+                            "the {group} makes this call together: give it the same arguments in \
+                             every work-item"
+                        ),
+                    },
                 ),
             };
-            let label = format!("{me} disagrees with the first of {}", me.group_name());
+            let label = format!("{me} disagrees with the first of {its_name}");
             let finding = Finding::error(Kind::BarrierDivergence, message, help);
             return Some(finding.at(site.location.labelled(label)));
         }
-        let help = match cause.role {
-            Role::Jump => {
-                "let every work-item of the group reach the barrier: in place of this \
-                           jump, put the work under an `if`"
-            }
-            _ => REACH_THE_BARRIER,
+        let (what, noun) = match &*site.subject {
+            "" => ("a barrier".into(), "barrier"),
+            name => (format!("`{name}`"), "call"),
         };
-        let help = match site.follows_stop_flag {
-            true => headers::for_stop_flag_at_barrier(help),
-            false => help.into(),
+        let mut help = match cause.role {
+            Role::Jump => format!(
+                "let every work-item of the {group} reach the {noun}: in place of this jump, put \
+                 the work under an `if`"
+            ),
+            _ => REACH_THE_BARRIER
+                .replace("group", group)
+                .replace("barrier", noun),
         };
-        let message = "only part of a work-group reaches a barrier";
+        if site.subject.contains("_reduce_") || site.subject.contains("_scan_") {
+            help += "; a work-item without work can pass the identity, such as 0 for a sum";
+        }
+        if site.follows_stop_flag {
+            help = headers::for_stop_flag_at_barrier(&help);
+        }
+        let whole = if site.is_of_sub_group {
+            group
+        } else {
+            "work-group"
+        };
+        let message = format!("only part of a {whole} reaches {what}");
         let mut finding = Finding::error(Kind::BarrierDivergence, message, help).at(site
             .location
-            .labelled(format!("{} comes here without {me}", me.group_name())));
-        finding.locations.extend(
-            site.inner
-                .iter()
-                .map(|it| it.labelled("the call has this barrier")),
-        );
+            .labelled(format!("{its_name} comes here without {me}")));
+        let inner = match noun {
+            "barrier" => "the call has this barrier",
+            _ => "the call leads here",
+        };
+        finding
+            .locations
+            .extend(site.inner.iter().map(|it| it.labelled(inner)));
         if fault.other_site() != SiteId::NONE {
             finding.locations.push(
                 cause
@@ -82,6 +109,60 @@ impl Explainer<'_> {
             );
         }
         Some(finding)
+    }
+
+    /// A wait for an event that is not pending.
+    pub fn unknown_event(&self, fault: &Fault, site: &Site) -> Option<Finding> {
+        let (check, finding) = match fault.second {
+            0 => (
+                Check::Uninitialized,
+                Finding::error(
+                    Kind::UninitializedRead,
+                    "wait for an event that no copy returned",
+                    "store the result of `async_work_group_copy` in the list, and count only the \
+                     copies that were made",
+                ),
+            ),
+            _ => (
+                Check::Barriers,
+                Finding::error(
+                    Kind::UseAfterRelease,
+                    "wait for an event that an earlier wait has released",
+                    "wait once for each copy's event; if this wait is for a later copy, store that \
+                     copy's result in the list",
+                ),
+            ),
+        };
+        let group = self.reporter(fault).group_name();
+        let label = match fault.detail {
+            1 => format!("{group} waits for it here"),
+            count => format!(
+                "{group} waits for it here, at index {} in a list of {count}",
+                fault.first
+            ),
+        };
+        (self.has(check)).then(|| finding.at(site.location.labelled(label)))
+    }
+
+    /// What went unchecked in the launch's copies and sub-groups.
+    pub fn group_gaps(&self, record: &Record) -> impl Iterator<Item = String> {
+        let has_diverged = self.faults.iter().any(|it| it.kind == layout::DIVERGENCE);
+        let gaps = [
+            (
+                record.says(layout::COPIES_FORGOTTEN),
+                "some of its asynchronous copies are not checked: too many were pending at once",
+            ),
+            (
+                record.says(layout::SUB_GROUPS_SCATTERED) && self.has(Check::Races),
+                "races within a work-group are not checked: a sub-group's local ids are not consecutive",
+            ),
+            (
+                record.says(layout::SUB_GROUPS_PARTED) && !has_diverged,
+                "only part of a work-group came to a sub-group function, which this driver cannot \
+                 run; the call was left out, so the launch's results are wrong",
+            ),
+        ];
+        gaps.into_iter().filter(|it| it.0).map(|it| it.1.into())
     }
 
     pub fn spin(&self, fault: &Fault, site: &Site) -> Finding {

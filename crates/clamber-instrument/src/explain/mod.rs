@@ -61,6 +61,7 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
             site.location.file, site.location.line
         ));
     }
+    gaps.extend(explainer.group_gaps(&record));
     if !explainer.has(Check::Barriers) && faults.iter().any(|it| it.kind == layout::DIVERGENCE) {
         let gap = "only part of a work-group came to a call with a barrier, which was left out";
         gaps.push(gap.into());
@@ -130,6 +131,7 @@ impl Explainer<'_> {
             layout::WRONG_CHANNELS => self.wrong_channels(fault, site),
             layout::BAD_SAMPLER => Some(self.bad_sampler(fault, site)),
             layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
+            layout::UNKNOWN_EVENT => self.unknown_event(fault, site),
             layout::SPIN => Some(self.spin(fault, site)),
             layout::CYCLE | layout::TIMED_OUT => self.stopped(fault, site),
             _ => None,

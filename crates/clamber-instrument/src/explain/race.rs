@@ -15,6 +15,8 @@ pub(super) struct Race<'a> {
     pub later: &'a Site,
     pub earlier: &'a Site,
     pub is_within_group: bool,
+    /// Whether they are in different sub-groups of one group, in a kernel that synchronises those.
+    pub is_across_sub_groups: bool,
 }
 
 impl Race<'_> {
@@ -87,6 +89,8 @@ impl Explainer<'_> {
             later,
             earlier,
             is_within_group,
+            is_across_sub_groups: (fault.detail >> layout::KEY_BITS) & layout::ACROSS_SUB_GROUPS
+                != 0,
         };
         Some((race, other))
     }
@@ -184,7 +188,9 @@ impl Explainer<'_> {
         finding
             .locations
             .extend(barrier.map(|it| it.labelled(&unfenced)));
-        let place = if race.is_within_group {
+        let place = if race.is_across_sub_groups {
+            format!("they are in different sub-groups of {}", me.group_name())
+        } else if race.is_within_group {
             format!("both are in {}", me.group_name())
         } else {
             "they are in different work-groups".into()
@@ -226,10 +232,7 @@ impl Explainer<'_> {
         earlier: &Site,
         me: WorkItem,
     ) -> (String, bool) {
-        let (word, tag) = (
-            fault.second as u32,
-            fault.second >> (layout::FLAG_BITS + 2 * self.model.site_bits),
-        );
+        let (word, tag) = (fault.second as u32, fault.second >> self.kernel.tag_at());
         let named = match region.space {
             Space::Local => self.member(fault, me.group, tag % (1 << layout::ITEM_BITS)),
             _ => self.work_item(fault, tag % (1 << self.plan.id_bits)),

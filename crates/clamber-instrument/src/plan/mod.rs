@@ -4,6 +4,7 @@
 mod heap;
 mod images;
 mod variant;
+mod word;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,8 @@ use crate::layout::{self, bits_for};
 use crate::model::{Region, Storage};
 use crate::{AccessRestriction, Argument, Buffer, Hidden, Kernel, Launch, Space};
 
+pub(crate) use word::LONG_ATOMICS;
+
 /// How many groups of each compute unit can keep their local shadow in global memory at once.
 const POOL_SLOTS_PER_UNIT: u64 = 16;
 
@@ -23,8 +26,6 @@ const LOCAL_PADDING: u64 = 128;
 
 /// How long a loop that only waits may do so, unless the user has set a timeout.
 const WAIT_SECONDS: f64 = 10.0;
-
-const NO_LONG_ATOMICS: &str = "the device has no 64-bit atomics";
 
 /// How one launch is checked.
 #[derive(Debug)]
@@ -216,7 +217,8 @@ impl<'a> Planner<'a> {
             let has_room = region
                 .argument
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
-            let can_measure = is_global && has_room && self.kernel.model.has_long_maximum;
+            let is_small = buffer.bytes.end - buffer.bytes.start <= u32::MAX.into();
+            let can_measure = is_global && has_room && (is_small || self.kernel.has_long_atomics());
             let bits = [
                 (layout::INTERIOR, offset > 0),
                 (layout::CHECKS_ADDRESS, buffer.shared.is_some()),
@@ -271,7 +273,7 @@ impl<'a> Planner<'a> {
 
     /// Gives an allocation a shadow if it could be raced on.
     fn shadow(&mut self, aliases: &Aliases, id_bits: u32) {
-        let Kernel { model, device, .. } = self.kernel;
+        let device = &self.kernel.device;
         let any = |test: fn(&Region) -> bool| aliases.iter().any(|it| test(it.1));
         if any(|it| it.is_written || it.is_opaque) {
             aliases
@@ -306,10 +308,8 @@ impl<'a> Planner<'a> {
         let (options, stride) = shadow_options(has_two_words, shift);
         let words = (end - start).div_ceil(1 << shift) * stride;
 
-        let obstacle = if !model.has_long_atomics {
-            NO_LONG_ATOMICS.into()
-        } else if id_bits + layout::FLAG_BITS + 2 * model.site_bits > 64 {
-            "the launch has too many work-items to tell apart".into()
+        let obstacle = if let Some(obstacle) = self.kernel.word_obstacle(id_bits) {
+            obstacle.into()
         } else if 8 * (self.global_words + words) > device.max_allocation {
             format!(
                 "its shadow would take {} MiB, more than the device can allocate",
@@ -343,9 +343,12 @@ impl<'a> Planner<'a> {
             if !(region.is_checked && (maps || races)) {
                 continue;
             }
-            let obstacle = match self.group_size() {
-                _ if !model.has_long_atomics => NO_LONG_ATOMICS,
-                Some(size) if size > 1 << layout::ITEM_BITS => "the work-group is too large",
+            let obstacle = match (
+                self.kernel.word_obstacle(layout::ITEM_BITS),
+                self.group_size(),
+            ) {
+                (Some(obstacle), _) => obstacle,
+                (_, Some(size)) if size > 1 << layout::ITEM_BITS => "the work-group is too large",
                 _ => {
                     let mapped = if maps { layout::MAPPED } else { 0 };
                     let has_two_words =

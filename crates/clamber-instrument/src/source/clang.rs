@@ -19,6 +19,10 @@ const IGNORED_VARIABLES: [&str; 6] = [
     "CCC_OVERRIDE_OPTIONS",
 ];
 
+/// Arguments for [`Clang::parse`] that select a part of `prelude.h`.
+pub(super) const HALF: &str = "-D_CK_HALF";
+pub(super) const INTEL_SUB_GROUPS: &str = "-D_CK_INTEL_SUB_GROUPS";
+
 const HOW_TO_INSTALL: &str = "Install it, or set CLAMBER_CLANG to its path:\n  \
     Debian, Ubuntu: sudo apt install clang\n  \
     Fedora:         sudo dnf install clang\n  \
@@ -130,7 +134,17 @@ impl Clang {
         let mut input = tempfile::tempfile()?;
         input.write_all(text.as_bytes())?;
         input.rewind()?;
-        self.run(arguments, "-".as_ref(), input.into(), read)
+        if !arguments
+            .iter()
+            .any(|it| it == HALF || it == INTEL_SUB_GROUPS)
+        {
+            return self.run(arguments, "-".as_ref(), input.into(), read);
+        }
+        let mut header = tempfile::NamedTempFile::new()?;
+        header.write_all(include_bytes!("prelude.h"))?;
+        let include = ["-include".into(), header.path().display().to_string()];
+        let arguments = [arguments, &include].concat();
+        self.run(&arguments, "-".as_ref(), input.into(), read)
     }
 
     /// Only the diagnostics tell of failure: the exit status is lost in a program that reaps its

@@ -7,6 +7,7 @@ use clamber_clc::{is_name, tokens};
 use serde::{Deserialize, Serialize};
 
 use super::Options;
+use super::clang::{HALF, INTEL_SUB_GROUPS};
 use super::mentions::{Dependencies, tests_names};
 use super::probe::{Answers, Driver, Question};
 use crate::{Error, warnings};
@@ -323,6 +324,16 @@ impl Dialect {
         if has(&["is ambiguous", "greater rank"]) {
             // The source was written for compilers that let `0.5` pass for a `float`.
             return Some(vec!["-cl-single-precision-constant".into()]);
+        }
+        if self.defines("cl_khr_fp16")
+            && has(&["half'", "half precision", "cl_khr_fp16"])
+            && has(&["not allowed", "requires"])
+        {
+            return Some(vec![HALF.into()]);
+        }
+        let operations = ["shuffle", "block_", "broadcast", "reduce_", "scan_"];
+        if (operations.iter()).any(|it| error.contains(&format!("'intel_sub_group_{it}"))) {
+            return Some(vec![INTEL_SUB_GROUPS.into()]);
         }
         let features = self.macros.keys().filter(|name| self.defines(name));
         let is_basic = |name: &str| name.contains("_fp") || name.ends_with("_atomics");

@@ -82,6 +82,7 @@ pub(crate) fn preprocess(
         arguments.extend(more.iter().map(|it| it.to_string()));
         Ok(search.preprocess(clang, &arguments, &source.text)?.0)
     })?;
+    let output = pragmas::without_disabling(&output);
     Ok(Unit {
         text: Text::new(&hoist::hoisted(&output), source, &search.headers()),
         options,

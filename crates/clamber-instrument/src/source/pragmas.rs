@@ -55,6 +55,22 @@ pub(super) fn with_macros_expanded(
     Ok(text)
 }
 
+/// `output` without the pragmas that disable `half`. They only forbid, and the checked copies of all
+/// functions come after the last of them.
+pub(super) fn without_disabling(output: &str) -> String {
+    let disables = |line: &str| {
+        let words: Vec<_> = tokens(pragma(line).unwrap_or_default()).collect();
+        matches!(
+            words[..],
+            ["OPENCL", "EXTENSION", "cl_khr_fp16" | "all", ":", "disable"]
+        )
+    };
+    let lines = output.split_inclusive('\n');
+    lines
+        .map(|line| if disables(line) { "\n" } else { line })
+        .collect()
+}
+
 /// The limit on alignment that `#pragma pack` sets, at each place in some code.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Packing(Vec<(usize, Option<u64>)>);

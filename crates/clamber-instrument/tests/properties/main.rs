@@ -5,6 +5,8 @@
 //! | `CLAMBER_DEVICE` | Part of the device's name; by default the first device |
 //! | `CLAMBER_TEST_SEEDS` | A range such as `10..50`, in place of each test's own few seeds |
 
+mod contention;
+mod copies;
 mod flow;
 mod front_end;
 mod fuzz;

@@ -10,7 +10,7 @@ use clamber_driver::Grid;
 use clamber_report::{Check, Kind, Settings};
 use fastrand::Rng;
 
-use crate::host::{Allocation, Checked, Value, host, line};
+use crate::host::{Allocation, Checked, Disguise, Value, host, line};
 use crate::seeded;
 use generator::GROUP_SIZE;
 
@@ -99,7 +99,11 @@ fn results_are_unchanged_and_divergence_is_found() {
         let mut alone = host().build(&sample.source, ORACLE, "run");
         let has_barriers = seed % 5 != 4;
         let head = if has_barriers { "" } else { "#define ALONE\n" };
-        let mut checked = Checked::new(&format!("{head}{}", sample.source), &settings, None);
+        let mut checked = Checked::new(
+            &format!("{head}{}", sample.source),
+            &settings,
+            Disguise::default(),
+        );
 
         let input = Input::random(&mut rng, GROUPS);
         let expected = input.feed(|values, grid| host().run(&mut alone, values, grid));

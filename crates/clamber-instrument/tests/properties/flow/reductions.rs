@@ -3,7 +3,7 @@
 
 use clamber_report::Settings;
 
-use crate::host::{Allocation, Checked, line};
+use crate::host::{Allocation, Checked, Disguise, line};
 
 const SOURCE: &str = "
 uint total(local uint *tile, uint value) {
@@ -32,7 +32,7 @@ kernel void run(global uint *xs) {
 #[test]
 fn five_in_a_row_build_and_give_their_sums() {
     let xs = Allocation::of_words(&[1, 2, 3, 4]);
-    let mut checked = Checked::new(SOURCE, &Settings::default(), None);
+    let mut checked = Checked::new(SOURCE, &Settings::default(), Disguise::default());
     assert_eq!(checked.run(&[xs.whole()], &line(1, 4)), []);
     assert_eq!(xs.read_words(), [10 * (1 + 4 + 16 + 64 + 256); 4]);
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use clamber_driver::{Grid, Vendor};
 use clamber_instrument::{
-    Argument, Clang, Device, Hidden, Kernel, Launch, PROBE_BYTES, Program, RECORD_BYTES, Source,
+    Argument, Clang, Device, Hidden, Kernel, Launch, Outcome, PROBE_BYTES, Program, RECORD_BYTES,
+    Source,
 };
 use clamber_report::{Finding, Settings};
 
@@ -16,8 +17,17 @@ const CANARY: [u8; 256] = [0xA5; 256];
 pub struct Checked {
     kernel: Kernel,
     variants: HashMap<String, clamber_driver::Kernel>,
+    /// Put before each source that the driver builds.
+    pub preamble: String,
     /// Whether any launch was given local memory for its shadow.
     pub had_local_shadow: bool,
+}
+
+/// How the device that the instrumenter is told of differs from the real one.
+#[derive(Clone, Copy, Default)]
+pub struct Disguise {
+    pub local_memory: Option<u64>,
+    pub lacks_long_atomics: bool,
 }
 
 fn probe(text: &str, options: &str) -> Result<Vec<u8>, String> {
@@ -31,7 +41,7 @@ fn guarded_zeros(bytes: usize) -> Allocation {
     Allocation::of(&[&vec![0; bytes][..], &CANARY].concat())
 }
 
-fn describe(values: &[Value], grid: &Grid) -> Launch {
+fn describe(values: &[Value], grid: &Grid, measure_extents: bool) -> Launch {
     let argument = |value: &Value| match value {
         Value::Buffer(window) => Argument::Buffer(window.facts.clone()),
         Value::Local(bytes) => Argument::Local(*bytes as u64),
@@ -45,20 +55,21 @@ fn describe(values: &[Value], grid: &Grid) -> Launch {
         global: long(grid.size),
         local: Some(long(grid.group)),
         requires_local: grid.group.iter().product::<usize>() > 256,
-        measure_extents: false,
+        measure_extents,
     }
 }
 
 impl Checked {
-    /// Rewrites the kernel `run`. `local_memory` stands in for the device's own amount.
-    /// Panics if there is no clang.
-    pub fn new(text: &str, settings: &Settings, local_memory: Option<u64>) -> Self {
+    /// Rewrites the kernel `run`. Panics if there is no clang.
+    pub fn new(text: &str, settings: &Settings, disguise: Disguise) -> Self {
         let info = host().info;
+        let mut extensions = info.extensions.clone();
+        extensions.retain(|it| !(disguise.lacks_long_atomics && it.starts_with("cl_khr_int64")));
         let device = Device {
             identity: format!("{} {} {}", info.platform, info.name, info.driver_version),
-            extensions: info.extensions.join(" "),
+            extensions: extensions.join(" "),
             address_bits: usize::BITS,
-            local_memory: local_memory.unwrap_or(info.local_memory),
+            local_memory: disguise.local_memory.unwrap_or(info.local_memory),
             max_allocation: info.max_allocation,
             // Few pool slots for a spilled shadow, so that groups inherit them from one another.
             compute_units: 1,
@@ -76,17 +87,28 @@ impl Checked {
         Self {
             kernel: kernel.unwrap_or_else(|error| panic!("{text}\n{error}")),
             variants: HashMap::new(),
+            // So that a 64-bit atomic fails the build.
+            preamble: match disguise.lacks_long_atomics {
+                true => ["cmpxchg", "max"]
+                    .map(|it| format!("#undef atom_{it}\n#define atom_{it} absent\n"))
+                    .concat(),
+                false => String::new(),
+            },
             had_local_shadow: false,
         }
     }
 
     /// Panics if any part of the launch goes unchecked.
     pub fn run(&mut self, values: &[Value], grid: &Grid) -> Vec<Finding> {
-        let plan = self.kernel.plan(describe(values, grid));
+        self.outcome(values, grid, false).findings
+    }
+
+    pub fn outcome(&mut self, values: &[Value], grid: &Grid, measure_extents: bool) -> Outcome {
+        let plan = self.kernel.plan(describe(values, grid, measure_extents));
         let built = self.variants.entry(plan.variant.clone());
         let built = built.or_insert_with(|| {
             let (text, options) = &self.kernel.sources(&plan)[0];
-            host().build(text, options, "run")
+            host().build(&format!("{}{text}", self.preamble), options, "run")
         });
         self.had_local_shadow |= plan.variant.contains("_ck_local_pool");
         let record = guarded_zeros(RECORD_BYTES);
@@ -122,6 +144,6 @@ impl Checked {
         }
         let outcome = self.kernel.decode(&plan, &record.read()[..RECORD_BYTES]);
         assert_eq!(outcome.gaps, [""; 0]);
-        outcome.findings
+        outcome
     }
 }

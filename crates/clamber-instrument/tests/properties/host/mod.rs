@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use clamber_driver::{Context, DeviceId, DeviceInfo, Grid, Kernel, NO_WARNINGS, Program, Queue};
 
-pub use checked::Checked;
+pub use checked::{Checked, Disguise};
 pub use memory::Allocation;
 use memory::Window;
 

@@ -13,6 +13,11 @@ pub const FILLER: u8 = 0x11;
 
 pub const LOCAL_FENCE: u32 = 1;
 pub const GLOBAL_FENCE: u32 = 2;
+/// Beside those: the barrier is only a sub-group's.
+pub const OF_SUB_GROUP: u32 = 4;
+
+/// The size of all but a group's last sub-group.
+pub const SUB_GROUP: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -52,6 +57,32 @@ pub enum Barrier {
     Fixed(u32),
     /// Its flags come from the table.
     Chosen,
+    /// A sub-group barrier, whose flags come from the table.
+    OfSubGroup,
+}
+
+/// Sub-groups for any device, as far as a kernel needs them whose control flow is the same
+/// throughout a group, and which only votes and broadcasts unanimously.
+pub fn sub_group_functions() -> String {
+    let definitions = [
+        (
+            "get_sub_group_local_id()",
+            format!("((uint)get_local_id(0) % {SUB_GROUP})"),
+        ),
+        ("get_sub_group_size()", format!("{SUB_GROUP}u")),
+        (
+            "sub_group_barrier(flags)",
+            "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)".into(),
+        ),
+        ("sub_group_all(x)", "(x)".into()),
+        ("sub_group_broadcast(x, lane)", "(x)".into()),
+        ("sub_group_reduce_add(x)", "(x)".into()),
+    ];
+    let define = |(head, body): (&str, String)| {
+        let (name, _) = head.split_once('(').unwrap();
+        format!("#undef {name}\n#define {head} {body}\n")
+    };
+    definitions.map(define).concat()
 }
 
 /// The accesses on offer, and the barrier after them.
@@ -158,6 +189,10 @@ impl Design {
         &self.phases[interval % self.phases.len()]
     }
 
+    pub fn has_sub_groups(&self) -> bool {
+        (self.phases.iter()).any(|it| it.barrier == Barrier::OfSubGroup)
+    }
+
     pub fn uses(&self, test: impl Fn(Target) -> bool) -> bool {
         let mut accesses = self.phases.iter().flat_map(|it| &it.accesses);
         accesses.any(|it| test(it.target))
@@ -228,6 +263,7 @@ impl Phase {
             Barrier::None => String::new(),
             Barrier::Fixed(flags) => format!("barrier(FLAGS({flags}));"),
             Barrier::Chosen => "barrier(FLAGS(*fences));".into(),
+            Barrier::OfSubGroup => "sub_group_barrier(FLAGS(*fences));".into(),
         };
         _ = writeln!(text, "      }}\n    }}\n    {barrier}\n    fences++;");
         lines

@@ -11,7 +11,7 @@ use clamber_driver::Grid;
 use clamber_report::Kind::{self, DataRace, OutOfBounds, UninitializedRead};
 use fastrand::Rng;
 
-use crate::host::line;
+use crate::host::{Disguise, line};
 use crate::{pick, seeded};
 use kernel::Target::{self, Declared, First, Given, Own, Second};
 use kernel::{Access, Barrier, Design, Phase, Verb};
@@ -95,7 +95,10 @@ fn local_memory() {
 #[test]
 fn local_shadow_that_spills_beside_a_global_one() {
     let options = Options {
-        local_memory: Some(256),
+        disguise: Disguise {
+            local_memory: Some(256),
+            ..Disguise::default()
+        },
         ..Options::default()
     };
     let mut trial = Trial::new(open_design(&[First, Given, Declared], &[2, 4]), options);
@@ -130,5 +133,64 @@ fn phases_that_the_rewriter_can_reason_about() {
             &[DataRace, UninitializedRead],
             SCRIPTS,
         );
+    }
+}
+
+fn without_long_atomics(local_memory: Option<u64>) -> Options {
+    Options {
+        disguise: Disguise {
+            local_memory,
+            lacks_long_atomics: true,
+        },
+        ..Options::default()
+    }
+}
+
+#[test]
+fn shadow_words_that_change_in_halves() {
+    let unordered = Design {
+        phases: vec![Phase {
+            accesses: Access::all(&[First], &[4, 12]),
+            barrier: Barrier::None,
+        }],
+        rounds: 3,
+    };
+    for (design, local_memory, grid) in [
+        (
+            open_design(&[First, Second, Declared], &[2, 4]),
+            None,
+            line(3, 11),
+        ),
+        (open_design(&[First, Given], &[4]), Some(256), line(40, 2)),
+        (unordered, None, line(5, 4)),
+    ] {
+        let kinds = match design.uses(Target::is_local) {
+            true => &[DataRace, UninitializedRead][..],
+            false => &[DataRace],
+        };
+        let mut trial = Trial::new(design, without_long_atomics(local_memory));
+        for (_, mut rng) in seeded(0..1) {
+            trial.run(&mut rng, grid, kinds, SCRIPTS);
+        }
+    }
+}
+
+#[test]
+fn a_sub_group_barrier_orders_only_its_own() {
+    for options in [Options::default(), without_long_atomics(None)] {
+        let phase = |barrier| Phase {
+            accesses: Access::all(&[First, Declared], &[4]),
+            barrier,
+        };
+        let design = Design {
+            phases: [Barrier::OfSubGroup, Barrier::OfSubGroup, Barrier::Chosen]
+                .map(phase)
+                .into(),
+            rounds: 3,
+        };
+        let mut trial = Trial::new(design, options);
+        for (_, mut rng) in seeded(0..1) {
+            trial.run(&mut rng, line(2, 8), &[DataRace], 3 * SCRIPTS);
+        }
     }
 }

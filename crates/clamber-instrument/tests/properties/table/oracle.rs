@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use clamber_report::Kind;
 
-use super::kernel::{ARRAY_BYTES, Design, FILLER, GLOBAL_FENCE, LOCAL_FENCE, Target, Verb};
+use super::kernel::{
+    ARRAY_BYTES, Design, FILLER, GLOBAL_FENCE, LOCAL_FENCE, OF_SUB_GROUP, Target, Verb,
+};
 use super::script::{Script, Step};
 
 #[derive(Debug)]
@@ -55,9 +57,12 @@ fn happens_before(script: &Script, earlier: &Step, later: &Step) -> bool {
         false => LOCAL_FENCE,
     };
     let between = &script.fences[earlier.interval..later.interval];
+    let are_near = script.sub_group_of(earlier.item) == script.sub_group_of(later.item);
     earlier.item == later.item
         || script.group_of(earlier.item) == script.group_of(later.item)
-            && between.iter().any(|flags| flags & flag != 0)
+            && between
+                .iter()
+                .any(|flags| flags & flag != 0 && (are_near || flags & OF_SUB_GROUP == 0))
 }
 
 fn conflict(one: Verb, other: Verb) -> bool {

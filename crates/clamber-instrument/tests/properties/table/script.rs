@@ -6,7 +6,7 @@ use clamber_driver::Grid;
 use clamber_report::Kind;
 use fastrand::Rng;
 
-use super::kernel::{ARRAY_BYTES, Access, Barrier, Design, TURNS, Target};
+use super::kernel::{ARRAY_BYTES, Access, Barrier, Design, OF_SUB_GROUP, SUB_GROUP, TURNS, Target};
 use super::oracle;
 use crate::pick;
 
@@ -57,6 +57,7 @@ impl Script {
             Barrier::None => 0,
             Barrier::Fixed(flags) => flags,
             Barrier::Chosen => rng.u32(0..4),
+            Barrier::OfSubGroup => rng.u32(0..4) | rng.u32(0..4) | OF_SUB_GROUP,
         };
         Self {
             grid,
@@ -76,6 +77,11 @@ impl Script {
         let [width, height, _] = self.grid.size;
         let id = [item % width, item / width % height, item / width / height];
         [0, 1, 2].map(|axis| id[axis] / self.grid.group[axis])
+    }
+
+    /// Within its group, in a launch of one dimension.
+    pub fn sub_group_of(&self, item: usize) -> usize {
+        item % self.grid.group[0] / SUB_GROUP
     }
 
     /// The bytes of a target, in its allocation or array.

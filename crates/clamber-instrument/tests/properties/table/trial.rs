@@ -6,10 +6,10 @@ use clamber_driver::Grid;
 use clamber_report::{Check, Finding, Kind, Settings, Severity};
 use fastrand::Rng;
 
-use super::kernel::{ARRAY_BYTES, Design, TURNS, Target};
+use super::kernel::{ARRAY_BYTES, Design, TURNS, Target, sub_group_functions};
 use super::oracle;
 use super::script::{ARENA_BYTES, Script, Step};
-use crate::host::{Allocation, Checked, Value};
+use crate::host::{Allocation, Checked, Disguise, Value};
 
 pub struct Trial {
     design: Design,
@@ -23,8 +23,7 @@ pub struct Trial {
 pub struct Options {
     /// Whether some global memory starts unwritten.
     pub tracks_global: bool,
-    /// In place of the device's amount.
-    pub local_memory: Option<u64>,
+    pub disguise: Disguise,
 }
 
 impl Trial {
@@ -34,8 +33,12 @@ impl Trial {
         if options.tracks_global {
             settings.checks.insert(Check::UninitializedGlobal);
         }
+        let mut checked = Checked::new(&source, &settings, options.disguise);
+        if design.has_sub_groups() {
+            checked.preamble += &sub_group_functions();
+        }
         Self {
-            checked: Checked::new(&source, &settings, options.local_memory),
+            checked,
             tracks_global: options.tracks_global,
             design,
             source,

@@ -90,7 +90,12 @@ impl Rewritten {
     ) -> Result<Arc<Variant>, String> {
         self.variants.get(plan.variant.clone(), || {
             let units = self.kernel.sources(plan);
-            let kernel = build(context, device, &units, &self.name)
+            // Unoptimised, Intel's CPU runtime runs a shuffle as a barrier of the whole sub-group.
+            let options = match self.kernel.has_partial_exchange() {
+                true => "",
+                false => device.vendor.checking_options(),
+            };
+            let kernel = build(context, device, &units, options, &self.name)
                 .map_err(|cause| format!("the driver cannot build it with checks: {cause}"))?;
             process::run_exit_first();
             let group = InfoQuery::Group(kernel.handle(), device.handle);
@@ -123,10 +128,10 @@ pub fn build(
     context: &Context,
     device: &Device,
     units: &[(String, String)],
+    options_end: &str,
     name: &str,
 ) -> Result<Owned, String> {
-    let (context, options_end) = (context.handle(), device.vendor.checking_options());
-    let device = device.handle;
+    let (context, device) = (context.handle(), device.handle);
     let mut objects = Vec::new();
     for (text, options) in units {
         // PoCL counts warnings on the program's standard error.
@@ -158,7 +163,11 @@ pub fn probe(
     text: &str,
     options: &str,
 ) -> Result<Vec<u8>, String> {
-    let kernel = build(context, device, &[(text.into(), options.into())], "probe")?;
+    let (units, options) = (
+        [(text.into(), options.into())],
+        device.vendor.checking_options(),
+    );
+    let kernel = build(context, device, &units, options, "probe")?;
     let answer = (context.pool(device)).and_then(|pool| run_once(&pool, kernel, PROBE_BYTES));
     answer.map_err(|code| code.to_string())
 }

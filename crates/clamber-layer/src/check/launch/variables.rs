@@ -26,7 +26,8 @@ impl Request<'_> {
             let Some(Variables { bytes, source }) = variables.map_err(|it| failed(&it))? else {
                 return Ok(None);
             };
-            let kernel = rewritten::build(context, device, &[source], Variables::KERNEL);
+            let options = device.vendor.checking_options();
+            let kernel = rewritten::build(context, device, &[source], options, Variables::KERNEL);
             let kernel = kernel.map_err(|it| failed(&it))?;
             let values =
                 (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));

@@ -1,0 +1,18 @@
+# expect: out-of-bounds,data-race,barrier-divergence
+# needs: defined(cl_intel_subgroups)
+from common import build, iota, q, zeros
+
+prg = build("""
+#define KERNEL __attribute__((intel_reqd_sub_group_size(8))) kernel void
+KERNEL past_the_end(global const uint *v, global uint *out) {
+    const uint4 mine = intel_sub_group_block_read4(v + 8 + 32 * get_sub_group_id()); // FAULT
+    out[get_global_id(0)] = mine.x + mine.w;
+}
+KERNEL overlapping(global const uint *v, global uint *out) {
+    intel_sub_group_block_write2(out + 8 * get_sub_group_id(), (uint2)(v[get_global_id(0)])); // FAULT
+}
+KERNEL partial(global const uint *v, global uint *out) {
+    if (get_sub_group_local_id() < 4) out[get_global_id(0)] = intel_sub_group_block_read(v); // FAULT
+}""")
+for kernel in prg.all_kernels():
+    kernel(q, (16,), (16,), iota(64), zeros(64))
