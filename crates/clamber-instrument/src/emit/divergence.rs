@@ -277,30 +277,41 @@ impl<'a> Body<'a, '_> {
         if scope < ExecutionScope::WorkGroup && self.analysis.calls.joins_sub_groups {
             agreed = format!("(_ck_vote_across_sub_groups({CORE}, {agreed}) == _CK_ANY_TRUE)");
         }
-        self.substitutes.insert(condition.id, agreed);
-        // A final barrier gives each branch a single exit edge, which PoCL needs.
-        for operand in others
-            .iter()
-            .filter(|_| self.writer.checks.predicates_all)
-            .collect::<Vec<_>>()
-        {
-            let (text, name) = (
-                self.expression(operand),
-                format!("_ck_operand{}", operand.id),
-            );
-            let ty = format!("__typeof__((0, {}))", self.original(operand));
-            let (keep, give) = match operand.ty.bytes {
-                _ if !self.has_collective(operand) => {
-                    self.substitutes.insert(operand.id, text);
-                    continue;
-                }
-                0 => (String::new(), "(void)0"),
-                _ => (format!("{ty} {name} = "), &*name),
-            };
-            let closed =
-                format!("({{ {keep}({text}); _ck_barrier(CLK_LOCAL_MEM_FENCE); {give}; }})");
-            self.substitutes.insert(operand.id, closed);
+        if !self.writer.checks.predicates_all {
+            self.substitutes.insert(condition.id, agreed);
+            return;
         }
+        // PoCL needs a barrier at the end of each branch that has one, so that it has a single exit
+        // edge, and another where the branches meet. The first and the last operand carry that one.
+        let (open, close) = self.closed_by_barrier(node);
+        self.substitutes.insert(condition.id, open + &agreed);
+        for (index, operand) in others.iter().enumerate() {
+            let mut text = self.expression(operand);
+            if self.has_collective(operand) {
+                let (open, close) = self.closed_by_barrier(operand);
+                text = open + &text + &close;
+            }
+            if index + 1 == others.len() {
+                text += &close;
+            }
+            self.substitutes.insert(operand.id, text);
+        }
+    }
+
+    /// What goes around an expression so that a barrier follows it.
+    fn closed_by_barrier(&self, node: &Node) -> (String, String) {
+        let name = format!("_ck_operand{}", node.id);
+        let (keep, give) = match node.ty.bytes {
+            0 => (String::new(), "(void)0"),
+            _ => (
+                format!("__typeof__((0, {})) {name} = ", self.original(node)),
+                &*name,
+            ),
+        };
+        (
+            format!("({{ {keep}("),
+            format!("); _ck_barrier(CLK_LOCAL_MEM_FENCE); {give}; }})"),
+        )
     }
 }
 

@@ -17,6 +17,7 @@ kernel void together(global int *out, int n) {
     int left = ID ? 0 : 5000, turns = 0;
     while (work_group_any(left != 0)) left -= left != 0, turns++;
     out[ID] += turns;
+    out[get_global_id(0)] += ID < n - 4 ? work_group_reduce_add(1) : 0;
 }""",
     "-cl-std=CL3.0",
 )
