@@ -44,8 +44,15 @@ pub struct Source {
     statements: Vec<usize>,
     /// The same for pieces, which also end after a comma or an opening parenthesis.
     pieces: Vec<usize>,
-    /// The name of each function, and its bytes in the text from that name on.
-    functions: Vec<(String, Range<usize>)>,
+    pub functions: Vec<Definition>,
+}
+
+/// A function of a source.
+pub struct Definition {
+    pub name: String,
+    pub is_kernel: bool,
+    /// In the text, from its name on.
+    pub bytes: Range<usize>,
 }
 
 /// How well the surroundings of an occurrence agree with the source. Greater is better.
@@ -86,10 +93,11 @@ impl Source {
         let scanner = Scanner::new(&code);
         let extent = |function: Function| {
             let end = position(&code, scanner.token(function.body.end - 1));
-            (
-                function.name.to_owned(),
-                position(&code, function.name)..end + 1,
-            )
+            Definition {
+                name: function.name.to_owned(),
+                is_kernel: function.is_kernel,
+                bytes: position(&code, function.name)..end + 1,
+            }
         };
         Self {
             functions: scanner.functions().into_iter().map(extent).collect(),
@@ -100,9 +108,9 @@ impl Source {
         }
     }
 
-    /// The function that holds a byte of the text, with its extent.
-    pub fn function_at(&self, offset: usize) -> Option<&(String, Range<usize>)> {
-        self.functions.iter().find(|it| it.1.contains(&offset))
+    /// The function that holds a byte of the text.
+    pub fn function_at(&self, offset: usize) -> Option<&Definition> {
+        self.functions.iter().find(|it| it.bytes.contains(&offset))
     }
 
     fn squeeze(&self, bytes: &Range<usize>) -> Range<usize> {
@@ -127,8 +135,8 @@ impl Source {
         let around = |count| {
             &self.pieces[first.saturating_sub(count)..(last + count + 1).min(self.pieces.len())]
         };
-        let function = match self.function_at(bytes.start) {
-            Some((_, extent)) => self.squeeze(extent),
+        let function = match self.function_at(self.offsets[end - 1]) {
+            Some(function) => self.squeeze(&function.bytes),
             None => around(NEIGHBOURS)[0]..around(NEIGHBOURS).last().copied().unwrap_or(end),
         };
         let pieces = around(MAX_PIECES).windows(2).map(|it| it[0]..it[1]);

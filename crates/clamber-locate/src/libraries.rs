@@ -10,9 +10,10 @@ const SYSTEM_MODULES: [&str; 5] = [
     "/usr/local/lib/",
 ];
 
-/// How the names of the C and C++ runtimes and of Clamber's library begin, wherever they are.
-const MODULE_NAMES: [&str; 5] = [
+/// How the names of the runtimes of C, C++ and Python and of Clamber's library begin, wherever they are.
+const MODULE_NAMES: [&str; 6] = [
     "ld-linux",
+    "libpython",
     "libc.so",
     "libclamber.",
     "libpthread",
@@ -84,8 +85,9 @@ fn starts_with_any(text: &str, starts: &[&str]) -> bool {
 
 pub fn is_library_module(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
-    name.contains(".so")
-        && (starts_with_any(path, &SYSTEM_MODULES) || starts_with_any(name, &MODULE_NAMES))
+    let is_system = starts_with_any(path, &SYSTEM_MODULES) || starts_with_any(name, &MODULE_NAMES);
+    let is_python = name.starts_with("python3") || path.contains("/lib/python3");
+    (is_system && name.contains(".so")) || is_python
 }
 
 /// Its paths must be whole.

@@ -79,6 +79,10 @@ impl Search<'_> {
                     } else {
                         Tie::Nearby
                     };
+                    // A Python file that was never loaded has at most a copy.
+                    if !is_namesake && path.extension().is_some_and(|it| it == "py") {
+                        continue;
+                    }
                     examine(&path, files.any(&path), tie, &mut candidates);
                 }
             }

@@ -35,8 +35,8 @@ pub struct Sources {
 
 struct Text {
     sent: SourceText,
-    /// By the place as it was sent, without its label.
-    found: HashMap<Location, Found>,
+    /// By the place as it was sent, without its label, and by the finding's kernel.
+    found: HashMap<(Location, Option<String>), Found>,
     /// By the name that it was saved under.
     copies: HashMap<String, Option<String>>,
 }
@@ -44,8 +44,8 @@ struct Text {
 #[derive(Clone)]
 enum Found {
     Written(Location),
-    /// At this line of the text, whatever `#line` calls it, and in this function.
-    Generated(u32, Option<String>),
+    /// At this line of the text, whatever `#line` calls it. The source is named after a function.
+    Generated(u32, String),
 }
 
 /// A text in which each name that the layer has invented for a source is that of `kernel`.
@@ -84,11 +84,7 @@ impl Sources {
     pub fn place(&mut self, finding: &mut Finding) {
         for index in 0..finding.locations.len() {
             let sent = finding.locations[index].clone();
-            let placed = self.moved(&sent, finding).unwrap_or_else(|| Location {
-                file: renamed(&sent.file, finding.kernel.as_deref().unwrap_or_default()),
-                ..sent.clone()
-            });
-            if placed != sent {
+            if let Some(placed) = self.moved(&sent, finding) {
                 finding.locations[index] = placed;
                 let file = renamed(&sent.file, finding.kernel.as_deref().unwrap_or_default());
                 let by_kernel = Location {
@@ -106,12 +102,10 @@ impl Sources {
     /// None if its text is not known.
     fn moved(&mut self, sent: &Location, finding: &mut Finding) -> Option<Location> {
         let id = finding.context.texts.get(&sent.file)?.clone();
-        let program = finding.context.program.as_deref().map(Path::new);
-        let (line, function) = match self.find(&id, sent, program)? {
+        let (line, name) = match self.find(&id, sent, finding)? {
             Found::Written(place) => return Some(place.labelled(&*sent.label)),
-            Found::Generated(line, function) => (line, function),
+            Found::Generated(line, name) => (line, name),
         };
-        let name = finding.kernel.clone().or(function).unwrap_or_default();
         let family = renamed(&sent.file, &name);
         let stem = match sent.file.starts_with('<') {
             true => name,
@@ -144,8 +138,11 @@ impl Sources {
         })
     }
 
-    fn find(&mut self, id: &str, place: &Location, program: Option<&Path>) -> Option<Found> {
-        let (Text { sent, found, .. }, key) = (self.texts.get_mut(id)?, place.labelled(""));
+    fn find(&mut self, id: &str, place: &Location, finding: &Finding) -> Option<Found> {
+        let (Text { sent, found, .. }, key) = (
+            self.texts.get_mut(id)?,
+            (place.labelled(""), finding.kernel.clone()),
+        );
         if let Some(known) = found.get(&key) {
             return Some(known.clone());
         }
@@ -160,7 +157,15 @@ impl Sources {
         self.prepared.take_if(|(known, _)| known != id);
         let (_, source) =
             (self.prepared).get_or_insert_with(|| (id.into(), Source::new(&sent.text)));
-        let function = source.function_at(bytes.start).map(|it| it.0.clone());
+        let around = source.function_at(bytes.start);
+        // A race between two commands has a place in a kernel other than the finding's.
+        let launched =
+            (source.functions.iter()).find(|it| Some(&it.name) == finding.kernel.as_ref());
+        let namesake = around.filter(|it| it.is_kernel).or(launched).or(around);
+        let name = namesake
+            .map(|it| it.name.clone())
+            .or_else(|| finding.kernel.clone());
+        let program = finding.context.program.as_deref().map(Path::new);
         let search = Search {
             base: &self.base,
             sent,
@@ -170,7 +175,10 @@ impl Sources {
         };
         let outcome = match search.run(&mut self.files) {
             Some(place) => Found::Written(place),
-            None => Found::Generated(lines(&sent.text[..start]).count() as u32 + 1, function),
+            None => Found::Generated(
+                lines(&sent.text[..start]).count() as u32 + 1,
+                name.unwrap_or_default(),
+            ),
         };
         Some(found.entry(key).or_insert(outcome).clone())
     }

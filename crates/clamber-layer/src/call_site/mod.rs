@@ -121,9 +121,12 @@ impl CallSite {
         self.0.as_ref().is_some_and(|it| it.is_from_pyopencl)
     }
 
-    /// The Python line, if the call came from one.
+    /// The Python line, if the call came from one. Generated code is passed over if it can be.
     pub fn line(&self) -> Option<Location> {
-        Some(self.0.as_ref()?.python.first()?.place())
+        let mut places = self.0.as_ref()?.python.iter().map(|line| line.place());
+        let is_written =
+            |place: &Location| !(place.file.starts_with('<') && place.source.is_empty());
+        places.clone().find(is_written).or_else(|| places.next())
     }
 
     /// This call as a part of a finding. `label` says what it did, as in "released here".

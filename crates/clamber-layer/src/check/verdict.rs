@@ -1,6 +1,6 @@
 //! Reports each call that fails, once, with whatever its hook could say about why.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use clamber_intercept::call::guard;
@@ -8,6 +8,7 @@ use clamber_intercept::driver::Code;
 use clamber_report::{Check, Finding, Message};
 use opencl_sys::cl_int;
 
+use crate::check::launch::Facts;
 use crate::check::ordering::Timestamp;
 use crate::check::{explain, launcher};
 use crate::interpreter::python;
@@ -20,6 +21,8 @@ pub struct Verdict {
     reported: Cell<bool>,
     /// The place in the order of the command that it enqueues.
     pub stamp: Cell<Option<Arc<Timestamp>>>,
+    /// What its findings say of the launch that it makes.
+    pub launch: OnceCell<Arc<Facts>>,
     /// Whether it gives the object that it makes to a callback.
     pub has_callback: Cell<bool>,
 }

@@ -20,7 +20,6 @@ import sys
 import threading
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from itertools import pairwise
 from types import CellType, FrameType, FunctionType
 from typing import Any
 
@@ -155,7 +154,8 @@ def rebind_locals(old: type, new: type) -> None:
         )
         if is_exposed or not code.co_nlocals or old.__name__ not in code.co_names:
             continue
-        steps = pairwise(dis.get_instructions(code))
+        listing = list(dis.get_instructions(code))
+        steps = zip(listing, listing[1:])  # noqa: RUF007 (`pairwise` needs Python 3.10)
         if any(a.argval == old.__name__ and "STORE_FAST" in b.opname for a, b in steps):
             names = frame.f_locals
             names.update({name: new for name, it in names.items() if it is old})

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use clamber_instrument::{Layout, Number, Parameter, Shape, Space};
+use clamber_intercept::decode::{Launch, Work};
 use clamber_intercept::launch::NdRange;
 use clamber_report::units::sides;
 use clamber_report::{Finding, Role};
 
 use crate::call_site::CallSite;
+use crate::check::command::Command;
 use crate::check::objects::{Argument, Build, Kernel};
 use crate::check::origin::{self, texts};
+use crate::check::sources;
 
 /// How many elements or fields of a value are shown.
 const MAX_PARTS: usize = 16;
@@ -33,30 +36,46 @@ enum Value {
     Other,
 }
 
+/// Names the kernel and the launch in a finding about the call that enqueues `command`.
+pub fn described(command: &Command, finding: Finding) -> Finding {
+    let Work::Launch(Launch {
+        kernel: Some(kernel),
+        range,
+        ..
+    }) = &command.work
+    else {
+        return finding;
+    };
+    let parameters = sources::parameters(kernel).unwrap_or_default();
+    Facts::of(command, kernel, range).describe(finding.in_kernel(&*kernel.name), &parameters)
+}
+
 impl Facts {
-    /// Counts a launch that the current call makes.
+    /// Those of the launch that the current call makes, which is counted the first time.
     ///
     /// No lock may be held, as for [`CallSite::here`].
-    pub fn new(
-        kernel: &Kernel,
-        build: Option<Arc<Build>>,
-        range: &NdRange,
-        arguments: &[Argument],
-    ) -> Self {
+    pub fn of<'a>(command: &'a Command, kernel: &Kernel, range: &NdRange) -> &'a Arc<Self> {
+        let new = || Arc::new(Self::new(command, kernel, range));
+        command.call.state.launch.get_or_init(new)
+    }
+
+    fn new(command: &Command, kernel: &Kernel, range: &NdRange) -> Self {
         let value = |argument: &Argument| match argument {
             Argument::Bytes { bytes, .. } => Value::Bytes(bytes.to_vec()),
             Argument::Size(size) => Value::Size(*size),
             _ => Value::Other,
         };
+        let values = kernel.setup.lock().arguments.iter().map(value).collect();
+        let executable = kernel.program.executable(command.queue.device.handle);
         Self {
             numbers: origin::note_launch(&kernel.name, kernel.program.is_own),
             site: CallSite::here(),
-            build,
+            build: executable.ok().map(|it| it.build.clone()),
             dimensions: (range.dimensions as usize).min(3),
             global: range.global.map(|_| NdRange::padded(range.global, 1)),
             local: range.local.map(|_| NdRange::padded(range.local, 1)),
             offset: NdRange::padded(range.offset, 0),
-            values: arguments.iter().map(value).collect(),
+            values,
         }
     }
 

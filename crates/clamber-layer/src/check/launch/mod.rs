@@ -18,7 +18,7 @@ use clamber_intercept::driver::InfoQuery;
 use clamber_intercept::launch::NdRange;
 use clamber_intercept::objects::Live;
 use clamber_report::{Check, Filter, Finding, Message, Settings};
-use facts::Facts;
+pub use facts::{Facts, described};
 use opencl_sys::*;
 pub use pending::{collect_ended, drain, exit, without_waiting};
 pub use rewritten::{Level, Rewritten, probe};
@@ -81,19 +81,17 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
         return None;
     };
     let setup = kernel.setup.lock().clone();
-    let executable = kernel.program.executable(command.queue.device.handle);
-    let build = executable.ok().map(|it| it.build.clone());
     let request = Request {
         command,
         kernel,
         arguments: &setup.arguments,
         range: &launch.range,
-        facts: Arc::new(Facts::new(kernel, build, &launch.range, &setup.arguments)),
+        facts: Facts::of(command, kernel, &launch.range).clone(),
     };
     let reason = if let Some(mut finding) = request.crash_risk() {
         if launcher::wants(Check::Api) {
             finding.message = format!("{} is not valid: {}", call.name, finding.message);
-            call.report(request.described(finding));
+            call.report(described(command, finding));
         }
         "the launch is not valid".to_owned()
     } else if !request.is_valid() {
@@ -111,12 +109,6 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
 }
 
 impl Request<'_> {
-    /// Names the kernel and the launch in a finding about the call.
-    fn described(&self, finding: Finding) -> Finding {
-        let parameters = sources::parameters(self.kernel).unwrap_or_default();
-        (self.facts).describe(finding.in_kernel(&*self.kernel.name), &parameters)
-    }
-
     /// The kernel's `reqd_work_group_size`.
     fn required_group(&self) -> Option<[usize; 3]> {
         let group = InfoQuery::Group(self.kernel.handle, self.command.queue.device.handle);
@@ -205,7 +197,7 @@ impl Request<'_> {
     }
 
     fn run_native(&self, why: Message) -> Option<()> {
-        let explain = |code| Some(self.described(self.explain(code)?));
+        let explain = |code| Some(described(self.command, self.explain(code)?));
         command::run(self.command, &[], explain)?;
         if !work_sizes::is_empty(self.range) {
             self.lose_track_of_writes();

@@ -13,7 +13,7 @@ use super::arguments::{Binding, mismatches};
 use super::pending::{self, CheckedLaunch};
 use super::rewritten::Variant;
 use super::shadows::Shadow;
-use super::{Level, Request, started, work_sizes};
+use super::{Level, Request, described, started, work_sizes};
 use crate::check::{command, launcher, sources};
 
 /// NVIDIA counts a few bytes of its own in a kernel's local memory, which the limit leaves out.
@@ -110,7 +110,7 @@ impl Request<'_> {
         let _ = driver::flush(queue.handle);
         if launcher::wants(Check::Host) {
             let findings = mismatches(&rewritten, self.arguments).into_iter();
-            launcher::send(findings.map(|it| Message::Finding(self.described(it))));
+            launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
         }
         Ok(())
     }

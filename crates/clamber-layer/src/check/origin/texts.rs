@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use clamber_cache::cache_key;
+use clamber_clc::line_start;
 use clamber_intercept::outbox;
 use clamber_intercept::process::PerProcess;
 use clamber_report::{Finding, Location, Message, Role, SourceText};
@@ -95,19 +96,16 @@ fn attach_from(finding: &mut Finding, builds: &[Arc<Built>]) {
         if finding.context.texts.contains_key(&place.file) {
             continue;
         }
-        let texts =
+        let mut texts =
             (builds.iter().rev()).flat_map(|built| built.texts.iter().map(move |it| (built, it)));
-        let mut named = texts.filter(|(_, text)| match &text.header {
-            Some(name) => *name == place.file,
-            None => is_invented(&place.file),
-        });
-        let found = match named.clone().nth(1) {
-            None => named.next(),
-            Some(_) => named.find(|(_, it)| {
-                clamber_clc::line_start(&it.text, place.line, &place.source).is_some()
-            }),
+        let holds_place = |(_, text): &(_, &Text)| {
+            let is_named = match &text.header {
+                Some(name) => *name == place.file,
+                None => is_invented(&place.file),
+            };
+            is_named && line_start(&text.text, place.line, &place.source).is_some()
         };
-        if let Some((built, text)) = found {
+        if let Some((built, text)) = texts.find(holds_place) {
             send_once(built, text);
             (finding.context.texts).insert(place.file.clone(), text.id.clone());
         }

@@ -10,6 +10,7 @@ use opencl_sys::*;
 
 use super::shared;
 use crate::check::command::Command;
+use crate::check::launch::described;
 use crate::check::lifetimes::{self, Fault, with_article};
 use crate::check::objects::{Argument, Kernel, Takes};
 use crate::check::verdict::{Call, Judge};
@@ -143,7 +144,7 @@ fn vet_at_launch(
     argument: &Argument,
 ) -> Option<()> {
     let call = command.call;
-    let refuse = |finding| call.refuse(CL_INVALID_KERNEL_ARGS, finding);
+    let refuse = |finding| call.refuse(CL_INVALID_KERNEL_ARGS, described(command, finding));
     let (released, address) = match argument {
         Argument::Bytes { bytes, memory, .. } => {
             // A number can happen to equal a handle.
@@ -198,7 +199,7 @@ fn vet_at_launch(
         ),
     });
     match memory.and_then(|it| it.shared_range()) {
-        Some(range) if !range.is_gone() => call.report(finding),
+        Some(range) if !range.is_gone() => call.report(described(command, finding)),
         _ => refuse(finding),
     }
     Some(())
