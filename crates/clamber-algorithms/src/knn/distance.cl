@@ -36,11 +36,15 @@ INLINE bool is_finite_point(__global const T *point) {
 /* A candidate neighbour. */
 typedef struct __attribute__((aligned(8))) {
     uint row;
+#if IS_DOUBLE
+    /* Mesa 25.0 loses stores to a list of these if it has to pad them itself. */
+    uint padding;
+#endif
     T score;
 } Entry;
 
 INLINE Entry entry_of(T score, uint row) {
-    const Entry entry = {row, score};
+    const Entry entry = {.row = row, .score = score};
     return entry;
 }
 
