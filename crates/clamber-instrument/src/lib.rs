@@ -12,6 +12,7 @@
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod analysis;
+mod arithmetic;
 mod emit;
 mod explain;
 mod ids;

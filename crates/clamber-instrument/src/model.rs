@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
 use crate::analysis::Idioms;
+use crate::arithmetic::Operation;
 use crate::ids::{CallId, FactId, RegionId, SiteId, UnitId};
 use crate::{Layout, Parameter, Space};
 
@@ -73,6 +74,8 @@ pub(crate) struct Site {
     pub call: Option<CallId>,
     /// Whether it is an access whose address depends on what the kernel has read.
     pub is_indirect: bool,
+    /// What it computes, if `--numerics` checks that.
+    pub operation: Option<Operation>,
     /// For a collective call, whether `clamber_stopped` affects which work-items reach it.
     pub follows_stop_flag: bool,
     /// For a collective call, whether it needs only a sub-group.

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use clamber_clc::tokens;
 
 use super::hook::AccessHook;
+use super::numerics::Numerics;
 use super::{Body, Writer};
 use crate::ids::{InstanceId, UnitId};
 use crate::source::{Span, pragma};
@@ -101,6 +102,7 @@ impl<'a> Writer<'a> {
             top: String::new(),
             substitutes: HashMap::new(),
             predication: None,
+            numerics: Numerics::default(),
         };
         let mut outer: BTreeSet<_> = function.parameters.iter().copied().collect();
         node.each(&mut |it| match it.kind {
@@ -114,6 +116,9 @@ impl<'a> Writer<'a> {
             if let Some(setup) = body.hook.at_declaration(variable, &mut body.top) {
                 let _ = writeln!(body.top, "{setup};");
             }
+        }
+        if body.writer.checks.numerics {
+            body.begin_numerics(node);
         }
         body.begin_predication(node);
         let text = body.statement(node);

@@ -27,7 +27,7 @@ const MAX_ALIGNMENT: u64 = 128;
 
 pub(super) struct MemoryChecks<'a> {
     pub analysis: &'a Analysis<'a>,
-    checks: Checks,
+    pub checks: Checks,
     /// Whether each access is checked against its regions.
     is_checked: TiVec<AccessId, bool>,
     /// The regions whose bounds the state holds, and whether each has a private map of its

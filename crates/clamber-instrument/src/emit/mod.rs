@@ -16,6 +16,7 @@ mod images;
 mod kernel;
 mod loops;
 mod memory_checks;
+mod numerics;
 mod padding;
 mod predication;
 mod regions;
@@ -88,6 +89,7 @@ struct Writer<'a> {
     locks: HashMap<SiteId, u32>,
     votes: bool,
     has_copies: bool,
+    numerics: numerics::Needs,
     gaps: BTreeSet<String>,
 }
 
@@ -104,6 +106,7 @@ struct Body<'a, 'w> {
     substitutes: HashMap<NodeId, String>,
     /// Set if only part of a group might reach a collective call.
     predication: Option<predication::Predication>,
+    numerics: numerics::Numerics,
 }
 
 pub(crate) fn rewrite(
@@ -150,7 +153,12 @@ fn write(
     writer.sites.path = None;
     let body = writer.body(InstanceId::KERNEL, &mut memory);
     writer.write_kernel(&writer.entry_and_exit(&memory), &body);
-    writer.finish(&memory, site_bits)
+    let needs = std::mem::take(&mut writer.numerics);
+    let mut model = writer.finish(&memory, site_bits);
+    if checks.numerics {
+        needs.add_to(&mut model);
+    }
+    model
 }
 
 impl<'a> Writer<'a> {
@@ -167,6 +175,7 @@ impl<'a> Writer<'a> {
             locks: HashMap::new(),
             votes: false,
             has_copies: false,
+            numerics: numerics::Needs::default(),
             gaps: BTreeSet::new(),
         }
     }
@@ -218,8 +227,16 @@ impl<'a> Body<'a, '_> {
     }
 
     fn expression(&mut self, node: &'a Node) -> String {
-        let substitute = self.substitutes.remove(&node.id);
-        if let Some(text) = substitute.or_else(|| self.cleared_literal(node)) {
+        match self.substitutes.remove(&node.id) {
+            Some(text) => text,
+            None if self.writer.checks.numerics => self.numeric_expression(node),
+            None => self.unfollowed_expression(node),
+        }
+    }
+
+    /// An expression with all checks but those of the numbers that it makes or moves itself.
+    fn unfollowed_expression(&mut self, node: &'a Node) -> String {
+        if let Some(text) = self.cleared_literal(node) {
             return text;
         }
         match &node.kind {

@@ -28,6 +28,9 @@ impl MemoryChecks<'_> {
         if self.analysis.has_persistent_variables() {
             text += "__global uchar *variables;\n";
         }
+        if self.checks.numerics {
+            text += "__private _ck_origins *origins;\nuint zero;\n";
+        }
         text
     }
 
@@ -71,6 +74,7 @@ impl MemoryChecks<'_> {
         let variables = (self.analysis.has_persistent_variables())
             .then(|| "_ck->variables = _ck_variables".to_owned());
         let regions = self.regions.keys().filter_map(statement);
-        regions.chain(variables).collect()
+        let numerics = self.checks.numerics.then(|| "_CK_ENTER_NUMERICS".into());
+        regions.chain(variables).chain(numerics).collect()
     }
 }

@@ -167,10 +167,13 @@ impl<'a> Body<'a, '_> {
             } else {
                 let value = declarator.value();
                 let clearing = self.clear_variable(variable, value).filter(|_| is_private);
+                let first_value = value.filter(|_| is_private);
+                let origins = first_value.and_then(|it| self.after_initializer(index, it));
                 let setup = Vec::from_iter(
                     clearing
                         .into_iter()
-                        .chain(self.hook.at_declaration(index, &mut self.top)),
+                        .chain(self.hook.at_declaration(index, &mut self.top))
+                        .chain(origins),
                 );
                 let setup = setup.join(", ");
                 if setup.is_empty() {

@@ -24,6 +24,7 @@ impl Explainer<'_> {
                 Some((self.sides(fault, site)?.0.earlier, "the earlier access"))
             }
             layout::COPY_PENDING => Some((self.site(fault.other_site())?, "the copy")),
+            layout::NON_FINITE => Some((self.site(Self::store_of(fault))?, "the store")),
             _ => None,
         }
     }

@@ -233,6 +233,9 @@ impl<'a> Explainer<'a> {
                     leaves_rows || has_zero_index(race.either(|it, _| it.is_indirect))
                 })
             }
+            layout::NON_FINITE | layout::UNDEFINED_ARITHMETIC => {
+                may_use_zero && self.has_zero_operand(fault, site)
+            }
             _ => false,
         }
     }

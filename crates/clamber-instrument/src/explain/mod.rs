@@ -9,6 +9,7 @@ pub(crate) mod headers;
 mod images;
 mod memory;
 mod names;
+mod numerics;
 mod race;
 
 use clamber_report::{Check, Finding};
@@ -62,6 +63,7 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
         ));
     }
     gaps.extend(explainer.group_gaps(&record));
+    gaps.extend(explainer.lost_origins());
     if !explainer.has(Check::Barriers) && faults.iter().any(|it| it.kind == layout::DIVERGENCE) {
         let gap = "only part of a work-group came to a call with a barrier, which was left out";
         gaps.push(gap.into());
@@ -132,6 +134,8 @@ impl Explainer<'_> {
             layout::BAD_SAMPLER => Some(self.bad_sampler(fault, site)),
             layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
             layout::UNKNOWN_EVENT => self.unknown_event(fault, site),
+            layout::NON_FINITE => self.non_finite(fault, site),
+            layout::UNDEFINED_ARITHMETIC => self.undefined_arithmetic(fault, site),
             layout::SPIN => Some(self.spin(fault, site)),
             layout::CYCLE | layout::TIMED_OUT => self.stopped(fault, site),
             _ => None,

@@ -29,6 +29,8 @@ const COMPOSITES: [&str; 12] = [
     "StringLiteral",
 ];
 
+const LISTS: [&str; 2] = ["InitListExpr", "CompoundLiteralExpr"];
+
 /// Adds a unit to `tree`, and returns clang's diagnostics.
 pub(crate) fn parse(
     clang: &Clang,
@@ -184,9 +186,10 @@ impl Lowering<'_> {
         }
         Node {
             id: self.tree.nodes.into(),
-            kind,
             span,
             ty,
+            is_list: kind == Kind::Other && LISTS.contains(&&*raw.kind),
+            kind,
             children,
         }
     }
@@ -387,14 +390,14 @@ impl Lowering<'_> {
             .next()
             .unwrap_or_default();
         let components = components_of(accessor, count);
-        self.make(
-            raw,
-            Kind::Components {
-                arrow: base.pointee().is_some(),
-                components,
-            },
-            children,
-        )
+        let arrow = base.pointee().is_some();
+        let is_of_lvalue = arrow || &*raw.inner[0].value_category == "lvalue";
+        let node = self.make(raw, Kind::Components { arrow, components }, children);
+        // Clang shows no load above a swizzle that repeats a component.
+        match is_of_lvalue && &*raw.value_category != "lvalue" {
+            true => self.make(raw, Kind::Load, vec![node]),
+            false => node,
+        }
     }
 
     /// Fills in how each variable is used.

@@ -81,6 +81,8 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub span: Span,
     pub ty: Type,
+    /// Whether it is a list of initialisers, or a literal that is made of one.
+    pub is_list: bool,
     /// In the order of the source. `children.rs` gives them their names.
     children: Vec<Node>,
 }
