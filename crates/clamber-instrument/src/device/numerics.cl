@@ -85,6 +85,16 @@ typedef struct {
 #define _CK_ENTER_GROUP_ORIGINS
 #endif
 
+/* Branches and inlining make a small kernel fast, and a large one slow to build. */
+#if _CK_MANY_NUMBERS
+#define _CK_HELPER_LINKAGE __attribute__((noinline))
+#define _CK_MOVE(is_needed, to, from, bytes) _ck_move(_ck->origins, to, from, bytes)
+#else
+#define _CK_HELPER_LINKAGE __attribute__((always_inline))
+#define _CK_MOVE(is_needed, to, from, bytes) \
+    (is_needed ? _ck_move(_ck->origins, to, from, bytes) : (void)0)
+#endif
+
 /* The table is apart from the rest of the state, which can then stay in registers. `zero` is always
  * that, but no compiler can know. */
 #define _CK_ENTER_NUMERICS                                                                         \
@@ -228,6 +238,7 @@ _CK_COLD void _ck_set_origin(_CK_ORIGINS, ulong key, bool has_one,
 
 /* Follows a copy of some bytes. The ranges may overlap. */
 _CK_COLD void _ck_move(_CK_ORIGINS, ulong to, ulong from, uint bytes) {
+    if (table->count == 0 && !(_CK_FOLLOWS_LOCAL && table->group->is_used)) return;
     for (uint i = 0; i + 1 < bytes; i += 2) {
         const uint at = to > from ? (bytes & ~1u) - 2 - i : i;
         _ck_origin origin;

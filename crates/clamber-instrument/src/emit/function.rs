@@ -191,12 +191,12 @@ impl<'a> Writer<'a> {
         let name = format!("_ck_{}_{number}", function.name);
         if number == next {
             // The state stays in registers only if every function that takes it is inlined.
-            let is_small = self.analysis.calls.instances.len() <= 64
-                || self.analysis.calls.synchronises(instance);
-            let inline = if is_small && self.units.len() == 1 {
-                "__attribute__((always_inline)) "
-            } else {
-                ""
+            let calls = &self.analysis.calls;
+            let inline = match calls.synchronises(instance) {
+                _ if self.units.len() > 1 => "",
+                false if self.checks.numerics => "_CK_HELPER_LINKAGE ",
+                false if calls.instances.len() > 64 => "",
+                _ => "__attribute__((always_inline)) ",
             };
             let (pragma, head) = (self.contraction(function), self.head(function, &name));
             let mut text = format!("{pragma}\n{inline}{head} {{\n{body}\n}}\n");

@@ -117,7 +117,7 @@ impl Operation {
             "acos" | "asin" | "acospi" | "asinpi" => {
                 "the argument must be from -1 to 1: if it is outside only by rounding, `clamp` it"
             }
-            "fast_normalize" => "treat a vector of length 0 apart",
+            "normalize" | "fast_normalize" => "treat a vector of length 0 apart",
             "exp" | "exp2" | "exp10" => {
                 "subtract the greatest argument from all of them first, as in a softmax, or limit \
                  the argument"

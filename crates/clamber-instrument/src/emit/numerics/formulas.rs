@@ -48,6 +48,7 @@ impl<'a> Body<'a, '_> {
         result: Format,
         fill: &str,
     ) -> String {
+        self.writer.numerics.steps += 1;
         let site = name.map_or(SiteId::NONE, |name| {
             let operation = Operation {
                 name: name.into(),

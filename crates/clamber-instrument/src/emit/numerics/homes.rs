@@ -161,9 +161,10 @@ impl<'a> Body<'a, '_> {
 
     /// An expression that follows a copy.
     pub(super) fn moved(&mut self, to: &Home, from: Option<&Home>, bytes: u64) -> String {
+        self.writer.numerics.steps += 1;
         self.writer.numerics.follows_local |= to.is_local && from.is_some();
         format!(
-            "({} ? _ck_move({ORIGINS}, {}, {}, {bytes}) : (void)0)",
+            "_CK_MOVE({}, {}, {}, {bytes})",
             Home::may_have_origins([to].into_iter().chain(from)),
             to.key,
             Home::source(from)
@@ -189,7 +190,9 @@ impl<'a> Body<'a, '_> {
         let (id, original, name) = (node.id, self.original(node), value(node));
         let key = |space| Home::at_address(&name, space).key;
         let of_lvalue = |saved: String| {
-            format!("(*({{ __typeof__(&({original})) {name} = &({text}); _ck_saved{id} = {saved}; {name}; }}))")
+            format!(
+                "(*({{ __typeof__(&({original})) {name} = &({text}); _ck_saved{id} = {saved}; {name}; }}))"
+            )
         };
         match capture {
             Capture::Address(space) => of_lvalue(key(space)),
@@ -264,9 +267,10 @@ impl<'a> Body<'a, '_> {
         let variables = &self.analysis.tree.variables;
         match (&object.kind, &object.root().kind) {
             (&Kind::Variable(id), _) if space == Space::Private => self.variable_home(id),
-            (Kind::Components { .. }, _) => {
-                Home::lasting(self.capture(object.operand(), Capture::Pointee(space)), space)
-            }
+            (Kind::Components { .. }, _) => Home::lasting(
+                self.capture(object.operand(), Capture::Pointee(space)),
+                space,
+            ),
             // The compiler folds the offset, and can then keep the variable in registers.
             (_, &Kind::Variable(id)) if space == Space::Private && !variables[id].is_pointed_to => {
                 Home::of_variable(id).plus(match is_fixed {

@@ -30,11 +30,15 @@ const GROUP_ORIGINS: u64 = 15;
 const GROUP_SLOTS: u64 = 256;
 const GROUP_TABLE_BYTES: u64 = 24 * GROUP_ORIGINS + 4 * GROUP_SLOTS + 8;
 
+/// With more moves and operations than this, the checks are shaped for a short build.
+const MAX_INLINED_STEPS: usize = 200;
+
 /// What the device code must provide for a kernel.
 #[derive(Default)]
 pub(super) struct Needs {
     follows_local: bool,
     operand_bytes: u64,
+    steps: usize,
 }
 
 impl Needs {
@@ -42,6 +46,7 @@ impl Needs {
         let macros = [
             ("NUMERICS", 1),
             ("FOLLOWS_LOCAL", self.follows_local.into()),
+            ("MANY_NUMBERS", (self.steps > MAX_INLINED_STEPS).into()),
             ("OPERAND_BYTES", self.operand_bytes.max(8)),
             ("GROUP_ORIGINS", GROUP_ORIGINS),
             ("GROUP_SLOTS", GROUP_SLOTS),
