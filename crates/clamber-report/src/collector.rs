@@ -14,7 +14,7 @@ const UNFINISHED: &str =
     "the program ended before the launch's results were read, so its faults are unknown";
 
 /// What two findings must share to have one cause.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Cause {
     kind: Kind,
     severity: Severity,
@@ -49,6 +49,13 @@ impl Cause {
             places,
             callers: callers.collect(),
         }
+    }
+
+    /// Whether `other` is this cause in a launch that came to only some of its places.
+    fn includes(&self, other: &Self) -> bool {
+        (self.kind, self.severity) == (other.kind, other.severity)
+            && (&self.kernel, &self.message) == (&other.kernel, &other.message)
+            && (other.places.iter()).all(|place| self.places.binary_search(place).is_ok())
     }
 }
 
@@ -161,6 +168,15 @@ impl Collector {
         finding.locations.splice(..0, places(Role::Main));
         finding.locations.extend(places(Role::Cause));
         let cause = Cause::of(&finding, &calls);
+        // Such a finding gathers all the places at which a launch misuses one buffer.
+        if [Kind::OutOfBounds, Kind::UninitializedRead].contains(&cause.kind)
+            && !self.causes.contains_key(&cause)
+        {
+            let wider = self.causes.iter().filter(|it| it.0.includes(&cause));
+            if let Some(index) = wider.filter_map(|it| *it.1).min() {
+                self.causes.insert(cause.clone(), Some(index));
+            }
+        }
         if let Some(known) = self.causes.get(&cause) {
             let first = &mut self.findings[(*known)?];
             first.count = first.count.saturating_add(finding.count);

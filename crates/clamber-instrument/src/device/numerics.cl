@@ -76,9 +76,7 @@ typedef struct {
 #if _CK_FOLLOWS_LOCAL
 #define _CK_GROUP_HAS_ORIGINS (_CK_HAS_ORIGINS || _CK_UNLIKELY(_ck->origins->group->is_used))
 #define _CK_ENTER_GROUP_ORIGINS                                                                    \
-    __local _ck_group_origins _ck_shared_origins;                                                  \
-    _ck_clear_origins(_ck->origins->group = &_ck_shared_origins, _ck->core.local_id,               \
-                      _ck->core.local_size);                                                       \
+    _ck_enter_group_origins(_ck->origins, &_ck->core, _ck_scratch + _CK_GROUP_ORIGINS_AT);         \
     _ck_barrier(CLK_LOCAL_MEM_FENCE)
 #else
 #define _CK_GROUP_HAS_ORIGINS _CK_HAS_ORIGINS
@@ -91,14 +89,14 @@ typedef struct {
 #define _CK_MOVE(is_needed, to, from, bytes) _ck_move(_ck->origins, to, from, bytes)
 #else
 #define _CK_HELPER_LINKAGE __attribute__((always_inline))
-#define _CK_MOVE(is_needed, to, from, bytes) \
+#define _CK_MOVE(is_needed, to, from, bytes)                                                       \
     (is_needed ? _ck_move(_ck->origins, to, from, bytes) : (void)0)
 #endif
 
 /* The table is apart from the rest of the state, which can then stay in registers. `zero` is always
  * that, but no compiler can know. */
 #define _CK_ENTER_NUMERICS                                                                         \
-    _ck->zero = _ck_launch.word[_CK_ID_BITS_WORD] >> 8; \
+    _ck->zero = _ck_launch.word[_CK_ID_BITS_WORD] >> 8;                                            \
     _ck_origins _ck_own_origins;                                                                   \
     _ck_enter_origins(_ck->origins = &_ck_own_origins, &_ck->core);                                \
     _CK_ENTER_GROUP_ORIGINS
@@ -111,8 +109,10 @@ _CK_INLINE void _ck_enter_origins(_CK_ORIGINS, _CK_CORE) {
     table->shape = core->shape;
 }
 
-_CK_INLINE void _ck_clear_origins(volatile __local _ck_group_origins *group, uint id, uint size) {
-    for (uint i = id; i < sizeof *group / 4; i += size) ((volatile __local uint *)group)[i] = 0;
+_CK_INLINE void _ck_enter_group_origins(_CK_ORIGINS, _CK_CORE, __local uchar *room) {
+    __local uint *words = (__local uint *)(room + (-(size_t)room & 7));
+    table->group = (__local _ck_group_origins *)words;
+    for (uint i = core->local_id; i < sizeof *table->group / 4; i += core->local_size) words[i] = 0;
 }
 
 /* The user's code may hide the name `any`. */
@@ -161,8 +161,8 @@ _CK_COLD bool _ck_find_origin(_CK_ORIGINS, ulong key, __private _ck_origin *orig
 #if _CK_FOLLOWS_LOCAL
     if (key >> 56 == 1) {
         const uint slot = table->group->slot[(uint)key / 4 % _CK_GROUP_SLOTS], bytes = slot & 15;
-        const bool is_its =
-            slot & _CK_FOR_ANY_ADDRESS ? (uint)key % bytes == 0 : slot >> 9 << 9 == _CK_SLOT_ADDRESS(key);
+        const bool is_its = slot & _CK_FOR_ANY_ADDRESS ? (uint)key % bytes == 0
+                                                       : slot >> 9 << 9 == _CK_SLOT_ADDRESS(key);
         if (slot == 0 || !is_its) return false;
         volatile __local _ck_origin *shared = table->group->origin + (slot >> 4 & 15);
         origin->first = shared->first;
@@ -287,10 +287,11 @@ _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong
                     key != 0 && _ck_find_origin(table, key + (source + step) % lanes * bytes, &other);
                 /* A NaN explains a NaN best. Where `fmin` and its like could have returned a
                  * deliberate infinity just as well, they have. */
-                const uint score =
-                    rule == _CK_RETURNS_AN_OPERAND
-                        ? 1 + 2 * (its_class == class_of_result) + !is_made
-                        : 1 + 2 * ((its_class == _CK_IS_NAN) == (class_of_result == _CK_IS_NAN)) + is_made;
+                const bool is_returned = rule == _CK_RETURNS_AN_OPERAND;
+                const bool explains =
+                    is_returned ? its_class == class_of_result
+                                : (its_class == _CK_IS_NAN) == (class_of_result == _CK_IS_NAN);
+                const uint score = 1 + 2 * explains + (is_made != is_returned);
                 if (score < best || (score == best && !(is_made && other.time < origin.time)))
                     continue;
                 best = score;
@@ -338,7 +339,8 @@ _CK_COLD void _ck_check_store(_CK_ORIGINS, uint site, ulong from,
         const bool has_one = _ck_find_origin(table, from + at, &origin);
         const uint size = has_one ? origin.bytes : unit ? unit : at % 4 ? 0 : 4;
         if (size == 0 || at + size > bytes || (unit && !(lanes >> at / unit & 1))) continue;
-        if (!_ck_class(_ck_bits((const volatile __private uchar *)value + at, size), size)) continue;
+        const ulong bits = _ck_bits((const volatile __private uchar *)value + at, size);
+        if (!_ck_class(bits, size)) continue;
         if (has_one)
             _ck_report_origin(table, &origin, site);
         else if (has_lost)

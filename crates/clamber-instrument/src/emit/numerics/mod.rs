@@ -50,13 +50,15 @@ impl Needs {
             ("OPERAND_BYTES", self.operand_bytes.max(8)),
             ("GROUP_ORIGINS", GROUP_ORIGINS),
             ("GROUP_SLOTS", GROUP_SLOTS),
+            ("GROUP_ORIGINS_AT", model.scratch_bytes),
         ];
         for unit in &mut model.units {
             for (name, value) in macros {
                 let _ = writeln!(unit.macros, "#define _CK_{name} {value}");
             }
         }
-        model.local_overhead += u64::from(self.follows_local) * GROUP_TABLE_BYTES;
+        // Eight bytes more, to align it.
+        model.scratch_bytes += u64::from(self.follows_local) * (GROUP_TABLE_BYTES + 8);
     }
 }
 

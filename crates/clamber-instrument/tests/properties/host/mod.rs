@@ -20,7 +20,7 @@ pub enum Value {
 
 pub struct Host {
     device: DeviceId,
-    info: &'static DeviceInfo,
+    pub info: &'static DeviceInfo,
     context: Context,
     queue: Queue,
 }

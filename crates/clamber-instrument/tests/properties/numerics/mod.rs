@@ -3,14 +3,14 @@
 
 use clamber_report::{Check, Settings};
 
-use crate::host::{Allocation, Checked, host, line};
+use crate::host::{Allocation, Checked, Disguise, host, line};
 
 const INPUT: [f32; 7] = [0.0, 1.0, -4.0, -9.0, 1e30, f32::NAN, f32::INFINITY];
 
 fn run_each_case(source: &str, group_size: usize) {
     let mut settings = Settings::default();
     settings.checks.insert(Check::Numerics);
-    let mut checked = Checked::new(source, &settings, None);
+    let mut checked = Checked::new(source, &settings, Disguise::default());
     let mut native = host().build(source, "", "run");
     let (input, grid) = (
         Allocation::of_words(&INPUT.map(f32::to_bits)),
@@ -19,7 +19,8 @@ fn run_each_case(source: &str, group_size: usize) {
     let cases = source
         .lines()
         .filter_map(|it| it.trim().strip_prefix("case "));
-    let cases = Vec::from_iter(cases);
+    let has_doubles = host().info.extensions.iter().any(|it| it == "cl_khr_fp64");
+let cases = Vec::from_iter(cases.filter(|it| has_doubles || !it.contains("double")));
     assert!(!cases.is_empty());
     for case in cases {
         let number = case.split(':').next().unwrap().parse().unwrap();

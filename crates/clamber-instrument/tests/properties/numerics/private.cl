@@ -50,9 +50,11 @@ kernel void run(global const float *in, global float *out, global const int *whi
     case 28: vstore4(sqrt(v), 0, a); vstore2(vload2(1, a), 1, out); break; // => `sqrt(-9)`
     case 29: vstore_half(70000 * one, 0, (global half *)out); break; // => infinity from `vstore_half(70000)`
     case 30: vstore_half2(sqrt(v.xy), 1, (half *)a); *out = vload_half(3, (half *)a); break; // => `sqrt(-4)`
+#ifdef cl_khr_fp64
     case 31: *out = (double)big * big; break; // => `(float)1.0000000300949327e60`
     case 32: *(global double *)out = root(m4); break; // => `sqrt(-4)`
     case 33: *(global double2 *)out = exp(convert_double2(v.xy * -200)); break; // => `exp(800)`
+#endif
     case 34: { Word u; u.number = root(m4); atomic_xchg((global uint *)out, u.bits); break; } // => `sqrt(-4)`
     case 35: { int bits = as_int(one / zero); atomic_cmpxchg(ints, as_int(7.0f), bits); break; } // => `1 / 0`
     case 36: *out = i1 ? ({ float t = root(m9); t; }) : root(m4); break; // => `sqrt(-9)`
