@@ -254,7 +254,8 @@ _CK_COLD void _ck_move(_CK_ORIGINS, ulong to, ulong from, uint bytes) {
 #define _CK_IS_FLOAT(index) (formats >> (8 * (index) + 6) & 1)
 #define _CK_IS_GIVEN(index) (formats >> (8 * (index) + 7) & 1)
 #define _CK_LANE(index, lane)                                                                      \
-    _ck_bits(table->operands[index] + (lane) % _CK_LANES(index) * _CK_BYTES(index), _CK_BYTES(index))
+    _ck_bits(table->operands[index] + (lane) % _CK_LANES(index) * _CK_BYTES(index),             \
+             _CK_BYTES(index))
 
 /* Works out the origin of each lane of a result. If no operand was non-finite, it is this site. */
 _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong to, ulong first,
@@ -283,8 +284,8 @@ _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong
                 if (bits << 1 >= last << 1) last = bits;
                 const uint its_class = _CK_IS_FLOAT(operand) ? _ck_class(bits, bytes) : 0;
                 if (!its_class) continue;
-                const bool is_made =
-                    key != 0 && _ck_find_origin(table, key + (source + step) % lanes * bytes, &other);
+                const uint at = (source + step) % lanes * bytes;
+                const bool is_made = key != 0 && _ck_find_origin(table, key + at, &other);
                 /* A NaN explains a NaN best. Where `fmin` and its like could have returned a
                  * deliberate infinity just as well, they have. */
                 const bool is_returned = rule == _CK_RETURNS_AN_OPERAND;
@@ -305,7 +306,8 @@ _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong
             const ulong low = _CK_IS_GIVEN(2) ? (1 << 21) - 1 : 0;
             origin.first = (shown[0] & ~low) | (last >> 43 & low);
             origin.second = (shown[1] & ~low) | (last >> 22 & low);
-            origin.tag = site | (table->local_id | class_of_result << _CK_ITEM_BITS) << _CK_KEY_BITS;
+            origin.tag =
+                site | (table->local_id | class_of_result << _CK_ITEM_BITS) << _CK_KEY_BITS;
             origin.time = table->time += table->time < USHRT_MAX;
             has_one = true;
         }

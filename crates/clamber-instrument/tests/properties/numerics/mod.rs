@@ -20,7 +20,7 @@ fn run_each_case(source: &str, group_size: usize) {
         .lines()
         .filter_map(|it| it.trim().strip_prefix("case "));
     let has_doubles = host().info.extensions.iter().any(|it| it == "cl_khr_fp64");
-let cases = Vec::from_iter(cases.filter(|it| has_doubles || !it.contains("double")));
+    let cases = Vec::from_iter(cases.filter(|it| has_doubles || !it.contains("double")));
     assert!(!cases.is_empty());
     for case in cases {
         let number = case.split(':').next().unwrap().parse().unwrap();
