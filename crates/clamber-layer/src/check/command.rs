@@ -10,7 +10,9 @@ use opencl_sys::*;
 
 use super::lifetimes::quarantine;
 use super::objects::{Memory, objects};
-use super::ordering::{self, Access, Actor, Clock, Origin, Placement, Role, UnresolvedCommand};
+use super::ordering::{
+    self, Access, Actor, Clock, Mapped, Origin, Placement, Role, UnresolvedCommand,
+};
 use super::verdict::Judge;
 use super::{Checker, explain, launch, launcher, uploads};
 
@@ -37,13 +39,29 @@ pub fn enter(command: &Command, possible: Vec<Access>) -> UnresolvedCommand {
         },
         waits: clocks.iter().collect(),
     };
-    let unresolved = UnresolvedCommand::new(placement, possible);
+    let unresolved = UnresolvedCommand::new(placement, possible, mapped_parts(command));
     command
         .call
         .state
         .stamp
         .set(Some(unresolved.stamp().clone()));
     unresolved
+}
+
+/// The mapped parts of the shared ranges that a launch is given. A checked kernel itself reports
+/// its use of one that is mapped whole.
+fn mapped_parts(command: &Command) -> Vec<Mapped> {
+    let Work::Launch(decode::Launch {
+        kernel: Some(kernel),
+        ..
+    }) = &command.work
+    else {
+        return Vec::new();
+    };
+    let setup = kernel.setup.lock();
+    let memories = setup.arguments.iter().filter_map(|it| it.memory());
+    let watched = memories.filter(|it| it.range().is_some() && launcher::wants(Check::Access));
+    watched.flat_map(|it| it.mapped_parts()).collect()
 }
 
 /// What a message calls a command.

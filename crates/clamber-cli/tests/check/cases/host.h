@@ -1,5 +1,7 @@
 /* What the C and C++ cases share. */
+#ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
+#endif
 #include <CL/cl.h>
 #include <stdlib.h>
 #include <string.h>

@@ -15,6 +15,7 @@ use super::written::Written;
 use super::{Mapping, User, next};
 use crate::check::lifetimes::Object;
 use crate::check::mismatch::{Contents, HostType};
+use crate::check::ordering::Mapped;
 use crate::check::{Checker, ordering};
 
 /// Names an allocation in the history of accesses.
@@ -109,6 +110,18 @@ impl Memory {
             restriction(CL_MEM_WRITE_ONLY, false),
             restriction(CL_MEM_READ_ONLY, true),
         )
+    }
+
+    /// The mappings of its allocation that leave some of it out.
+    pub fn mapped_parts(&self) -> Vec<Mapped> {
+        let mappings = self.allocation.mappings.lock();
+        let all = mappings.iter().map(|it| Mapped {
+            allocation: self.allocation_id(),
+            region: it.region.shifted(it.span.start),
+            writes: it.writes(),
+        });
+        all.filter(|it| !it.region.covers(&self.span.clone().into()))
+            .collect()
     }
 
     /// Explains a mapping that forbids a transfer to read, or write, a region of this object.

@@ -30,6 +30,18 @@ pub struct Access<T> {
 }
 
 impl<T> Access<T> {
+    /// The same access, with more said of who made it.
+    pub fn with<U>(self, more: U) -> Access<(T, U)> {
+        Access {
+            allocation: self.allocation,
+            region: self.region,
+            writes: self.writes,
+            atomic: self.atomic,
+            measured: self.measured,
+            origin: (self.origin, more),
+        }
+    }
+
     fn may_conflict(&self, other: &Self) -> bool {
         self.allocation == other.allocation
             && (self.writes || other.writes)
