@@ -12,6 +12,7 @@ mod libraries;
 mod search;
 mod sources;
 mod stacks;
+mod stores;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,7 @@ impl Locator {
             }
             Message::Finding(finding) => {
                 self.stacks.place(finding);
+                stores::add_suspect(finding, &self.stacks.base);
                 self.sources.place(finding);
             }
             Message::Unchecked { kernel, reason } | Message::Excused { kernel, reason } => {

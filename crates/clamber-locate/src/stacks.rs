@@ -12,7 +12,7 @@ use crate::libraries::{is_library, is_library_module};
 use crate::{Base, files};
 
 pub struct Stacks {
-    base: Base,
+    pub(crate) base: Base,
     /// A script may build one program after another under the same name.
     modules: HashMap<(String, Option<SystemTime>), Module>,
     /// What each frame that was sent stands for.

@@ -45,6 +45,9 @@ pub struct Stack {
     pub frames: Vec<Frame>,
 }
 
+/// The label of the call in which the source of a pending write was found to have changed.
+pub const CHANGED_BY_HERE: &str = "the memory had changed by here";
+
 /// What a call of the host is to a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {

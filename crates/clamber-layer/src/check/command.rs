@@ -121,7 +121,7 @@ fn access(command: &Command, used: &Use) -> Access {
 
 /// What is wrong with a list of events that the driver has refused.
 pub fn explain_waits(waits: decode::WaitList) -> Option<Finding> {
-    explain::wait_list(waits.count, waits.has_list, None)
+    explain::wait_list(waits.count, waits.has_list)
 }
 
 pub fn common_cause(command: &Command, code: cl_int, uses: &[Use]) -> Option<Finding> {

@@ -11,7 +11,7 @@ use clamber_intercept::decode::{SharedWork, Span, Work};
 use clamber_intercept::host_memory::{self, Unread};
 use clamber_intercept::process::PerProcess;
 use clamber_intercept::region::{Region, common};
-use clamber_report::{Check, Finding, Kind, Message, Role};
+use clamber_report::{CHANGED_BY_HERE, Check, Finding, Kind, Message, Role};
 use opencl_sys::*;
 use parking_lot::Mutex;
 use twox_hash::XxHash3_128;
@@ -104,7 +104,7 @@ impl Upload {
         let finding = Finding::error(Kind::CommandRace, message, help)
             .note(format!("the write is of {bytes} bytes"))
             .called_from(self.site.stack(Role::Main, "enqueued here"))
-            .called_from(noticed_at.stack(Role::Example, "the memory had changed by here"));
+            .called_from(noticed_at.stack(Role::Example, CHANGED_BY_HERE));
         launcher::send([Message::Finding(finding)]);
     }
 }

@@ -90,15 +90,6 @@ pub fn unset_argument(index: usize, parameter: Option<&Parameter>) -> Finding {
     }
 }
 
-pub fn released_argument(parameter: &Parameter) -> Finding {
-    let what = format!(
-        "`{}` is launched with a buffer that has been released",
-        parameter.name
-    );
-    let help = "keep the buffer until the launch has been enqueued: setting an argument does not";
-    about(fault(what, help), parameter)
-}
-
 pub fn local_memory(used: u64, limit: u64) -> Finding {
     fault(
         format!("the launch needs {used} bytes of local memory, but the device has {limit}"),

@@ -122,30 +122,17 @@ fn advice(code: cl_int) -> &'static str {
     }
 }
 
-/// `unknown` is the first event in the list that the program does not hold.
-pub fn wait_list(count: cl_uint, has_list: bool, unknown: Option<usize>) -> Option<Finding> {
-    let help = "pass both a list and its length, or null and 0";
-    match (count, has_list) {
-        (0, _) => Some(fault("the wait list has a length of 0", help)),
-        (_, false) => Some(fault(
-            format!("the wait list is null, but its length is {count}"),
-            help,
-        )),
-        _ => Some(fault(
-            format!(
-                "event {} of the {count} in the wait list is not a live event",
-                unknown?
-            ),
-            "list only events of commands that were enqueued, and release them afterwards",
-        )),
-    }
-}
-
-pub fn other_context(what: &str) -> Finding {
-    fault(
-        format!("{what} belongs to another context than the queue"),
-        "make the queue, programs and buffers from one context, which may have several devices",
-    )
+/// The fault, if a wait list disagrees with its length.
+pub fn wait_list(count: cl_uint, has_list: bool) -> Option<Finding> {
+    let what = match (count, has_list) {
+        (0, _) => "the wait list has a length of 0".to_owned(),
+        (_, false) => format!("the wait list is null, but its length is {count}"),
+        _ => return None,
+    };
+    Some(fault(
+        what,
+        "pass both a list and its length, or null and 0",
+    ))
 }
 
 pub fn failed_event(function: &str, index: usize, status: cl_int) -> Finding {

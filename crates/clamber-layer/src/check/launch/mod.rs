@@ -26,7 +26,7 @@ pub use shadows::Shadows;
 use wildmatch::WildMatch;
 
 use crate::check::command::{self, Command};
-use crate::check::objects::{Argument, Kernel, objects};
+use crate::check::objects::{Argument, Kernel};
 use crate::check::verdict::Judge;
 use crate::check::{Checker, explain, launcher, sources};
 
@@ -66,17 +66,9 @@ fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<Filte
 pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) -> Option<()> {
     static SEEN: AtomicU64 = AtomicU64::new(0);
     let call = command.call;
-    // PoCL crashes on this, so it is reported beforehand.
-    if launch.handle.raw().is_null() && launcher::wants(Check::Api) {
-        let help = "check the status of the clCreateKernel that should have made it";
-        call.report(explain::fault(
-            format!("{} is given a null kernel", call.name),
-            help,
-        ));
-    }
     let Some(kernel) = &launch.kernel else {
         command::run(command, &[], |_| None)?;
-        let reason = "it was released, or made by an extension";
+        let reason = "it was made by an extension";
         launcher::send([launcher::unchecked("<unknown kernel>", reason)]);
         return None;
     };
@@ -128,34 +120,21 @@ impl Request<'_> {
     /// original kernel, so that the program gets the answer that it would have got. So does one
     /// beyond this driver's limits, once the driver has refused the checked kernel.
     fn is_valid(&self) -> bool {
+        let waits = self.command.waits;
         self.is_in_context()
+            && waits.has_list == (waits.count > 0)
             && self.unset().is_none()
             && work_sizes::is_plausible(self.range, self.required_group())
     }
 
     /// A fault that some drivers answer with a crash, so that it must be reported beforehand.
     fn crash_risk(&self) -> Option<Finding> {
-        let waits = self.command.waits;
-        if waits.has_list != (waits.count > 0) {
-            return explain::wait_list(waits.count, waits.has_list, None);
-        }
-        let (mut local, limit) = (0u64, self.command.queue.device.facts.local_memory);
-        for (index, argument) in self.arguments.iter().enumerate() {
-            match argument {
-                Argument::Size(bytes) => local = local.saturating_add(*bytes as u64),
-                Argument::Bytes {
-                    memory: Some(memory),
-                    ..
-                } if !objects().memory.holds(memory.key, memory) => {
-                    // A number can happen to equal a handle.
-                    let parameter = sources::parameter(self.kernel, index);
-                    if let Some(parameter) = parameter.filter(arguments::takes_memory) {
-                        return Some(explain::released_argument(&parameter));
-                    }
-                }
-                _ => {}
-            }
-        }
+        let sizes = self.arguments.iter().map(|argument| match argument {
+            Argument::Size(bytes) => *bytes as u64,
+            _ => 0,
+        });
+        let local = sizes.fold(0, u64::saturating_add);
+        let limit = self.command.queue.device.facts.local_memory;
         (local > limit).then(|| explain::local_memory(local, limit))
     }
 
@@ -210,9 +189,6 @@ impl Request<'_> {
         let (kernel, device) = (self.kernel, &self.command.queue.device);
         let group = InfoQuery::Group(kernel.handle, device.handle);
         match code {
-            CL_INVALID_CONTEXT if !self.is_in_context() => {
-                Some(explain::other_context("the kernel"))
-            }
             CL_INVALID_KERNEL_ARGS => {
                 let index = self.unset()?;
                 Some(explain::unset_argument(

@@ -155,6 +155,8 @@ pub fn refuse_faults(call: &Call, all: &[(Given, Option<Arc<Object>>)]) -> bool 
         let fault = match (key, given.class, given.usage) {
             // The loader tests the first, and some functions can do without a device.
             (Key(0), Class::Platform | Class::Device, _) | (Key(0), _, Usage::Described) => None,
+            // A native kernel may be given null buffers.
+            (Key(0), Class::Memory, Usage::Listed) => None,
             (Key(0), ..) => (position > 0).then_some(Fault::Null),
             _ => fault_of(key, object, given.class, first),
         };

@@ -269,7 +269,10 @@ fn enter_permanent(class: Class, handle: Handle) {
         released_at: Mutex::default(),
         life: Arc::downgrade(&life),
     };
-    (books().ledger).enter(Name::Handle(handle.key()), Arc::new(object), life);
+    let (ledger, name) = (&mut books().ledger, Name::Handle(handle.key()));
+    if !ledger.holds(name) {
+        ledger.enter(name, Arc::new(object), life);
+    }
 }
 
 fn enter_new(call: &Call, new: New, given: &[&Object]) -> Arc<Object> {

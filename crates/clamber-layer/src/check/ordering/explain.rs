@@ -136,6 +136,7 @@ fn describe(race: &Race<Issuer>, sender: &CallSite) -> Finding {
     ] {
         let site = Some(&access.origin.1).filter(|it| *it != sender);
         finding
+            .context
             .calls
             .extend(site.map(|it| it.stack(Role::Example, label)));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clamber_intercept::decode::{Deallocator, Free, FreeList, NewShared, SharedWork, Span};
+use clamber_intercept::decode::{Deallocator, Free, FreeList, Host, NewShared, SharedWork, Span};
 use clamber_intercept::driver::{InfoQuery, Key};
 use clamber_intercept::host_memory::{self, Unread};
 use clamber_intercept::objects::{Pointer, Sharing};
@@ -12,7 +12,7 @@ use opencl_sys::*;
 use super::memory::of_devices;
 use crate::check::command::{self, Command, Use};
 use crate::check::lifetimes::{self, Fault, Object, quarantine};
-use crate::check::objects::{Memory, User};
+use crate::check::objects::{Memory, User, objects};
 use crate::check::ordering::{self, Timestamp};
 use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, launch, launcher, uploads};
@@ -183,6 +183,15 @@ fn vet_span(command: &Command, span: &Span<Checker>, verb: &str) -> Option<()> {
     } else {
         (range.is_freed() && launcher::wants(Check::Api)).then(|| call.report(freed(object)))
     }
+}
+
+/// The same for the host's side of a read or a write, if that is in a range.
+pub fn vet_host(command: &Command, host: &Host, verb: &str) -> Option<()> {
+    let addresses = host.region?.hull();
+    let (address, bytes) = (addresses.start as usize, addresses.end - addresses.start);
+    let memory = Some(objects().shared.holding(address)?);
+    let pointer = Pointer { address, memory };
+    vet_span(command, &Span { pointer, bytes }, verb)
 }
 
 fn using(span: &Span<Checker>, writes: bool) -> Option<Use> {

@@ -57,6 +57,8 @@ fn run<const N: usize>(
 
 pub fn with_host(command: &Command, place: &Place, writes: bool, host: &Host) -> Option<()> {
     check_host_flags(command.call, place, writes);
+    super::shared::vet_host(command, host, if writes { "reads" } else { "writes" });
+    (!command.call.is_answered()).then_some(())?;
     let explain = |code| (code == CL_INVALID_VALUE && host.is_null).then(explain::null_host);
     run(command, [using(place, writes)], explain)
 }

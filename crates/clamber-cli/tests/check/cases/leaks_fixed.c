@@ -1,0 +1,31 @@
+// expect: clean
+// Many objects that are no leak: released in their round or at the end, or kept for later use.
+#include "queue.h"
+
+enum { COUNT = 200 };
+
+int main(void) {
+    begin();
+    cl_kernel bump = build(BUMP, "bump");
+    cl_mem tables[COUNT], tiles[COUNT];
+    cl_event reads[COUNT];
+    int host[64] = {0};
+    for (int i = 0; i < COUNT; i++) {
+        tables[i] = zeros(256);
+        OK(clEnqueueWriteBuffer(q, tables[i], CL_TRUE, 0, 256, host, 0, NULL, NULL));
+    }
+    for (int i = 0; i < COUNT; i++) {
+        cl_mem scratch = zeros(256);
+        tiles[i] = zeros(256);
+        OK(clSetKernelArg(bump, 0, sizeof scratch, &scratch));
+        OK(launch(bump, 64, NULL));
+        OK(clEnqueueCopyBuffer(q, scratch, tiles[i], 0, 0, 256, 0, NULL, &reads[i]));
+        OK(clReleaseMemObject(scratch));
+    }
+    for (int i = 0; i < COUNT; i++) {
+        OK(clReleaseEvent(reads[i]));
+        OK(clEnqueueReadBuffer(q, tiles[i], CL_TRUE, 0, 256, host, 0, NULL, NULL));
+        assert(host[0] == 1);
+    }
+    return end();
+}
