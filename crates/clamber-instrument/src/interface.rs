@@ -299,8 +299,8 @@ pub struct Launch {
     /// Whether the checked kernel requires that local size, so that the compiler keeps its
     /// registers within what such a group has.
     pub requires_local: bool,
-    /// Whether to measure [`Outcome::touched`], at some cost.
-    pub measure_extents: bool,
+    /// How well to measure [`Outcome::touched`].
+    pub measurement: Measurement,
 }
 
 /// An argument of the checked kernel. These follow the user's own.
@@ -345,12 +345,32 @@ pub const RECORD_BYTES: usize = 16 << 10;
 /// What one launch did to one argument's buffer, in bytes of the root. Empty ranges mean nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Touched {
-    /// From the first byte read to the last.
-    pub read: Range<u64>,
-    /// From the first byte written to the last.
-    pub written: Range<u64>,
+    /// What was read.
+    pub read: Extent,
+    /// What was written.
+    pub written: Extent,
     /// Whether every access was atomic.
     pub only_atomically: bool,
+}
+
+/// Which work-items say what bytes they have used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measurement {
+    /// None, which leaves the record of a clean launch all zeros.
+    Nothing,
+    /// A few. This takes the same variant of the kernel as `Nothing`.
+    Sample,
+    /// All, which can cost a short kernel ten times its run.
+    Full,
+}
+
+/// Where a launch's reads or writes of one buffer lie.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    /// From one byte that was used to another.
+    pub at_least: Range<u64>,
+    /// No byte outside this was used.
+    pub at_most: Range<u64>,
 }
 
 /// What a checked launch showed.

@@ -114,6 +114,9 @@ shared! {
     NO_READING = 32;
     NO_WRITING = 64;
     EXTENTS = 128;
+    /// Only some work-items publish their extents, among them so many at each end of the launch.
+    SAMPLES_EXTENTS = 1 << 22;
+    SAMPLED_ITEMS = 512;
     /// The launch may write its allocation, under any name.
     MAY_BE_WRITTEN = 256;
     /// Its shadow has a second word for each granule.
@@ -138,7 +141,8 @@ shared! {
     POOL_SLOTS_WORD = 4;
     POOL_WORD = 5;
     WAIT_TIMEOUT_WORD = 6;
-    REGION_WORDS = 7;
+    SAMPLE_WORD = 7;
+    REGION_WORDS = 8;
     /// In place of the number of bits in a local id.
     DRIVERS_CHOICE = 255;
 

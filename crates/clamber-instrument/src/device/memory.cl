@@ -117,8 +117,10 @@ _CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACC
         _ck_report(core, _CK_RESTRICTED, site, number, _CK_WRITES, at, options);
     if (options & _CK_EXTENTS) {
         __private ulong *extent = region->extent + (mode & _CK_WRITES ? 2 : 0);
-        extent[0] = max(extent[0], ~at);
-        extent[1] = max(extent[1], at + bytes);
+        /* A sample makes do with the first and the last read, which costs a loop nothing. */
+        const bool is_rough = (options & _CK_SAMPLES_EXTENTS) && !(mode & _CK_WRITES);
+        extent[0] = is_rough ? (extent[0] ? extent[0] : ~at) : max(extent[0], ~at);
+        extent[1] = is_rough ? at + bytes : max(extent[1], at + bytes);
     }
     if (options & _CK_MAPPED) {
         _CK_CHECK_MAP(region->map + at, bytes)
@@ -202,20 +204,44 @@ _CK_COLD void _ck_clear_private(__private uchar *sink) {
 #define _ck_sink_private(core, mode) (_ck_clear_private((core)->private_sink), (core)->private_sink)
 #define _ck_sink_constant(core, mode) _ck_zeros
 
-_CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options,
-                                    uint argument) {
-    volatile __global ulong *extent =
-        (__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument;
-    for (uint i = 0; i < 4 && (options & _CK_EXTENTS); i++) {
+/* Publishing costs a short kernel ten times its run. So a sample has only the launch's first and
+ * last work-items, and those whose writes begin at one of about a thousand places or reach the end.
+ */
+_CK_INLINE bool _ck_is_sampled(__private _ck_global *region) {
+    const ulong id = _CK_LINEAR(_CK_GLOBAL_INDEX, get_global_size);
+    const ulong items = (ulong)get_global_size(0) * get_global_size(1) * get_global_size(2);
+    const ulong between = (~0UL >> clz(region->span.bytes | 1)) >> 10;
+    const ulong start = ~region->extent[2], end = region->extent[3];
+    return id < _CK_SAMPLED_ITEMS || id + _CK_SAMPLED_ITEMS >= items ||
+           (end && (!(start & between) || end == region->span.bytes));
+}
+
+_CK_INLINE void _ck_raise(volatile __global ulong *published, ulong value) {
 #if _CK_LONG_ATOMICS
-        if (region->extent[i] > extent[i]) atom_max(extent + i, region->extent[i]);
+    if (value > *published) atom_max(published, value);
 #else
-        /* The buffer is under 4 GiB, so all that used it agree on the high half. */
-        volatile __global uint *halves = (volatile __global uint *)(extent + i);
-        if ((uint)region->extent[i] > halves[0]) {
-            atomic_max(halves, (uint)region->extent[i]);
-            halves[1] = region->extent[i] >> 32;
-        }
-#endif
+    /* The buffer is under 4 GiB, so all that used it agree on the high half. */
+    volatile __global uint *halves = (volatile __global uint *)published;
+    if ((uint)value > halves[0]) {
+        atomic_max(halves, (uint)value);
+        halves[1] = value >> 32;
     }
+#endif
+}
+
+_CK_COLD void _ck_raise_extents(__global ulong *published, ulong first_read, ulong end_of_reads,
+                                ulong first_written, ulong end_of_writes) {
+    _ck_raise(published, first_read);
+    _ck_raise(published + 1, end_of_reads);
+    _ck_raise(published + 2, first_written);
+    _ck_raise(published + 3, end_of_writes);
+}
+
+_CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options,
+                                    uint argument, ulong takes_sample) {
+    if (!(options & _CK_EXTENTS)) return;
+    if (!(options & _CK_SAMPLES_EXTENTS) || _CK_UNLIKELY(_ck_is_sampled(region) && takes_sample))
+        _ck_raise_extents((__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument,
+                          region->extent[0], region->extent[1], region->extent[2],
+                          region->extent[3]);
 }

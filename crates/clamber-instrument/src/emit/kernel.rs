@@ -119,7 +119,8 @@ impl Writer<'_> {
                     "{held}.extent[0] = {held}.extent[1] = {held}.extent[2] = {held}.extent[3] = 0"
                 ));
                 leave.push(format!(
-                    "_ck_publish_extents({CORE}, &{held}, _CK_R{index}, {argument})"
+                    "_ck_publish_extents({CORE}, &{held}, _CK_R{index}, {argument}, {})",
+                    fixed(layout::SAMPLE_WORD)
                 ));
             }
         }

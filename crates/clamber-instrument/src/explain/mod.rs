@@ -4,6 +4,7 @@ mod advice;
 mod calls;
 mod causes;
 pub(crate) mod control;
+mod extents;
 mod group_size;
 pub(crate) mod headers;
 mod images;
@@ -73,19 +74,13 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
         let (Some(index), Some(buffer)) = (region.argument, plan.launch.buffer(region)) else {
             continue;
         };
-        let start = buffer.bytes.start;
-        let [read, written] = match options & layout::EXTENTS {
-            0 => [region.is_read, region.is_written].map(|is| {
-                if is || region.is_opaque {
-                    buffer.bytes.clone()
-                } else {
-                    0..0
-                }
-            }),
-            _ => record
-                .extents(index)
-                .map(|bytes| start + bytes.start..start + bytes.end),
-        };
+        let [read, written] = extents::of(
+            region,
+            *options,
+            buffer,
+            &plan.launch,
+            record.extents(index),
+        );
         let only_atomically = !(region.is_used_plainly || region.is_opaque);
         touched[index] = Touched {
             read,

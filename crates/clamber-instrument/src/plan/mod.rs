@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use clamber_report::Check;
 use typed_index_collections::{TiVec, ti_vec};
 
+use crate::Measurement;
 use crate::ids::RegionId;
 use crate::layout::{self, bits_for};
 use crate::model::{Region, Storage};
@@ -134,7 +135,7 @@ fn set_bits(bits: impl IntoIterator<Item = (u32, bool)>) -> u32 {
 }
 
 impl Launch {
-    fn items(&self) -> u64 {
+    pub(crate) fn items(&self) -> u64 {
         self.global
             .iter()
             .fold(1, |all, &size| size.saturating_mul(all))
@@ -203,6 +204,8 @@ impl<'a> Planner<'a> {
 
     fn describe_buffers(&mut self) -> BTreeMap<u64, Aliases<'a>> {
         let mut roots = BTreeMap::<_, Aliases>::new();
+        self.words[layout::SAMPLE_WORD as usize] =
+            (self.launch.measurement == Measurement::Sample).into();
         for (index, region, word) in self.regions() {
             self.words[word] = self.launch.bytes(region);
             self.options[index] |= region.alignment_check;
@@ -211,9 +214,7 @@ impl<'a> Planner<'a> {
             };
             let offset = buffer.shared.map_or(0, |it| it.offset);
             self.words[word + 2] = buffer.shared.map_or(buffer.bytes.start, |it| it.offset);
-            let is_global = region.is_checked
-                && region.space == Space::Global
-                && region.storage != Storage::Image;
+            let is_global = region.is_checked && region.space == Space::Global;
             let has_room = region
                 .argument
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
@@ -228,7 +229,11 @@ impl<'a> Planner<'a> {
                 ),
                 (
                     layout::EXTENTS,
-                    self.launch.measure_extents && can_measure && !region.is_opaque,
+                    self.has(Check::Commands) && can_measure && !region.is_opaque,
+                ),
+                (
+                    layout::SAMPLES_EXTENTS,
+                    self.launch.measurement != Measurement::Full,
                 ),
             ];
             self.options[index] |= set_bits(bits) | self.restrictions(region, buffer);

@@ -1,6 +1,8 @@
 //! Many groups at one shadow word at once, on a device that must change it in halves.
 
-use clamber_instrument::Touched;
+use std::ops::Range;
+
+use clamber_instrument::{Extent, Touched};
 use clamber_report::{Kind, Settings, Severity};
 
 use crate::host::{Allocation, Checked, Disguise, line};
@@ -52,9 +54,13 @@ fn extents_are_measured() {
         "kernel void run(global uint *v) { v[get_global_id(0) + 900] = v[get_global_id(0)]; }";
     let mut checked = Checked::new(text, &Settings::default(), HALVES);
     let v = Allocation::of_words(&[0; 2000]);
+    let exactly = |bytes: Range<u64>| Extent {
+        at_least: bytes.clone(),
+        at_most: bytes,
+    };
     let expected = Touched {
-        read: 0..2400,
-        written: 3600..6000,
+        read: exactly(0..2400),
+        written: exactly(3600..6000),
         only_atomically: false,
     };
     let outcome = checked.outcome(&[v.whole()], &line(75, 8), true);

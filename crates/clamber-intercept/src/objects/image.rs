@@ -3,6 +3,7 @@
 use opencl_sys::*;
 
 use super::Objects;
+use super::memory::IMAGE_SIDE;
 use crate::Tool;
 use crate::driver::{Handle, InfoQuery};
 use crate::region::Region;
@@ -49,6 +50,16 @@ impl Image {
             is_on_buffer,
             has_rows: sides[1] > Some(0),
         })
+    }
+
+    /// The number in its allocation of the pixel that has a byte, if rows are `row_bytes` apart.
+    pub fn number(&self, byte: u64) -> u64 {
+        let (row, x) = (
+            byte / self.row_bytes,
+            byte % self.row_bytes / self.pixel_bytes,
+        );
+        let (z, y) = (row / self.extent[1], row % self.extent[1]);
+        (z * IMAGE_SIDE + y) * IMAGE_SIDE + x
     }
 
     /// How many bytes a box of its pixels has when it is packed.

@@ -16,7 +16,7 @@ const HOST_FLAGS: cl_mem_flags =
     CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 
 /// Only the driver knows an image's layout, so its pixels are numbered as if in a cube this wide.
-const IMAGE_SIDE: u64 = 1 << 20;
+pub(super) const IMAGE_SIDE: u64 = 1 << 20;
 
 /// Storage that objects can share: a buffer with its sub-buffers and images, buffers that use
 /// overlapping host memory, or a shared range with the buffers that use it. Bytes count from the

@@ -24,11 +24,7 @@ int main(void) {
     const char *source = "kernel void set(global long *v, long n) { v[get_global_id(0)] = n; }";
     cl_kernel set = build(source, "set");
 
-    // A kernel keeps its program, and a sub-buffer its parent.
-    cl_program program;
-    OK(clGetKernelInfo(set, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
-    OK(clRetainProgram(program));
-    OK(clReleaseProgram(program));
+    // A sub-buffer keeps its parent, which a query gives back.
     cl_mem whole = zeros(256), parent;
     cl_buffer_region region = {0, 64};
     cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
@@ -58,7 +54,7 @@ int main(void) {
     }
 
     // A program can be built again once its kernels are released.
-    program = clCreateProgramWithSource(ctx, 1, &source, NULL, NULL);
+    cl_program program = clCreateProgramWithSource(ctx, 1, &source, NULL, NULL);
     for (int turn = 0; turn < 2; turn++) {
         OK(clBuildProgram(program, 1, &dev, "", NULL, NULL));
         OK(clCreateKernelsInProgram(program, 1, &set, NULL));

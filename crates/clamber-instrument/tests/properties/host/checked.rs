@@ -55,7 +55,10 @@ fn describe(values: &[Value], grid: &Grid, measure_extents: bool) -> Launch {
         global: long(grid.size),
         local: Some(long(grid.group)),
         requires_local: grid.group.iter().product::<usize>() > 256,
-        measure_extents,
+        measurement: match measure_extents {
+            true => clamber_instrument::Measurement::Full,
+            false => clamber_instrument::Measurement::Sample,
+        },
     }
 }
 

@@ -1,11 +1,14 @@
 //! What a launch's arguments are, and which bytes it reaches through them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use clamber_instrument::{
-    self as instrument, AccessRestriction, Parameter, Shape, SharedAddress, Space, Touched,
+    self as instrument, AccessRestriction, Extent, Parameter, Shape, SharedAddress, Space, Touched,
 };
 use clamber_intercept::driver::{Key, Owned};
+use clamber_intercept::objects::Image;
+use clamber_intercept::region::Region;
 use clamber_report::{Check, Finding};
 
 use super::{Rewritten, images};
@@ -37,9 +40,8 @@ pub struct Binding {
 /// The accesses that a launch could make.
 #[derive(Default)]
 pub struct Reach {
-    /// Each with its parameter and, for a buffer, the byte of the allocation that the kernel
-    /// counts from.
-    possible: Vec<(usize, Option<u64>, Access)>,
+    /// Each with its parameter.
+    possible: Vec<(usize, Placing, Access)>,
 }
 
 impl Reach {
@@ -50,26 +52,48 @@ impl Reach {
             .collect()
     }
 
-    /// The accesses that it made. `measured` says whether `touched` is more than the source shows.
-    pub fn actual(&self, touched: &[Touched], measured: bool) -> Vec<Access> {
-        let narrowed = self.possible.iter().filter_map(|(index, zero, access)| {
-            let Some(zero) = zero else {
-                return Some(access.clone());
+    /// The accesses that it made, and those that it may have made.
+    pub fn actual(&self, touched: &[Touched]) -> Vec<Access> {
+        let mut actual = Vec::new();
+        for (index, placing, access) in &self.possible {
+            let Some(touched) = touched.get(*index) else {
+                continue;
             };
-            let touched = touched.get(*index)?;
-            let bytes = if access.writes {
-                &touched.written
-            } else {
-                &touched.read
+            let Extent { at_least, at_most } = match access.writes {
+                true => &touched.written,
+                false => &touched.read,
             };
-            (!bytes.is_empty()).then(|| Access {
-                region: (zero + bytes.start..zero + bytes.end).into(),
+            let narrowed = |region, measured| Access {
+                region,
                 atomic: touched.only_atomically,
                 measured,
                 ..access.clone()
-            })
-        });
-        narrowed.collect()
+            };
+            if !at_least.is_empty() {
+                actual.push(narrowed(placing.region(at_least), true));
+            }
+            if !at_most.is_empty() && at_most != at_least {
+                actual.push(narrowed(access.region, false));
+            }
+        }
+        actual
+    }
+}
+
+/// How the bytes that a kernel counts lie in their allocation.
+struct Placing {
+    /// The byte that it counts from.
+    zero: u64,
+    /// An image whose pixels are numbered in a way of their own.
+    image: Option<Image>,
+}
+
+impl Placing {
+    fn region(&self, bytes: &Range<u64>) -> Region {
+        match self.image {
+            Some(image) => (image.number(bytes.start)..image.number(bytes.end - 1) + 1).into(),
+            None => (self.zero + bytes.start..self.zero + bytes.end).into(),
+        }
     }
 }
 
@@ -117,13 +141,14 @@ impl Binding {
                 (None, _, memory) => {
                     let (memory, image) = (memory.and_then(|it| Some((it, it.image?))))
                         .ok_or_else(|| format!("`{name}` is no image that the checker knows"))?;
-                    binding.reach(rewritten, index, memory, None, queue);
-                    let pixels = buffer(memory, first_byte(memory, &memories));
+                    let zero = first_byte(memory, &memories);
+                    binding.reach(rewritten, index, memory, zero, queue);
+                    let pixels = buffer(memory, zero);
                     instrument::Argument::Image(images::image(&image, pixels))
                 }
                 (_, _, Some(memory)) if memory.is_buffer => {
                     let zero = first_byte(memory, &memories);
-                    binding.reach(rewritten, index, memory, Some(zero), queue);
+                    binding.reach(rewritten, index, memory, zero, queue);
                     match tracks_writes.then(|| memory.written_map(queue)) {
                         Some(Err(code)) => binding.gaps.push(format!(
                             "reads of `{name}` were not checked for uninitialised bytes: \
@@ -159,7 +184,7 @@ impl Binding {
         rewritten: &Rewritten,
         index: usize,
         memory: &Memory,
-        zero: Option<u64>,
+        zero: u64,
         queue: &Queue,
     ) {
         let parameter = &rewritten.kernel.parameters[index];
@@ -173,7 +198,7 @@ impl Binding {
                     measured: false,
                     origin: Origin {
                         queue: queue.number,
-                        base: zero.map(|_| memory.span.start),
+                        base: memory.is_buffer.then_some(memory.span.start),
                         actor: Actor::Kernel(
                             rewritten.name.clone(),
                             rewritten.kernel.clone(),
@@ -181,7 +206,10 @@ impl Binding {
                         ),
                     },
                 };
-                self.reach.possible.push((index, zero, access));
+                let image = memory.image.filter(|_| !memory.root().is_buffer);
+                self.reach
+                    .possible
+                    .push((index, Placing { zero, image }, access));
             }
         }
     }

@@ -52,8 +52,6 @@ pub struct CheckedLaunch {
     pub rewritten: Arc<Rewritten>,
     pub plan: Plan,
     pub reach: Reach,
-    /// Whether the kernel measures its extents.
-    pub measures: bool,
     pub pool: Arc<RecordPool>,
     pub _shadows: Vec<Arc<Shadow>>,
     pub _written_maps: Vec<Option<Arc<Owned>>>,
@@ -148,7 +146,7 @@ impl CheckedLaunch {
         let Some(outcome) = guard(|| kernel.decode(&self.plan, record)) else {
             return failed(clamber_instrument::Error::Bug.to_string());
         };
-        let races = (self.unresolved).resolve(self.reach.actual(&outcome.touched, self.measures));
+        let races = (self.unresolved).resolve(self.reach.actual(&outcome.touched));
         let findings = outcome.findings.into_iter().chain(races);
         let gaps = outcome
             .gaps

@@ -60,6 +60,8 @@ pub struct Rewritten {
 pub struct Variant {
     /// Locked from its first argument to its enqueuing.
     pub kernel: Mutex<Owned>,
+    /// Intel's runtime makes no further kernel from a program that has been released.
+    _program: Owned,
     /// What it needs beside its arguments.
     pub local_memory: u64,
     /// The largest group that the driver says it can have.
@@ -95,7 +97,7 @@ impl Rewritten {
                 true => "",
                 false => device.vendor.checking_options(),
             };
-            let kernel = build(context, device, &units, options, &self.name)
+            let (_program, kernel) = build(context, device, &units, options, &self.name)
                 .map_err(|cause| format!("the driver cannot build it with checks: {cause}"))?;
             process::run_exit_first();
             let group = InfoQuery::Group(kernel.handle(), device.handle);
@@ -103,6 +105,7 @@ impl Rewritten {
                 local_memory: group.value(CL_KERNEL_LOCAL_MEM_SIZE).unwrap_or(0),
                 max_group: group.value(CL_KERNEL_WORK_GROUP_SIZE).unwrap_or(usize::MAX) as u64,
                 kernel: Mutex::new(kernel),
+                _program,
             }))
         })
     }
@@ -123,14 +126,14 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
     );
 }
 
-/// Builds one unit, or compiles and links several, and makes one of their kernels.
+/// Builds one unit, or compiles and links several, and gives the program and one of its kernels.
 pub fn build(
     context: &Context,
     device: &Device,
     units: &[(String, String)],
     options_end: &str,
     name: &str,
-) -> Result<Owned, String> {
+) -> Result<(Owned, Owned), String> {
     let (context, device) = (context.handle(), device.handle);
     let mut objects = Vec::new();
     for (text, options) in units {
@@ -153,7 +156,8 @@ pub fn build(
         1 => objects.remove(0),
         _ => programs::link(context, device, &objects).map_err(|code| code.to_string())?,
     };
-    programs::kernel(program.handle(), name).map_err(|code| code.to_string())
+    let kernel = programs::kernel(program.handle(), name).map_err(|code| code.to_string())?;
+    Ok((program, kernel))
 }
 
 /// Does what [`clamber_instrument::Probe`] says.
@@ -167,7 +171,7 @@ pub fn probe(
         [(text.into(), options.into())],
         device.vendor.checking_options(),
     );
-    let kernel = build(context, device, &units, options, "probe")?;
+    let (_, kernel) = build(context, device, &units, options, "probe")?;
     let answer = (context.pool(device)).and_then(|pool| run_once(&pool, kernel, PROBE_BYTES));
     answer.map_err(|code| code.to_string())
 }

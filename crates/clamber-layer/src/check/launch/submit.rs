@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clamber_instrument::{Error, Hidden, Launch, Plan};
+use clamber_instrument::{Error, Hidden, Launch, Measurement, Plan};
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, InfoQuery, Owned};
 use clamber_intercept::launch::{self, NdRange, PendingLaunch, Record};
@@ -46,7 +46,10 @@ impl Request<'_> {
         let is_full = level == Level::Full;
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
         let mut binding = Binding::new(&rewritten, self.arguments, queue, tracks_writes)?;
-        let measures = is_full && launcher::wants(Check::Commands) && queue.allows_overlap();
+        let measurement = match is_full && launcher::wants(Check::Commands) {
+            true => queue.measurement(NdRange::padded(range.global, 1)),
+            false => Measurement::Nothing,
+        };
         let launch = |requires_local| Launch {
             arguments: binding.arguments.clone(),
             shared: binding.shared.clone(),
@@ -55,7 +58,7 @@ impl Request<'_> {
             global: NdRange::padded(range.global, 1),
             local: range.local.map(|local| NdRange::padded(Some(local), 1)),
             requires_local,
-            measure_extents: measures,
+            measurement,
         };
         let prepare = |requires_local| -> Result<_, String> {
             let plan = guard(|| rewritten.kernel.plan(launch(requires_local)));
@@ -100,7 +103,6 @@ impl Request<'_> {
             rewritten: rewritten.clone(),
             plan,
             reach: binding.reach,
-            measures,
             pool,
             _shadows: shadows,
             _written_maps: binding.written_maps,

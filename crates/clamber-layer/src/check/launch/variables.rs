@@ -27,7 +27,8 @@ impl Request<'_> {
                 return Ok(None);
             };
             let options = device.vendor.checking_options();
-            let kernel = rewritten::build(context, device, &[source], options, Variables::KERNEL);
+            let kernel = rewritten::build(context, device, &[source], options, Variables::KERNEL)
+                .map(|(_, kernel)| kernel);
             let kernel = kernel.map_err(|it| failed(&it))?;
             let values =
                 (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));

@@ -4,12 +4,13 @@
 //! A site leaks if it makes an object in each round of the program's work, and the older ones are
 //! neither released nor used again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use clamber_report::{Finding, Kind, Role};
+use foldhash::HashMap;
 
 use super::ledger::Object;
 use super::names::{releasing_function, with_article};

@@ -1,10 +1,10 @@
 //! How many references the program has to each of its objects, and which it has given up.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use clamber_intercept::driver::{Class, Key};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::leaks::Creation;

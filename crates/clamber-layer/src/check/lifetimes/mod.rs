@@ -27,6 +27,7 @@ use names::RANGE;
 pub use names::{noun, with_article};
 use opencl_sys::*;
 use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
 
 use super::objects::{Memory, objects};
 use super::verdict::Call;
@@ -84,7 +85,11 @@ pub fn keep_alive(handle: Key) -> impl Send + use<> {
 
 /// Runs around the decoding of each call.
 pub fn admit(call: &Call, handles: &Handles<Checker>, decode: &dyn Fn()) {
-    let given = Vec::from_iter(handles.given().map(|it| (it, object(it.handle.key()))));
+    let (known, mut given) = (books(), SmallVec::<[_; 4]>::new());
+    for it in handles.given() {
+        given.push((it, known.ledger.get(Name::Handle(it.handle.key())).cloned()));
+    }
+    drop(known);
     if launcher::wants(Check::Api) && handles::refuse_faults(call, &given) {
         return;
     }
@@ -110,8 +115,10 @@ pub fn admit(call: &Call, handles: &Handles<Checker>, decode: &dyn Fn()) {
         }
         _ => {}
     }
-    let owners = Vec::from_iter(given.iter().filter_map(|(_, it)| it.as_deref()));
-    handles.each_made(|class, handle| enter(call, class, handle, &owners));
+    handles.each_made(|class, handle| {
+        let owners = given.iter().filter_map(|(_, it)| it.as_deref());
+        enter(call, class, handle, &SmallVec::<[_; 4]>::from_iter(owners));
+    });
 }
 
 /// Frees the quarantine before a call that would notice what is in it.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use clamber_driver::Vendor;
-use clamber_instrument::RECORD_BYTES;
+use clamber_instrument::{Measurement, RECORD_BYTES};
 use clamber_intercept::driver::{self, Class, Code, Handle, InfoQuery, Key, Owned};
 use clamber_intercept::launch::RecordPool;
 use clamber_intercept::objects::{self as core, Memo};
@@ -15,6 +15,12 @@ use parking_lot::Mutex;
 use super::next;
 use crate::check::launch::Shadows;
 use crate::check::ordering;
+
+/// Of a queue's launches with at most so many work-items, the first are sampled, and then one in
+/// each period. That is prime, so that each kernel of a loop gets its turn.
+const TINY_ITEMS: u64 = 4096;
+const SAMPLED_LAUNCHES: u64 = 256;
+const SAMPLING_PERIOD: u64 = 17;
 
 /// A device and its limits.
 pub struct Device {
@@ -112,6 +118,7 @@ pub struct Queue {
     core: core::Queue,
     /// Counts from 1, in order of creation.
     pub number: u64,
+    launches: AtomicU64,
     pub device: Device,
     /// Held while a launch is enqueued, so that no other comes between it and the clearing of
     /// its shadows.
@@ -136,14 +143,29 @@ impl Queue {
             context,
             device: Device::new(core.device),
             number: next(&MADE),
+            launches: AtomicU64::new(0),
             shadows: Mutex::default(),
             core,
         })
     }
 
-    /// Whether another command could run beside one of this queue's.
-    pub fn allows_overlap(&self) -> bool {
-        !self.is_in_order() || self.context.queues_made.load(Ordering::Relaxed) > 1
+    /// How well the next launch, of this global size, must measure the bytes that it uses.
+    ///
+    /// While no command can run beside it, only a queue that is yet to be made could race with it,
+    /// so a sample will do. Even that costs a command to clear its record, which shows in a long
+    /// run of tiny launches.
+    pub fn measurement(&self, global: [u64; 3]) -> Measurement {
+        if !self.is_in_order() || self.context.queues_made.load(Ordering::Relaxed) > 1 {
+            return Measurement::Full;
+        }
+        let (number, items) = (
+            next(&self.launches),
+            global.into_iter().fold(1, u64::saturating_mul),
+        );
+        match items > TINY_ITEMS || number <= SAMPLED_LAUNCHES || number % SAMPLING_PERIOD == 0 {
+            true => Measurement::Sample,
+            false => Measurement::Nothing,
+        }
     }
 }
 

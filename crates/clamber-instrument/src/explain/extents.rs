@@ -1,0 +1,40 @@
+//! Which bytes of its buffers a launch used, for the check of races between commands.
+
+use std::ops::Range;
+
+use crate::model::Region;
+use crate::{Buffer, Extent, Launch, Measurement, Space, layout};
+
+/// The extents of the reads and of the writes, from those that work-items have `published`.
+pub fn of(
+    region: &Region,
+    options: u32,
+    buffer: &Buffer,
+    launch: &Launch,
+    published: [Range<u64>; 2],
+) -> [Extent; 2] {
+    let is_measured = options & layout::EXTENTS != 0;
+    let is_exact = launch.measurement == Measurement::Full;
+    let samples_all = launch.measurement == Measurement::Sample
+        && launch.items() <= 2 * u64::from(layout::SAMPLED_ITEMS);
+    let extent = |is_used: bool, is_whole: bool, published: Range<u64>| {
+        let reach = match is_used || region.is_opaque {
+            true => buffer.bytes.clone(),
+            false => 0..0,
+        };
+        let seen = buffer.bytes.start + published.start..buffer.bytes.start + published.end;
+        let (at_least, at_most) = match is_measured {
+            true if is_whole => (seen.clone(), seen),
+            true => (seen, reach),
+            // A device may load all of a constant buffer before the kernel starts.
+            false if region.space == Space::Constant => (reach.clone(), reach),
+            false => (0..0, reach),
+        };
+        Extent { at_least, at_most }
+    };
+    let [read, written] = published;
+    [
+        extent(region.is_read, is_exact, read),
+        extent(region.is_written, is_exact || samples_all, written),
+    ]
+}
