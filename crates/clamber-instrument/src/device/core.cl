@@ -12,6 +12,13 @@
 #define _CK_COLD static __attribute__((noinline, unused))
 #define _CK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Pixels have their shadow among that of global memory, so a fence on either counts for both. */
+#if _CK_IMAGES && defined(CLK_IMAGE_MEM_FENCE)
+#define _CK_GLOBAL_FENCES (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)
+#else
+#define _CK_GLOBAL_FENCES CLK_GLOBAL_MEM_FENCE
+#endif
+
 /* The launch parameters. They come by value, which costs a GPU no load from memory. */
 typedef struct {
     ulong word[_CK_WORDS];

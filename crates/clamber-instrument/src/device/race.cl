@@ -65,7 +65,7 @@ _CK_INLINE void _ck_order_group(_CK_CORE, __private _ck_order *order, bool is_lo
 
 _CK_INLINE void _ck_passed_barrier(_CK_CORE, cl_mem_fence_flags flags) {
     if (_CK_GLOBAL_SHADOW)
-        _ck_order_group(core, &core->global_order, false, flags & CLK_GLOBAL_MEM_FENCE);
+        _ck_order_group(core, &core->global_order, false, flags & _CK_GLOBAL_FENCES);
     if (_CK_LOCAL_SHADOW)
         _ck_order_group(core, &core->local_order, true, flags & CLK_LOCAL_MEM_FENCE);
     core->barriers++;

@@ -26,7 +26,7 @@ _CK_INLINE void _ck_order_sub_group(_CK_CORE, __private _ck_order *order, bool i
 }
 
 _CK_INLINE void _ck_passed_sub_group_barrier(_CK_CORE, cl_mem_fence_flags flags) {
-    if (_CK_GLOBAL_SHADOW && (flags & CLK_GLOBAL_MEM_FENCE))
+    if (_CK_GLOBAL_SHADOW && (flags & _CK_GLOBAL_FENCES))
         _ck_order_sub_group(core, &core->global_order, false);
     if (_CK_LOCAL_SHADOW && (flags & CLK_LOCAL_MEM_FENCE))
         _ck_order_sub_group(core, &core->local_order, true);
