@@ -41,68 +41,72 @@ _CK_COLD uint _ck_conflicting_copy(const __private _ck_copies *copies, ulong add
     return 0;
 }
 
-_CK_INLINE uint _ck_last_event(_ck_run run) {
-    return run.event + (run.rows - 1) * run.event_step;
+_CK_INLINE uint _ck_last_event(const __private _ck_run *run) {
+    return run->event + (run->rows - 1) * run->event_step;
+}
+
+/* Whether a copy could be added to a run as its next row. */
+_CK_COLD bool _ck_extend_run(__private _ck_copies *copies, uint event, ulong start, ulong step,
+                             uint count, uint site) {
+    for (uint i = 0; i < copies->runs; i++) {
+        __private _ck_run *const run = copies->run + i;
+        if (run->site != site || run->step != step || run->count != count) continue;
+        if (start < run->start || event < run->event) continue;
+        if (run->rows == 1) run->pitch = start - run->start, run->event_step = event - run->event;
+        if (start != run->start + run->rows * run->pitch) continue;
+        if (event != _ck_last_event(run) + run->event_step) continue;
+        run->rows++;
+        return true;
+    }
+    return false;
 }
 
 _CK_INLINE void _ck_add_run(__private _ck_copies *copies, _ck_run run) {
     if (copies->runs < _CK_MAX_RUNS)
         copies->run[copies->runs++] = run;
     else
-        copies->forgotten = max(copies->forgotten, _ck_last_event(run));
-}
-
-_CK_COLD void _ck_add_copy(__private _ck_copies *copies, _ck_run copy) {
-    const ulong start = copy.start;
-    const uint event = copy.event;
-    for (uint i = 0; i < copies->runs; i++) {
-        _ck_run run = copies->run[i];
-        if (run.site != copy.site || run.step != copy.step || run.count != copy.count) continue;
-        if (start < run.start || event < run.event) continue;
-        if (run.rows == 1) run.pitch = start - run.start, run.event_step = event - run.event;
-        run.rows++;
-        if (start == run.start + (run.rows - 1) * run.pitch && event == _ck_last_event(run)) {
-            copies->run[i] = run;
-            return;
-        }
-    }
-    _ck_add_run(copies, copy);
+        copies->forgotten = max(copies->forgotten, _ck_last_event(&run));
 }
 
 _CK_INLINE void _ck_begin_copy(_CK_CORE, uint event, ulong start, ulong stride, ulong count,
                                uint bytes, uint site, uint mode, bool is_local) {
     /* PoCL 3 crashes if a local array's address is propagated into another function. */
     start += core->opaque_zero;
-    const _ck_run copy = {start, stride * bytes, 0, count, 1, event, 0, bytes, site, mode, is_local};
-    _ck_add_copy(core->copies, copy);
+    const ulong step = stride * bytes;
+    if (core->copies->runs && _ck_extend_run(core->copies, event, start, step, count, site)) return;
+    const _ck_run run = {start, step, 0, count, 1, event, 0, bytes, site, mode, is_local};
+    _ck_add_run(core->copies, run);
 }
 
 /* Which of a run's rows is the first with an event, or else their number. */
-_CK_INLINE uint _ck_row_of(_ck_run run, size_t event) {
-    if (event < run.event || event > _ck_last_event(run)) return run.rows;
-    const uint step = max(run.event_step, 1u), distance = event - run.event;
-    return distance % step ? run.rows : distance / step;
+_CK_INLINE uint _ck_row_of(const __private _ck_run *run, size_t event) {
+    if (event == run->event) return 0;
+    if (event < run->event || event > _ck_last_event(run)) return run->rows;
+    const uint distance = event - run->event;
+    return distance % run->event_step ? run->rows : distance / run->event_step;
 }
 
-_CK_COLD bool _ck_is_pending(const __private _ck_copies *copies, size_t event) {
-    for (uint i = 0; i < copies->runs; i++)
-        if (_ck_row_of(copies->run[i], event) < copies->run[i].rows) return true;
-    return event != 0 && event <= max(copies->forgotten, copies->abandoned);
-}
-
-_CK_COLD void _ck_end_copies(__private _ck_copies *copies, size_t event) {
+/* Ends the copies that have an event, and returns whether it was pending. */
+_CK_COLD bool _ck_end_copies(__private _ck_copies *copies, size_t event) {
+    bool was_pending = event != 0 && event <= max(copies->forgotten, copies->abandoned);
     for (uint i = copies->runs; i--;) {
-        _ck_run run = copies->run[i];
-        const uint row = _ck_row_of(run, event);
-        if (row == run.rows) continue;
-        copies->run[i].rows = row;
-        if (row == 0) copies->run[i] = copies->run[--copies->runs];
-        if (run.event_step == 0 || row + 1 == run.rows) continue;
-        run.start += (row + 1) * run.pitch;
-        run.event = event + run.event_step;
-        run.rows -= row + 1;
-        _ck_add_run(copies, run);
+        __private _ck_run *const run = copies->run + i;
+        const uint row = _ck_row_of(run, event), rows = run->rows;
+        if (row == rows) continue;
+        was_pending = true;
+        if (run->event_step == 0 || rows == 1) {
+            if (i != --copies->runs) *run = copies->run[copies->runs];
+            continue;
+        }
+        _ck_run rest = *run;
+        rest.start += (row + 1) * rest.pitch;
+        rest.event = event + rest.event_step;
+        rest.rows -= row + 1;
+        run->rows = row;
+        if (row == 0) *run = rest;
+        else if (rest.rows) _ck_add_run(copies, rest);
     }
+    return was_pending;
 }
 
 /* Waits for a list of events, which may name one twice, and returns their digest. `list` is null if
@@ -111,17 +115,16 @@ _CK_COLD void _ck_end_copies(__private _ck_copies *copies, size_t event) {
 _CK_INLINE ulong _ck_wait(_CK_CORE, const __private size_t *list, int count, uint site) {
     __private _ck_copies *const copies = core->copies;
     bool is_faulty = !list && count > 0;
+    ulong digest = 0;
     for (int i = 0; i < count && !is_faulty; i++) {
-        is_faulty = !_ck_is_pending(copies, list[i]);
+        digest = digest * 65599 + list[i];
+        if (_ck_end_copies(copies, list[i])) continue;
+        is_faulty = true;
+        for (int k = 0; k < i; k++) is_faulty &= list[k] != list[i];
         if (is_faulty && core->local_id == 0)
             _ck_report(core, _CK_UNKNOWN_EVENT, site, 0, count, i, list[i] - 1 < copies->events);
     }
     if (is_faulty) copies->runs = 0, copies->abandoned = copies->events;
-    ulong digest = 0;
-    for (int i = 0; i < count && !is_faulty; i++) {
-        digest = digest * 65599 + list[i];
-        _ck_end_copies(copies, list[i]);
-    }
     return digest;
 }
 
