@@ -4,7 +4,7 @@ use super::hook::{PointerUse, UseKind};
 use super::{Body, CORE};
 use crate::Space;
 use crate::analysis::{Builtin, ExecutionScope};
-use crate::model::Role;
+use crate::model::{Role, Storage};
 use crate::syntax::{Form, Kind, Node};
 
 /// The start of the names of the device functions for a scope.
@@ -54,10 +54,15 @@ impl<'a> Body<'a, '_> {
     pub fn barrier(&mut self, call: &'a Node, name: &str) -> String {
         let given = call.first_argument();
         let (id, mut flags) = (call.id, self.expression(given));
+        let mut fences = format!("_ck_flags{id}");
         if given.constant().is_none() {
             flags = self.required_uniform(call, name, flags);
+            // Rusticl aborts on flags that are not constant, and to fence more does no harm.
+            if !(self.analysis.regions.iter()).any(|it| it.storage == Storage::Image) {
+                fences = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE".into();
+            }
         }
-        self.substitutes.insert(given.id, format!("_ck_flags{id}"));
+        self.substitutes.insert(given.id, fences);
         format!(
             "({{ const cl_mem_fence_flags _ck_flags{id} = {flags}; {}; _ck_spacer(); \
              {}({CORE}, _ck_flags{id}); }})",
