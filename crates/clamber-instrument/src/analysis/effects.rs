@@ -10,9 +10,10 @@ use crate::ids::{FactId, RegionId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
-/// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, as clang's header has them.
+/// `CLK_LOCAL_MEM_FENCE`, and `CLK_GLOBAL_MEM_FENCE` with `CLK_IMAGE_MEM_FENCE`, as clang's header
+/// has them.
 const LOCAL_FENCE: i128 = 1;
-const GLOBAL_FENCE: i128 = 2;
+const GLOBAL_FENCE: i128 = 2 | 4;
 
 /// `memory_scope_device` and `memory_scope_all_svm_devices`, likewise.
 const WIDE_SCOPES: [i128; 2] = [2, 3];

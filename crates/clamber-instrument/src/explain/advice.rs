@@ -3,7 +3,7 @@
 use super::race::Race;
 use super::{Explainer, headers};
 use crate::Space;
-use crate::model::{Mode, Role, Site};
+use crate::model::{Mode, Role, Site, Storage};
 
 impl Explainer<'_> {
     /// Whether both sides are parts of `x += y`, or of `x = f(x)`.
@@ -65,6 +65,8 @@ impl Explainer<'_> {
         let (name, is_local) = (&race.region.name, race.region.space == Space::Local);
         let flag = if is_local {
             "CLK_LOCAL_MEM_FENCE"
+        } else if race.region.storage == Storage::Image {
+            "CLK_IMAGE_MEM_FENCE"
         } else {
             "CLK_GLOBAL_MEM_FENCE"
         };
