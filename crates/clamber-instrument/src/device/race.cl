@@ -33,13 +33,6 @@ _CK_INLINE uint _ck_digest(const __private void *value, uint bytes) {
     return sum % _CK_SITE_MASK + 1;
 }
 
-/* Pixels share the order of global memory, since an image may be a buffer's memory. */
-#ifdef CLK_IMAGE_MEM_FENCE
-#define _CK_GLOBAL_FENCES (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)
-#else
-#define _CK_GLOBAL_FENCES CLK_GLOBAL_MEM_FENCE
-#endif
-
 _CK_INLINE void _ck_advance(_CK_CORE, __private _ck_order *order, uint ticks) {
     const ulong tag = order->tag + ticks * order->tick;
     if (_CK_UNLIKELY((tag + order->tick) >> _CK_TAG_BITS)) {
