@@ -67,7 +67,7 @@ impl Report {
     pub fn to_json(&self) -> String {
         let mut public = self.clone();
         for finding in &mut public.findings {
-            finding.context = Box::default();
+            *finding.context = Default::default();
         }
         pretty_json(&public)
     }

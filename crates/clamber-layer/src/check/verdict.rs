@@ -41,8 +41,13 @@ pub fn watch(call: &Call, hook: &dyn Fn()) {
     }
     let Err(code) = call.forward() else { return };
     if !call.state.reported.get() && launcher::wants(Check::Api) {
-        let explanation = call.state.explanation.take();
-        explain::report(call.name, code, explanation.map(|finding| *finding));
+        let explanation = call.state.explanation.take().map(|finding| *finding);
+        if let Some(mut finding) = explain::failure(call.name, code, explanation) {
+            if let Some(launch) = call.state.launch.get().filter(|_| finding.kernel.is_none()) {
+                finding = launch.describe(finding, &[]);
+            }
+            launcher::report_here(finding);
+        }
     }
 }
 

@@ -23,13 +23,17 @@ use clamber_intercept::driver::Code;
 /// After this many different explanations of one failure, the rest count as one finding.
 const MAX_VARIETY: usize = 8;
 
-/// Why a call failed. [`report`] puts the function and the code before it.
+/// Why a call failed. [`failure`] puts the function and the code before it.
 pub fn fault(what: impl Into<String>, help: impl Into<String>) -> Finding {
     Finding::error(Kind::ApiError, what, help)
 }
 
-/// Sends the finding for a failed call.
-pub fn report(function: &'static str, code: Code, mut explanation: Option<Finding>) {
+/// The finding for a failed call, unless such a failure is to be expected.
+pub fn failure(
+    function: &'static str,
+    code: Code,
+    mut explanation: Option<Finding>,
+) -> Option<Finding> {
     static SAID: Mutex<BTreeMap<(&str, cl_int), BTreeSet<String>>> = Mutex::new(BTreeMap::new());
     if let Some(explanation) = &mut explanation {
         let mut said = SAID.lock();
@@ -44,9 +48,7 @@ pub fn report(function: &'static str, code: Code, mut explanation: Option<Findin
             explanation.help = advice(code.0).into();
         }
     }
-    if let Some(finding) = describe(function, code, explanation, launcher::settings().strict) {
-        launcher::report_here(finding);
-    }
+    describe(function, code, explanation, launcher::settings().strict)
 }
 
 fn describe(
