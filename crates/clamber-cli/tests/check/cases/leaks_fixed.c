@@ -27,5 +27,18 @@ int main(void) {
         OK(clEnqueueReadBuffer(q, tiles[i], CL_TRUE, 0, 256, host, 0, NULL, NULL));
         assert(host[0] == 1);
     }
+
+    // Each stage has its buffer set once, and all run again later.
+    cl_kernel stages[COUNT];
+    const char *source = BUMP;
+    cl_program program = clCreateProgramWithSource(ctx, 1, &source, NULL, NULL);
+    OK(clBuildProgram(program, 1, &dev, "", NULL, NULL));
+    for (int i = 0; i < COUNT; i++) {
+        cl_mem state = zeros(256);
+        stages[i] = clCreateKernel(program, "bump", NULL);
+        OK(clSetKernelArg(stages[i], 0, sizeof state, &state));
+        OK(launch(stages[i], 64, NULL));
+    }
+    for (int i = 0; i < COUNT; i++) OK(launch(stages[i], 64, NULL));
     return end();
 }

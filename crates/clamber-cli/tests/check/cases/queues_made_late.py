@@ -4,6 +4,7 @@
 # The second queue is made after the launch, as Boost.Compute does to read one element.
 import numpy as np
 import pyopencl as cl
+
 from common import dev
 
 SOURCE = """

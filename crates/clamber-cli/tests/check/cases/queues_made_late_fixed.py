@@ -2,6 +2,7 @@
 # A queue that is made after a launch reads other bytes, or waits for its event.
 import numpy as np
 import pyopencl as cl
+
 from common import build, ctx, q, zeros
 
 prg = build("kernel void fill(global int *v) { v[get_global_id(0)] = 1; }")

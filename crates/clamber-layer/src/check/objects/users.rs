@@ -60,6 +60,8 @@ impl Memory {
 pub fn note_users(command: &Command, stamp: &Arc<Timestamp>) {
     let mut named: Vec<Arc<Memory>> = Vec::new();
     let mut add = |memory: Option<&Arc<Memory>>| {
+        // An argument that was set once is used by every launch.
+        (memory.and_then(|it| it.object.get())).inspect(|it| it.note_use());
         named.extend(memory.filter(|it| it.range().is_some()).cloned());
     };
     let under = |host: &Host| objects().shared.holding(host.region?.hull().start as usize);
