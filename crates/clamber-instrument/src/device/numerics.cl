@@ -236,6 +236,18 @@ _CK_COLD void _ck_set_origin(_CK_ORIGINS, ulong key, bool has_one,
     table->origin[table->count++] = *origin;
 }
 
+/* Drops the entries of a value that has had its last use. Such a value is never in local memory. */
+_CK_COLD void _ck_forget(_CK_ORIGINS, ulong key, uint bytes) {
+    if (!(key & _CK_LAST_USE)) return;
+    uint kept = 0;
+    for (uint i = 0; i < table->count; i++) {
+        if (table->key[i] - (key & ~_CK_LAST_USE) < bytes) continue;
+        table->key[kept] = table->key[i];
+        table->origin[kept++] = table->origin[i];
+    }
+    table->count = kept;
+}
+
 /* Follows a copy of some bytes. The ranges may overlap. */
 _CK_COLD void _ck_move(_CK_ORIGINS, ulong to, ulong from, uint bytes) {
     if (table->count == 0 && !(_CK_FOLLOWS_LOCAL && table->group->is_used)) return;
@@ -243,9 +255,9 @@ _CK_COLD void _ck_move(_CK_ORIGINS, ulong to, ulong from, uint bytes) {
         const uint at = to > from ? (bytes & ~1u) - 2 - i : i;
         _ck_origin origin;
         const bool has_one = from != 0 && _ck_find_origin(table, from + at, &origin);
-        if (has_one && (from & _CK_LAST_USE)) _ck_set_origin(table, from + at, false, &origin);
         _ck_set_origin(table, to + at, has_one, &origin);
     }
+    _ck_forget(table, from, bytes);
 }
 
 /* `formats` has a byte for each operand and then the result, which `Format::code` describes. */
@@ -314,9 +326,9 @@ _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong
         origin.bytes = _CK_BYTES(3);
         _ck_set_origin(table, to + lane * _CK_BYTES(3), has_one, &origin);
     }
-    if (first & _CK_LAST_USE) _ck_move(table, first, 0, _CK_LANES(0) * _CK_BYTES(0));
-    if (second & _CK_LAST_USE) _ck_move(table, second, 0, _CK_LANES(1) * _CK_BYTES(1));
-    if (third & _CK_LAST_USE) _ck_move(table, third, 0, _CK_LANES(2) * _CK_BYTES(2));
+    _ck_forget(table, first, _CK_LANES(0) * _CK_BYTES(0));
+    _ck_forget(table, second, _CK_LANES(1) * _CK_BYTES(1));
+    _ck_forget(table, third, _CK_LANES(2) * _CK_BYTES(2));
 }
 
 /* The fault is the operation's. Its detail is the tag, with the store's site in place of its own.
@@ -348,7 +360,7 @@ _CK_COLD void _ck_check_store(_CK_ORIGINS, uint site, ulong from,
         else if (has_lost)
             _ck_record_fault(table->record, _ck_key(_CK_NON_FINITE, site, 0), 0, 0, 0, 0, 0);
     }
-    if (from & _CK_LAST_USE) _ck_move(table, from, 0, bytes);
+    _ck_forget(table, from, bytes);
 }
 
 /* The same for an asynchronous copy out of local memory. */
