@@ -401,7 +401,10 @@ impl<'a> Body<'a, '_> {
         }
         // The source may be other lanes of the same vector.
         let own = Home::of_value(node);
-        let mut text = self.moved(&own, from.as_ref(), node.ty.bytes) + "; ";
+        let mut text = match from {
+            Some(from) if from.key == own.key => String::new(),
+            from => self.moved(&own, from.as_ref(), node.ty.bytes) + "; ",
+        };
         for (at, start, bytes) in runs {
             text += &self.moved(&to.plus(start), Some(&own.kept().plus(at)), bytes);
             text += "; ";
