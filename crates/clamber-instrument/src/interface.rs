@@ -265,6 +265,8 @@ pub struct Buffer {
     pub no_writing: Option<AccessRestriction>,
     /// Whether the root has a map of the bytes that were written, for [`Hidden::Written`].
     pub has_written_map: bool,
+    /// Whether its address may not suit its type, as one that the host has chosen may not.
+    pub may_be_misaligned: bool,
     /// Set for shared virtual memory.
     pub shared: Option<SharedAddress>,
 }
@@ -278,6 +280,8 @@ pub enum AccessRestriction {
     Mapped,
     /// It has been freed.
     Released,
+    /// It is shared memory that is neither an argument nor given to `clSetKernelExecInfo`.
+    Undeclared,
 }
 
 /// One launch of a kernel.

@@ -130,6 +130,7 @@ shared! {
     READS_MAPPED = 1 << 19;
     WRITES_MAPPED = 1 << 20;
     RELEASED = 1 << 21;
+    UNDECLARED = 1 << 23;
 
     /// The words of the launch parameters. Each argument, and each variable in global or local
     /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in

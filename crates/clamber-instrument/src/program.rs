@@ -40,6 +40,8 @@ pub struct Kernel {
     pub(crate) model: Model,
     pub(crate) settings: Settings,
     pub(crate) device: Device,
+    /// Whether a shadow word can change at once. Otherwise it changes in halves.
+    pub(crate) has_long_atomics: bool,
     preamble: String,
 }
 
@@ -163,7 +165,10 @@ impl Program {
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
         let model: Model = isolated(|| cached(NAMESPACE, &inputs, rewrite))?;
+        let is_listed = |name| (self.device.extensions.split_whitespace()).any(|it| it == name);
         Ok(Kernel {
+            has_long_atomics: model.has_long_atomics
+                && plan::LONG_ATOMICS.into_iter().all(is_listed),
             preamble: self.preamble(),
             parameters: model.parameters.clone(),
             model,

@@ -106,12 +106,16 @@ impl Cause<'_> {
 impl<'a> Explainer<'a> {
     /// The findings for all the faults.
     pub fn findings(&'a self) -> Vec<Finding> {
-        // Faulty locks and overruns come before what they may cause, and a write before a read.
+        // Faulty locks, divergence and overruns come before what they may cause, and a write before a read.
         let mut faults = Vec::from_iter(self.faults);
         faults.sort_by_key(|&it| {
             let overrun = self.overrun(it).map(|it| !it.mode.writes());
             let is_late = (overrun.unwrap_or(true), it.kind == layout::SAME_VALUE);
-            (it.kind != layout::SPIN, overrun.is_none(), is_late)
+            (
+                ![layout::SPIN, layout::DIVERGENCE].contains(&it.kind),
+                overrun.is_none(),
+                is_late,
+            )
         });
         let mut causes = Vec::new();
         for fault in faults {

@@ -192,6 +192,11 @@ impl Explainer<'_> {
                 "local memory is aligned only for the type that it is declared with: declare \
                  `{name}` with the widest type that is used in it"
             )
+        } else if region.argument.is_some() && offset.is_multiple_of(width) {
+            format!(
+                "`{name}` itself is not aligned: allocate the host's memory at a multiple of \
+                 {width} bytes, or let OpenCL allocate it"
+            )
         } else {
             format!(
                 "use `vload` and `vstore`, which need only an element's alignment, or copy byte by \
@@ -236,6 +241,13 @@ impl Explainer<'_> {
                     "enqueue `{unmap}` before the kernel, and map the {object} again afterwards"
                 ),
             )
+        } else if options & layout::UNDECLARED != 0 {
+            let finding = Finding::error(
+                Kind::AccessViolation,
+                format!("{access} {name}, which the driver has not been told of"),
+                "list it with `clSetKernelExecInfo`; a device with memory of its own needs that",
+            );
+            finding.warning_if(true)
         } else {
             Finding::error(
                 Kind::AccessViolation,

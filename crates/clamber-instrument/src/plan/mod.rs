@@ -219,10 +219,10 @@ impl<'a> Planner<'a> {
                 .argument
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
             let is_small = buffer.bytes.end - buffer.bytes.start <= u32::MAX.into();
-            let can_measure = is_global && has_room && (is_small || self.kernel.has_long_atomics());
+            let can_measure = is_global && has_room && (is_small || self.kernel.has_long_atomics);
             let bits = [
                 (layout::INTERIOR, offset > 0),
-                (layout::CHECKS_ADDRESS, buffer.shared.is_some()),
+                (layout::CHECKS_ADDRESS, buffer.may_be_misaligned),
                 (
                     layout::MAPPED,
                     is_global && buffer.has_written_map && !region.is_opaque,
@@ -249,7 +249,7 @@ impl<'a> Planner<'a> {
 
     /// The options that report the uses which a buffer does not allow.
     fn restrictions(&self, region: &Region, buffer: &Buffer) -> u32 {
-        use AccessRestriction::{Mapped, Released};
+        use AccessRestriction::{Mapped, Released, Undeclared};
         let is_wanted = |is_used| is_used && self.has(Check::Access);
         let reading = buffer.no_reading.filter(|_| is_wanted(region.is_read));
         let writing = buffer.no_writing.filter(|_| is_wanted(region.is_written));
@@ -258,6 +258,10 @@ impl<'a> Planner<'a> {
             (layout::NO_WRITING, writing.is_some()),
             (layout::READS_MAPPED, reading == Some(Mapped)),
             (layout::WRITES_MAPPED, writing == Some(Mapped)),
+            (
+                layout::UNDECLARED,
+                [reading, writing].contains(&Some(Undeclared)),
+            ),
             (layout::RELEASED, buffer.no_reading == Some(Released)),
         ])
     }

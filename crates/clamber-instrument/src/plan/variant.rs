@@ -80,7 +80,7 @@ impl Planner<'_> {
             "(_ck_record + _CK_SINKS_AT / 4)"
         };
         define("SINKS", &format!("((__global uchar *){sinks})"));
-        define("LONG_ATOMICS", &u8::from(self.kernel.has_long_atomics()));
+        define("LONG_ATOMICS", &u8::from(self.kernel.has_long_atomics));
         define("FLAG_BITS", &self.kernel.flag_bits());
         define("SPILLS", &u8::from(self.spills));
         define("LOCAL_SHADOW", &u8::from(self.local_words > 0));

@@ -8,15 +8,9 @@ pub(crate) const LONG_ATOMICS: [&str; 2] =
     ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"];
 
 impl Kernel {
-    /// Whether a shadow word can change at once. Otherwise it changes in halves.
-    pub(crate) fn has_long_atomics(&self) -> bool {
-        let is_listed = |name| (self.device.extensions.split_whitespace()).any(|it| it == name);
-        self.model.has_long_atomics && LONG_ATOMICS.into_iter().all(is_listed)
-    }
-
     /// The bits below the sites.
     pub(crate) fn flag_bits(&self) -> u32 {
-        8 + 4 * u32::from(self.model.syncs_sub_groups) + u32::from(!self.has_long_atomics())
+        8 + 4 * u32::from(self.model.syncs_sub_groups) + u32::from(!self.has_long_atomics)
     }
 
     /// Where the tag starts.
@@ -26,7 +20,7 @@ impl Kernel {
 
     /// Why a word cannot describe an access, where ids have so many bits.
     pub(crate) fn word_obstacle(&self, id_bits: u32) -> Option<&'static str> {
-        let (model, has_halves) = (&self.model, !self.has_long_atomics());
+        let (model, has_halves) = (&self.model, !self.has_long_atomics);
         let sites_end = || {
             let is_shared =
                 |&it: &RegionId| matches!(model.regions[it].space, Space::Global | Space::Local);

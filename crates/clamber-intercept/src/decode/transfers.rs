@@ -19,8 +19,8 @@ pub struct Place<T: Tool> {
     pub bytes: u64,
     /// Where it begins, if it is one run of a buffer or all of an image.
     pub offset: Option<u64>,
-    /// The sides of a box of an image.
-    pixels: Option<[u64; 3]>,
+    /// The origin and the sides of a box of an image.
+    pub pixels: Option<([u64; 3], [u64; 3])>,
 }
 
 /// The host's side of a read or a write.
@@ -92,7 +92,7 @@ impl<T: Tool> Place<T> {
             offset: shape
                 .filter(|(image, size)| image.extent == *size)
                 .map(|_| 0),
-            pixels: size,
+            pixels: origin.zip(size),
             memory,
         }
     }
@@ -113,7 +113,7 @@ impl<T: Tool> Place<T> {
         let image = self.memory.as_ref().and_then(|it| it.image);
         let region = image
             .zip(self.pixels)
-            .and_then(|(it, size)| it.on_host(size, pitches));
+            .and_then(|(it, (_, size))| it.on_host(size, pitches));
         let host = Host {
             is_null: host.is_null(),
             region: region.map(|it| it.shifted(host.addr() as u64)),

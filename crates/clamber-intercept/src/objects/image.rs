@@ -10,6 +10,7 @@ use crate::region::Region;
 
 #[derive(Clone, Copy)]
 pub struct Image {
+    pub kind: cl_mem_object_type,
     pub pixel_bytes: u64,
     /// In pixels. The layers of an array come after its other dimensions.
     pub extent: [u64; 3],
@@ -42,6 +43,7 @@ impl Image {
         let pitch = fact(CL_IMAGE_ROW_PITCH).filter(|_| is_on_buffer);
         let [_, channel_type] = InfoQuery::Image(handle).value(CL_IMAGE_FORMAT)?;
         Some(Self {
+            kind: InfoQuery::Memory(handle).value(CL_MEM_TYPE)?,
             pixel_bytes,
             extent,
             dimensions,

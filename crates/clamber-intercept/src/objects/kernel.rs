@@ -104,10 +104,15 @@ impl<T: Tool> Setup<T> {
 
     /// Whether `clSetKernelExecInfo` has let it reach memory that is in no argument.
     pub fn reaches_indirectly(&self) -> bool {
+        self.listed_pointers().next().is_some() || self.reaches_everything()
+    }
+
+    /// Whether it has let it reach all memory of some sort, without a list.
+    pub fn reaches_everything(&self) -> bool {
         let permits = |it: &Arc<ExecInfo<T>>| {
             ExecInfo::<T>::PERMISSIONS.contains(&it.name) && it.bytes.iter().any(|&it| it != 0)
         };
-        self.listed_pointers().next().is_some() || self.exec_info.iter().any(permits)
+        self.exec_info.iter().any(permits)
     }
 }
 

@@ -89,8 +89,9 @@ pub fn run(
     uses: &[Use],
     explain: impl FnOnce(cl_int) -> Option<Finding>,
 ) -> Option<()> {
-    let watched = uses.iter().filter(|_| launcher::wants(Check::Commands));
-    let accesses = Vec::from_iter(watched.map(|it| access(command, it)));
+    let accesses = uses.iter().map(|it| access(command, it));
+    let accesses = accesses.chain(on_host(command));
+    let accesses = Vec::from_iter(accesses.filter(|_| launcher::wants(Check::Commands)));
     let unresolved = enter(command, accesses.clone());
     (command.call)
         .forward_or(|code| explain(code).or_else(|| common_cause(command, code, uses)))?;
@@ -119,6 +120,25 @@ fn access(command: &Command, used: &Use) -> Access {
     }
 }
 
+/// A transfer's use of the host's memory.
+fn on_host(command: &Command) -> Option<Access> {
+    let (Work::Read(_, host) | Work::Write(_, host)) = &command.work else {
+        return None;
+    };
+    Some(Access {
+        allocation: ordering::HOST_MEMORY,
+        region: host.region?,
+        writes: matches!(command.work, Work::Read(..)),
+        atomic: false,
+        measured: true,
+        origin: Origin {
+            queue: command.queue.number,
+            base: None,
+            actor: Actor::Host(command.call.name),
+        },
+    })
+}
+
 /// What is wrong with a list of events that the driver has refused.
 pub fn explain_waits(waits: decode::WaitList) -> Option<Finding> {
     explain::wait_list(waits.count, waits.has_list)
@@ -129,8 +149,23 @@ pub fn common_cause(command: &Command, code: cl_int, uses: &[Use]) -> Option<Fin
         CL_INVALID_EVENT_WAIT_LIST | CL_INVALID_EVENT => explain_waits(command.waits),
         CL_INVALID_VALUE => {
             let mut buffers = uses.iter().filter(|it| it.memory.is_buffer);
-            buffers.find_map(|it| explain::transfer(it.region.hull(), it.memory.size(), it.writes))
+            let outside =
+                |it: &Use| explain::transfer(it.region.hull(), it.memory.size(), it.writes);
+            bad_pixels(&command.work).or_else(|| buffers.find_map(outside))
         }
+        _ => None,
+    }
+}
+
+fn bad_pixels(work: &Work<Checker>) -> Option<Finding> {
+    let explain = |place: &decode::Place<Checker>| {
+        let (origin, size) = place.pixels?;
+        explain::pixels(&place.memory.as_ref()?.image?, origin, size)
+    };
+    match work {
+        Work::Read(place, _) | Work::Write(place, _) => explain(place),
+        Work::Fill(place, _) | Work::Map(place, ..) => explain(place),
+        Work::Copy(from, to) => explain(from).or_else(|| explain(to)),
         _ => None,
     }
 }

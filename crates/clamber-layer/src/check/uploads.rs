@@ -238,7 +238,8 @@ impl Watch {
     fn add_targets(&mut self, targets: Vec<Target>, stamp: &Timestamp) {
         let timeline = &ordering::history().timeline;
         self.targets.retain(|(target, clock)| {
-            !timeline.have_ended(clock) && !(targets.contains(target) && stamp.clock.covers(clock))
+            let is_replaced = targets.contains(target) && stamp.clock.covers(clock);
+            !(is_replaced || timeline.have_ended(clock))
         });
         self.targets
             .extend(targets.into_iter().map(|it| (it, stamp.clock.clone())));

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod build;
+mod images;
 mod memory;
 mod shared;
 
@@ -12,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use arguments::*;
 pub use build::*;
 use clamber_report::{Finding, Kind};
+pub use images::*;
 pub use memory::*;
 use opencl_sys::*;
 use parking_lot::Mutex;

@@ -8,13 +8,17 @@ use clamber_instrument::{
 };
 use clamber_intercept::driver::{Key, Owned};
 use clamber_intercept::objects::Image;
+use clamber_intercept::objects::Setup;
 use clamber_intercept::region::Region;
 use clamber_report::{Check, Finding};
 
 use super::{Rewritten, images};
 use crate::check::objects::{Argument, Memory, Queue, objects};
 use crate::check::ordering::{Access, Actor, Origin};
-use crate::check::{explain, launcher, mismatch};
+use crate::check::{Checker, explain, launcher, mismatch};
+
+/// That of OpenCL C's widest type. A buffer on the host's memory may have less.
+const BUFFER_ALIGNMENT: u64 = 128;
 
 /// Whether a parameter is a buffer or an image.
 pub fn takes_memory(parameter: &Parameter) -> bool {
@@ -101,11 +105,11 @@ impl Binding {
     /// Fails with the reason why such arguments cannot be checked.
     pub fn new(
         rewritten: &Rewritten,
-        arguments: &[Argument],
+        setup: &Setup<Checker>,
         queue: &Queue,
         tracks_writes: bool,
     ) -> Result<Self, String> {
-        let parameters = &rewritten.kernel.parameters;
+        let (parameters, arguments) = (&rewritten.kernel.parameters, &setup.arguments);
         if parameters.len() != arguments.len() {
             return Err("clang and the driver disagree on its parameters".into());
         }
@@ -116,7 +120,9 @@ impl Binding {
         let mut binding = Self::default();
         if rewritten.kernel.follows_pointers() {
             let ranges = objects().shared.of_context(queue.context.key());
-            binding.shared.extend(ranges.iter().map(|it| shared(it)));
+            binding
+                .shared
+                .extend(ranges.iter().map(|it| shared(it, setup)));
         }
         for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             let (name, mut map) = (&parameter.name, None);
@@ -159,6 +165,7 @@ impl Binding {
                     let mut buffer = buffer(memory, zero);
                     buffer.has_written_map = map.is_some();
                     if let Argument::Pointer(pointer, _) = argument {
+                        buffer.may_be_misaligned = true;
                         buffer.shared = Some(SharedAddress {
                             start: memory.span.start,
                             offset: pointer.offset().unwrap_or(0),
@@ -235,19 +242,34 @@ fn buffer(memory: &Memory, zero: u64) -> instrument::Buffer {
         bytes: memory.span.start - zero..memory.span.end - zero,
         no_reading,
         no_writing,
+        may_be_misaligned: !memory.span.start.is_multiple_of(BUFFER_ALIGNMENT),
         ..Default::default()
     }
 }
 
 /// A range of shared virtual memory, as a stored pointer reaches it.
-fn shared(range: &Memory) -> instrument::Buffer {
+fn shared(range: &Memory, setup: &Setup<Checker>) -> instrument::Buffer {
     let start = range.span.start;
     let mut buffer = buffer(range, start);
     buffer.shared = Some(SharedAddress { start, offset: 0 });
     if range.is_freed() {
         buffer.no_reading = Some(AccessRestriction::Released);
+    } else if launcher::settings().strict && !is_declared(range, setup) {
+        buffer
+            .no_reading
+            .get_or_insert(AccessRestriction::Undeclared);
+        buffer
+            .no_writing
+            .get_or_insert(AccessRestriction::Undeclared);
     }
     buffer
+}
+
+/// Whether the driver has been told that a kernel may use a range.
+fn is_declared(range: &Memory, setup: &Setup<Checker>) -> bool {
+    let listed = setup.listed_pointers().filter_map(|it| it.memory.as_ref());
+    let mut given = listed.chain(setup.arguments.iter().filter_map(Argument::memory));
+    setup.reaches_everything() || given.any(|it| it.allocation_id() == range.allocation_id())
 }
 
 /// The arguments whose type on the host is not the kernel's.
@@ -262,6 +284,9 @@ pub fn mismatches(rewritten: &Rewritten, arguments: &[Argument]) -> Vec<Finding>
         else {
             return None;
         };
+        if let Some(image) = memory.as_ref().and_then(|it| it.image) {
+            return explain::image_type(kernel, parameter, &image);
+        }
         if parameter.space.is_some() {
             return memory.as_ref()?.compare(kernel, parameter);
         }

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use clamber_intercept::decode::Launch;
 use clamber_intercept::driver::InfoQuery;
 use clamber_intercept::launch::NdRange;
-use clamber_intercept::objects::Live;
+use clamber_intercept::objects::{Live, Setup};
 use clamber_report::{Check, Filter, Finding, Message, Settings};
 pub use facts::{Facts, described};
 use opencl_sys::*;
@@ -34,7 +34,7 @@ use crate::check::{Checker, explain, launcher, sources};
 struct Request<'a> {
     command: &'a Command<'a>,
     kernel: &'a Live<'a, Kernel>,
-    arguments: &'a [Argument],
+    setup: &'a Setup<Checker>,
     range: &'a NdRange<'a>,
     facts: Arc<Facts>,
 }
@@ -76,7 +76,7 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
     let request = Request {
         command,
         kernel,
-        arguments: &setup.arguments,
+        setup: &setup,
         range: &launch.range,
         facts: Facts::of(command, kernel, &launch.range).clone(),
     };
@@ -109,7 +109,7 @@ impl Request<'_> {
     }
 
     fn unset(&self) -> Option<usize> {
-        (self.arguments.iter()).position(|argument| matches!(argument, Argument::Unset))
+        (self.setup.arguments.iter()).position(|argument| matches!(argument, Argument::Unset))
     }
 
     fn is_in_context(&self) -> bool {
@@ -129,7 +129,7 @@ impl Request<'_> {
 
     /// A fault that some drivers answer with a crash, so that it must be reported beforehand.
     fn crash_risk(&self) -> Option<Finding> {
-        let sizes = self.arguments.iter().map(|argument| match argument {
+        let sizes = self.setup.arguments.iter().map(|argument| match argument {
             Argument::Size(bytes) => *bytes as u64,
             _ => 0,
         });
@@ -154,7 +154,7 @@ impl Request<'_> {
 
     /// Says that the kernel may write its buffers without marking what it wrote.
     fn lose_track_of_writes(&self) {
-        let buffers = self.arguments.iter().filter_map(Argument::memory);
+        let buffers = self.setup.arguments.iter().filter_map(Argument::memory);
         let writable = buffers.filter(|buffer| buffer.flags & CL_MEM_READ_ONLY == 0);
         writable.for_each(|buffer| buffer.assume_written());
     }

@@ -45,7 +45,7 @@ impl Request<'_> {
             .flatten();
         let is_full = level == Level::Full;
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
-        let mut binding = Binding::new(&rewritten, self.arguments, queue, tracks_writes)?;
+        let mut binding = Binding::new(&rewritten, self.setup, queue, tracks_writes)?;
         let measurement = match is_full && launcher::wants(Check::Commands) {
             true => queue.measurement(NdRange::padded(range.global, 1)),
             false => Measurement::Nothing,
@@ -111,7 +111,7 @@ impl Request<'_> {
         // Results can then be sent though the program never waits for them.
         let _ = driver::flush(queue.handle);
         if launcher::wants(Check::Host) {
-            let findings = mismatches(&rewritten, self.arguments).into_iter();
+            let findings = mismatches(&rewritten, &self.setup.arguments).into_iter();
             launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
         }
         Ok(())
@@ -177,7 +177,8 @@ impl Request<'_> {
                 binding.written_maps[*argument].as_deref(),
             )),
         }));
-        let launch = (self.command).substitute(&variant.kernel, self.arguments, &hidden, record)?;
+        let launch =
+            (self.command).substitute(&variant.kernel, &self.setup.arguments, &hidden, record)?;
         Ok((launch, shadows))
     }
 }

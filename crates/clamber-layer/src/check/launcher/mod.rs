@@ -49,11 +49,12 @@ pub fn wants(check: Check) -> bool {
 /// No lock may be held, as for [`CallSite::here`].
 pub fn report_here(finding: Finding) {
     // A call that failed is wrong where it was made, unless the fault is in what it built.
-    let role = match finding.kernel.is_some() && finding.kind == Kind::ApiError {
-        true => Role::Main,
-        false => Role::Cause,
+    let (role, label) = match finding.kind {
+        Kind::ApiError if finding.kernel.is_some() => (Role::Main, ""),
+        Kind::UseAfterRelease => (Role::Main, "in this call"),
+        _ => (Role::Cause, ""),
     };
-    let call = CallSite::here().stack(role, "");
+    let call = CallSite::here().stack(role, label);
     send([Message::Finding(finding.called_from(call))]);
 }
 

@@ -96,7 +96,8 @@ pub fn admit(call: &Call, handles: &Handles<Checker>, decode: &dyn Fn()) {
     for (given, object) in &given {
         match (given.usage, object) {
             (Usage::Released, Some(object)) if object.class == given.class => {
-                if !release(call, given, object) {
+                let goes_on = release(call, given, object);
+                if !goes_on {
                     return;
                 }
             }

@@ -6,7 +6,7 @@ use clamber_intercept::region::Region;
 use clamber_report::{Finding, Kind, Location, Role};
 
 use super::history::Race;
-use super::{Actor, Issuer, Mapped};
+use super::{Actor, HOST_MEMORY, Issuer, Mapped};
 use crate::call_site::CallSite;
 
 type Access = super::history::Access<Issuer>;
@@ -45,6 +45,9 @@ fn place(access: &Access) -> Option<Location> {
 fn extent(access: &Access) -> String {
     let (subject, verb, queue) = (subject(access), verb(access), access.origin.0.queue);
     let what = match access.origin.0.base {
+        None if access.allocation == HOST_MEMORY => {
+            format!("{} bytes of the host's memory", access.region.bytes())
+        }
         None => "the image".to_owned(),
         Some(_) if !access.measured => "some of its buffer".to_owned(),
         Some(base) => {

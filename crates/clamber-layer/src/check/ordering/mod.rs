@@ -17,6 +17,9 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::call_site::CallSite;
 
+/// The allocation that stands for all of the host's own memory, by its addresses.
+pub const HOST_MEMORY: u64 = u64::MAX;
+
 /// Who made an access.
 #[derive(Clone)]
 pub struct Origin {

@@ -36,14 +36,20 @@ pub fn create(call: &Call, new: &NewMemory<Checker>) -> Option<()> {
             let fault = || sub_buffer_fault(parent.as_ref()?, (*region)?, new.flags);
             call.forward_or(|_| fault())?;
             // NVIDIA takes an origin that is not aligned.
-            let mut finding = launcher::wants(Check::Api).then(fault)??;
-            let preface = "is not valid, though this driver took it";
-            finding.message = format!("{} {preface}: {}", call.name, finding.message);
-            call.report(finding);
-            Some(())
+            report_taken(call, fault()?)
+        }
+        &Source::Image([pitch, _]) if new.has_host_pointer() => {
+            report_taken(call, explain::row_pitch(&new.made()?.image?, pitch as u64)?)
         }
         _ => None,
     }
+}
+
+/// Reports a fault that the driver has let through.
+fn report_taken(call: &Call, mut finding: Finding) -> Option<()> {
+    let preface = "is not valid, though this driver took it";
+    finding.message = format!("{} {preface}: {}", call.name, finding.message);
+    launcher::wants(Check::Api).then(|| call.report(finding))
 }
 
 fn sub_buffer_fault(
