@@ -121,9 +121,8 @@ shared! {
     MAY_BE_WRITTEN = 256;
     /// Its shadow has a second word for each granule.
     TWO_WORDS = 512;
-    /// The addresses of its accesses may be misaligned, or their offsets within it.
-    CHECKS_ADDRESS = 1 << 16;
-    CHECKS_OFFSET = 1 << 17;
+    /// Its accesses may be misaligned.
+    CHECKS_ALIGNMENT = 1 << 16;
     /// The argument points past its start.
     INTERIOR = 1 << 18;
     /// Why it must not be read or written, if not for its flags.

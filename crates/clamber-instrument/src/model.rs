@@ -147,9 +147,8 @@ pub(crate) struct Region {
     /// Whether accesses are checked against it.
     pub is_checked: bool,
     pub is_reinterpreted: bool,
-    /// The bit of [`layout`](crate::layout) that says how its accesses' alignment is checked, or 0
-    /// if their types assure it.
-    pub alignment_check: u32,
+    /// Whether its type does not assure the alignment of its accesses.
+    pub may_be_misaligned: bool,
     pub is_read: bool,
     pub is_written: bool,
     /// Whether any access is not atomic throughout the device.

@@ -38,7 +38,7 @@ _CK_INLINE void _ck_bind_heap(__private _ck_heap *heap, __private _ck_global *re
     region->span.start = region->span.bytes = 0;
     if (found == heap->count) return;
     const _ck_allocation allocation = heap->allocations[found];
-    region->span.start = allocation.start;
+    region->span.skew = region->span.start = allocation.start;
     region->span.bytes = allocation.bytes;
     region->shadow = heap->shadow + allocation.shadow;
     heap->options = allocation.options;

@@ -5,6 +5,8 @@
 typedef struct {
     size_t start;
     ulong bytes;
+    /* The low bits of `start`, where accesses' alignment is judged by their addresses. */
+    uint skew;
 } _ck_span;
 
 typedef struct {
@@ -38,6 +40,13 @@ typedef struct {
 #define _CK_WITHIN(space, span, address)                                                           \
     ((address) - (size_t)(__generic void *)(space void *)(span).start + (span).start)
 
+/* The compiler takes an argument to be aligned for its type, and would fold a test of that away. */
+_CK_INLINE uint _ck_skew(size_t start, uint options) {
+    if (!(options & _CK_CHECKS_ALIGNMENT)) return 0;
+    volatile size_t hidden = start;
+    return hidden;
+}
+
 _CK_INLINE bool _ck_fits(_ck_span span, size_t address, uint bytes) {
     return (size_t)(address - span.start) < (span.bytes < bytes ? 0 : span.bytes - bytes + 1);
 }
@@ -60,9 +69,9 @@ _CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS
         _ck_report(core, _CK_RESTRICTED, site, number, mode & _CK_WRITES, at, options);
         return false;
     }
-    if (!(options & (_CK_CHECKS_ADDRESS | _CK_CHECKS_OFFSET))) return true;
+    if (!(options & _CK_CHECKS_ALIGNMENT)) return true;
     const uint width = alignment & 0xFFFF, lead = alignment >> 16;
-    const uint excess = (uint)((options & _CK_CHECKS_ADDRESS ? address : at) - lead) & (width - 1);
+    const uint excess = (span.skew + (uint)at - lead) & (width - 1);
     if (!_CK_UNLIKELY(excess)) return true;
     _ck_report(core, _CK_MISALIGNED, site, 0, number, at - lead, upsample(width, excess));
     return false;

@@ -168,7 +168,7 @@ impl Writer<'_> {
             granule: memory.granule(index),
             is_checked: memory.regions.contains_key(&index),
             is_reinterpreted: region.is_reinterpreted,
-            alignment_check: memory.alignment_check(index),
+            may_be_misaligned: memory.may_be_misaligned(index),
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),
             is_used_plainly: (accesses.clone())

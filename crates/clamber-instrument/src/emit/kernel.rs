@@ -100,7 +100,10 @@ impl Writer<'_> {
             );
             let (start, bytes) = memory.first_span(index);
             enter.push(format!(
-                "{held}.span.start = {start}; {held}.span.bytes = {bytes}"
+                "{held}.span.start = {start}; {held}.span.bytes = {bytes}; {held}.span.skew = {}",
+                (region.argument).map_or("0".into(), |_| format!(
+                    "_ck_skew({held}.span.start, _CK_R{index})"
+                ))
             ));
             if region.space == Space::Local {
                 enter.push(format!("{held}.shadow = _ck_shadow + {}", number(word + 1)));

@@ -149,18 +149,10 @@ impl<'a> MemoryChecks<'a> {
             .then(|| layout::REGION_WORDS as usize + before.iter().map(words).sum::<usize>())
     }
 
-    /// How the alignment of a region's accesses is checked, if their types do not assure it. Where
-    /// the compiler puts a private or constant variable is luck, so only the offset counts there.
-    pub fn alignment_check(&self, id: RegionId) -> u32 {
-        let (region, ty) = (&self.analysis.regions[id], &self.analysis.variable(id).ty);
-        let is_placed = region.argument.is_some()
-            || region.space == Space::Local
-            || region.storage == Storage::Heap;
-        match region.is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed() {
-            true if is_placed => layout::CHECKS_ADDRESS,
-            true => layout::CHECKS_OFFSET,
-            false => 0,
-        }
+    /// Whether a region's type does not assure the alignment of its accesses.
+    pub fn may_be_misaligned(&self, id: RegionId) -> bool {
+        let ty = &self.analysis.variable(id).ty;
+        self.analysis.regions[id].is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed()
     }
 
     /// The granularity of a region's shadow: the largest size that no access splits.
@@ -185,7 +177,7 @@ impl<'a> MemoryChecks<'a> {
 
     /// The text of a region's options.
     fn options(&self, region: RegionId) -> String {
-        let mut options = self.alignment_check(region);
+        let mut options = layout::CHECKS_ALIGNMENT * u32::from(self.may_be_misaligned(region));
         if self.regions[&region] {
             options |= bits_for(self.granule(region)) | layout::MAPPED;
         }
@@ -446,6 +438,10 @@ impl AccessHook for MemoryChecks<'_> {
             "_ck->r{region}.span.start = {start}, \
              _ck->r{region}.span.bytes = sizeof(char[sizeof {name} <= {bytes} ? sizeof {name} : -1])"
         );
+        // Where the compiler puts other variables is luck, so only the offset within them counts.
+        if self.analysis.regions[region].space == Space::Local {
+            let _ = write!(setup, ", _ck->r{region}.span.skew = {start}");
+        }
         if has_map {
             let granules = bytes.div_ceil(self.granule(region));
             let _ = writeln!(top, "uchar _ck_map{region}[{granules}];");

@@ -34,7 +34,7 @@ impl<'a> Planner<'a> {
         let Some((id, region, word)) = self.heap() else {
             return;
         };
-        let options = std::mem::take(&mut self.options[id]) | layout::CHECKS_ADDRESS;
+        let options = std::mem::take(&mut self.options[id]) | layout::CHECKS_ALIGNMENT;
         for (_, _, buffer) in aliases.iter().filter(|it| it.0 == id) {
             let Buffer { bytes, shared, .. } = buffer;
             self.allocations.push([

@@ -208,7 +208,7 @@ impl<'a> Planner<'a> {
             (self.launch.measurement == Measurement::Sample).into();
         for (index, region, word) in self.regions() {
             self.words[word] = self.launch.bytes(region);
-            self.options[index] |= region.alignment_check;
+            self.options[index] |= set_bits([(layout::CHECKS_ALIGNMENT, region.may_be_misaligned)]);
             let Some(buffer) = self.launch.buffer(region) else {
                 continue;
             };
@@ -222,7 +222,7 @@ impl<'a> Planner<'a> {
             let can_measure = is_global && has_room && (is_small || self.kernel.has_long_atomics);
             let bits = [
                 (layout::INTERIOR, offset > 0),
-                (layout::CHECKS_ADDRESS, buffer.may_be_misaligned),
+                (layout::CHECKS_ALIGNMENT, buffer.may_be_misaligned),
                 (
                     layout::MAPPED,
                     is_global && buffer.has_written_map && !region.is_opaque,

@@ -165,7 +165,8 @@ impl Binding {
                     let mut buffer = buffer(memory, zero);
                     buffer.has_written_map = map.is_some();
                     if let Argument::Pointer(pointer, _) = argument {
-                        buffer.may_be_misaligned = true;
+                        buffer.may_be_misaligned =
+                            !(pointer.address as u64).is_multiple_of(BUFFER_ALIGNMENT);
                         buffer.shared = Some(SharedAddress {
                             start: memory.span.start,
                             offset: pointer.offset().unwrap_or(0),
