@@ -280,6 +280,8 @@ pub enum AccessRestriction {
     Mapped,
     /// It has been freed.
     Released,
+    /// It is an image that nothing has written.
+    Unwritten,
     /// It is shared memory that is neither an argument nor given to `clSetKernelExecInfo`.
     Undeclared,
 }

@@ -6,7 +6,7 @@ use super::Explainer;
 use crate::ids::RegionId;
 use crate::model::{Region, Site, Storage};
 use crate::record::Fault;
-use crate::{Argument, Shape, Space, layout};
+use crate::{AccessRestriction, Argument, Shape, Space, layout};
 
 impl Explainer<'_> {
     /// A finding at an access, which is labelled with who did what.
@@ -232,6 +232,12 @@ impl Explainer<'_> {
                 Kind::UseAfterRelease,
                 format!("{access} {name}, which has been freed"),
                 "free it only after its last use, and clear the pointers to it",
+            )
+        } else if buffer.is_some_and(|it| it.no_reading == Some(AccessRestriction::Unwritten)) {
+            Finding::error(
+                Kind::UninitializedRead,
+                format!("read of the uninitialised image {name}"),
+                "a new image holds leftovers: write it first, or fill it with `clEnqueueFillImage`",
             )
         } else if options & mapped != 0 {
             Finding::error(

@@ -249,8 +249,9 @@ impl<'a> Planner<'a> {
 
     /// The options that report the uses which a buffer does not allow.
     fn restrictions(&self, region: &Region, buffer: &Buffer) -> u32 {
-        use AccessRestriction::{Mapped, Released, Undeclared};
-        let is_wanted = |is_used| is_used && self.has(Check::Access);
+        use AccessRestriction::{Mapped, Released, Undeclared, Unwritten};
+        let is_wanted =
+            |is_used| is_used && (self.has(Check::Access) || buffer.no_reading == Some(Unwritten));
         let reading = buffer.no_reading.filter(|_| is_wanted(region.is_read));
         let writing = buffer.no_writing.filter(|_| is_wanted(region.is_written));
         set_bits([

@@ -51,7 +51,7 @@ impl<T: Tool> NewMemory<'_, T> {
             Source::Buffer {
                 has_properties: false,
                 ..
-            }
+            } | Source::Image(_)
         );
         let enter = || {
             // SAFETY: the call returns an object.

@@ -90,6 +90,11 @@ def substitute_subclass(real: Any) -> Observer:
         adopt(instance)
         return look_up(instance, name)
 
+    def from_int_ptr(*args: object, **kwargs: object) -> object:
+        adopt(instance := wrap(*args, **kwargs))
+        return instance
+
+    wrap, real.from_int_ptr = real.from_int_ptr, staticmethod(from_int_ptr)
     # If Python refuses the move, that must show here and not in the program.
     adopt(real.__new__(real))
     for it in earlier:

@@ -90,8 +90,8 @@ impl Checked {
         Self {
             kernel: kernel.unwrap_or_else(|error| panic!("{text}\n{error}")),
             variants: HashMap::new(),
-            // So that a 64-bit atomic fails the build.
-            preamble: match disguise.lacks_long_atomics {
+            // So that a 64-bit atomic fails the build. NVIDIA's narrow ones are macros for these.
+            preamble: match disguise.lacks_long_atomics && !info.platform.contains("NVIDIA") {
                 true => ["cmpxchg", "max"]
                     .map(|it| format!("#undef atom_{it}\n#define atom_{it} absent\n"))
                     .concat(),

@@ -149,7 +149,12 @@ impl Binding {
                         .ok_or_else(|| format!("`{name}` is no image that the checker knows"))?;
                     let zero = first_byte(memory, &memories);
                     binding.reach(rewritten, index, memory, zero, queue);
-                    let pixels = buffer(memory, zero);
+                    let mut pixels = buffer(memory, zero);
+                    if parameter.written.is_some() {
+                        memory.assume_written();
+                    } else if tracks_writes && memory.is_blank_image() {
+                        pixels.no_reading = Some(AccessRestriction::Unwritten);
+                    }
                     instrument::Argument::Image(images::image(&image, pixels))
                 }
                 (_, _, Some(memory)) if memory.is_buffer => {

@@ -197,7 +197,7 @@ fn describe(object: &Object, alive: &[&Creation], grows: bool) -> Finding {
     };
     let help = match function.starts_with("clEnqueue") {
         true => "call clReleaseEvent on each event, or pass null where none is needed".to_owned(),
-        false => format!("call {release} when each is no longer needed, once for each reference"),
+        false => format!("call {release} when each is no longer needed"),
     };
     let (made, verb) = (
         site.made.load(Relaxed),

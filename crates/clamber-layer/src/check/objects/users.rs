@@ -16,6 +16,7 @@ pub struct User {
     pub name: String,
     pub site: CallSite,
     pub is_through_buffer: bool,
+    pub is_unmap: bool,
 }
 
 impl User {
@@ -25,6 +26,7 @@ impl User {
             name: command::name(command),
             site: CallSite::here(),
             is_through_buffer,
+            is_unmap: matches!(command.work, Work::Shared(SharedWork::Unmap(..))),
         }
     }
 }
@@ -38,7 +40,9 @@ impl Memory {
     pub fn add_user(&self, user: User) {
         let (mut users, history) = (self.users.lock(), ordering::history());
         let is_outlived = |it: &User| {
-            it.stamp.precedes(&user.stamp) && it.is_through_buffer >= user.is_through_buffer
+            it.stamp.precedes(&user.stamp)
+                && it.is_through_buffer >= user.is_through_buffer
+                && it.is_unmap >= user.is_unmap
         };
         users.retain(|it| !history.timeline.has_ended(&it.stamp) && !is_outlived(it));
         users.push(user);
@@ -90,6 +94,7 @@ pub fn note_users(command: &Command, stamp: &Arc<Timestamp>) {
                 .for_each(|it| add(it.pointer.memory.as_ref()));
         }
         Work::Shared(SharedWork::Fill(span, _)) => add(span.pointer.memory.as_ref()),
+        Work::Shared(SharedWork::Unmap(pointer, _)) => add(pointer.memory.as_ref()),
         _ => {}
     }
     for memory in &named {

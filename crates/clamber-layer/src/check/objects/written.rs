@@ -79,6 +79,13 @@ impl Memory {
         drop(old);
     }
 
+    /// Whether it is an image that nothing has written. An image counts as a whole.
+    pub fn is_blank_image(&self) -> bool {
+        let is_blank =
+            self.image.is_some() && matches!(*self.root().written.lock(), Written::Nothing);
+        is_blank && !DISTRUSTED.load(Ordering::Relaxed)
+    }
+
     /// Counts all of its root as written from now on.
     pub fn assume_written(&self) {
         self.set_written(Written::All);
@@ -96,7 +103,7 @@ impl Memory {
 
     /// Marks a region that `command`, which is about to be enqueued, will write.
     pub fn mark_written(&self, command: &Command, region: Region) {
-        if !region.has_gaps() && region.hull() == (0..self.root().size()) {
+        if !self.is_buffer || (!region.has_gaps() && region.hull() == (0..self.root().size())) {
             return self.assume_written();
         }
         let queue = &command.queue;

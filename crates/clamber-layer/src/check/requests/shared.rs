@@ -110,6 +110,9 @@ fn report_users(call: &Call, range: &Memory, stamp: Option<&Timestamp>) -> Optio
     let mut users = range.pending_users();
     // A buffer's destructor tells the program that its commands have ended.
     users.retain(|it| !(it.is_through_buffer && quarantine::has_destructors()));
+    // Programs often free straight after an unmap, which is surely too early only if that is held up.
+    let is_held = |it: &User| ordering::history().timeline.is_blocked(&it.stamp);
+    users.retain(|it| !it.is_unmap || launcher::settings().strict || is_held(it));
     if let Some(stamp) = stamp {
         // What a user event waits for shows only when it is set.
         (!ordering::history().timeline.is_blocked(stamp)).then_some(())?;
