@@ -1,7 +1,9 @@
 //! Calls that read or write a pixel. Each is made only if the [hook](super::hook) lets it.
 
-use super::Body;
 use super::hook::PixelUse;
+use super::memory_checks::{MemoryChecks, mode_bits};
+use super::sites::Sites;
+use super::{Body, CORE};
 use crate::analysis::{ImageArguments, Sampler};
 use crate::syntax::{Form, Node};
 use crate::{Number, layout};
@@ -65,5 +67,38 @@ impl<'a> Body<'a, '_> {
                 format!("({})", &code[variable.initializer_span.clone()])
             }
         }
+    }
+}
+
+impl MemoryChecks<'_> {
+    /// The checker's condition for such a call.
+    pub fn pixel_check(&mut self, usage: PixelUse, sites: &mut Sites) -> String {
+        let region = self.analysis.accesses[usage.access].regions[0];
+        let (site, channels) = (sites.of_access(usage.access), usage.channels);
+        let mode = mode_bits(self.analysis, self.checks, usage.access);
+        self.shared_checks += 1;
+        let (mut at, mut start, mut has_border) = (usage.coordinates, String::new(), "0".into());
+        if let Some(sampler) = &usage.sampler {
+            let (kind, count) = (if usage.are_floats { "float" } else { "int" }, at.len());
+            for (index, coordinate) in at.iter_mut().enumerate() {
+                let size = format!("_ck->image{region}.size[{index}]");
+                *coordinate = match usage.has_layers && index + 1 == count {
+                    true => format!("_ck_layer_{kind}({coordinate}, {size})"),
+                    false => format!("_ck_sample_{kind}({coordinate}, {size}, {sampler})"),
+                };
+            }
+            let is_integer = !usage.are_floats;
+            start =
+                format!("_ck_check_sampler({CORE}, {sampler}, {is_integer}, {channels}, {site}), ");
+            has_border = format!("_CK_ADDRESSING({sampler}) != CLK_ADDRESS_NONE");
+        }
+        at.resize(3, "0".into());
+        let digest =
+            (usage.stored).map_or("0".into(), |it| format!("_ck_digest(&{it}, sizeof {it})"));
+        format!(
+            "{start}_ck_check_pixel({CORE}, &_ck->r{region}, &_ck->image{region}, {region}, \
+             _CK_R{region}, {}, {has_border}, {channels}, {site}, {mode}, {digest})",
+            at.join(", ")
+        )
     }
 }

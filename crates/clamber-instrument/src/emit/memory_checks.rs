@@ -12,7 +12,7 @@ use super::{CORE, Checks, variables};
 use crate::Space;
 use crate::analysis::{Access, Analysis, Place, Region};
 use crate::ids::{AccessId, RegionId, SiteId, VariableId};
-use crate::layout::{self, bits_for};
+use crate::layout;
 use crate::model::Storage;
 use crate::syntax::{Form, Kind};
 
@@ -137,33 +137,6 @@ impl<'a> MemoryChecks<'a> {
         }
     }
 
-    /// Where a region's launch parameters start, if it has any. Past the last region, their total.
-    pub fn word(&self, region: RegionId) -> Option<usize> {
-        let words = |it: &Region| match it.space {
-            _ if it.storage == Storage::Image => 6,
-            Space::Global | Space::Local => 3,
-            _ => 3 * usize::from(it.argument.is_some()),
-        };
-        let (before, rest) = self.analysis.regions.split_at(region);
-        (rest.first().is_none_or(|it| words(it) > 0))
-            .then(|| layout::REGION_WORDS as usize + before.iter().map(words).sum::<usize>())
-    }
-
-    /// Whether a region's type does not assure the alignment of its accesses.
-    pub fn may_be_misaligned(&self, id: RegionId) -> bool {
-        let ty = &self.analysis.variable(id).ty;
-        self.analysis.regions[id].is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed()
-    }
-
-    /// The granularity of a region's shadow: the largest size that no access splits.
-    pub fn granule(&self, region: RegionId) -> u64 {
-        let accesses = self.analysis.accesses_to(region);
-        let finest = accesses.map(|access| access.granule).min();
-        // A cast pointer may be less aligned than its type says.
-        let is_cast = self.analysis.regions[region].is_reinterpreted;
-        finest.unwrap_or(1).min(if is_cast { 4 } else { 16 })
-    }
-
     /// The size of an address space's sink.
     pub fn sink(&self, space: Space) -> u64 {
         let least = match space {
@@ -173,16 +146,6 @@ impl<'a> MemoryChecks<'a> {
         self.sinks.get(&space).map_or(least, |&bytes| {
             bytes.max(least).next_multiple_of(self.sink_alignment)
         })
-    }
-
-    /// The text of a region's options.
-    fn options(&self, region: RegionId) -> String {
-        let mut options = layout::CHECKS_ALIGNMENT * u32::from(self.may_be_misaligned(region));
-        if self.regions[&region] {
-            options |= bits_for(self.granule(region)) | layout::MAPPED;
-        }
-        self.word(region)
-            .map_or(options.to_string(), |_| format!("_CK_R{region}"))
     }
 
     fn mode(&self, usage: &PointerUse) -> u32 {
@@ -346,33 +309,7 @@ impl AccessHook for MemoryChecks<'_> {
     }
 
     fn at_pixel(&mut self, usage: PixelUse, sites: &mut Sites) -> String {
-        let region = self.analysis.accesses[usage.access].regions[0];
-        let (site, channels) = (sites.of_access(usage.access), usage.channels);
-        let mode = mode_bits(self.analysis, self.checks, usage.access);
-        self.shared_checks += 1;
-        let (mut at, mut start, mut has_border) = (usage.coordinates, String::new(), "0".into());
-        if let Some(sampler) = &usage.sampler {
-            let (kind, count) = (if usage.are_floats { "float" } else { "int" }, at.len());
-            for (index, coordinate) in at.iter_mut().enumerate() {
-                let size = format!("_ck->image{region}.size[{index}]");
-                *coordinate = match usage.has_layers && index + 1 == count {
-                    true => format!("_ck_layer_{kind}({coordinate}, {size})"),
-                    false => format!("_ck_sample_{kind}({coordinate}, {size}, {sampler})"),
-                };
-            }
-            let is_integer = !usage.are_floats;
-            start =
-                format!("_ck_check_sampler({CORE}, {sampler}, {is_integer}, {channels}, {site}), ");
-            has_border = format!("_CK_ADDRESSING({sampler}) != CLK_ADDRESS_NONE");
-        }
-        at.resize(3, "0".into());
-        let digest =
-            (usage.stored).map_or("0".into(), |it| format!("_ck_digest(&{it}, sizeof {it})"));
-        format!(
-            "{start}_ck_check_pixel({CORE}, &_ck->r{region}, &_ck->image{region}, {region}, \
-             _CK_R{region}, {}, {has_border}, {channels}, {site}, {mode}, {digest})",
-            at.join(", ")
-        )
+        self.pixel_check(usage, sites)
     }
 
     /// The checks keep a variable in memory, where a cast to a wider type needs that alignment.

@@ -1,13 +1,52 @@
-//! What the checker's state holds for images, the heap and persistent variables, beyond their bounds.
+//! What the checker's state and the launch parameters hold for each region.
 
 use std::fmt::Write;
 
 use super::memory_checks::{MemoryChecks, address};
 use crate::Space;
+use crate::analysis::Region;
 use crate::ids::RegionId;
+use crate::layout::{self, bits_for};
 use crate::model::Storage;
 
 impl MemoryChecks<'_> {
+    /// Where a region's launch parameters start, if it has any. Past the last region, their total.
+    pub fn word(&self, region: RegionId) -> Option<usize> {
+        let words = |it: &Region| match it.space {
+            _ if it.storage == Storage::Image => 6,
+            Space::Global | Space::Local => 3,
+            _ => 3 * usize::from(it.argument.is_some()),
+        };
+        let (before, rest) = self.analysis.regions.split_at(region);
+        (rest.first().is_none_or(|it| words(it) > 0))
+            .then(|| layout::REGION_WORDS as usize + before.iter().map(words).sum::<usize>())
+    }
+
+    /// Whether a region's type does not assure the alignment of its accesses.
+    pub fn may_be_misaligned(&self, id: RegionId) -> bool {
+        let ty = &self.analysis.variable(id).ty;
+        self.analysis.regions[id].is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed()
+    }
+
+    /// The granularity of a region's shadow: the largest size that no access splits.
+    pub fn granule(&self, region: RegionId) -> u64 {
+        let accesses = self.analysis.accesses_to(region);
+        let finest = accesses.map(|access| access.granule).min();
+        // A cast pointer may be less aligned than its type says.
+        let is_cast = self.analysis.regions[region].is_reinterpreted;
+        finest.unwrap_or(1).min(if is_cast { 4 } else { 16 })
+    }
+
+    /// The text of a region's options.
+    pub fn options(&self, region: RegionId) -> String {
+        let mut options = layout::CHECKS_ALIGNMENT * u32::from(self.may_be_misaligned(region));
+        if self.regions[&region] {
+            options |= bits_for(self.granule(region)) | layout::MAPPED;
+        }
+        self.word(region)
+            .map_or(options.to_string(), |_| format!("_CK_R{region}"))
+    }
+
     pub fn has_images(&self) -> bool {
         let mut regions = self.regions.keys();
         regions.any(|&it| self.analysis.regions[it].storage == Storage::Image)

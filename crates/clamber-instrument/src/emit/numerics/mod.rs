@@ -10,6 +10,7 @@
 mod builtins;
 mod formulas;
 mod homes;
+mod moves;
 mod undefined;
 
 use std::collections::{HashMap, HashSet};
