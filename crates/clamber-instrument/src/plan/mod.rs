@@ -141,6 +141,16 @@ impl Launch {
             .fold(1, |all, &size| size.saturating_mul(all))
     }
 
+    /// What `_ck_is_sampled` needs to pick about as many work-items between the ends as at them.
+    fn sample(&self) -> u64 {
+        let (outer, most) = (2 * u64::from(layout::SAMPLED_ITEMS), u64::from(u32::MAX));
+        let threshold = match self.measurement {
+            Measurement::Sample => ((outer << 32) / self.items().max(1)).clamp(1, most),
+            _ => 0,
+        };
+        threshold | self.items().saturating_sub(outer).min(most) << 32
+    }
+
     /// At most this many, if the driver chooses their size.
     fn groups(&self) -> u64 {
         let sizes = self.global.iter().zip(self.local.unwrap_or([1; 3]));
@@ -204,8 +214,7 @@ impl<'a> Planner<'a> {
 
     fn describe_buffers(&mut self) -> BTreeMap<u64, Aliases<'a>> {
         let mut roots = BTreeMap::<_, Aliases>::new();
-        self.words[layout::SAMPLE_WORD as usize] =
-            (self.launch.measurement == Measurement::Sample).into();
+        self.words[layout::SAMPLE_WORD as usize] = self.launch.sample();
         for (index, region, word) in self.regions() {
             self.words[word] = self.launch.bytes(region);
             self.options[index] |= set_bits([(layout::CHECKS_ALIGNMENT, region.may_be_misaligned)]);

@@ -2,15 +2,13 @@
 
 use std::fmt::Write;
 
-use clamber_clc::tokens;
+use super::moves::reinterpreted;
 
-use super::{ORIGINS, has_floats, is_constant, value};
+use super::{has_floats, is_constant, value};
 use crate::Space;
 use crate::analysis::Place;
-use crate::arithmetic::Format;
 use crate::emit::Body;
 use crate::ids::{InstanceId, VariableId};
-use crate::model::Role;
 use crate::syntax::{Form, Kind, Node, Qualified};
 
 /// The key of a value's first byte in the table of origins.
@@ -281,5 +279,15 @@ impl<'a> Body<'a, '_> {
             _ if is_fixed => Home::at_address(&format!("&({original})"), space),
             _ => Home::lasting(self.capture(object, Capture::Address(space)), space),
         }
+    }
+}
+
+/// Whether an lvalue is a variable or a fixed part of one, so that its text can be used again.
+pub(super) fn is_fixed_place(lvalue: &Node) -> bool {
+    match lvalue.whole() {
+        Some(whole) => {
+            (lvalue.kind != Kind::Subscript || is_constant(lvalue.index())) && is_fixed_place(whole)
+        }
+        None => matches!(lvalue.kind, Kind::Variable(_)),
     }
 }

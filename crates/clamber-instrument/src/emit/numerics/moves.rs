@@ -1,16 +1,11 @@
 //! How origins follow a value as it is loaded, stored, composed and passed to a function.
 
-use std::fmt::Write;
-
 use clamber_clc::tokens;
 
-use super::homes::{Capture, Home, Target};
+use super::homes::{Home, Target};
 use super::{ORIGINS, has_floats, is_constant, value};
-use crate::Space;
-use crate::analysis::Place;
 use crate::arithmetic::Format;
 use crate::emit::Body;
-use crate::ids::{InstanceId, VariableId};
 use crate::model::Role;
 use crate::syntax::{Form, Kind, Node, Qualified};
 
@@ -308,18 +303,8 @@ impl<'a> Body<'a, '_> {
     }
 }
 
-/// Whether an lvalue is a variable or a fixed part of one, so that its text can be used again.
-pub(super) fn is_fixed_place(lvalue: &Node) -> bool {
-    match lvalue.whole() {
-        Some(whole) => {
-            (lvalue.kind != Kind::Subscript || is_constant(lvalue.index())) && is_fixed_place(whole)
-        }
-        None => matches!(lvalue.kind, Kind::Variable(_)),
-    }
-}
-
 /// The operand of `as_float` or its like.
-fn reinterpreted<'n>(node: &'n Node, code: &str) -> Option<&'n Node> {
+pub(super) fn reinterpreted<'n>(node: &'n Node, code: &str) -> Option<&'n Node> {
     let is_it = match &node.kind {
         Kind::Other => code[node.span.clone()].starts_with("__builtin_astype") && !node.is_list,
         Kind::Builtin(name) => name.starts_with("as_"),
