@@ -263,7 +263,7 @@ impl Collector {
             peak_device_memory: self.peak_device_memory,
             unchecked: self.unchecked(),
             findings,
-            suppressed: (self.causes.len() - self.findings.len()) as u64,
+            suppressed: self.causes.values().filter(|it| it.is_none()).count() as u64,
             failure: self.failure.clone(),
         }
     }

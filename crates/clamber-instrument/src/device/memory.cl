@@ -216,12 +216,17 @@ _CK_COLD void _ck_clear_private(__private uchar *sink) {
 /* Publishing costs a short kernel ten times its run. So a sample has only the launch's first and
  * last work-items, those whose writes reach the end, and those whose ids hash below a threshold.
  * Every work-item pays for this test, so it keeps to 32 bits where it can. */
-_CK_INLINE bool _ck_is_sampled(__private _ck_global *region, ulong sample) {
+_CK_INLINE bool _ck_publishes(uint options, ulong sample, bool writes_end) {
+    if (!(options & _CK_EXTENTS)) return false;
+    if (!(options & _CK_SAMPLES_EXTENTS)) return true;
     const uint id = _CK_LINEAR(_CK_GLOBAL_INDEX, get_global_size);
     const uint threshold = (uint)sample, between_ends = (uint)(sample >> 32);
     const bool is_outer = id - _CK_SAMPLED_ITEMS >= between_ends;
-    const bool writes_end = (region->extent[3] != 0) & (region->extent[3] == region->span.bytes);
     return _CK_UNLIKELY(is_outer | writes_end | (id * 0x9E3779B1u < threshold)) && threshold;
+}
+
+_CK_INLINE bool _ck_writes_end(__private _ck_global *region) {
+    return (region->extent[3] != 0) & (region->extent[3] == region->span.bytes);
 }
 
 _CK_INLINE void _ck_raise(volatile __global ulong *published, ulong value) {
@@ -246,9 +251,8 @@ _CK_COLD void _ck_raise_extents(__global ulong *published, ulong first_read, ulo
 }
 
 _CK_INLINE void _ck_publish_extents(_CK_CORE, __private _ck_global *region, uint options,
-                                    uint argument, ulong sample) {
-    if (!(options & _CK_EXTENTS)) return;
-    if (!(options & _CK_SAMPLES_EXTENTS) || _ck_is_sampled(region, sample))
+                                    uint argument) {
+    if (options & _CK_EXTENTS)
         _ck_raise_extents((__global ulong *)(core->record + _CK_EXTENTS_AT / 4) + 4 * argument,
                           region->extent[0], region->extent[1], region->extent[2],
                           region->extent[3]);

@@ -92,6 +92,7 @@ impl Writer<'_> {
             enter.push(format!("_ck_enter_sub_group({CORE})"));
         }
         enter.extend(memory.entry());
+        let [mut options, mut ends, mut publish] = [const { String::new() }; 3];
         for &index in memory.regions.keys() {
             let region = &self.analysis.regions[index];
             let (held, word) = (
@@ -121,12 +122,16 @@ impl Writer<'_> {
                 enter.push(format!(
                     "{held}.extent[0] = {held}.extent[1] = {held}.extent[2] = {held}.extent[3] = 0"
                 ));
-                leave.push(format!(
-                    "_ck_publish_extents({CORE}, &{held}, _CK_R{index}, {argument}, {})",
-                    fixed(layout::SAMPLE_WORD)
-                ));
+                options += &format!(" | _CK_R{index}");
+                ends += &format!(" | _ck_writes_end(&{held})");
+                publish +=
+                    &format!("_ck_publish_extents({CORE}, &{held}, _CK_R{index}, {argument}); ");
             }
         }
+        let sample = fixed(layout::SAMPLE_WORD);
+        leave.push(format!(
+            "if (_ck_publishes(0{options}, {sample}, 0{ends})) {{ {publish}}}"
+        ));
         if self.checks.predicates_all && !self.analysis.calls.synchronises(InstanceId::KERNEL) {
             enter.push("if (_ck->core.opaque_zero) return".into());
         }

@@ -141,7 +141,7 @@ impl Launch {
             .fold(1, |all, &size| size.saturating_mul(all))
     }
 
-    /// What `_ck_is_sampled` needs to pick about as many work-items between the ends as at them.
+    /// What `_ck_publishes` needs to pick about as many work-items between the ends as at them.
     fn sample(&self) -> u64 {
         let (outer, most) = (2 * u64::from(layout::SAMPLED_ITEMS), u64::from(u32::MAX));
         let threshold = match self.measurement {

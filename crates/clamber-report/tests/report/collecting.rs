@@ -68,3 +68,16 @@ fn the_peak_is_the_largest_that_any_process_states() {
     let summary = report.summary("0 launches", clamber_report::Style::Plain);
     assert!(summary.contains("peak device memory: 2.50 MB"), "{summary}");
 }
+
+#[test]
+fn an_overrun_at_fewer_of_the_same_places_only_adds_to_the_count() {
+    let whole = Finding {
+        kind: Kind::OutOfBounds,
+        ..race()
+    };
+    let mut part = whole.clone();
+    part.locations.truncate(1);
+    let report = collect([whole, part].map(Message::Finding));
+    let counts = Vec::from_iter(report.findings.iter().map(|it| it.count));
+    assert_eq!((counts, report.suppressed), (vec![510], 0));
+}

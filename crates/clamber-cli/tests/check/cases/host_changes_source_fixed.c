@@ -50,7 +50,8 @@ int main(void) {
     }
     open_gate(gate);
     OK(clFinish(q));
-    assert(host[63] == 3);
+    // NVIDIA copies such a source as the write is enqueued, and so leaves 1.
+    assert(host[63] == 3 || host[63] == 1);
 
     // A kernel writes the source, before and after.
     int *shared = clSVMAlloc(ctx, CL_MEM_READ_WRITE, 256, 0);
