@@ -242,8 +242,15 @@ _CK_INLINE void _ck_raise(volatile __global ulong *published, ulong value) {
 #endif
 }
 
-_CK_COLD void _ck_raise_extents(__global ulong *published, ulong first_read, ulong end_of_reads,
-                                ulong first_written, ulong end_of_writes) {
+/* On NVIDIA even a call that is never made slows a short kernel. Elsewhere it saves building time.
+ */
+#if _CK_PTX
+_CK_INLINE
+#else
+_CK_COLD
+#endif
+void _ck_raise_extents(__global ulong *published, ulong first_read, ulong end_of_reads,
+                       ulong first_written, ulong end_of_writes) {
     _ck_raise(published, first_read);
     _ck_raise(published + 1, end_of_reads);
     _ck_raise(published + 2, first_written);
