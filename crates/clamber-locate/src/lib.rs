@@ -49,6 +49,7 @@ impl Locator {
             Message::Finding(finding) => {
                 self.stacks.place(finding);
                 stores::add_suspect(finding, &self.stacks.base);
+                stores::add_aliasing(finding, &self.stacks.base);
                 self.sources.place(finding);
             }
             Message::Unchecked { kernel, reason } | Message::Excused { kernel, reason } => {

@@ -1,9 +1,9 @@
-//! The line that changed the source of a pending write.
+//! The host's line that changed the source of a pending write, or made two arguments aliases.
 //!
-//! The layer sees only the calls before and after the change, so this reads the lines between them
-//! for a store to a variable that the write names.
+//! The layer sees only OpenCL's calls, so this reads the lines near a call for a store to a
+//! variable that the call names.
 
-use clamber_report::{CHANGED_BY_HERE, Finding, HostCall, Location, Role, Stack};
+use clamber_report::{CHANGED_BY_HERE, Finding, HostCall, Location, Role, SAME_MEMORY, Stack};
 
 use crate::{Base, files};
 
@@ -36,6 +36,42 @@ pub fn add_suspect(finding: &mut Finding, base: &Base) -> Option<()> {
         },
     );
     Some(())
+}
+
+/// Adds the assignment that gave a launch one object under two names, if it is just before it.
+pub fn add_aliasing(finding: &mut Finding, base: &Base) -> Option<()> {
+    finding.notes.iter().find(|it| it.ends_with(SAME_MEMORY))?;
+    let launch = finding.context.calls.first()?.place.as_ref()?;
+    let text = files::read(&base.0.join(&launch.file)).unwrap_or_default();
+    let (number, line) = aliasing(&text, launch.line)?;
+    let place = Location::of_line(&launch.file, number, line).labelled("perhaps made aliases here");
+    finding.context.calls.push(HostCall {
+        role: Role::Example,
+        place: Some(place),
+        stack: Stack::default(),
+    });
+    Some(())
+}
+
+/// The last assignment of one of a call's variables to another, unless a later one undoes it.
+fn aliasing(text: &str, launch: u32) -> Option<(u32, &str)> {
+    let lines = Vec::from_iter(text.lines().take(launch as usize).zip(1..));
+    let ((call, _), before) = lines.split_last()?;
+    let mut unchanged = Vec::from_iter(names(call).map(|it| it.1));
+    for &(line, number) in before.iter().rev().take(LOOP_LINES as usize) {
+        let Some((target, value)) = line.split_once('=') else {
+            continue;
+        };
+        let value = value.split([';', '#']).next().unwrap_or(value);
+        if [target, value]
+            .iter()
+            .all(|it| unchanged.contains(&it.trim()))
+        {
+            return Some((number, line));
+        }
+        unchanged.retain(|name| names(target).all(|it| it.1 != *name));
+    }
+    None
 }
 
 fn suspect(text: &str, write: u32, noticed: u32) -> Option<(u32, &str)> {
@@ -129,6 +165,13 @@ mod tests {
         for line in changing.into_iter().chain(harmless) {
             assert_eq!(changes(line, call), changing.contains(&line), "{line}");
         }
+    }
+
+    #[test]
+    fn an_alias_is_an_assignment_between_arguments_that_still_holds() {
+        let text = "b = a  # in place\nn = 4\nrun(a, b)\nb = new()\nrun(a, b)\nc = a;\nrun(a, b)";
+        assert_eq!(aliasing(text, 3), Some((1, "b = a  # in place")));
+        assert_eq!([5, 7].map(|launch| aliasing(text, launch)), [None; 2]);
     }
 
     #[test]

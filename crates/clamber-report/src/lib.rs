@@ -25,7 +25,7 @@ pub use finding::{Finding, Kind, Location, Severity};
 pub use message::Message;
 pub use report::{Report, Unchecked};
 pub use settings::{Check, Settings};
-pub use stack::{CHANGED_BY_HERE, Frame, HostCall, Role, Stack};
+pub use stack::{CHANGED_BY_HERE, Frame, HostCall, Role, SAME_MEMORY, Stack};
 pub use summary::counted;
 pub use suppressions::{SuppressionError, Suppressions};
 pub use text::{Style, harmless};

@@ -48,6 +48,9 @@ pub struct Stack {
 /// The label of the call in which the source of a pending write was found to have changed.
 pub const CHANGED_BY_HERE: &str = "the memory had changed by here";
 
+/// Ends the note of a finding in which two arguments are aliases.
+pub const SAME_MEMORY: &str = "are the same memory in this launch";
+
 /// What a call of the host is to a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {

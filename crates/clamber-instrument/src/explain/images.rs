@@ -1,6 +1,6 @@
 //! Accesses to pixels that are outside their image, or that do not suit it.
 
-use clamber_report::{Finding, Kind};
+use clamber_report::{Finding, Kind, SAME_MEMORY};
 
 use super::Explainer;
 use crate::ids::RegionId;
@@ -119,6 +119,7 @@ impl Explainer<'_> {
             "write to a second image and swap the two between launches, or in OpenCL C 2.0 take \
              one `read_write` argument; reads go through a cache that writes do not update",
         );
+        let finding = finding.note(format!("`{source}` and `{target}` {SAME_MEMORY}"));
         let finding = self.at_access(finding, read, site, &format!("`{source}`"));
         Some(self.at_access(
             finding,

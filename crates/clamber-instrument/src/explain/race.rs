@@ -1,6 +1,6 @@
 //! Data races: which of them count, and who the two sides are.
 
-use clamber_report::{Check, Finding, Kind, Location};
+use clamber_report::{Check, Finding, Kind, Location, SAME_MEMORY};
 
 use super::names::WorkItem;
 use super::{Explainer, headers};
@@ -202,7 +202,7 @@ impl Explainer<'_> {
         ));
         finding
             .notes
-            .extend(alias.map(|_| format!("{names} are the same memory in this launch")));
+            .extend(alias.map(|_| format!("{names} {SAME_MEMORY}")));
         Some(finding)
     }
 
