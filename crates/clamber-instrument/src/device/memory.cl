@@ -69,7 +69,7 @@ _CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS
         _ck_report(core, _CK_RESTRICTED, site, number, mode & _CK_WRITES, at, options);
         return false;
     }
-    if (!(options & _CK_CHECKS_ALIGNMENT)) return true;
+    if (!(options & _CK_CHECKS_ALIGNMENT) || (mode & _CK_IN_BOUNDS)) return true;
     const uint width = alignment & 0xFFFF, lead = alignment >> 16;
     const uint excess = (span.skew + (uint)at - lead) & (width - 1);
     if (!_CK_UNLIKELY(excess)) return true;

@@ -367,7 +367,7 @@ impl AccessHook for MemoryChecks<'_> {
             let region = &self.analysis.regions[**region];
             region.variable == variable && region.argument.is_none()
         })?;
-        let name = variables::text(self.analysis, variable);
+        let name = variables::text(self.analysis, self.checks, variable);
         let bytes = self.analysis.tree.variables[variable].ty.bytes;
         let start = address(self.analysis.regions[region].space, &format!("&{name}"));
         // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.
@@ -377,7 +377,10 @@ impl AccessHook for MemoryChecks<'_> {
         );
         // Where the compiler puts other variables is luck, so only the offset within them counts.
         if self.analysis.regions[region].space == Space::Local {
-            let _ = write!(setup, ", _ck->r{region}.span.skew = {start}");
+            let _ = write!(
+                setup,
+                ", _ck->r{region}.span.skew = _ck_skew({start}, _CK_R{region})"
+            );
         }
         if has_map {
             let granules = bytes.div_ceil(self.granule(region));

@@ -247,7 +247,9 @@ impl<'a> Body<'a, '_> {
                     self.substitute_place(output, false, None);
                 }
             }
-            &Kind::Variable(variable) => return variables::text(self.analysis, variable),
+            &Kind::Variable(variable) => {
+                return variables::text(self.analysis, self.writer.checks, variable);
+            }
             Kind::Assign => return self.assignment(node),
             Kind::Call(_) => return self.call(node),
             Kind::Builtin(_) => return self.builtin(node),

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use crate::Variables;
+use super::Checks;
 use crate::analysis::{Analysis, Persistent};
 use crate::ids::VariableId;
 use crate::syntax::{Kind, Scope, Tree, Variable};
+use crate::{Space, Variables};
 
 /// A variable, wherever it is kept. A pointer that never changes follows its target there.
-pub(super) fn text(analysis: &Analysis, id: VariableId) -> String {
+pub(super) fn text(analysis: &Analysis, checks: Checks, id: VariableId) -> String {
     let (variables, offsets) = (&analysis.tree.variables, &analysis.persistent.offsets);
     let Variable {
         name,
@@ -27,8 +28,17 @@ pub(super) fn text(analysis: &Analysis, id: VariableId) -> String {
              ((size_t)(__global void *){name} - (size_t)&{})))",
             variables[target].name
         ),
+        // PoCL 3 crashes on the constant expressions that checks would make of its address.
+        _ if checks.predicates_all && checks.memory && is_cast_local(analysis, id) => {
+            format!("(*(&{name} + _ck->core.opaque_zero))")
+        }
         _ => name.clone(),
     }
+}
+
+fn is_cast_local(analysis: &Analysis, id: VariableId) -> bool {
+    analysis.tree.variables[id].ty.space == Some(Space::Local)
+        && (analysis.regions.iter()).any(|it| it.variable == id && it.is_reinterpreted)
 }
 
 /// A kernel to follow the program's `code`, which copies each variable to its place in a buffer of
