@@ -163,7 +163,7 @@ pub enum Shape {
 }
 
 /// One of a kernel's parameters.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameter {
     /// Its name.
     pub name: String,
@@ -336,12 +336,13 @@ pub enum Hidden {
 pub struct Variables {
     /// Its size.
     pub bytes: u64,
-    /// The text and the build options of [`Variables::KERNEL`].
-    pub source: (String, String),
+    /// The text and the build options of each unit of the program that has [`Variables::KERNEL`].
+    pub sources: Vec<(String, String)>,
 }
 
 impl Variables {
     /// Run as one work-item on a buffer of zeros, this leaves the variables' first values in it.
+    /// They may hold addresses within that buffer, so a copy of it will not do.
     pub const KERNEL: &str = "_ck_initialize";
 }
 

@@ -74,6 +74,8 @@ shared! {
     OUTSIDE_IMAGE = 25;
     WRONG_CHANNELS = 26;
     BAD_SAMPLER = 27;
+    PIXELS_TOO_WIDE = 28;
+    WRONG_GROUP_SIZE = 29;
 
     /// What the channels of an image hold, or a function takes them to.
     FLOAT_CHANNELS = 1;
@@ -105,31 +107,38 @@ shared! {
     GROUP_SCOPED = 256;
     /// It is being recorded in the second word of each granule.
     SECOND_WORD = 512;
+    /// It is group-scoped, and atomic only within its sub-group.
+    SUB_GROUP_SCOPED = 1024;
 
     /// The bits of a region's options, starting with the logarithm of its granule.
     SHIFT = 7;
     SHADOWED = 8;
     /// It has a map of its initialised bytes.
     MAPPED = 16;
-    NO_READING = 32;
-    NO_WRITING = 64;
+    /// Barriers order it only with the image fence.
+    NEEDS_IMAGE_FENCE = 32;
     EXTENTS = 128;
     /// Only some work-items publish their extents, among them so many at each end of the launch.
-    SAMPLES_EXTENTS = 1 << 22;
+    SAMPLES_EXTENTS = 64;
     SAMPLED_ITEMS = 512;
     /// The launch may write its allocation, under any name.
     MAY_BE_WRITTEN = 256;
     /// Its shadow has a second word for each granule.
     TWO_WORDS = 512;
     /// Its accesses may be misaligned.
-    CHECKS_ALIGNMENT = 1 << 16;
+    CHECKS_ALIGNMENT = 1024;
     /// The argument points past its start.
-    INTERIOR = 1 << 18;
-    /// Why it must not be read or written, if not for its flags.
-    READS_MAPPED = 1 << 19;
-    WRITES_MAPPED = 1 << 20;
-    RELEASED = 1 << 21;
-    UNDECLARED = 1 << 23;
+    INTERIOR = 2048;
+    /// Where the reasons start for which it must not be read, and written. Each is 0 or one of the
+    /// following, of which the last covers all its bits.
+    NO_READING_AT = 12;
+    NO_WRITING_AT = 15;
+    AGAINST_FLAGS = 1;
+    HOST_MAPPED = 2;
+    UNWRITTEN = 3;
+    UNDECLARED = 4;
+    RELEASED = 5;
+    IN_PLACE = 7;
 
     /// The words of the launch parameters. Each argument, and each variable in global or local
     /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in
@@ -163,7 +172,7 @@ shared! {
     /// In the words that a work-group shares, where those for its sub-groups' counts of barriers
     /// start, and those for locks.
     CLOCK_WORDS = 8;
-    LOCK_WORDS = 12;
+    LOCK_WORDS = 14;
 }
 
 /// The most that a sink in the record can take.

@@ -32,6 +32,6 @@ mod warnings;
 
 pub use interface::*;
 pub use lint::{Linted, lint};
-pub use plan::Plan;
+pub use plan::{Plan, Variant};
 pub use program::{Kernel, Program};
 pub use source::Clang;

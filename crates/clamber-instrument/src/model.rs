@@ -6,7 +6,7 @@ use clamber_report::Location;
 use serde::{Deserialize, Serialize};
 use typed_index_collections::TiVec;
 
-use crate::analysis::Idioms;
+use crate::analysis::{ExecutionScope, Idioms};
 use crate::arithmetic::Operation;
 use crate::ids::{CallId, FactId, RegionId, SiteId, UnitId};
 use crate::{Layout, Parameter, Space};
@@ -21,8 +21,10 @@ pub(crate) struct Model {
     pub sites: TiVec<SiteId, Site>,
     pub calls: TiVec<CallId, Call>,
     pub regions: TiVec<RegionId, Region>,
-    /// The barriers that leave an address space unfenced: its name, the time and the place.
-    pub partial_barriers: Vec<(Space, FactId, Location)>,
+    /// The barriers that lack a flag: which, the time and the place.
+    pub partial_barriers: Vec<(FenceFlag, FactId, Location)>,
+    /// Whether images need a fence of their own, as they do from OpenCL C 2.0.
+    pub has_image_fence: bool,
     /// `CLAMBER_GROUP_SIZE`, with a call that relies on it.
     pub stated_group: Option<(u64, Location)>,
     /// What is never checked, and why.
@@ -39,7 +41,7 @@ pub(crate) struct Model {
     pub scratch_bytes: u64,
     /// Whether the compiler has the macros of both extensions for 64-bit atomics.
     pub has_long_atomics: bool,
-    /// Whether it has a sub-group barrier.
+    /// Whether it matters to races which work-items share a sub-group.
     pub syncs_sub_groups: bool,
     pub has_partial_exchange: bool,
 }
@@ -78,11 +80,11 @@ pub(crate) struct Site {
     pub operation: Option<Operation>,
     /// For a collective call, whether `clamber_stopped` affects which work-items reach it.
     pub follows_stop_flag: bool,
-    /// For a collective call, whether it needs only a sub-group.
+    /// Whether it is a collective call, or its access, that needs only a sub-group.
     pub is_of_sub_group: bool,
     pub idioms: Idioms,
-    /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
-    pub is_group_scoped: bool,
+    /// For an atomic, its scope if that is narrower than its memory is shared.
+    pub narrow_scope: Option<ExecutionScope>,
     /// Its place in the order of the program.
     pub time: FactId,
     /// The regions that an access may reach.
@@ -114,6 +116,14 @@ pub(crate) enum Mode {
     AtomicRead,
     AtomicWrite,
     AtomicUpdate,
+}
+
+/// The flags of a barrier or a fence, with their values in clang's header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum FenceFlag {
+    Local = 1,
+    Global = 2,
+    Image = 4,
 }
 
 /// Where a region's memory is.
@@ -156,6 +166,8 @@ pub(crate) struct Region {
     pub is_written_plainly: bool,
     /// Whether any atomic may read it without writing.
     pub is_read_atomically: bool,
+    /// Whether it may be given a struct that has an unset field.
+    pub takes_unset_fields: bool,
     /// Whether unchecked code may use it.
     pub is_opaque: bool,
     /// Set if each work-item keeps to element `get_global_id(0)`, for elements of this size.
@@ -176,6 +188,16 @@ impl Mode {
             self,
             Self::AtomicRead | Self::AtomicWrite | Self::AtomicUpdate
         )
+    }
+}
+
+impl FenceFlag {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Local => "CLK_LOCAL_MEM_FENCE",
+            Self::Global => "CLK_GLOBAL_MEM_FENCE",
+            Self::Image => "CLK_IMAGE_MEM_FENCE",
+        }
     }
 }
 

@@ -126,7 +126,7 @@ impl Program {
     /// cannot be rewritten, since that one would not share them with the others.
     pub fn variables(&self) -> Result<Option<Variables>, Error> {
         let find = || {
-            let (tree, unit) = (&self.parsed()?.0, &self.units[UnitId::FIRST]);
+            let tree = &self.parsed()?.0;
             let persistent = Persistent::of(tree);
             if persistent.bytes == 0 {
                 return Ok(None);
@@ -134,12 +134,15 @@ impl Program {
             for (kernel, _) in tree.kernels() {
                 Analysis::of(tree, kernel)?;
             }
-            let code = &unit.text.code;
-            let initializer = emit::variables::initializer(tree, &persistent, code);
-            let text = format!("{}{code}{initializer}", self.preamble());
+            let source = |(id, unit): (UnitId, &Unit)| {
+                let code = &unit.text.code;
+                let initializer = emit::variables::initializer(tree, &persistent, id, code);
+                let text = format!("{}{code}{initializer}", self.preamble());
+                (text, unit.options.of_checked_source())
+            };
             Ok(Some(Variables {
                 bytes: persistent.bytes,
-                source: (text, unit.options.of_checked_source()),
+                sources: self.units.iter_enumerated().map(source).collect(),
             }))
         };
         isolated(|| cached(NAMESPACE, &[&self.key, "variables"], find))
@@ -203,18 +206,18 @@ impl Kernel {
 
     /// The text and the build options of each unit. The kernel keeps its name.
     pub fn sources(&self, plan: &Plan) -> Vec<(String, String)> {
-        let checks = layout::device_code();
+        let (variant, checks) = (plan.variant.macros(self), layout::device_code());
         let unit = |unit: &RewrittenUnit| {
             let (macros, text) = (&unit.macros, &unit.text);
             (
-                format!("{}{}{macros}{checks}{text}", self.preamble, plan.variant),
+                format!("{}{variant}{macros}{checks}{text}", self.preamble),
                 unit.build_options.clone(),
             )
         };
         self.model.units.iter().map(unit).collect()
     }
 
-    /// Reads the record of a launch that has ended.
+    /// Reads the record of a launch that has ended. Bytes past its end count as zeros.
     pub fn decode(&self, plan: &Plan, record: &[u8]) -> Outcome {
         explain::outcome(self, plan, record)
     }

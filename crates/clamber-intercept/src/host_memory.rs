@@ -78,6 +78,18 @@ pub fn word(address: usize) -> Result<usize, Unread> {
     Ok(usize::from_ne_bytes(bytes))
 }
 
+/// False only if some of these addresses have no page at all, as after a large `free`. Unlike a
+/// read, this also finds the pages that a driver has mapped from a device.
+pub fn is_mapped(addresses: Range<u64>) -> bool {
+    // SAFETY: `msync` with this flag only looks the range up.
+    let status = unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE).max(1) as u64;
+        let start = addresses.start - addresses.start % page;
+        libc::msync(start as _, (addresses.end - start) as usize, libc::MS_ASYNC)
+    };
+    status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM)
+}
+
 /// False only if no driver's object can be at an address. Each begins with a pointer to its
 /// driver's table of functions.
 pub fn could_be_object(address: usize) -> bool {

@@ -17,7 +17,7 @@ mod stores;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use clamber_report::Message;
+use clamber_report::{Finding, Message};
 
 /// What is known of one run's modules and sources.
 pub struct Locator {
@@ -46,18 +46,31 @@ impl Locator {
                 self.sources.add(source);
                 return None;
             }
-            Message::Finding(finding) => {
-                self.stacks.place(finding);
-                stores::add_suspect(finding, &self.stacks.base);
-                stores::add_aliasing(finding, &self.stacks.base);
-                self.sources.place(finding);
-            }
-            Message::Unchecked { kernel, reason } | Message::Excused { kernel, reason } => {
-                *reason = sources::renamed(reason, kernel);
+            Message::Finding(finding) => self.place_finding(finding),
+            Message::Unchecked {
+                kernel,
+                reason,
+                text,
+            } => *reason = self.sources.named(reason, text.as_deref(), kernel),
+            Message::Excused { kernel, reason } => {
+                *reason = self.sources.named(reason, None, kernel)
             }
             _ => {}
         }
         Some(message)
+    }
+
+    fn place_finding(&mut self, finding: &mut Finding) {
+        self.stacks.place(finding);
+        stores::add_suspect(finding, &self.stacks.base);
+        stores::add_aliasing(finding, &self.stacks.base);
+        self.sources.place(finding);
+        let context = &mut *finding.context;
+        for part in &mut context.parts {
+            part.context.program.clone_from(&context.program);
+            part.context.texts.clone_from(&context.texts);
+            self.place_finding(part);
+        }
     }
 }
 

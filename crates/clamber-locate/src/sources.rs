@@ -49,7 +49,7 @@ enum Found {
 }
 
 /// A text in which each name that the layer has invented for a source is that of `kernel`.
-pub fn renamed(text: &str, kernel: &str) -> String {
+fn renamed(text: &str, kernel: &str) -> String {
     let mut parts = text.split(INVENTED);
     let mut renamed = parts.next().unwrap_or_default().to_owned();
     for part in parts {
@@ -60,6 +60,13 @@ pub fn renamed(text: &str, kernel: &str) -> String {
         };
     }
     renamed
+}
+
+/// The number in a text such as ":12: error", and what follows it.
+fn leading_number(text: &str) -> Option<(u32, &str)> {
+    let text = text.strip_prefix(':')?;
+    let rest = text.trim_start_matches(|it: char| it.is_ascii_digit());
+    Some((text[..text.len() - rest.len()].parse().ok()?, rest))
 }
 
 impl Sources {
@@ -94,15 +101,44 @@ impl Sources {
                 finding.context.aliases.extend([sent, by_kernel]);
             }
         }
-        if let Some(kernel) = &finding.kernel {
-            (finding.notes.iter_mut()).for_each(|note| *note = renamed(note, kernel));
+        let Some(kernel) = &finding.kernel else {
+            return;
+        };
+        let mut sources = (finding.context.texts.iter()).filter(|it| it.0.starts_with(INVENTED));
+        let only = sources.next().filter(|_| sources.next().is_none());
+        for note in &mut finding.notes {
+            *note = self.named(note, only.map(|it| &**it.1), kernel);
         }
+    }
+
+    /// A note or the reason for a gap, in which each line of the text `id` is named by the file that
+    /// it was written in. Where that is not found, the source is named after `kernel`.
+    pub fn named(&mut self, prose: &str, id: Option<&str>, kernel: &str) -> String {
+        let mut parts = prose.split(INVENTED);
+        let mut placed = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let mut written = || {
+                let (id, (_, numbers)) = (id?, part.split_once('>')?);
+                let (line, rest) = leading_number(numbers)?;
+                let text = &self.texts.get(id)?.sent.text;
+                let source = lines(text).nth((line as usize).checked_sub(1)?)?;
+                let place = Location::of_line("", line, source);
+                let Found::Written(place) = self.find(id, &place, Some(kernel))? else {
+                    return None;
+                };
+                // A column would count from the start of the literal's own line.
+                let rest = leading_number(rest).map_or(rest, |(_, rest)| rest);
+                Some(format!("{}:{}{rest}", place.file, place.line))
+            };
+            placed += &written().unwrap_or_else(|| format!("{INVENTED}{part}"));
+        }
+        renamed(&placed, kernel)
     }
 
     /// None if its text is not known.
     fn moved(&mut self, sent: &Location, finding: &mut Finding) -> Option<Location> {
         let id = finding.context.texts.get(&sent.file)?.clone();
-        let (line, name) = match self.find(&id, sent, finding)? {
+        let (line, name) = match self.find(&id, sent, finding.kernel.as_deref())? {
             Found::Written(place) => return Some(place.labelled(&*sent.label)),
             Found::Generated(line, name) => (line, name),
         };
@@ -138,10 +174,10 @@ impl Sources {
         })
     }
 
-    fn find(&mut self, id: &str, place: &Location, finding: &Finding) -> Option<Found> {
+    fn find(&mut self, id: &str, place: &Location, kernel: Option<&str>) -> Option<Found> {
         let (Text { sent, found, .. }, key) = (
             self.texts.get_mut(id)?,
-            (place.labelled(""), finding.kernel.clone()),
+            (place.labelled(""), kernel.map(str::to_owned)),
         );
         if let Some(known) = found.get(&key) {
             return Some(known.clone());
@@ -159,19 +195,15 @@ impl Sources {
             (self.prepared).get_or_insert_with(|| (id.into(), Source::new(&sent.text)));
         let around = source.function_at(bytes.start);
         // A race between two commands has a place in a kernel other than the finding's.
-        let launched =
-            (source.functions.iter()).find(|it| Some(&it.name) == finding.kernel.as_ref());
+        let launched = (source.functions.iter()).find(|it| Some(&*it.name) == kernel);
         let namesake = around.filter(|it| it.is_kernel).or(launched).or(around);
-        let name = namesake
-            .map(|it| it.name.clone())
-            .or_else(|| finding.kernel.clone());
-        let program = finding.context.program.as_deref().map(Path::new);
+        let name = namesake.map(|it| it.name.clone()).or_else(|| key.1.clone());
         let search = Search {
             base: &self.base,
             sent,
             source,
             bytes,
-            program,
+            program: sent.program.as_deref().map(Path::new),
         };
         let outcome = match search.run(&mut self.files) {
             Some(place) => Found::Written(place),

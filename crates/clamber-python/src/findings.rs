@@ -47,9 +47,9 @@ impl Findings {
     fn add(&mut self, messages: Vec<String>) -> Vec<String> {
         let mut errors = Vec::new();
         for json in messages {
-            let finding = self.0.add(Message::decode(json.as_bytes()));
-            let error = finding.filter(|it| it.severity == Severity::Error);
-            errors.extend(error.map(|it| it.to_text(Style::Plain)));
+            let new = self.0.add(Message::decode(json.as_bytes()));
+            let severe = new.iter().filter(|it| it.severity == Severity::Error);
+            errors.extend(severe.map(|it| it.to_text(Style::Plain)));
         }
         errors
     }

@@ -1,7 +1,7 @@
 //! Turns the messages of any number of processes into one report.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use wildmatch::WildMatch;
 
@@ -72,14 +72,38 @@ fn distinct(mut calls: Vec<HostCall>) -> Vec<HostCall> {
     kept
 }
 
+fn places(calls: &[HostCall], role: Role) -> impl Iterator<Item = Location> {
+    let calls = calls.iter().filter(move |call| call.role == role);
+    calls.filter_map(|call| call.place.clone())
+}
+
+/// What is left of a finding without its suppressed parts: one finding for each message.
+fn joined(parts: Vec<Finding>) -> Vec<Finding> {
+    let mut findings = Vec::<Finding>::new();
+    for mut part in parts {
+        let is_alike =
+            |it: &&mut Finding| (it.severity, &it.message) == (part.severity, &part.message);
+        let Some(known) = findings.iter_mut().find(is_alike) else {
+            findings.push(part);
+            continue;
+        };
+        known.count = known.count.saturating_add(part.count);
+        part.locations.retain(|place| !known.has_place(place));
+        known.locations.extend(part.locations);
+        known.context.excerpts.extend(part.context.excerpts);
+    }
+    findings
+}
+
 /// The state of a run so far.
 #[derive(Default)]
 pub struct Collector {
     suppressions: Suppressions,
     attached: bool,
     findings: Vec<Finding>,
-    /// Each cause's index in `findings`, or `None` if it is suppressed.
-    causes: HashMap<Cause, Option<usize>>,
+    /// Each cause's index in `findings`.
+    causes: HashMap<Cause, usize>,
+    suppressed: HashSet<Cause>,
     launches_checked: u64,
     peak_device_memory: Option<u64>,
     /// Launches started less launches ended, by kernel. Threads may send the two in either order.
@@ -109,11 +133,12 @@ impl Collector {
         }
     }
 
-    /// Takes in a message. Returns its finding if that is new and not suppressed.
-    pub fn add(&mut self, message: Message) -> Option<&Finding> {
+    /// Takes in a message. Returns what it has of findings that are new and not suppressed.
+    pub fn add(&mut self, message: Message) -> &[Finding] {
+        let known = self.findings.len();
         match message {
             Message::Attached => self.attached = true,
-            Message::Finding(finding) => return self.add_finding(finding),
+            Message::Finding(finding) => self.add_finding(finding),
             Message::Source(_) | Message::ShouldStop | Message::NoDebugger => {}
             Message::PeakMemory { bytes } => {
                 self.peak_device_memory = self.peak_device_memory.max(Some(bytes));
@@ -143,15 +168,15 @@ impl Collector {
                 gap.launches += 1;
                 gap.is_excused = true;
             }
-            Message::Unchecked { kernel, reason } if kernel == Unchecked::ANY_KERNEL => {
+            Message::Unchecked { kernel, reason, .. } if kernel == Unchecked::ANY_KERNEL => {
                 self.add_gap(reason);
             }
-            Message::Unchecked { kernel, reason } => {
+            Message::Unchecked { kernel, reason, .. } => {
                 self.has_chosen = true;
                 self.gap(&kernel, reason).launches += 1;
             }
         }
-        None
+        &self.findings[known..]
     }
 
     fn gap(&mut self, kernel: &str, reason: impl Into<String>) -> &mut Gap {
@@ -159,39 +184,48 @@ impl Collector {
         self.gaps.entry(key).or_default()
     }
 
-    fn add_finding(&mut self, mut finding: Finding) -> Option<&Finding> {
+    fn add_finding(&mut self, mut finding: Finding) {
         let calls = distinct(std::mem::take(&mut finding.context.calls));
-        let places = |role| {
-            let calls = calls.iter().filter(move |call| call.role == role);
-            calls.filter_map(|call| call.place.clone())
+        let mut parts = std::mem::take(&mut finding.context.parts);
+        for finding in parts.iter_mut().chain([&mut finding]) {
+            finding.locations.splice(..0, places(&calls, Role::Main));
+            finding.locations.extend(places(&calls, Role::Cause));
+        }
+        if parts.is_empty() {
+            parts.push(finding.clone());
+        }
+        let (suppressed, left): (Vec<_>, _) =
+            (parts.into_iter()).partition(|part| self.suppressions.apply(part));
+        let Some(first) = suppressed.first() else {
+            return self.add_shown(finding, &calls);
         };
-        finding.locations.splice(..0, places(Role::Main));
-        finding.locations.extend(places(Role::Cause));
-        let cause = Cause::of(&finding, &calls);
+        self.suppressed.insert(Cause::of(first, &calls));
+        for finding in joined(left) {
+            self.add_shown(finding, &calls);
+        }
+    }
+
+    fn add_shown(&mut self, mut finding: Finding, calls: &[HostCall]) {
+        let cause = Cause::of(&finding, calls);
         // Such a finding gathers all the places at which a launch misuses one buffer.
         if [Kind::OutOfBounds, Kind::UninitializedRead].contains(&cause.kind)
             && !self.causes.contains_key(&cause)
         {
             let wider = self.causes.iter().filter(|it| it.0.includes(&cause));
-            if let Some(index) = wider.filter_map(|it| *it.1).min() {
-                self.causes.insert(cause.clone(), Some(index));
+            if let Some(&index) = wider.map(|it| it.1).min() {
+                self.causes.insert(cause.clone(), index);
             }
         }
-        if let Some(known) = self.causes.get(&cause) {
-            let first = &mut self.findings[(*known)?];
+        if let Some(&known) = self.causes.get(&cause) {
+            let first = &mut self.findings[known];
             first.count = first.count.saturating_add(finding.count);
-            return None;
+            return;
         }
-        if self.suppressions.apply(&finding) {
-            self.causes.insert(cause, None);
-            return None;
-        }
-        self.causes.insert(cause, Some(self.findings.len()));
-        finding.locations.extend(places(Role::Example));
-        let stacks = calls.into_iter().map(|call| call.stack);
+        self.causes.insert(cause, self.findings.len());
+        finding.locations.extend(places(calls, Role::Example));
+        let stacks = calls.iter().map(|call| call.stack.clone());
         (finding.stacks).extend(stacks.filter(|stack| !stack.frames.is_empty()));
         self.findings.push(finding);
-        self.findings.last()
     }
 
     /// Records that something went unchecked which cannot be put down to one kernel.
@@ -263,7 +297,7 @@ impl Collector {
             peak_device_memory: self.peak_device_memory,
             unchecked: self.unchecked(),
             findings,
-            suppressed: self.causes.values().filter(|it| it.is_none()).count() as u64,
+            suppressed: self.suppressed.len() as u64,
             failure: self.failure.clone(),
         }
     }

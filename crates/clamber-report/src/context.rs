@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, HostCall, Location};
+use crate::{Finding, Frame, HostCall, Location};
 
 /// The private part of a finding.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,9 @@ pub struct Context {
     pub aliases: Vec<Location>,
     /// The lines around its places in sources that the user has never seen as a file.
     pub excerpts: Vec<Excerpt>,
+    /// If it stands for several faults, the finding that each would be alone. Suppressions apply to
+    /// these one by one.
+    pub parts: Vec<Finding>,
 }
 
 impl Context {
@@ -55,6 +58,8 @@ pub struct SourceText {
     pub id: String,
     /// All of it.
     pub text: String,
+    /// The script or the executable that built it.
+    pub program: Option<String>,
     /// The stack of the call that built it.
     pub built_from: Vec<Frame>,
     /// The files of the Python modules that were loaded by then.

@@ -262,9 +262,23 @@ impl Finding {
         self
     }
 
-    /// Adds a fact.
+    /// Adds a fact, which holds for its parts too.
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        let note = note.into();
+        (self.context.parts.iter_mut()).for_each(|part| part.notes.push(note.clone()));
+        self.notes.push(note);
         self
+    }
+
+    /// Its own places and those of its parts, some of which it may have had no room to show.
+    pub fn all_places(&self) -> impl Iterator<Item = &Location> {
+        let parts = self.context.parts.iter();
+        (self.locations.iter()).chain(parts.flat_map(|part| &part.locations))
+    }
+
+    /// Whether it has this place, under any label.
+    pub fn has_place(&self, place: &Location) -> bool {
+        let bare = place.labelled("");
+        self.locations.iter().any(|it| it.labelled("") == bare)
     }
 }

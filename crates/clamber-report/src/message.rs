@@ -59,6 +59,8 @@ pub enum Message {
         kernel: String,
         /// What was not checked, and why.
         reason: String,
+        /// The id of the [`SourceText`] whose lines the reason names, if it does.
+        text: Option<String>,
     },
 }
 
@@ -68,6 +70,7 @@ impl Message {
         Self::Unchecked {
             kernel: Unchecked::ANY_KERNEL.to_owned(),
             reason: reason.into(),
+            text: None,
         }
     }
 

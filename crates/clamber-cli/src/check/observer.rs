@@ -69,7 +69,7 @@ impl<'a> Checking<'a> {
             }
             message => {
                 let placed = self.locator.place(message);
-                if let Some(finding) = placed.and_then(|it| self.collector.add(it)) {
+                for finding in placed.map_or(&[][..], |it| self.collector.add(it)) {
                     terminal::text(&(finding.to_text(self.style) + "\n"));
                     (self.at_fault)
                         .extend((finding.severity == Severity::Error).then_some(process));

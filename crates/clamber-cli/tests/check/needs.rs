@@ -6,13 +6,17 @@ use std::sync::Mutex;
 use clamber::{Device, Source};
 
 /// Names that a condition may use beside the driver's own macros. PoCL cannot run a sub-group
-/// function that only part of a work-group calls.
+/// function that only part of a work-group calls. PoCL 3 and NVIDIA have program-scope variables
+/// under `-cl-std=CL2.0`.
 const NAMES: &str = "
 #if defined(__opencl_c_subgroups) || defined(cl_khr_subgroups)
 #define SUB_GROUPS 1
 #ifndef POCL_DEVICE_ADDRESS_BITS
 #define INDEPENDENT_SUB_GROUPS 1
 #endif
+#endif
+#if defined(__opencl_c_program_scope_global_variables) || defined(POCL_DEVICE_ADDRESS_BITS) || defined(__NV_CL_C_VERSION)
+#define GLOBAL_VARIABLES 1
 #endif";
 
 /// Whether `condition` holds in OpenCL C 3.0. Panics if the driver cannot tell.

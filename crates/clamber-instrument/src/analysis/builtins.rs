@@ -1,5 +1,7 @@
 //! What OpenCL's built-in functions do to memory and to the work-group.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::Mode;
 use crate::syntax::{Kind, Node};
 
@@ -27,11 +29,12 @@ pub(crate) enum Builtin {
     /// Works on what its first argument points to.
     Atomic(Atomic),
     /// `vload` or `vstore`: so many elements, from the last argument plus the one before it times
-    /// `stride`.
+    /// `stride`. The aligned forms need that address to be a multiple of `stride` elements.
     Vector {
         mode: Mode,
         elements: u64,
         stride: u64,
+        is_aligned: bool,
     },
     /// Reads or writes one element through its last argument.
     Indirect(Mode),
@@ -44,7 +47,7 @@ pub(crate) enum Builtin {
 }
 
 /// Which work-items make a call together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum ExecutionScope {
     #[default]
     WorkItem,
@@ -253,5 +256,6 @@ fn vector(name: &str, mode: Mode) -> Builtin {
         mode,
         elements,
         stride,
+        is_aligned,
     }
 }

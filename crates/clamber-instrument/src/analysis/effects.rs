@@ -7,16 +7,8 @@ use super::trace::{Access, Fence, Walker};
 use super::{Atomic, AtomicArguments, Builtin, CopyArguments, ExecutionScope};
 use crate::Space;
 use crate::ids::{FactId, RegionId};
-use crate::model::Mode;
-use crate::syntax::{Kind, Node};
-
-/// `CLK_LOCAL_MEM_FENCE`, and `CLK_GLOBAL_MEM_FENCE` with `CLK_IMAGE_MEM_FENCE`, as clang's header
-/// has them.
-const LOCAL_FENCE: i128 = 1;
-const GLOBAL_FENCE: i128 = 2 | 4;
-
-/// `memory_scope_device` and `memory_scope_all_svm_devices`, likewise.
-const WIDE_SCOPES: [i128; 2] = [2, 3];
+use crate::model::{FenceFlag, Mode};
+use crate::syntax::{Kind, MEMORY_SCOPES, Node};
 
 impl<'a> Walker<'a, '_> {
     pub fn call(&mut self, call: &'a Node) -> Vec<FactId> {
@@ -125,7 +117,12 @@ impl<'a> Walker<'a, '_> {
                 access
             }
             Builtin::Atomic(atomic) => self.atomic(call, atomic, data),
-            Builtin::Vector { mode, stride, .. } => {
+            Builtin::Vector {
+                mode,
+                stride,
+                is_aligned,
+                ..
+            } => {
                 let ([.., offset, pointer], [.., offset_data, pointer_data]) =
                     (call.arguments(), data)
                 else {
@@ -136,17 +133,24 @@ impl<'a> Walker<'a, '_> {
                 let is_own = self.is_own(pointer, offset);
                 Access {
                     own_element: is_own.then_some(stride * access.granule),
+                    is_overaligned: is_aligned,
                     ..access
                 }
             }
             Builtin::Block(mode) => {
                 let (pointer, lane) = (call.first_argument(), data[0].clone());
                 let lane = vec![self.trace.graph.add(Role::WorkItemId, lane, Vec::new())];
-                if pointer.ty.pointee().is_none() {
-                    self.image_block(call);
+                let access = match pointer.ty.pointee() {
+                    Some(_) => Some(self.through(pointer, call, mode, lane.clone(), &all)),
+                    None => self.image_block(call, mode, &[&all[..], &lane].concat()),
+                };
+                let Some(access) = access else {
                     return [all, lane].concat();
+                };
+                Access {
+                    is_overaligned: true,
+                    ..access
                 }
-                self.through(pointer, call, mode, lane, &all)
             }
             Builtin::Wait => {
                 let ([_, list], [_, address]) = (call.arguments(), data) else {
@@ -173,20 +177,6 @@ impl<'a> Walker<'a, '_> {
         let reads = access.mode != Mode::Write;
         let found = self.record(access);
         if reads { vec![found] } else { all }
-    }
-
-    fn image_block(&mut self, call: &'a Node) {
-        let instance = self.frame.instance;
-        let what = "block reads and writes of images";
-        self.trace.unchecked.push((instance, call, what));
-        let image = call
-            .arguments()
-            .iter()
-            .find(|it| it.ty.image_shape().is_some());
-        if let Some(Exact::Argument(index)) = image.and_then(|it| self.exactly(it.bare())) {
-            let region = (self.pointers.regions).position(|it| it.argument == Some(index));
-            self.trace.opaque_regions.extend(region);
-        }
     }
 
     fn atomic(&mut self, call: &'a Node, atomic: Atomic, data: &[Vec<FactId>]) -> Access<'a> {
@@ -219,10 +209,7 @@ impl<'a> Walker<'a, '_> {
             _ if name.contains("load") || name.contains("flag") => 1,
             _ => 2,
         });
-        access.is_group_scoped = access.space(&self.pointers.regions) == Space::Global
-            && scope
-                .and_then(Node::constant)
-                .is_some_and(|it| !WIDE_SCOPES.contains(&it));
+        access.narrow_scope = scope.and_then(|it| self.narrow_scope(&access, it));
         if atomic == Atomic::CompareSwap {
             access.expected = data.operand.cloned().unwrap_or_default();
             if let Some(expected) = given.operand.filter(|it| it.ty.pointee().is_some()) {
@@ -237,18 +224,38 @@ impl<'a> Walker<'a, '_> {
         access
     }
 
+    /// The scope of an atomic, if others outside it can reach the same memory.
+    fn narrow_scope(&mut self, access: &Access<'a>, given: &Node) -> Option<ExecutionScope> {
+        let Some(Exact::Integer(value)) = self.exactly(given) else {
+            let what = "races between atomics whose scope is not a constant";
+            (self.trace.unchecked).push((self.frame.instance, access.shown, what));
+            return None;
+        };
+        let regions = &self.pointers.regions;
+        let is_global = (access.regions.iter()).any(|&it| regions[it].space == Space::Global);
+        let scope = match *MEMORY_SCOPES.get(value as usize)? {
+            _ if !access.is_shared(regions) => return None,
+            "work_item" => ExecutionScope::WorkItem,
+            "sub_group" => ExecutionScope::SubGroup,
+            "work_group" if is_global => ExecutionScope::WorkGroup,
+            _ => return None,
+        };
+        self.trace.uses_sub_groups |= scope == ExecutionScope::SubGroup;
+        self.trace.syncs_sub_groups |= scope == ExecutionScope::SubGroup;
+        Some(scope)
+    }
+
     fn fence(&mut self, call: &'a Node, flags: Option<i128>, is_barrier: bool) {
-        let covers = |flag| flags.is_none_or(|flags| flags & flag != 0);
-        self.trace.fences.push(Fence {
+        let fence = Fence {
             instance: self.frame.instance,
             call,
             time: self.trace.graph.add(Role::Plain, Vec::new(), Vec::new()),
             is_barrier,
-            fences_local: covers(LOCAL_FENCE),
-            fences_global: covers(GLOBAL_FENCE),
-        });
-        if is_barrier && flags.is_some() && covers(LOCAL_FENCE) {
+            flags,
+        };
+        if is_barrier && flags.is_some() && fence.may_have(FenceFlag::Local) {
             self.interval = self.intervals.begin();
         }
+        self.trace.fences.push(fence);
     }
 }

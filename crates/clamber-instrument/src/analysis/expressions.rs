@@ -22,6 +22,7 @@ pub(super) enum Exact {
     /// An argument plus the global id, in elements of this size.
     OwnElement(u64),
     Sampler(Sampler),
+    Integer(i128),
 }
 
 impl<'a> Walker<'a, '_> {
@@ -63,6 +64,7 @@ impl<'a> Walker<'a, '_> {
         let element_bytes = || node.ty.pointee().map(|to| to.bytes);
         match &node.kind {
             Kind::Paren | Kind::Load => operand(),
+            Kind::Constant(value) => value.map(Exact::Integer),
             &Kind::Variable(variable) => self.exact.get(&(self.frame.instance, variable)).copied(),
             Kind::Builtin(name) if name == "get_global_id" => {
                 (node.first_argument().constant() == Some(0)).then_some(Exact::GlobalId)
@@ -71,7 +73,7 @@ impl<'a> Walker<'a, '_> {
                 Exact::GlobalId => node.ty.is_integer() && node.ty.bytes >= 4,
                 Exact::Argument(_) => element_bytes().is_some(),
                 Exact::OwnElement(bytes) => element_bytes() == Some(bytes),
-                Exact::Sampler(_) => true,
+                Exact::Sampler(_) | Exact::Integer(_) => true,
             }),
             Kind::Binary(operator) if operator == "+" => {
                 let bytes = element_bytes()?;
@@ -297,7 +299,8 @@ impl<'a> Walker<'a, '_> {
             is_direct: false,
             is_null: false,
             is_volatile: false,
-            is_group_scoped: false,
+            narrow_scope: None,
+            is_overaligned: false,
             granule: 1,
             own_element: None,
             is_in_read_only_interval: false,

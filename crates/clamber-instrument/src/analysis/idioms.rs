@@ -15,6 +15,7 @@ use super::{Access, Atomic, Fence, LoopKind, NodeInstance, Region, Wait};
 use crate::Space;
 use crate::ids::{AccessId, FactId, RegionId};
 use crate::model::Mode;
+use crate::model::{FenceFlag, Storage};
 
 /// The part that one access plays in them. A signal is a region that has atomic or volatile accesses.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -169,15 +170,14 @@ fn note_releases(
         }
     }
     for (idiom, access) in idioms.iter_mut().zip(&trace.accesses) {
-        let is_local = access.space(regions) == Space::Local;
+        let is_pixel = (access.regions.iter()).any(|&it| regions[it].storage == Storage::Image);
+        let flag = match access.space(regions) {
+            Space::Local => FenceFlag::Local,
+            _ => FenceFlag::Global,
+        };
         let later = trace.fences.iter().filter(|it| it.time > access.fact);
-        let mut fences = later.filter(|it| {
-            if is_local {
-                it.fences_local
-            } else {
-                it.fences_global
-            }
-        });
+        let mut fences =
+            later.filter(|it| it.may_have(flag) || (is_pixel && it.may_have(FenceFlag::Image)));
         let signals_after = |fence: Option<&Fence>| {
             let time = fence.map_or(FactId::END, |fence| fence.time);
             last_writes

@@ -9,6 +9,9 @@ use crate::ids::{FactId, UnitId, VariableId};
 use crate::model::Mode;
 use crate::syntax::{Kind, Node, Qualified, Scope};
 
+/// In bytes.
+const WIDEST_PIXEL: u64 = 16;
+
 /// Where a sampler's value comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Sampler {
@@ -20,7 +23,7 @@ pub(crate) enum Sampler {
     Variable(VariableId),
 }
 
-/// The arguments of `read_image*` or `write_image*`.
+/// The arguments of `read_image*`, `write_image*`, or a block read or write.
 pub(crate) struct ImageArguments<'a> {
     pub image: &'a Node,
     pub sampler: Option<&'a Node>,
@@ -30,7 +33,7 @@ pub(crate) struct ImageArguments<'a> {
 }
 
 impl<'a> ImageArguments<'a> {
-    /// `None` for the forms that take a mipmap level or the number of a sample.
+    /// `None` for the forms that take a mipmap level, the number of a sample or a block's shape.
     pub fn of(call: &'a Node, writes: bool) -> Option<Self> {
         let (image, sampler, coordinates, colour) = match call.arguments() {
             [image, coordinates, colour] if writes => (image, None, coordinates, Some(colour)),
@@ -87,9 +90,28 @@ impl<'a> Walker<'a, '_> {
         self.tree.variables[variable].scope == Scope::Program
     }
 
+    /// The access of one of Intel's block reads and writes, which may take parts of pixels.
+    pub fn image_block(
+        &mut self,
+        call: &'a Node,
+        mode: Mode,
+        data: &[FactId],
+    ) -> Option<Access<'a>> {
+        let access = self.pixel(call, mode.writes(), data)?;
+        // A read may start at any byte, and a write at any word.
+        let stored = ImageArguments::of(call, mode.writes())?.colour;
+        Some(Access {
+            granule: stored.map_or(1, |it| it.ty.components().0.bytes.min(4)),
+            ..access
+        })
+    }
+
     /// The access of a call that reads or writes a pixel. `data` is what its arguments depend on.
     pub fn pixel(&mut self, call: &'a Node, writes: bool, data: &[FactId]) -> Option<Access<'a>> {
-        let image = call.first_argument();
+        let mut arguments = call.arguments().iter();
+        let image = arguments
+            .find(|it| it.ty.image_shape().is_some())
+            .unwrap_or(call.first_argument());
         let argument = match self.exactly(image.bare()) {
             Some(Exact::Argument(index)) => Some(index),
             _ => None,
@@ -111,6 +133,7 @@ impl<'a> Walker<'a, '_> {
         Some(Access {
             shown: call,
             sampler,
+            granule: WIDEST_PIXEL,
             ..self.access(image, mode, vec![region], &cells, data.to_vec(), data)
         })
     }

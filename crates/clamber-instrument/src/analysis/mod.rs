@@ -57,7 +57,7 @@ pub(crate) struct Analysis<'a> {
     pub fences: Vec<Fence<'a>>,
     /// The accesses that cannot be checked, each with its instance and a description.
     pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
-    /// Whether a sub-group makes any call together, and whether one of those is a barrier.
+    /// Whether it uses sub-groups at all, and whether through a barrier or an atomic of their scope.
     pub uses_sub_groups: bool,
     pub syncs_sub_groups: bool,
     /// Whether only part of a sub-group might come to a function that allows that.
@@ -164,7 +164,7 @@ impl<'a> Analysis<'a> {
     /// Whether it matters to races which work-items share a group.
     pub fn depends_on_groups(&self) -> bool {
         self.calls.synchronises(InstanceId::KERNEL)
-            || self.accesses.iter().any(|it| it.is_group_scoped)
+            || self.accesses.iter().any(|it| it.narrow_scope.is_some())
     }
 
     /// Whether the kernel uses a variable that outlives the launch and can change.

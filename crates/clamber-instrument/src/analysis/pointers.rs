@@ -168,6 +168,11 @@ impl Solver<'_> {
             });
         }
         tree.add_first_targets(&mut variables);
+        let later = variables
+            .iter()
+            .flat_map(|&it| persistent.later_targets(tree, it));
+        variables.extend(Vec::from_iter(later));
+        tree.add_first_targets(&mut variables);
         for &index in &variables {
             persistent.admit(tree, index)?;
             let is_persistent = persistent.offsets.contains_key(&index);
@@ -177,14 +182,14 @@ impl Solver<'_> {
             let variable = &tree.variables[index];
             let cell = self.pointers.cell(tree, InstanceId::KERNEL, index);
             let region_of = |target| self.pointers.region_of[target];
-            self.store(
-                cell,
-                &variable.first_targets.iter().map(region_of).collect(),
-            );
+            let later = persistent.later_targets(tree, index);
+            let targets = variable.first_targets.iter().chain(&later);
+            self.store(cell, &targets.map(region_of).collect());
             // Another kernel may change it, and a literal is in no region.
             let is_known = variable.first_targets.len() as u64 == variable.ty.pointers();
-            let is_preset = variable.scope == Scope::Program && !is_known;
-            if variable.ty.has_pointer() && (is_preset || persistent.offsets.contains_key(&index)) {
+            let is_moved = persistent.offsets.contains_key(&index);
+            let is_preset = (variable.scope == Scope::Program || is_moved) && !is_known;
+            if variable.ty.has_pointer() && (is_preset || (is_moved && !variable.is_fixed())) {
                 self.fill_from_outside(cell);
             }
         }

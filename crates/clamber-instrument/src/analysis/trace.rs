@@ -9,10 +9,10 @@ use typed_index_collections::{TiSlice, TiVec};
 use super::expressions::Exact;
 use super::graph::{Graph, Intervals, Role};
 use super::pointers::{Cell, Pointers};
-use super::{Atomic, AtomicArguments, Calls, NodeInstance, Region, Sampler};
+use super::{Atomic, AtomicArguments, Calls, ExecutionScope, NodeInstance, Region, Sampler};
 use crate::Space;
 use crate::ids::{AccessId, FactId, InstanceId, IntervalId, LabelId, RegionId, VariableId};
-use crate::model::Mode;
+use crate::model::{FenceFlag, Mode};
 use crate::syntax::{Kind, Node, Tree};
 
 /// One use of memory.
@@ -30,8 +30,10 @@ pub(crate) struct Access<'a> {
     /// Whether its pointer is never seen to be given an address.
     pub is_null: bool,
     pub is_volatile: bool,
-    /// Whether it is an atomic on global memory whose scope is no wider than the work-group.
-    pub is_group_scoped: bool,
+    /// For an atomic, its scope if that is narrower than its memory is shared.
+    pub narrow_scope: Option<ExecutionScope>,
+    /// Whether it needs more alignment than its pointer's type gives.
+    pub is_overaligned: bool,
     pub granule: u64,
     /// Set if it stays within element `get_global_id(0)` of its buffer, for elements of this size.
     pub own_element: Option<u64>,
@@ -55,8 +57,14 @@ pub(crate) struct Fence<'a> {
     pub call: &'a Node,
     pub time: FactId,
     pub is_barrier: bool,
-    pub fences_local: bool,
-    pub fences_global: bool,
+    /// `None` if they are not constant.
+    pub flags: Option<i128>,
+}
+
+impl Fence<'_> {
+    pub fn may_have(&self, flag: FenceFlag) -> bool {
+        self.flags.is_none_or(|flags| flags & flag as i128 != 0)
+    }
 }
 
 pub(super) struct TracedLoop<'a> {
@@ -89,6 +97,11 @@ impl Access<'_> {
         let spaces = self.regions.iter().map(|&region| regions[region].space);
         let common = |one, other| if one == other { one } else { Space::Generic };
         spaces.reduce(common).unwrap_or(Space::Private)
+    }
+
+    /// Whether it is atomic to any other work-item.
+    pub fn is_atomic(&self) -> bool {
+        self.mode.is_atomic() && self.narrow_scope != Some(ExecutionScope::WorkItem)
     }
 
     /// Whether other work-items could see what it does.

@@ -1,61 +1,70 @@
 //! Program-scope and `static` variables in global memory, whose values outlive a launch.
 //!
 //! Each checked kernel is built as a program of its own, and so would have its own copies of them.
-//! Those that can change are therefore kept in one buffer, which all of a program's kernels get.
+//! Those that can change, or that point to one that can, are therefore kept in one buffer, which all
+//! of a program's kernels get.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::ids::VariableId;
-use crate::syntax::{Form, Scope, Tree, Variable};
+use crate::syntax::{Qualified, Tree, Variable};
 use crate::{Error, Space};
 
 /// The alignment of OpenCL C's widest type.
 const ALIGNMENT: u64 = 128;
 
-/// Where each variable that can change lies in the buffer.
+/// Where each such variable lies in the buffer.
 #[derive(Default)]
 pub(crate) struct Persistent {
     pub offsets: BTreeMap<VariableId, u64>,
     pub bytes: u64,
 }
 
-fn is_global(variable: &Variable) -> bool {
-    variable.ty.space == Some(Space::Global) && !matches!(variable.ty.form, Form::Opaque)
-}
-
 impl Persistent {
     pub fn of(tree: &Tree) -> Self {
-        // A variable at program scope may be declared several times.
-        let mut declarations = HashMap::<_, Vec<_>>::new();
-        let all = tree.variables.iter_enumerated();
-        for (id, variable) in all.filter(|it| it.0 != VariableId::HEAP && is_global(it.1)) {
-            let own = (variable.scope != Scope::Program).then_some(id);
-            let same = declarations.entry((&variable.name, own)).or_default();
-            same.push(id);
-        }
-        let mut groups = Vec::from_iter(declarations.into_values());
-        groups.sort();
+        let is_global = |&id: &VariableId| tree.variables[id].ty.is_global_data();
         let mut persistent = Self::default();
-        for group in groups {
-            let variables = || group.iter().map(|&id| &tree.variables[id]);
-            if !variables().all(Variable::is_fixed) {
-                let bytes = variables().map(|it| it.ty.bytes).max().unwrap_or(0);
-                (persistent.offsets).extend(group.iter().map(|&id| (id, persistent.bytes)));
-                persistent.bytes += bytes.max(1).next_multiple_of(ALIGNMENT);
+        for id in tree.variables.keys().filter(is_global) {
+            let variable = &tree.variables[id];
+            if !variable.is_fixed() || variable.first_targets.iter().any(is_global) {
+                persistent.offsets.insert(id, persistent.bytes);
+                persistent.bytes += variable.ty.bytes.max(1).next_multiple_of(ALIGNMENT);
             }
         }
         persistent
     }
 
+    /// The variables that another kernel may have made `id` point to.
+    pub fn later_targets(&self, tree: &Tree, id: VariableId) -> Vec<VariableId> {
+        let variable = &tree.variables[id];
+        if !self.offsets.contains_key(&id) || variable.is_fixed() || !variable.ty.has_pointer() {
+            return Vec::new();
+        }
+        let all = self.offsets.keys().copied();
+        all.filter(|&it| tree.variables[it].is_pointed_to).collect()
+    }
+
     /// Fails if a kernel that uses `id` could not share it with the program's other kernels.
     pub fn admit(&self, tree: &Tree, id: VariableId) -> Result<(), Error> {
         let variable = &tree.variables[id];
-        let is_moved = |target| self.offsets.contains_key(target);
-        let reason = if variable.first_targets.iter().any(is_moved) && !variable.is_alias() {
-            // The buffer has no address that could be stored beforehand.
-            "starts as the address of another"
-        } else if is_moved(&id) && tree.file_assertions.len() > 1 {
-            "is in a program that is linked from several"
+        let is_moved = |target: &VariableId| self.offsets.contains_key(target);
+        let is_constant = |ty: &Qualified| ty.space == Some(Space::Constant);
+        let points_to_constant = |ty: &Qualified| ty.pointee().is_some_and(|it| is_constant(it));
+        // Only a lone pointer can be redirected where it is used, and only under its own declaration.
+        let is_stuck = |(other, it): (VariableId, &Variable)| {
+            it.name == variable.name
+                && is_constant(&it.ty)
+                && it.first_targets.iter().any(is_moved)
+                && !(other == id && it.is_alias())
+        };
+        let reason = if is_moved(&id) && variable.ty.contains(&points_to_constant) {
+            // Each checked kernel has its own copy of that.
+            "points to constant memory"
+        } else if is_constant(&variable.ty)
+            && variable.ty.has_pointer()
+            && tree.variables.iter_enumerated().any(is_stuck)
+        {
+            "holds addresses of global variables in constant memory"
         } else {
             return Ok(());
         };

@@ -12,20 +12,13 @@
 #define _CK_COLD static __attribute__((noinline, unused))
 #define _CK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* Pixels have their shadow among that of global memory, so a fence on either counts for both. */
-#if _CK_IMAGES && defined(CLK_IMAGE_MEM_FENCE)
-#define _CK_GLOBAL_FENCES (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)
-#else
-#define _CK_GLOBAL_FENCES CLK_GLOBAL_MEM_FENCE
-#endif
-
 /* The launch parameters. They come by value, which costs a GPU no load from memory. */
 typedef struct {
     ulong word[_CK_WORDS];
 } _ck_parameters;
 
-/* A work-item's place in the order of accesses to one address space. `tag` holds its id, and above
- * that the number of barriers that have fenced the space. The masks pick out parts of the id. */
+/* A work-item's place in the order of accesses to one kind of memory. `tag` holds its id, and above
+ * that the number of barriers that have fenced it. The masks pick out parts of the id. */
 typedef struct {
     ulong tag, tick, item_mask, group_mask;
     /* Where sub-groups synchronise, each counts its own barriers too, in `clock`. A barrier of the
@@ -47,7 +40,7 @@ typedef struct {
     __private _ck_copies *copies;
     /* Enough to work out the work-item's ids from a finding. */
     ulong id, shape;
-    _ck_order global_order, local_order;
+    _ck_order global_order, local_order, image_order;
     ulong timeout, wait_timeout;
     uint local_id, local_size, barriers, votes, poll_mask;
     /* Whether only part of the group came to a sub-group function that needs all of it. */
@@ -139,6 +132,7 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
 
     const ulong items = (1UL << item_bits) - 1, ids = (1UL << id_bits) - 1;
     _ck_begin_order(&core->global_order, core->id, ids, items);
+    core->image_order = core->global_order;
     _ck_begin_order(&core->local_order, core->local_id, (1 << _CK_ITEM_BITS) - 1,
                     (1 << _CK_ITEM_BITS) - 1);
     core->barriers = core->votes = core->has_parted = 0;

@@ -21,6 +21,12 @@ _CK_INLINE void _ck_spacer(void) {
 /* A barrier that the checks add. It does not order the user's accesses. */
 #define _ck_barrier(flags) (barrier(flags), _ck_spacer())
 
+/* For a kernel that was told its size, which the driver may have chosen. */
+_CK_INLINE void _ck_check_group_size(_CK_CORE, uint stated) {
+    if (core->id == 0 && (core->local_size != stated || get_local_size(0) != stated))
+        _ck_report(core, _CK_WRONG_GROUP_SIZE, 0, 0, 0, 0, 0);
+}
+
 /* Clears the group's words and the shadow of its local memory, and returns that shadow. If it does
  * not fit in local memory, the group locks a slot in `pool`, which starts with a flag for each
  * slot. The holder of a slot is already running, so waiting for one cannot deadlock. */

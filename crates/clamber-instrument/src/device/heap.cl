@@ -49,5 +49,5 @@ _CK_INLINE bool _ck_check_heap(_CK_CORE, __private _ck_heap *heap, size_t base,
                                __private _ck_global *region, _CK_ACCESS) {
     if (region->span.bytes == 0) return _ck_check_null(core, base, true, _CK_NULL_PAGES, site);
     return _ck_check_global(core, region, number, options & heap->options, address, bytes,
-                            alignment, site, mode, digest);
+                            alignment, lead, site, mode, digest);
 }

@@ -85,7 +85,41 @@ _CK_INLINE bool _ck_check_pixel(_CK_CORE, __private _ck_global *region, _CK_IMAG
     const ulong row = (ulong)z * image->size[1] + y;
     return _ck_check_global(core, region, number, options,
                             row * image->row_bytes + (ulong)x * image->pixel_bytes,
-                            image->pixel_bytes, 1, site, mode | _CK_IN_BOUNDS, digest);
+                            image->pixel_bytes, 1, 0, site, mode | _CK_IN_BOUNDS, digest);
 }
+
+#if _CK_USES_SUB_GROUPS
+/* The same for a block read or write, with one answer for the whole sub-group. Where a pixel is a
+ * word, a read outside gives the edge and a write outside is left out. */
+_CK_INLINE bool _ck_check_block(_CK_CORE, __private _ck_global *region, _CK_IMAGE, uint number,
+                                uint options, long x, long y, uint bytes, uint rows, uint site,
+                                uint mode) {
+    const long pixel = image->pixel_bytes, width = image->size[0] * pixel, height = image->size[1];
+    const long end = x + bytes * get_sub_group_size();
+    if (pixel > 4) {
+        _ck_report(core, _CK_PIXELS_TOO_WIDE, site, 0, number, 0, 0);
+        return false;
+    }
+    if ((mode & _CK_WRITES) && (x & 3)) {
+        _ck_report(core, _CK_MISALIGNED, site, 0, number, x, upsample(4u, (uint)x & 3));
+        return false;
+    }
+    if (pixel < 4 && (x < 0 || y < 0 || end > width || y + rows > height)) {
+        const uint column = (x < 0 ? x - pixel + 1 : end - 1) / pixel;
+        const uint row = y < 0 ? y : y + rows - 1;
+        _ck_report(core, _CK_OUTSIDE_IMAGE, site, 0, number, upsample(row, column), 0);
+        return false;
+    }
+    x += bytes * get_sub_group_local_id();
+    const long column = max(min(x, width - bytes), 0L);
+    for (uint i = 0; i < rows && bytes <= width; i++) {
+        const long row = clamp(y + i, 0L, height - 1);
+        if ((mode & _CK_READS) || (column == x && row == y + i))
+            _ck_check_global(core, region, number, options, row * image->row_bytes + column, bytes,
+                             1, 0, site, mode | _CK_IN_BOUNDS, 0);
+    }
+    return true;
+}
+#endif
 
 #endif

@@ -31,10 +31,14 @@ typedef struct {
     _ck_span span;
 } _ck_constant;
 
-/* Above its lowest 16 bits, `alignment` holds the remainder that the address must leave. */
+/* `alignment` is required of the address that is `lead` bytes before this one. */
 #define _CK_ACCESS                                                                                 \
-    uint number, uint options, size_t address, uint bytes, uint alignment, uint site, uint mode,   \
-        uint digest
+    uint number, uint options, size_t address, uint bytes, uint alignment, uint lead, uint site,   \
+        uint mode, uint digest
+
+/* Why a region must not be read, or written, or else 0. */
+#define _CK_RESTRICTION(options, writes)                                                           \
+    ((options) >> ((writes) ? _CK_NO_WRITING_AT : _CK_NO_READING_AT) & _CK_IN_PLACE)
 
 /* A generic address as one in the address space of a span. */
 #define _CK_WITHIN(space, span, address)                                                           \
@@ -65,21 +69,28 @@ _CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS
                    (ptrdiff_t)at, span.bytes);
         return false;
     }
-    if (_CK_UNLIKELY(options & _CK_RELEASED)) {
-        _ck_report(core, _CK_RESTRICTED, site, number, mode & _CK_WRITES, at, options);
+    if (_CK_UNLIKELY(_CK_RESTRICTION(options, false) == _CK_RELEASED)) {
+        _ck_report(core, _CK_RESTRICTED, site, number, mode & _CK_WRITES, at, _CK_RELEASED);
         return false;
     }
-    if (!(options & _CK_CHECKS_ALIGNMENT) || (mode & _CK_IN_BOUNDS)) return true;
-    const uint width = alignment & 0xFFFF, lead = alignment >> 16;
-    const uint excess = (span.skew + (uint)at - lead) & (width - 1);
+    if (!(options & _CK_CHECKS_ALIGNMENT)) return true;
+    const uint excess = (span.skew + (uint)at - lead) & (alignment - 1);
     if (!_CK_UNLIKELY(excess)) return true;
-    _ck_report(core, _CK_MISALIGNED, site, 0, number, at - lead, upsample(width, excess));
+    _ck_report(core, _CK_MISALIGNED, site, 0, number, at - lead, upsample(alignment, excess));
     return false;
 }
 
 #define _CK_IS_VALID(is_global)                                                                    \
-    _ck_is_valid(core, region->span, is_global, number, options, address, bytes, alignment, site,  \
-                 mode, digest)
+    _ck_is_valid(core, region->span, is_global, number, options, address, bytes, alignment, lead,  \
+                 site, mode, digest)
+
+_CK_INLINE void _ck_check_restrictions(_CK_CORE, uint number, uint options, ulong at, uint site,
+                                       uint mode) {
+    const bool is_bad_read = (mode & _CK_READS) && _CK_RESTRICTION(options, false);
+    const uint writes = is_bad_read ? 0 : mode & _CK_WRITES;
+    const uint reason = _CK_RESTRICTION(options, writes);
+    if (reason) _ck_report(core, _CK_RESTRICTED, site, number, writes, at, reason);
+}
 
 /* For a pointer that is never seen to be given an address. It is null, unless it passed through
  * memory as another type. No system maps the lowest addresses, so those are null in any case. */
@@ -120,10 +131,7 @@ _CK_INLINE void _ck_check_variable(_CK_CORE, bool is_set, uint site) {
 _CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACCESS) {
     if (!_CK_IS_VALID(true)) return false;
     const ulong at = address - region->span.start;
-    if ((options & _CK_NO_READING) && (mode & _CK_READS))
-        _ck_report(core, _CK_RESTRICTED, site, number, 0, at, options);
-    else if ((options & _CK_NO_WRITING) && (mode & _CK_WRITES))
-        _ck_report(core, _CK_RESTRICTED, site, number, _CK_WRITES, at, options);
+    _ck_check_restrictions(core, number, options, at, site, mode);
     if (options & _CK_EXTENTS) {
         __private ulong *extent = region->extent + (mode & _CK_WRITES ? 2 : 0);
         /* A sample makes do with the first and the last read, which costs a loop nothing. */
@@ -136,9 +144,10 @@ _CK_INLINE bool _ck_check_global(_CK_CORE, __private _ck_global *region, _CK_ACC
     }
     _ck_check_copies(core, number, address, at, bytes, site, mode, false);
 #if _CK_GLOBAL_SHADOW
+    const bool is_image = _CK_HAS_IMAGE_FENCE && (options & _CK_NEEDS_IMAGE_FENCE);
     if (options & _CK_SHADOWED)
-        _ck_shadow_global(core, core->global_order, region->shadow, number, options, at, bytes,
-                          site, mode, digest, !(mode & _CK_READS));
+        _ck_shadow_global(core, is_image ? core->image_order : core->global_order, region->shadow,
+                          number, options, at, bytes, site, mode, digest, !(mode & _CK_READS));
 #endif
     return true;
 }
@@ -176,18 +185,40 @@ _CK_INLINE bool _ck_check_field(_CK_CORE, __private _ck_private *region, uint nu
     return is_set;
 }
 
+/* Whether none of these bytes has been written. */
+_CK_INLINE bool _ck_is_unset(__private _ck_private *region, uint options, size_t address,
+                             uint bytes) {
+    const uint at = address - region->span.start, shift = options & _CK_SHIFT;
+    bool is_unset = true;
+    for (uint i = at >> shift; i <= (at + bytes - 1) >> shift; i++) is_unset &= !region->map[i];
+    return is_unset;
+}
+
+/* If `is_unset`, takes the granules that lie wholly within these bytes as not written. */
+_CK_INLINE void _ck_unset(__private _ck_private *region, uint options, size_t address, uint bytes,
+                          bool is_unset) {
+    const uint at = address - region->span.start, shift = options & _CK_SHIFT;
+    for (uint i = (at + (1 << shift) - 1) >> shift; i < (at + bytes) >> shift; i++)
+        region->map[i] &= !is_unset;
+}
+
 _CK_INLINE bool _ck_check_constant(_CK_CORE, __private _ck_constant *region, _CK_ACCESS) {
     if (!_CK_IS_VALID(false)) return false;
-    if (options & _CK_NO_READING)
-        _ck_report(core, _CK_RESTRICTED, site, number, 0, address - region->span.start, options);
+    _ck_check_restrictions(core, number, options, address - region->span.start, site, mode);
     return true;
 }
 
-_CK_INLINE void _ck_mark_uninitialized(__private _ck_private *region, __private uchar *map,
-                                       uint granules) {
+_CK_INLINE void _ck_begin_map(__private _ck_private *region, __private uchar *map, uint granules,
+                              bool is_set) {
     region->map = map;
     /* As a loop, this can crash the compiler of PoCL 5. */
-    __builtin_memset(map, 0, granules);
+    __builtin_memset(map, is_set, granules);
+}
+
+/* Forgets a variable whose place a new one has taken. */
+_CK_INLINE void _ck_evict(__private _ck_span *old, _ck_span fresh) {
+    if (old->start - fresh.start < fresh.bytes || fresh.start - old->start < old->bytes)
+        old->start = old->bytes = 0;
 }
 
 /* Sinks take the accesses that are out of bounds. Such a read gives zeros, and a write is lost. */

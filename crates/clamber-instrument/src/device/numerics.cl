@@ -269,9 +269,10 @@ _CK_COLD void _ck_move(_CK_ORIGINS, ulong to, ulong from, uint bytes) {
     _ck_bits(table->operands[index] + (lane) % _CK_LANES(index) * _CK_BYTES(index),             \
              _CK_BYTES(index))
 
-/* Works out the origin of each lane of a result. If no operand was non-finite, it is this site. */
-_CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong to, ulong first,
-                          ulong second, ulong third) {
+/* Works out the origin of each lane of a result. If no operand was non-finite, it is this site. So
+ * it is for a NaN from infinities without origins, if the source may have named one of them. */
+_CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, bool has_own_infinity, uint formats,
+                          ulong to, ulong first, ulong second, ulong third) {
     for (uint lane = 0; lane < _CK_LANES(3); lane++) {
         const uint class_of_result = _ck_class(_CK_LANE(3, lane), _CK_BYTES(3));
         uint operand = 0, operands = class_of_result ? 3 : 0, source = lane, best = 0;
@@ -313,7 +314,8 @@ _CK_COLD void _ck_operate(_CK_ORIGINS, uint site, uint rule, uint formats, ulong
             }
             if (operand < 2) shown[operand] = last;
         }
-        if (class_of_result && best == 0 && site != 0) {
+        const bool is_invalid = has_own_infinity && best == 1 && class_of_result == _CK_IS_NAN;
+        if (class_of_result && (best == 0 || is_invalid) && site != 0) {
             /* A third operand takes the lowest 21 bits of the other two. */
             const ulong low = _CK_IS_GIVEN(2) ? (1 << 21) - 1 : 0;
             origin.first = (shown[0] & ~low) | (last >> 43 & low);

@@ -10,7 +10,8 @@
  *   a site  the last write
  *   a tag   the work-item's id, and its count of barriers
  *
- * An atomic goes in the write's site, unless a plain write holds that.
+ * An atomic goes in the write's site, unless a plain write holds that. To those outside its scope
+ * it is a plain access, and is recorded as one.
  *
  * An atomic that only reads races with plain writes alone, so it is left out of that word. Where a
  * kernel has both, each granule has a second word, which records them as a read and a write. */
@@ -45,15 +46,29 @@ _CK_INLINE void _ck_advance(_CK_CORE, __private _ck_order *order, uint ticks) {
     order->tag = tag;
 }
 
-/* Where the sub-groups publish their counts for one address space. Two words alternate, since a
- * work-item can be at most one barrier of the group ahead of another. */
-_CK_INLINE volatile __local uint *_ck_clock_word(_CK_CORE, bool is_local) {
-    return core->group + _CK_CLOCK_WORDS + 2 * is_local + core->barriers % 2;
+/* Calls `pass` with each order that has a shadow, its number, and whether `flags` fence it. */
+#define _CK_EACH_ORDER(pass, flags)                                                                \
+    if (_CK_GLOBAL_SHADOW) pass(core, &core->global_order, 0, (flags) & CLK_GLOBAL_MEM_FENCE);     \
+    if (_CK_LOCAL_SHADOW) pass(core, &core->local_order, 1, (flags) & CLK_LOCAL_MEM_FENCE);        \
+    if (_CK_GLOBAL_SHADOW && _CK_HAS_IMAGE_FENCE)                                                  \
+        pass(core, &core->image_order, 2, (flags) & _CK_IMAGE_FENCE)
+
+/* Before OpenCL C 2.0 there is no such flag, and the global fence covers images. */
+#ifdef CLK_IMAGE_MEM_FENCE
+#define _CK_IMAGE_FENCE CLK_IMAGE_MEM_FENCE
+#else
+#define _CK_IMAGE_FENCE CLK_GLOBAL_MEM_FENCE
+#endif
+
+/* Where the sub-groups publish their counts for one order. Two words alternate, since a work-item
+ * can be at most one barrier of the group ahead of another. */
+_CK_INLINE volatile __local uint *_ck_clock_word(_CK_CORE, uint number) {
+    return core->group + _CK_CLOCK_WORDS + 2 * number + core->barriers % 2;
 }
 
-_CK_INLINE void _ck_order_group(_CK_CORE, __private _ck_order *order, bool is_local, bool fences) {
+_CK_INLINE void _ck_order_group(_CK_CORE, __private _ck_order *order, uint number, bool fences) {
 #if _CK_SYNCS_SUB_GROUPS
-    order->latest = max(order->latest, atomic_or(_ck_clock_word(core, is_local), 0));
+    order->latest = max(order->latest, atomic_or(_ck_clock_word(core, number), 0));
     if (!fences) return;
     _ck_advance(core, order, ++order->latest - order->clock);
     order->clock = order->latest;
@@ -64,10 +79,7 @@ _CK_INLINE void _ck_order_group(_CK_CORE, __private _ck_order *order, bool is_lo
 }
 
 _CK_INLINE void _ck_passed_barrier(_CK_CORE, cl_mem_fence_flags flags) {
-    if (_CK_GLOBAL_SHADOW)
-        _ck_order_group(core, &core->global_order, false, flags & _CK_GLOBAL_FENCES);
-    if (_CK_LOCAL_SHADOW)
-        _ck_order_group(core, &core->local_order, true, flags & CLK_LOCAL_MEM_FENCE);
+    _CK_EACH_ORDER(_ck_order_group, flags);
     core->barriers++;
 }
 
@@ -83,13 +95,11 @@ _CK_INLINE uint _ck_conflicts_with(uint use) {
 
 /* The word that follows `old`. Sets `conflict` to the earlier uses that this one races with. */
 _CK_INLINE ulong _ck_next_word(ulong old, _CK_USE, __private uint *conflict) {
-    const uint use = mode & (_CK_ATOMIC | _CK_SPECULATIVE) ? _CK_AS_ATOMIC
-                     : mode & _CK_WRITES                   ? _CK_AS_WRITE
-                                                           : _CK_AS_READ;
-    /* To other groups, an atomic of too narrow a scope is a plain access. */
-    const uint cross_group_use = !(mode & _CK_GROUP_SCOPED) ? use
-                                 : mode & _CK_WRITES        ? _CK_AS_WRITE
-                                                            : _CK_AS_READ;
+    const uint plain_use = mode & _CK_WRITES ? _CK_AS_WRITE : _CK_AS_READ;
+    const uint use = mode & (_CK_ATOMIC | _CK_SPECULATIVE) ? _CK_AS_ATOMIC : plain_use;
+    /* Outside its scope, an atomic is a plain access. */
+    const uint cross_group_use = mode & _CK_GROUP_SCOPED ? plain_use : use;
+    const uint cross_sub_group_use = mode & _CK_SUB_GROUP_SCOPED ? plain_use : use;
     const uint ever = (uint)old >> 3 & 7;
     const ulong differs = old >> _CK_TAG_AT ^ tag;
     const bool is_cross_group = old != 0 && ((old & _CK_MANY_GROUPS) || (differs & group_mask));
@@ -99,30 +109,33 @@ _CK_INLINE ulong _ck_next_word(ulong old, _CK_USE, __private uint *conflict) {
     const uint lane = (uint)(old >> _CK_TAG_AT & item_mask) - (sub_group & 0xffff);
     const bool is_cross_sub_group =
         recent && (lane >= sub_group >> 16 || (old & _CK_MANY_SUB_GROUPS) || (mode & _CK_COPY));
-    const uint now = differs & ~item_mask ? 0 : (uint)old & (_CK_SYNCS_SUB_GROUPS ? recent : 7);
+    const uint now = (differs & ~item_mask) || (_CK_SYNCS_SUB_GROUPS && !recent) ? 0 : old & 7;
     const bool is_in_group = now && (differs || (old & _CK_MANY_ITEMS) || (mode & _CK_COPY));
     *conflict = is_cross_group       ? _ck_conflicts_with(cross_group_use) & ever
-                : is_cross_sub_group ? _ck_conflicts_with(use) & recent
+                : is_cross_sub_group ? _ck_conflicts_with(cross_sub_group_use) & recent
                 : is_in_group        ? _ck_conflicts_with(use) & now
                                      : 0;
     if ((mode & _CK_SECOND_WORD) && use == _CK_AS_WRITE) *conflict &= _CK_AS_READ;
     if (is_cross_sub_group && !is_cross_group && *conflict) *conflict |= _CK_ACROSS_SUB_GROUPS;
 
     /* Until it is waited for, a copy is checked in copies.cl; after that, it is ordered. */
-    const uint uses = use | (_CK_SYNCS_SUB_GROUPS ? use << _CK_RECENT_AT : 0);
+    const uint uses = use | (_CK_SYNCS_SUB_GROUPS ? cross_sub_group_use << _CK_RECENT_AT : 0);
     const ulong mine = tag << _CK_TAG_AT | cross_group_use << 3 | (mode & _CK_COPY ? 0 : uses);
     const ulong first = (ulong)_CK_SITE_MASK << _CK_FLAG_BITS, second = first << _CK_SITE_BITS;
     const ulong as_first = (ulong)site << _CK_FLAG_BITS, as_second = as_first << _CK_SITE_BITS;
     if (use == _CK_AS_WRITE) return mine | as_second | (ulong)digest << _CK_FLAG_BITS;
     if (*conflict) return old;
     if (mode & _CK_GROUP_SCOPED) old |= cross_group_use << 3;
+    if ((mode & _CK_SUB_GROUP_SCOPED) && recent) old |= plain_use << _CK_RECENT_AT;
     if (is_cross_group) return old | _CK_MANY_GROUPS;
     if (is_cross_sub_group) return old | _CK_MANY_SUB_GROUPS;
     if (is_in_group) return old | _CK_MANY_ITEMS;
     if (now & (use | _CK_AS_WRITE)) return old;
-    const bool takes_first = use == _CK_AS_READ || (ever & _CK_AS_WRITE);
-    return mine | now | recent << _CK_RECENT_AT | ever << 3 |
-           (takes_first ? as_first | (old & second) : as_second | (old & first));
+    const bool takes_first = cross_group_use == _CK_AS_READ || (ever & _CK_AS_WRITE);
+    const ulong sites = cross_group_use == _CK_AS_WRITE ? as_first | as_second
+                        : takes_first                   ? as_first | (old & second)
+                                                        : as_second | (old & first);
+    return mine | now | recent << _CK_RECENT_AT | ever << 3 | sites;
 }
 
 _CK_COLD void _ck_record_race(__global uint *record, ulong id, ulong shape, uint site, uint region,

@@ -10,26 +10,25 @@
 _CK_INLINE void _ck_enter_sub_group(_CK_CORE) {
     if (!(_CK_GLOBAL_SHADOW || _CK_LOCAL_SHADOW)) return;
     const uint first = core->local_id - get_sub_group_local_id();
-    core->global_order.sub_group = core->local_order.sub_group = first | get_sub_group_size() << 16;
+    core->global_order.sub_group = core->local_order.sub_group = core->image_order.sub_group =
+        first | get_sub_group_size() << 16;
     const bool is_range = sub_group_all(sub_group_broadcast(first, 0u) == first);
     _ck_spacer();
     if (!is_range) {
-        core->global_order.item_mask = core->local_order.item_mask = 0;
+        core->global_order.item_mask = core->local_order.item_mask = core->image_order.item_mask = 0;
         core->record[_CK_SUB_GROUPS_SCATTERED] = 1;
     }
 }
 
-_CK_INLINE void _ck_order_sub_group(_CK_CORE, __private _ck_order *order, bool is_local) {
+_CK_INLINE void _ck_order_sub_group(_CK_CORE, __private _ck_order *order, uint number, bool fences) {
+    if (!fences) return;
     _ck_advance(core, order, 1);
     order->clock++;
-    if (get_sub_group_local_id() == 0) atomic_max(_ck_clock_word(core, is_local), order->clock);
+    if (get_sub_group_local_id() == 0) atomic_max(_ck_clock_word(core, number), order->clock);
 }
 
 _CK_INLINE void _ck_passed_sub_group_barrier(_CK_CORE, cl_mem_fence_flags flags) {
-    if (_CK_GLOBAL_SHADOW && (flags & _CK_GLOBAL_FENCES))
-        _ck_order_sub_group(core, &core->global_order, false);
-    if (_CK_LOCAL_SHADOW && (flags & CLK_LOCAL_MEM_FENCE))
-        _ck_order_sub_group(core, &core->local_order, true);
+    _CK_EACH_ORDER(_ck_order_sub_group, flags);
 }
 
 /* These three do for a sub-group what those in group.cl do for a work-group. */

@@ -1,6 +1,7 @@
 //! Loads and stores. An lvalue becomes `(*POINTER)`, where the [hook](super::hook) writes `POINTER`.
 
-use super::hook::{PointerUse, StoredValue, Subscript, UseKind};
+use super::hook::{PointerUse, StoredValue, Subscript};
+use super::padding::zero;
 use super::{Body, CORE};
 use crate::Space;
 use crate::analysis::Place;
@@ -71,23 +72,49 @@ impl<'a> Body<'a, '_> {
             return None;
         }
         let name = &self.analysis.tree.variables[variable].name;
-        let mut check = String::new();
-        if is_read {
-            let site = self.site_at(
-                lvalue,
-                &lvalue.span,
-                "unset",
-                Role::Access(Mode::Read),
-                name,
-            );
-            let declared = &self.analysis.tree.variables[variable].name_span;
-            self.writer.sites.all[site].inner = Some(self.unit.text.locate(declared));
-            check = format!("_ck_check_variable({CORE}, _ck_initialized{variable}, {site}), ");
-        }
+        let check = match is_read {
+            true => {
+                self.check_variable(lvalue, variable, &format!("_ck_initialized{variable}")) + ", "
+            }
+            false => String::new(),
+        };
         // After one report it counts as initialised, so that one cause makes one finding.
         Some(format!(
             "(*({check}_ck_initialized{variable} = true, &{name}))"
         ))
+    }
+
+    /// An expression that reports the read of a variable, unless `is_set`.
+    fn check_variable(&mut self, lvalue: &Node, variable: VariableId, is_set: &str) -> String {
+        let Variable {
+            name, name_span, ..
+        } = &self.analysis.tree.variables[variable];
+        let role = Role::Access(Mode::Read);
+        let site = self.site_at(lvalue, &lvalue.span, "unset", role, name);
+        self.writer.sites.all[site].inner = Some(self.unit.text.locate(name_span));
+        format!("_ck_check_variable({CORE}, {is_set}, {site})")
+    }
+
+    /// Prepares the text of the reads of a variable in its own first value, as in `int x = x + 1`.
+    /// They give zeros. A list may rightly read the elements that it has set.
+    pub fn substitute_own_reads(&mut self, variable: VariableId, value: &'a Node) {
+        let is_own = |lvalue: &Node| lvalue.root().kind == Kind::Variable(variable);
+        let may_set =
+            value.points_to(variable) || value.any(&mut |it| it.targets().iter().any(is_own));
+        let is_aggregate = matches!(value.ty.form, Form::Array(..) | Form::Record(_));
+        if !self.writer.checks.uninitialized || (is_aggregate && value.is_list) || may_set {
+            return;
+        }
+        value.each(&mut |load| {
+            if load.kind == Kind::Load && is_own(load.operand()) {
+                let check = self.check_variable(load.operand(), variable, "false");
+                let (original, clear) = (self.original(load), zero("_ck_zero"));
+                let text = format!(
+                    "({{ {check}; __typeof__((0, {original})) _ck_zero; {clear}; _ck_zero; }})"
+                );
+                self.substitutes.insert(load.id, text);
+            }
+        });
     }
 
     fn place(
@@ -197,18 +224,13 @@ impl<'a> Body<'a, '_> {
             );
         }
         let usage = PointerUse {
-            access: id,
-            kind: UseKind::Plain,
-            ty,
-            pointer,
-            object: accessed,
-            objects: 1,
             ranges,
             alignment: place.alignment,
-            lead,
+            lead: lead.to_string(),
             is_in_bounds: access.is_direct && place.is_inside,
             has_padding,
             stored,
+            ..PointerUse::new(id, ty, pointer, accessed)
         };
         Some(format!("(*{}){suffix}", self.pointer(usage)))
     }

@@ -16,6 +16,9 @@ impl<'a> Body<'a, '_> {
         match Builtin::of(name, arguments) {
             Builtin::Barrier | Builtin::SubGroupBarrier => return self.barrier(call, name),
             Builtin::Collective { .. } => return self.collective(call, name),
+            Builtin::Block(mode) if call.first_argument().ty.pointee().is_none() => {
+                return self.pixel(call, name, mode.writes());
+            }
             Builtin::Block(_) => return self.block_access(call, name),
             // The mask changes nothing, but shows the compiler that a subscript is in range.
             Builtin::WorkItemId if name == "get_local_id" => {
@@ -31,14 +34,16 @@ impl<'a> Body<'a, '_> {
                 return self.compare_swap(call);
             }
             Builtin::Vector {
-                elements, stride, ..
+                elements,
+                stride,
+                is_aligned,
+                ..
             } => {
                 if let [.., offset, pointer] = arguments
                     && let Some(access) = self.instrumented(pointer)
                 {
                     let step = format!(" + (size_t)({}) * {stride}", self.expression(offset));
                     self.substitutes.insert(offset.id, "0".into());
-                    let is_aligned = name.starts_with("vloada") || name.starts_with("vstorea");
                     let aligned = if is_aligned { stride } else { 1 };
                     let shape = (elements, aligned);
                     let text = self.argument(pointer, access, &step, shape, UseKind::Plain);
@@ -75,19 +80,13 @@ impl<'a> Body<'a, '_> {
             return self.expression(pointer);
         };
         let base = self.base(pointer, access);
+        let ty = format!("__typeof__(({}) + 0)", self.original(pointer));
         self.pointer(PointerUse {
-            access,
-            ty: format!("__typeof__(({}) + 0)", self.original(pointer)),
-            pointer: format!("({base}){step}"),
-            object,
+            kind,
             objects: elements,
             ranges: vec![(0, Some(object.bytes * elements))],
             alignment: object.alignment * aligned,
-            lead: 0,
-            kind,
-            is_in_bounds: false,
-            has_padding: false,
-            stored: None,
+            ..PointerUse::new(access, ty, format!("({base}){step}"), object)
         })
     }
 

@@ -1,11 +1,12 @@
 //! The builtins that a work-group or a sub-group calls together, and its votes.
 
-use super::hook::{PointerUse, UseKind};
+use super::hook::PointerUse;
+use super::memory_checks::address;
 use super::{Body, CORE};
 use crate::Space;
 use crate::analysis::{Builtin, ExecutionScope};
 use crate::model::{Role, Storage};
-use crate::syntax::{Form, Kind, Node};
+use crate::syntax::{Kind, Node};
 
 /// The start of the names of the device functions for a scope.
 pub(super) fn prefix(scope: ExecutionScope) -> &'static str {
@@ -100,29 +101,27 @@ impl<'a> Body<'a, '_> {
             return self.collective(call, name);
         };
         let values = stored.map_or(&call.ty, |it| &it.ty);
-        let count = match values.form {
-            Form::Vector(_, count) => count,
-            _ => 1,
-        };
-        let (space, element) = (object.space.unwrap_or(Space::Global).name(), &object.name);
-        let (ty, start) = (format!("__{space} {element} *"), format!("_ck_block{id}"));
-        let first = format!("{ty}{start} = ({ty})({});", self.expression(pointer));
+        let (_, count) = values.components();
+        let (space, element) = (object.space.unwrap_or(Space::Global), &object.name);
+        let ty = format!("__{} {element} *", space.name());
+        let (start, given) = (format!("_ck_block{id}"), self.expression(pointer));
+        // All go on from the first work-item's pointer, so that one cause makes one finding.
+        let low_bits = format!("(uint){}", address(space, &start));
+        let agreed = self.required_uniform(call, name, low_bits.clone());
+        let first = format!(
+            "{ty}{start} = ({ty})({given}); {start} += (int)({agreed} - {low_bits}) / {};",
+            object.bytes
+        );
         let base = self.hook.at_base(access, &start, start.clone());
+        let index = "(get_sub_group_local_id() + _ck_i * get_max_sub_group_size())";
         let place = self.pointer(PointerUse {
-            access,
-            ty,
-            pointer: format!(
-                "({base}) + get_sub_group_local_id() + _ck_i * get_max_sub_group_size()"
-            ),
-            object,
-            objects: 1,
-            ranges: vec![(0, Some(object.bytes))],
-            alignment: object.alignment,
-            lead: 0,
-            kind: UseKind::Plain,
-            is_in_bounds: false,
-            has_padding: false,
-            stored: None,
+            // As `cl_intel_subgroups` and `cl_intel_subgroup_local_block_io` require.
+            alignment: match (space, stored) {
+                (Space::Global, None) => object.alignment.max(4),
+                _ => 16,
+            },
+            lead: format!("{index} * {}", object.bytes),
+            ..PointerUse::new(access, ty, format!("({base}) + {index}"), object)
         });
         let (all, own) = (
             format!("{} _ck_values{id}", values.name),

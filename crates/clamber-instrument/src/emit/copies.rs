@@ -37,18 +37,8 @@ impl<'a> Body<'a, '_> {
             let start = format!("_ck_events{id}");
             let base = self.hook.at_base(access, &start, start.clone());
             let checked = self.pointer(PointerUse {
-                access,
-                ty: ty.into(),
-                pointer: format!("({base}) + _ck_i"),
-                object,
-                objects: 1,
                 ranges: vec![(0, None)],
-                alignment: object.alignment,
-                lead: 0,
-                kind: UseKind::Plain,
-                is_in_bounds: false,
-                has_padding: false,
-                stored: None,
+                ..PointerUse::new(access, ty.into(), format!("({base}) + _ck_i"), object)
             });
             bounds = format!(
                 "for (int _ck_i = 0; _ck_i < _ck_count{id}; _ck_i++) \
@@ -110,18 +100,9 @@ impl<'a> Body<'a, '_> {
                 self.substitutes.insert(pointer.id, name.clone());
                 let base = self.base(pointer, access);
                 element = self.pointer(PointerUse {
-                    access,
-                    ty,
-                    pointer: format!("({base}) + _ck_i * {stride}"),
-                    object,
-                    objects: 1,
-                    ranges: vec![(0, Some(object.bytes))],
-                    alignment: object.alignment,
-                    lead: 0,
                     kind: UseKind::AsyncCopy,
-                    is_in_bounds: false,
                     has_padding: true,
-                    stored: None,
+                    ..PointerUse::new(access, ty, format!("({base}) + _ck_i * {stride}"), object)
                 });
                 end += &format!(
                     "if ({}) _ck_begin_copy({CORE}, _ck_event{id}, {}, {stride}, _ck_count{id}, {}, {}, {}, {}); ",

@@ -6,7 +6,7 @@ use super::Writer;
 use super::memory_checks::MemoryChecks;
 use crate::analysis::Atomic;
 use crate::ids::{InstanceId, RegionId, UnitId, VariableId};
-use crate::model::{Mode, Model, Region, RewrittenUnit};
+use crate::model::{FenceFlag, Mode, Model, Region, RewrittenUnit};
 use crate::syntax::{Form, Kind};
 use crate::{Parameter, Space};
 
@@ -40,13 +40,10 @@ impl Writer<'_> {
         }
         let mut partial_barriers = Vec::new();
         for fence in analysis.fences.iter().filter(|fence| fence.is_barrier) {
-            for (space, is_covered) in [
-                (Space::Local, fence.fences_local),
-                (Space::Global, fence.fences_global),
-            ] {
-                if !is_covered {
+            for flag in [FenceFlag::Local, FenceFlag::Global, FenceFlag::Image] {
+                if !fence.may_have(flag) {
                     partial_barriers.push((
-                        space,
+                        flag,
                         fence.time,
                         self.locate(fence.instance, &fence.call.span),
                     ));
@@ -76,6 +73,7 @@ impl Writer<'_> {
                 .map(|region| self.region(memory, region))
                 .collect(),
             partial_barriers,
+            has_image_fence: self.has_image_fence(memory),
             stated_group: self.stated_group(),
             site_bits,
             words,
@@ -92,7 +90,7 @@ impl Writer<'_> {
         }
     }
 
-    fn stated_group(&self) -> Option<(u64, Location)> {
+    pub fn stated_group(&self) -> Option<(u64, Location)> {
         let (tree, calls) = (self.analysis.tree, &self.analysis.calls);
         let is_size = |kind: &Kind| matches!(*kind, Kind::Declare(it) if tree.variables[it].name == GROUP_SIZE);
         let mut instances = calls.instances.iter_enumerated();
@@ -172,14 +170,15 @@ impl Writer<'_> {
             is_read: has(Mode::reads),
             is_written: has(Mode::writes),
             is_used_plainly: (accesses.clone())
-                .any(|it| !it.mode.is_atomic() || it.is_group_scoped),
-            is_written_plainly: has(|mode| mode.writes() && !mode.is_atomic()),
+                .any(|it| !it.mode.is_atomic() || it.narrow_scope.is_some()),
+            is_written_plainly: (accesses.clone()).any(|it| it.mode.writes() && !it.is_atomic()),
             is_read_atomically: region.accesses.iter().any(|&it| {
                 let access = &self.analysis.accesses[it];
                 access.mode == Mode::AtomicRead
                     || access.atomic == Some(Atomic::CompareSwap)
                     || self.analysis.idioms[it].is_speculative
             }),
+            takes_unset_fields: memory.struct_copies.targets.contains(&index),
             is_opaque: region.is_opaque,
             own_element: own_element
                 .filter(|_| accesses.clone().all(|it| it.own_element == own_element)),

@@ -1,10 +1,11 @@
-//! Calls that read or write a pixel. Each is made only if the [hook](super::hook) lets it.
+//! Calls that read or write a pixel, or a block of an image. Each is made only if the
+//! [hook](super::hook) lets it.
 
 use super::hook::PixelUse;
 use super::memory_checks::{MemoryChecks, mode_bits};
 use super::sites::Sites;
 use super::{Body, CORE};
-use crate::analysis::{ImageArguments, Sampler};
+use crate::analysis::{Builtin, ImageArguments, Sampler};
 use crate::syntax::{Form, Node};
 use crate::{Number, layout};
 
@@ -22,6 +23,12 @@ impl<'a> Body<'a, '_> {
             text += &format!("{} {name} = {}; ", node.ty.name, self.expression(node));
             self.substitutes.insert(node.id, name.clone());
         }
+        let is_block = matches!(Builtin::called_by(call), Some(Builtin::Block(_)));
+        for axis in ["x", "y"].into_iter().filter(|_| is_block) {
+            let agreed = self.required_uniform(call, name, format!("{at}.{axis}"));
+            text += &format!("{at}.{axis} = {agreed}; ");
+        }
+        let (element, rows) = given.colour.unwrap_or(call).ty.components();
         let (dimensions, has_layers) = given.image.ty.image_shape().unwrap_or((1, false));
         let (component, coordinates) = match &given.coordinates.ty.form {
             Form::Vector(component, _) => {
@@ -42,6 +49,7 @@ impl<'a> Body<'a, '_> {
                 _ => layout::FLOAT_CHANNELS,
             },
             stored: writes.then_some(&colour),
+            block: is_block.then_some((element.bytes, rows)),
         };
         let may_go_ahead = self.hook.at_pixel(usage, &mut self.writer.sites);
         let (made, result) = (self.spliced(call), &call.ty.name);
@@ -77,6 +85,12 @@ impl MemoryChecks<'_> {
         let (site, channels) = (sites.of_access(usage.access), usage.channels);
         let mode = mode_bits(self.analysis, self.checks, usage.access);
         self.shared_checks += 1;
+        let image =
+            format!("{CORE}, &_ck->r{region}, &_ck->image{region}, {region}, _CK_R{region}");
+        if let Some((bytes, rows)) = usage.block {
+            let at = usage.coordinates.join(", ");
+            return format!("_ck_check_block({image}, {at}, {bytes}, {rows}, {site}, {mode})");
+        }
         let (mut at, mut start, mut has_border) = (usage.coordinates, String::new(), "0".into());
         if let Some(sampler) = &usage.sampler {
             let (kind, count) = (if usage.are_floats { "float" } else { "int" }, at.len());
@@ -96,8 +110,8 @@ impl MemoryChecks<'_> {
         let digest =
             (usage.stored).map_or("0".into(), |it| format!("_ck_digest(&{it}, sizeof {it})"));
         format!(
-            "{start}_ck_check_pixel({CORE}, &_ck->r{region}, &_ck->image{region}, {region}, \
-             _CK_R{region}, {}, {has_border}, {channels}, {site}, {mode}, {digest})",
+            "{start}_ck_check_pixel({image}, {}, {has_border}, {channels}, {site}, \
+             {mode}, {digest})",
             at.join(", ")
         )
     }

@@ -2,7 +2,9 @@
 
 use super::memory_checks::MemoryChecks;
 use super::{CORE, Writer};
-use crate::ids::{InstanceId, UnitId};
+use crate::ids::{InstanceId, RegionId, UnitId};
+use crate::model::{FenceFlag, Storage};
+use crate::source::Unit;
 use crate::{Space, layout};
 
 /// With more checks of shared memory than this, the shadow is updated by a call, which keeps the
@@ -91,6 +93,9 @@ impl Writer<'_> {
         if self.analysis.syncs_sub_groups {
             enter.push(format!("_ck_enter_sub_group({CORE})"));
         }
+        if let Some((size, _)) = self.stated_group() {
+            enter.push(format!("_ck_check_group_size({CORE}, {size})"));
+        }
         enter.extend(memory.entry());
         let [mut options, mut ends, mut publish] = [const { String::new() }; 3];
         for &index in memory.regions.keys() {
@@ -116,7 +121,7 @@ impl Writer<'_> {
             }
             if let (Space::Global, Some(argument)) = (region.space, region.argument) {
                 enter.push(format!(
-                    "{held}.map = _CK_MAP{index} + {}",
+                    "{held}.map = _CK_MAP{index} + (_CK_R{index} & _CK_INTERIOR ? 0 : {})",
                     number(word + 2)
                 ));
                 enter.push(format!(
@@ -162,6 +167,7 @@ impl Writer<'_> {
             ("PREDICATES_ALL", self.checks.predicates_all.into()),
             ("COPIES", self.has_copies.into()),
             ("IMAGES", memory.has_images().into()),
+            ("HAS_IMAGE_FENCE", self.has_image_fence(memory).into()),
             ("PTX", dialect.defines("__NV_CL_C_VERSION").into()),
             ("SINK_ALIGNMENT", memory.sink_alignment),
             ("GLOBAL_SINK", memory.sink(Space::Global)),
@@ -171,6 +177,22 @@ impl Writer<'_> {
         ];
         let macros = numbers.map(|(name, value)| format!("#define _CK_{name} {value}\n"));
         format!("{}#define _CK_SHADOW_LINKAGE {linkage}\n", macros.concat())
+    }
+
+    /// Whether the kernel uses images as OpenCL C 2.0 has them. In older code the global fence covers
+    /// them, and drivers build such code as a newer version too.
+    pub fn has_image_fence(&self, memory: &MemoryChecks) -> bool {
+        let is_read_write = |&id: &RegionId| {
+            let has = |writes| {
+                self.analysis
+                    .accesses_to(id)
+                    .any(|it| it.mode.writes() == writes)
+            };
+            self.analysis.regions[id].storage == Storage::Image && has(true) && has(false)
+        };
+        let names_flag = |unit: &Unit| unit.text.code.contains(FenceFlag::Image.name());
+        memory.regions.keys().any(is_read_write)
+            || (memory.has_images() && self.units.iter().any(names_flag))
     }
 
     /// Whether the checks see all that orders the work-items of a group.

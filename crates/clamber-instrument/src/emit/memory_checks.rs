@@ -4,23 +4,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
-use typed_index_collections::TiVec;
+use typed_index_collections::{TiSlice, TiVec};
 
 use super::hook::{AccessHook, PixelUse, PointerUse, Subscript, UseKind};
 use super::sites::Sites;
+use super::struct_copies::{MAX_FIELDS, StructCopies, mark_unset, unset_fields};
 use super::{CORE, Checks, variables};
 use crate::Space;
-use crate::analysis::{Access, Analysis, Place, Region};
-use crate::ids::{AccessId, RegionId, SiteId, VariableId};
+use crate::analysis::{Access, Analysis, ExecutionScope, NodeInstance, Place, Region};
+use crate::ids::{AccessId, RegionId, SiteId, UnitId, VariableId};
 use crate::layout;
 use crate::model::Storage;
-use crate::syntax::{Form, Kind};
+use crate::source::Unit;
+use crate::syntax::{Form, Kind, Variable};
 
 /// A larger private variable gets no map of its initialised bytes.
 const MAX_MAPPED_BYTES: u64 = 64 << 10;
-
-/// Of a struct that is stored whole, so many fields are checked one by one.
-const MAX_FIELDS: usize = 64;
 
 /// That of OpenCL C's widest type. No buffer is promised more.
 const MAX_ALIGNMENT: u64 = 128;
@@ -39,6 +38,7 @@ pub(super) struct MemoryChecks<'a> {
     moves: BTreeSet<AccessId>,
     /// The reads of a private struct that is stored whole in global memory.
     exports: BTreeSet<AccessId>,
+    pub struct_copies: StructCopies,
     /// The size of the largest access to each address space so far.
     pub sinks: HashMap<Space, u64>,
     pub sink_alignment: u64,
@@ -48,7 +48,7 @@ pub(super) struct MemoryChecks<'a> {
 }
 
 impl<'a> MemoryChecks<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, checks: Checks) -> Self {
+    pub fn new(analysis: &'a Analysis<'a>, units: &TiSlice<UnitId, Unit>, checks: Checks) -> Self {
         let mut memory = Self {
             analysis,
             checks,
@@ -57,18 +57,19 @@ impl<'a> MemoryChecks<'a> {
             of_unknown_extent: Vec::new(),
             moves: BTreeSet::new(),
             exports: BTreeSet::new(),
+            struct_copies: StructCopies::default(),
             sinks: HashMap::new(),
             sink_alignment: 16,
             shared_checks: 0,
             indexes_local_arrays: false,
         };
-        memory.select_accesses();
+        memory.select_accesses(units);
         memory.find_moves();
         memory
     }
 
     /// Decides which accesses need their regions' bounds, and so which regions the state holds.
-    fn select_accesses(&mut self) {
+    fn select_accesses(&mut self, units: &TiSlice<UnitId, Unit>) {
         let (analysis, checks) = (self.analysis, self.checks);
         let variable = |region| analysis.variable(region);
         let has_known_extent = |region: RegionId| {
@@ -76,15 +77,23 @@ impl<'a> MemoryChecks<'a> {
                 || analysis.regions[region].storage == Storage::Heap
                 || (variable(region).ty.bytes > 0 && !variable(region).can_be_skipped)
         };
-        let has_map = |region: RegionId| {
+        let can_have_map = |region: RegionId| {
             let (mut accesses, ty) = (analysis.accesses_to(region), &variable(region).ty);
             checks.uninitialized
                 && analysis.regions[region].space == Space::Private
-                && !(analysis.regions[region].is_opaque || variable(region).has_initializer)
+                && !analysis.regions[region].is_opaque
                 && ty.bytes <= MAX_MAPPED_BYTES
                 && !ty.contains(&|it| matches!(it.form, Form::Event))
-                && accesses.clone().all(|access| access.regions.len() == 1)
+                && accesses
+                    .clone()
+                    .flat_map(|it| &it.regions)
+                    .all(|&it| has_known_extent(it))
                 && accesses.any(|access| access.mode.reads())
+        };
+        self.struct_copies = StructCopies::of(analysis, units, can_have_map);
+        let has_map = |region| match variable(region).has_initializer {
+            true => self.struct_copies.targets.contains(&region),
+            false => can_have_map(region),
         };
         let maps: TiVec<RegionId, _> = analysis.regions.keys().map(has_map).collect();
         for (id, access) in analysis.accesses.iter_enumerated() {
@@ -165,6 +174,27 @@ impl<'a> MemoryChecks<'a> {
         mode | if usage.has_padding { layout::PADDED } else { 0 }
     }
 
+    /// The private variables that a pointer to `region` may also lead to. One whose life has ended
+    /// may have had the same place, and the maps of the two must not be confused.
+    fn rivals(&self, region: RegionId) -> BTreeSet<RegionId> {
+        let is_private = |it: RegionId| self.analysis.regions[it].space == Space::Private;
+        let is_rival = |&other: &RegionId| {
+            let has_map = self
+                .regions
+                .get(&other)
+                .filter(|_| other != region && is_private(other));
+            has_map.is_some_and(|&it| it || self.regions[&region])
+        };
+        let accesses = self
+            .analysis
+            .accesses_to(region)
+            .filter(|_| is_private(region));
+        accesses
+            .flat_map(|it| it.regions.iter().copied())
+            .filter(is_rival)
+            .collect()
+    }
+
     /// The heap, if an access may reach it. It comes first, and so takes what fits no region.
     fn heap_of(&self, access: &Access) -> Option<RegionId> {
         let first = access.regions.first().copied();
@@ -184,7 +214,7 @@ impl<'a> MemoryChecks<'a> {
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
             let bytes = bytes.map_or(format!("sizeof *_ck_to{id}"), |it| it.to_string());
             let alignment = usage.alignment.clamp(1, MAX_ALIGNMENT);
-            let alignment = alignment | ((usage.lead + offset) % alignment) << 16;
+            let lead = format!("{} + {offset}", usage.lead);
             let regions = &self.analysis.regions;
             // A generic address is taken to the space of the region that it is compared with.
             let within = |region: RegionId, address: &str| match space {
@@ -202,7 +232,7 @@ impl<'a> MemoryChecks<'a> {
                 };
                 format!(
                     "_ck_check_{start}, &_ck->r{region}, {region}, {}, {}, {bytes}, {alignment}, \
-                     {site}, {mode}, {digest})",
+                     {lead}, {site}, {mode}, {digest})",
                     self.options(region),
                     within(region, &at)
                 )
@@ -236,11 +266,27 @@ impl<'a> MemoryChecks<'a> {
             }
             text += "} ";
         }
-        if let [region] = access.regions[..]
-            && self.exports.contains(&usage.access)
-            && self.regions[&region]
-        {
-            let (at, options) = (address(space, &format!("_ck_to{id}")), self.options(region));
+        text + &self.field_checks(usage, space, site)
+    }
+
+    /// Statements that follow the fields of a private struct that is copied whole.
+    fn field_checks(&self, usage: &PointerUse, space: Space, site: SiteId) -> String {
+        let access = &self.analysis.accesses[usage.access];
+        let (id, mut text) = (access.node.id, String::new());
+        let region = match access.regions[..] {
+            [region] if self.regions[&region] => region,
+            _ => return text,
+        };
+        let (at, options) = (address(space, &format!("_ck_to{id}")), self.options(region));
+        if self.struct_copies.loads.contains(&usage.access) {
+            let bits = unset_fields(usage.object, region, &options, &at);
+            let _ = write!(text, "_ck->unset = _ck_ok{id} ? {bits} : 0; ");
+        }
+        if self.struct_copies.stores.contains(&usage.access) {
+            let marks = mark_unset(usage.object, region, &options, &at);
+            let _ = write!(text, "if (_ck_ok{id}) {marks}; ");
+        }
+        if self.exports.contains(&usage.access) {
             let field = |(offset, bytes): &(u64, u64)| {
                 format!(
                     " && _ck_check_field({CORE}, &_ck->r{region}, {region}, {options}, {at}, \
@@ -358,37 +404,65 @@ impl AccessHook for MemoryChecks<'_> {
     }
 
     fn tracks_stores(&self, access: AccessId) -> bool {
-        self.checks.races && self.analysis.accesses[access].is_shared(&self.analysis.regions)
+        self.struct_copies.stores.contains(&access)
+            || (self.checks.races
+                && self.analysis.accesses[access].is_shared(&self.analysis.regions))
+    }
+
+    fn after_value(&self, node: NodeInstance) -> Option<&str> {
+        self.struct_copies.actions.get(&node).map(String::as_str)
     }
 
     /// Puts the variable's bounds in the state, if any access is checked against them.
     fn at_declaration(&mut self, variable: VariableId, top: &mut String) -> Option<String> {
         let (&region, &has_map) = self.regions.iter().find(|(region, _)| {
             let region = &self.analysis.regions[**region];
-            region.variable == variable && region.argument.is_none()
+            region.variable == variable
+                && region.argument.is_none()
+                && region.storage == Storage::Ordinary
         })?;
         let name = variables::text(self.analysis, self.checks, variable);
         let bytes = self.analysis.tree.variables[variable].ty.bytes;
-        let start = address(self.analysis.regions[region].space, &format!("&{name}"));
-        // Shadows and maps are sized from this layout, so the build fails if the driver's is larger.
-        let mut setup = format!(
-            "_ck->r{region}.span.start = {start}, \
-             _ck->r{region}.span.bytes = sizeof(char[sizeof {name} <= {bytes} ? sizeof {name} : -1])"
-        );
+        let space = self.analysis.regions[region].space;
+        let start = address(space, &format!("&{name}"));
+        let size = match space {
+            // Its size may be given only in another unit.
+            Space::Global => bytes.to_string(),
+            // Shadows and maps are sized from this layout, so the build fails if the driver's is
+            // larger.
+            _ => format!("sizeof(char[sizeof {name} <= {bytes} ? sizeof {name} : -1])"),
+        };
+        let mut setup =
+            format!("_ck->r{region}.span.start = {start}, _ck->r{region}.span.bytes = {size}");
         // Where the compiler puts other variables is luck, so only the offset within them counts.
-        if self.analysis.regions[region].space == Space::Local {
+        if space == Space::Local {
+            let _ = write!(setup, ", _ck->r{region}.span.skew = {start}");
+        }
+        for other in self.rivals(region) {
             let _ = write!(
                 setup,
-                ", _ck->r{region}.span.skew = _ck_skew({start}, _CK_R{region})"
+                ", _ck_evict(&_ck->r{other}.span, _ck->r{region}.span)"
             );
         }
         if has_map {
+            let Variable {
+                ty,
+                has_initializer,
+                ..
+            } = &self.analysis.tree.variables[variable];
             let granules = bytes.div_ceil(self.granule(region));
             let _ = writeln!(top, "uchar _ck_map{region}[{granules}];");
             let _ = write!(
                 setup,
-                ", _ck_mark_uninitialized(&_ck->r{region}, _ck_map{region}, {granules})"
+                ", _ck_begin_map(&_ck->r{region}, _ck_map{region}, {granules}, {has_initializer})"
             );
+            if *has_initializer && matches!(ty.form, Form::Record(_)) {
+                let _ = write!(
+                    setup,
+                    ", {}",
+                    mark_unset(ty, region, &self.options(region), &start)
+                );
+            }
         }
         Some(setup)
     }
@@ -400,8 +474,12 @@ pub(super) fn mode_bits(analysis: &Analysis, checks: Checks, id: AccessId) -> u3
     let bits = [
         (access.mode.reads(), layout::READS),
         (access.mode.writes(), layout::WRITES),
-        (access.mode.is_atomic(), layout::ATOMIC),
-        (access.is_group_scoped, layout::GROUP_SCOPED),
+        (access.is_atomic(), layout::ATOMIC),
+        (access.narrow_scope.is_some(), layout::GROUP_SCOPED),
+        (
+            access.narrow_scope == Some(ExecutionScope::SubGroup),
+            layout::SUB_GROUP_SCOPED,
+        ),
         (
             access.is_in_read_only_interval && !access.is_null,
             layout::READ_ONLY_INTERVAL,

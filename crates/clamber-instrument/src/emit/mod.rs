@@ -22,6 +22,7 @@ mod predication;
 mod regions;
 mod sites;
 mod statement;
+mod struct_copies;
 pub(crate) mod variables;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -90,6 +91,7 @@ struct Writer<'a> {
     votes: bool,
     has_copies: bool,
     numerics: numerics::Needs,
+    infinities: numerics::Infinities,
     gaps: BTreeSet<String>,
 }
 
@@ -130,7 +132,10 @@ fn write(
     tells_calls_apart: bool,
 ) -> Model {
     let mut writer = Writer::new(analysis, units, checks);
-    let mut memory = MemoryChecks::new(analysis, checks);
+    if checks.numerics {
+        writer.infinities = numerics::Infinities::of(&writer);
+    }
+    let mut memory = MemoryChecks::new(analysis, units, checks);
     let is_shadowed = |&id: &AccessId| {
         memory.instruments(id) && analysis.accesses[id].is_shared(&analysis.regions)
     };
@@ -176,6 +181,7 @@ impl<'a> Writer<'a> {
             votes: false,
             has_copies: false,
             numerics: numerics::Needs::default(),
+            infinities: numerics::Infinities::default(),
             gaps: BTreeSet::new(),
         }
     }
@@ -227,11 +233,16 @@ impl<'a> Body<'a, '_> {
     }
 
     fn expression(&mut self, node: &'a Node) -> String {
-        match self.substitutes.remove(&node.id) {
-            Some(text) => text,
+        let text = match self.substitutes.remove(&node.id) {
+            Some(text) => return text,
             None if self.writer.checks.numerics => self.numeric_expression(node),
             None => self.unfollowed_expression(node),
-        }
+        };
+        let Some(action) = self.hook.after_value((self.instance, node.id)) else {
+            return text;
+        };
+        let (name, original) = (format!("_ck_copied{}", node.id), self.original(node));
+        format!("({{ __typeof__((0, {original})) {name} = ({text}); {action}; {name}; }})")
     }
 
     /// An expression with all checks but those of the numbers that it makes or moves itself.

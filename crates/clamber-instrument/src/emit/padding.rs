@@ -50,7 +50,7 @@ impl<'a> Body<'a, '_> {
     }
 }
 
-fn zero(name: &str) -> String {
+pub(super) fn zero(name: &str) -> String {
     format!("__builtin_memset((__private void *)&{name}, 0, sizeof {name})")
 }
 

@@ -25,7 +25,9 @@ impl MemoryChecks<'_> {
     /// Whether a region's type does not assure the alignment of its accesses.
     pub fn may_be_misaligned(&self, id: RegionId) -> bool {
         let ty = &self.analysis.variable(id).ty;
-        self.analysis.regions[id].is_reinterpreted || ty.pointee().unwrap_or(ty).is_packed()
+        self.analysis.regions[id].is_reinterpreted
+            || ty.pointee().unwrap_or(ty).is_packed()
+            || self.analysis.accesses_to(id).any(|it| it.is_overaligned)
     }
 
     /// The granularity of a region's shadow: the largest size that no access splits.
@@ -64,6 +66,11 @@ impl MemoryChecks<'_> {
                 _ => {}
             }
         }
+        text.extend(
+            self.struct_copies
+                .fields()
+                .map(|it| format!("ulong {it};\n")),
+        );
         if self.analysis.has_persistent_variables() {
             text += "__global uchar *variables;\n";
         }
@@ -73,12 +80,17 @@ impl MemoryChecks<'_> {
         text
     }
 
-    /// Where a region starts as the kernel does, and its size. A variable gets its own later.
+    /// Where a region starts as the kernel does, and its size. An ordinary variable gets its own
+    /// later.
     pub fn first_span(&self, id: RegionId) -> (String, String) {
         let (region, word) = (
             &self.analysis.regions[id],
             self.word(id).unwrap_or_default(),
         );
+        if let Some(offset) = self.analysis.persistent.offsets.get(&region.variable) {
+            let start = address(Space::Global, &format!("_ck_variables + {offset}"));
+            return (start, self.analysis.variable(id).ty.bytes.to_string());
+        }
         if region.argument.is_none() || region.storage == Storage::Image {
             return ("0".into(), "0".into());
         }
@@ -114,6 +126,14 @@ impl MemoryChecks<'_> {
             .then(|| "_ck->variables = _ck_variables".to_owned());
         let regions = self.regions.keys().filter_map(statement);
         let numerics = self.checks.numerics.then(|| "_CK_ENTER_NUMERICS".into());
-        regions.chain(variables).chain(numerics).collect()
+        let unset = self
+            .struct_copies
+            .fields()
+            .map(|it| format!("_ck->{it} = 0"));
+        regions
+            .chain(variables)
+            .chain(unset)
+            .chain(numerics)
+            .collect()
     }
 }

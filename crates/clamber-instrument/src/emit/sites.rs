@@ -67,7 +67,8 @@ impl<'a> Sites<'a> {
             },
             subject: text.code[access.shown.span.clone()].into(),
             time: access.fact,
-            is_group_scoped: access.is_group_scoped,
+            narrow_scope: access.narrow_scope,
+            is_of_sub_group: matches!(Builtin::called_by(access.shown), Some(Builtin::Block(_))),
             ..Site::default()
         });
         self.all[site].is_indirect |= self.analysis.is_indirect(access);

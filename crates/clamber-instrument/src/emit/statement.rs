@@ -147,9 +147,16 @@ impl<'a> Body<'a, '_> {
                 );
                 done = end;
             }
+            let mut on_entry = self.hook.at_declaration(index, &mut self.top);
             if let Some(value) = declarator.value().filter(|_| is_private) {
                 text += self.code(done..value.span.start);
-                text += &self.expression(value);
+                self.substitute_own_reads(index, value);
+                let first_value = self.expression(value);
+                // As in `int n = read(&n)`, where the variable is used before it has its value.
+                text += &match on_entry.take_if(|_| !value.is_list && value.points_to(index)) {
+                    Some(setup) => format!("({setup}, {first_value})"),
+                    None => first_value,
+                };
                 done = value.span.end;
             }
             let end = self.declarator_end(declarator.span.end.max(done));
@@ -169,12 +176,7 @@ impl<'a> Body<'a, '_> {
                 let clearing = self.clear_variable(variable, value).filter(|_| is_private);
                 let first_value = value.filter(|_| is_private);
                 let origins = first_value.and_then(|it| self.after_initializer(index, it));
-                let setup = Vec::from_iter(
-                    clearing
-                        .into_iter()
-                        .chain(self.hook.at_declaration(index, &mut self.top))
-                        .chain(origins),
-                );
+                let setup = Vec::from_iter(clearing.into_iter().chain(on_entry).chain(origins));
                 let setup = setup.join(", ");
                 if setup.is_empty() {
                     continue;

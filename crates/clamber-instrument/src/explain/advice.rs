@@ -3,7 +3,7 @@
 use super::race::Race;
 use super::{Explainer, headers};
 use crate::Space;
-use crate::model::{Mode, Role, Site, Storage};
+use crate::model::{Mode, Role, Site};
 
 impl Explainer<'_> {
     /// Whether both sides are parts of `x += y`, or of `x = f(x)`.
@@ -63,13 +63,7 @@ impl Explainer<'_> {
     /// that they use different arguments.
     pub fn how_to_order(&self, race: &Race, has_barrier: bool, has_alias: bool) -> String {
         let (name, is_local) = (&race.region.name, race.region.space == Space::Local);
-        let flag = if is_local {
-            "CLK_LOCAL_MEM_FENCE"
-        } else if race.region.storage == Storage::Image {
-            "CLK_IMAGE_MEM_FENCE"
-        } else {
-            "CLK_GLOBAL_MEM_FENCE"
-        };
+        let flag = race.flag.name();
         let (earlier, later) = (race.earlier, race.later);
         let modes = [earlier.mode(), later.mode()];
         let shares_signal = !later.idioms.guards.is_disjoint(&earlier.idioms.guards);

@@ -1,5 +1,5 @@
 //! One finding for each cause. A fault that has the cause of an earlier one, or that follows from
-//! it, becomes a further place in that one's finding.
+//! it, becomes a further place in that one's finding, and a part of it that can be suppressed alone.
 
 use std::collections::BTreeSet;
 
@@ -17,6 +17,8 @@ const MAX_PLACES: usize = 12;
 /// A finding, with the faults that it stands for.
 struct Cause<'a> {
     finding: Finding,
+    /// The finding of each fault alone.
+    parts: Vec<Finding>,
     /// The lines of its first fault, without the calls that lead there.
     lines: BTreeSet<(String, u32)>,
     /// The data, if it is a race under a faulty lock.
@@ -71,17 +73,15 @@ impl Overrun<'_> {
 
 impl Cause<'_> {
     fn add_places(&mut self, places: Vec<Location>) {
-        let known = &mut self.finding.locations;
-        let has_room = known.len() < MAX_PLACES;
+        let has_room = self.finding.locations.len() < MAX_PLACES;
         for place in places {
-            let bare = place.labelled("");
-            if known.iter().any(|it| it.labelled("") == bare) {
+            if self.finding.has_place(&place) {
                 continue;
             }
             if has_room {
-                known.push(place);
+                self.finding.locations.push(place);
             } else {
-                self.left_out.insert(bare);
+                self.left_out.insert(place);
             }
         }
     }
@@ -98,6 +98,9 @@ impl Cause<'_> {
             let count = counted(lines.len() as u64, "more line", "more lines");
             let lines = Vec::from_iter(lines.iter().map(|(file, line)| format!("{file}:{line}")));
             self.add_note(format!("also at {count}: {}", lines.join(", ")));
+        }
+        if self.parts.len() > 1 {
+            self.finding.context.parts = self.parts;
         }
         self.finding
     }
@@ -131,6 +134,11 @@ impl<'a> Explainer<'a> {
         let lines = finding.locations.iter();
         let lines = BTreeSet::from_iter(lines.map(|it| (it.file.clone(), it.line)));
         let places = self.with_calls(fault, std::mem::take(&mut finding.locations));
+        let finding = Finding {
+            count: fault.count,
+            locations: places.clone(),
+            ..finding.in_kernel(&self.model.name)
+        };
         // Such faults name their argument or variable, and one change mends them all.
         let is_of_argument = [
             layout::RESTRICTED,
@@ -156,7 +164,7 @@ impl<'a> Explainer<'a> {
                 known.add_places(places);
                 if let Some(overrun) = overrun {
                     if known.overruns.iter().all(|it| it.name != overrun.name) {
-                        let size = finding.notes.into_iter().take(1);
+                        let size = finding.notes.first().cloned();
                         known.finding.notes.extend(size);
                     }
                     known.overruns.push(overrun);
@@ -167,14 +175,11 @@ impl<'a> Explainer<'a> {
             } else {
                 continue;
             }
-            return;
+            return known.parts.push(finding);
         }
         causes.push(Cause {
-            finding: Finding {
-                count: fault.count,
-                locations: places,
-                ..finding.in_kernel(&self.model.name)
-            },
+            parts: vec![finding.clone()],
+            finding,
             lines,
             locked,
             overruns: Vec::from_iter(overrun),

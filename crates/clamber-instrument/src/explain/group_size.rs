@@ -3,12 +3,14 @@
 use clamber_report::{Finding, Kind};
 
 use super::Explainer;
+use crate::layout;
 
 impl Explainer<'_> {
     /// Only a warning, since the launch may never come to the call.
     pub fn wrong_group_size(&self) -> Option<Finding> {
         let (launch, (stated, call)) = (&self.plan.launch, self.model.stated_group.as_ref()?);
-        let local = launch.local.filter(|&it| it != [*stated, 1, 1])?;
+        let fault = (self.faults.iter()).find(|it| it.kind == layout::WRONG_GROUP_SIZE)?;
+        let local = self.local_size(fault);
         let sizes = Vec::from_iter(local[..launch.dimensions].iter().map(u64::to_string));
         let finding = Finding::error(
             Kind::HostMismatch,

@@ -41,6 +41,9 @@ impl Explainer<'_> {
         let (name, noun) = (&region.name, site.noun());
         let at = [fault.first, fault.first >> 32, fault.second].map(|it| it as i32);
         let help = match site.mode().writes() {
+            _ if site.is_of_sub_group => {
+                "keep the whole block inside; its edges are guarded only where a pixel has 4 bytes"
+            }
             true => "compare the coordinates with the image's size before the write",
             false => {
                 "read with a sampler that has `CLK_ADDRESS_CLAMP_TO_EDGE` or `CLK_ADDRESS_CLAMP`, \
@@ -76,6 +79,17 @@ impl Explainer<'_> {
         Some(self.at_access(finding, fault, site, &format!("a pixel as `{colour}`")))
     }
 
+    pub fn pixels_too_wide(&self, fault: &Fault, site: &Site) -> Option<Finding> {
+        let (region, image) = self.image(fault)?;
+        let (name, noun, bytes) = (&region.name, site.noun(), image.pixel_bytes);
+        let finding = Finding::error(
+            Kind::HostMismatch,
+            format!("a block {noun} is undefined for `{name}`, whose pixels have {bytes} bytes"),
+            "create the image with pixels of at most 4 bytes, such as CL_R with CL_FLOAT",
+        );
+        Some(self.at_access(finding, fault, site, "a block"))
+    }
+
     pub fn bad_sampler(&self, fault: &Fault, site: &Site) -> Finding {
         let (what, help) = match fault.detail {
             layout::NORMALIZED_INTEGERS => (
@@ -99,13 +113,7 @@ impl Explainer<'_> {
         self.at_access(finding, fault, site, "an undefined value")
     }
 
-    /// Whether a fault only shows that an image which is both source and target was used.
-    pub fn is_in_place(&self, fault: &Fault) -> bool {
-        let mut pairs = self.plan.in_place.iter();
-        pairs.any(|&(source, target)| [source, target].contains(&fault.region()))
-    }
-
-    /// The finding for such a read, if the launch also wrote the image.
+    /// The finding for a read of an image that is also a target, if the launch wrote it too.
     pub fn in_place(&self, read: &Fault, site: &Site) -> Option<Finding> {
         let write = self.faults.iter().find(|it| {
             let pair = (read.region(), it.region());

@@ -6,7 +6,7 @@ use super::Explainer;
 use crate::ids::RegionId;
 use crate::model::{Region, Site, Storage};
 use crate::record::Fault;
-use crate::{AccessRestriction, Argument, Shape, Space, layout};
+use crate::{Argument, Shape, Space, layout};
 
 impl Explainer<'_> {
     /// A finding at an access, which is labelled with who did what.
@@ -153,6 +153,10 @@ impl Explainer<'_> {
                 "local memory starts with leftovers: set all of `{name}` that is read, then call \
                  `barrier(CLK_LOCAL_MEM_FENCE)`"
             ),
+            Space::Private if region.takes_unset_fields => format!(
+                "set this field first, in `{name}` or in the struct that is copied to it; `= {{0}}` \
+                 at a declaration sets them all"
+            ),
             Space::Private => format!("give `{name}` a value where it is declared, such as `= {{0}}`"),
             _ => "a new buffer holds leftovers: write it first, or fill it with `clEnqueueFillBuffer`".into(),
         };
@@ -187,7 +191,16 @@ impl Explainer<'_> {
         let region = self.region(RegionId::from(fault.detail as usize))?;
         let (width, excess, offset) = (fault.second >> 32, fault.second as u32, fault.first);
         let name = &region.name;
-        let help = if region.space == Space::Local && offset.is_multiple_of(width) {
+        let help = if region.storage == Storage::Image {
+            format!("the first coordinate counts bytes: keep it a multiple of {width}")
+        } else if site.is_of_sub_group && !offset.is_multiple_of(width) {
+            format!(
+                "start the block at a multiple of {width} bytes, or let each work-item index its \
+                 own elements"
+            )
+        } else if site.is_of_sub_group && region.space == Space::Local {
+            format!("declare `{name}` with `__attribute__((aligned({width})))`")
+        } else if region.space == Space::Local && offset.is_multiple_of(width) {
             format!(
                 "local memory is aligned only for the type that it is declared with: declare \
                  `{name}` with the widest type that is used in it"
@@ -206,18 +219,23 @@ impl Explainer<'_> {
         let message = format!("misaligned {} in {}", site.noun(), region.name_at(site));
         let finding = Finding::error(Kind::MisalignedAccess, message, help);
         let place = format!("at byte {}", offset as i64 - self.offset_of(region));
+        let what = if site.is_of_sub_group {
+            "a block"
+        } else {
+            "its type"
+        };
         Some(self.at_access(finding, fault, site, &place).note(format!(
-            "its type needs an address that is a multiple of {width}, and this one is {excess} \
-             past that"
+            "{what} needs an address that is a multiple of {width}, and this one is {excess} past \
+             that"
         )))
     }
 
     pub fn restricted(&self, fault: &Fault, site: &Site) -> Option<Finding> {
         let region = self.region(fault.region())?;
-        let (name, options) = (region.name_at(site), fault.second as u32);
-        let (access, mapped, flag) = match fault.detail {
-            0 => ("read of", layout::READS_MAPPED, "CL_MEM_WRITE_ONLY"),
-            _ => ("write to", layout::WRITES_MAPPED, "CL_MEM_READ_ONLY"),
+        let name = region.name_at(site);
+        let (access, flag) = match fault.detail {
+            0 => ("read of", "CL_MEM_WRITE_ONLY"),
+            _ => ("write to", "CL_MEM_READ_ONLY"),
         };
         let buffer = self.plan.launch.buffer(region);
         let (object, unmap) = match region.storage {
@@ -227,39 +245,36 @@ impl Explainer<'_> {
             }
             _ => ("allocation", "clEnqueueSVMUnmap"),
         };
-        let finding = if options & layout::RELEASED != 0 {
-            Finding::error(
+        let finding = match fault.second as u32 {
+            layout::RELEASED => Finding::error(
                 Kind::UseAfterRelease,
                 format!("{access} {name}, which has been freed"),
                 "free it only after its last use, and clear the pointers to it",
-            )
-        } else if buffer.is_some_and(|it| it.no_reading == Some(AccessRestriction::Unwritten)) {
-            Finding::error(
+            ),
+            layout::UNWRITTEN => Finding::error(
                 Kind::UninitializedRead,
                 format!("read of the uninitialised image {name}"),
                 "a new image holds leftovers: write it first, or fill it with `clEnqueueFillImage`",
-            )
-        } else if options & mapped != 0 {
-            Finding::error(
+            ),
+            layout::HOST_MAPPED => Finding::error(
                 Kind::AccessViolation,
                 format!("{access} {name} while the host has it mapped"),
                 format!(
                     "enqueue `{unmap}` before the kernel, and map the {object} again afterwards"
                 ),
-            )
-        } else if options & layout::UNDECLARED != 0 {
-            let finding = Finding::error(
+            ),
+            layout::UNDECLARED => Finding::error(
                 Kind::AccessViolation,
                 format!("{access} {name}, which the driver has not been told of"),
                 "list it with `clSetKernelExecInfo`; a device with memory of its own needs that",
-            );
-            finding.warning_if(true)
-        } else {
-            Finding::error(
+            )
+            .warning_if(true),
+            layout::IN_PLACE => return self.in_place(fault, site),
+            _ => Finding::error(
                 Kind::AccessViolation,
                 format!("{access} {name}, whose {object} is {flag}"),
                 format!("create the {object} with CL_MEM_READ_WRITE"),
-            )
+            ),
         };
         Some(self.at_access(finding, fault, site, &self.object_at(region, fault.first)))
     }

@@ -121,11 +121,11 @@ impl Explainer<'_> {
                 self.uninitialized_memory(fault, site)
             }
             layout::UNINITIALIZED_VARIABLE => Some(self.uninitialized_variable(fault, site)),
-            layout::RESTRICTED if self.is_in_place(fault) => self.in_place(fault, site),
             layout::RESTRICTED => self.restricted(fault, site),
             layout::MISALIGNED => self.misaligned(fault, site),
             layout::OUTSIDE_IMAGE => self.outside_image(fault, site),
             layout::WRONG_CHANNELS => self.wrong_channels(fault, site),
+            layout::PIXELS_TOO_WIDE if self.has(Check::Host) => self.pixels_too_wide(fault, site),
             layout::BAD_SAMPLER => Some(self.bad_sampler(fault, site)),
             layout::DIVERGENCE if self.has(Check::Barriers) => self.divergence(fault, site),
             layout::UNKNOWN_EVENT => self.unknown_event(fault, site),

@@ -44,7 +44,7 @@ impl Display for WorkItem {
 }
 
 impl Explainer<'_> {
-    fn local_size(&self, fault: &Fault) -> [u64; 3] {
+    pub fn local_size(&self, fault: &Fault) -> [u64; 3] {
         let seen = [0, 16, 32].map(|shift| (fault.shape >> shift & 0xffff).max(1));
         self.plan.launch.local.unwrap_or(seen)
     }

@@ -141,14 +141,19 @@ impl Explainer<'_> {
         let result = ["", "infinity", "-infinity", "NaN"][class as usize % 4];
         let values = operation.values(fault);
         let made = format!("{maker} gets {result} from `{}`", operation.spell(&values));
-        let mut finding = Finding::error(
-            Kind::NonFinite,
-            format!(
-                "{} turns finite numbers into a NaN or an infinity",
-                operation.title()
+        let (change, help) = match values.iter().any(|it| it.float().is_infinite()) {
+            true => (
+                "an infinity into a NaN",
+                "treat apart the case in which this operand is still infinite, as in a row that is \
+                 all masked; or start from a finite number, such as `-FLT_MAX`",
             ),
-            operation.remedy(&values, result == "NaN"),
-        );
+            false => (
+                "finite numbers into a NaN or an infinity",
+                operation.remedy(&values, result == "NaN"),
+            ),
+        };
+        let message = format!("{} turns {change}", operation.title());
+        let mut finding = Finding::error(Kind::NonFinite, message, help);
         finding = match store.location == site.location {
             true => finding.at(site.location.labelled(made + ", and stores it")),
             false => finding.at(site.location.labelled(made)).at(store

@@ -4,14 +4,17 @@ use clamber_report::{Check, Finding, Kind, Location, SAME_MEMORY};
 
 use super::names::WorkItem;
 use super::{Explainer, headers};
-use crate::ids::RegionId;
-use crate::model::{Mode, Region, Site};
+use crate::analysis::ExecutionScope;
+use crate::ids::{RegionId, SiteId};
+use crate::model::{FenceFlag, Mode, Region, Site};
 use crate::record::Fault;
 use crate::{Space, layout};
 
 /// The two sides of a race. The later one noticed it.
 pub(super) struct Race<'a> {
     pub region: &'a Region,
+    /// What a barrier needs in order to cover it.
+    pub flag: FenceFlag,
     pub later: &'a Site,
     pub earlier: &'a Site,
     pub is_within_group: bool,
@@ -40,7 +43,7 @@ impl Race<'_> {
 
     /// Whether two atomics would not race, were their scope the device.
     fn is_scope_too_narrow(&self) -> bool {
-        self.either(|one, other| one.is_group_scoped && other.mode().is_atomic())
+        self.either(|one, other| one.narrow_scope.is_some() && other.mode().is_atomic())
     }
 
     /// Whether it is a release and an acquire made of fences and atomics, as in a lock.
@@ -63,7 +66,9 @@ impl Site {
     /// The kinds of access that a shadow word may record it as.
     fn used_as(&self) -> u32 {
         match self.mode() {
-            _ if self.is_group_scoped => layout::AS_ATOMIC | layout::AS_READ | layout::AS_WRITE,
+            _ if self.narrow_scope.is_some() => {
+                layout::AS_ATOMIC | layout::AS_READ | layout::AS_WRITE
+            }
             Mode::Read | Mode::AtomicRead => layout::AS_READ,
             // A compare-and-swap that fails only reads.
             Mode::AtomicUpdate => layout::AS_ATOMIC | layout::AS_READ,
@@ -86,6 +91,11 @@ impl Explainer<'_> {
         let (other, is_within_group) = self.other(fault, region, earlier, me);
         let race = Race {
             region,
+            flag: match region.space {
+                Space::Local => FenceFlag::Local,
+                _ if self.plan.options[id] & layout::NEEDS_IMAGE_FENCE != 0 => FenceFlag::Image,
+                _ => FenceFlag::Global,
+            },
             later,
             earlier,
             is_within_group,
@@ -127,11 +137,24 @@ impl Explainer<'_> {
         let names = names.join(" and ");
         let barrier = self.partial_barrier(&race).filter(|_| !is_same);
         let (message, help) = if race.is_scope_too_narrow() {
-            let help = "an atomic is atomic only within its scope: give all that use this memory \
-                        `memory_scope_device`";
+            let scopes = [earlier, later]
+                .into_iter()
+                .filter_map(|it| it.narrow_scope);
+            let sharers = match scopes.min() {
+                _ if !race.is_within_group => "work-groups",
+                Some(ExecutionScope::SubGroup) => "sub-groups",
+                _ => "work-items",
+            };
+            let scope = match region.space {
+                Space::Local => "memory_scope_work_group",
+                _ => "memory_scope_device",
+            };
             (
-                format!("work-groups share {names} through atomics of too narrow a scope"),
-                help.into(),
+                format!("{sharers} share {names} through atomics of too narrow a scope"),
+                format!(
+                    "an atomic is atomic only within its scope: give all that use this memory \
+                     `{scope}`"
+                ),
             )
         } else if is_stale {
             (
@@ -184,7 +207,10 @@ impl Explainer<'_> {
                 .at(later.location.labelled(mine))
                 .at(earlier.location.labelled(theirs));
         }
-        let unfenced = format!("this barrier does not fence {} memory", region.space.name());
+        let unfenced = match race.flag {
+            FenceFlag::Image => "this barrier does not fence images".into(),
+            _ => format!("this barrier does not fence {} memory", region.space.name()),
+        };
         finding
             .locations
             .extend(barrier.map(|it| it.labelled(&unfenced)));
@@ -213,7 +239,8 @@ impl Explainer<'_> {
             self.site(fault.other_site())?,
             fault.detail >> layout::KEY_BITS,
         );
-        if conflict & named.used_as() != 0 || named.idioms.is_speculative {
+        let is_named = fault.other_site() != SiteId::NONE && conflict & named.used_as() != 0;
+        if is_named || named.idioms.is_speculative {
             return Some(named);
         }
         let fits = |it: &&Site| it.regions.contains(&region) && conflict & it.used_as() != 0;
@@ -268,9 +295,8 @@ impl Explainer<'_> {
     fn partial_barrier(&self, race: &Race) -> Option<&Location> {
         let (one, other) = (race.earlier.time, race.later.time);
         let mut barriers = self.model.partial_barriers.iter();
-        let found = barriers.find(|it| {
-            it.0 == race.region.space && (one.min(other)..one.max(other)).contains(&it.1)
-        });
+        let found = barriers
+            .find(|it| it.0 == race.flag && (one.min(other)..one.max(other)).contains(&it.1));
         found.filter(|_| race.is_within_group).map(|it| &it.2)
     }
 

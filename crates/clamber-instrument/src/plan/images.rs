@@ -4,7 +4,11 @@ use clamber_report::Check;
 
 use super::{Aliases, Planner};
 use crate::model::{Region, Storage};
-use crate::{Addressing, Argument, Image, Launch, Number, Sampler, layout};
+use crate::{Addressing, Argument, Buffer, Image, Launch, Number, Sampler, layout};
+
+fn overlap(one: &Buffer, other: &Buffer) -> bool {
+    one.bytes.start < other.bytes.end && other.bytes.start < one.bytes.end
+}
 
 impl Launch {
     pub(crate) fn image(&self, region: &Region) -> Option<&Image> {
@@ -17,7 +21,9 @@ impl Launch {
     /// A power of two that divides the offset and the size of each access to a region.
     pub(super) fn granule(&self, region: &Region) -> u64 {
         let of_image = |it: &Image| 1 << (it.pixel_bytes | it.row_bytes).trailing_zeros();
-        self.image(region).map_or(region.granule, of_image)
+        region
+            .granule
+            .min(self.image(region).map_or(u64::MAX, of_image))
     }
 }
 
@@ -61,6 +67,18 @@ impl Planner<'_> {
         }
     }
 
+    /// Marks the images that only the image fence orders. One that overlaps a buffer shares that
+    /// buffer's shadow, and so its count of barriers.
+    pub fn choose_fences(&mut self, aliases: &Aliases) {
+        let is_image = |region: &Region| region.storage == Storage::Image;
+        for (id, _, pixels) in aliases.iter().filter(|it| is_image(it.1)) {
+            let mut buffers = aliases.iter().filter(|it| !is_image(it.1));
+            if self.kernel.model.has_image_fence && !buffers.any(|it| overlap(it.2, pixels)) {
+                self.options[*id] |= layout::NEEDS_IMAGE_FENCE;
+            }
+        }
+    }
+
     /// Has the kernel report its uses of an image that is both a source and a target, and returns
     /// whether there is one. It is at fault only if it does use both.
     pub fn watch_in_place(&mut self, aliases: &Aliases) -> bool {
@@ -68,10 +86,9 @@ impl Planner<'_> {
         let before = self.in_place.len();
         for (source, _, read) in images.clone().filter(|it| !it.1.is_written) {
             for (target, _, written) in images.clone().filter(|it| !it.1.is_read) {
-                let (read, written) = (&read.bytes, &written.bytes);
-                if self.has(Check::Access) && read.start < written.end && written.start < read.end {
-                    self.options[*source] |= layout::NO_READING;
-                    self.options[*target] |= layout::NO_WRITING;
+                if self.has(Check::Access) && overlap(read, written) {
+                    self.options[*source] |= layout::IN_PLACE << layout::NO_READING_AT;
+                    self.options[*target] |= layout::IN_PLACE << layout::NO_WRITING_AT;
                     self.in_place.push((*source, *target));
                 }
             }

@@ -17,6 +17,7 @@ use crate::layout::{self, bits_for};
 use crate::model::{Region, Storage};
 use crate::{AccessRestriction, Argument, Buffer, Hidden, Kernel, Launch, Space};
 
+pub use variant::Variant;
 pub(crate) use word::LONG_ATOMICS;
 
 /// How many groups of each compute unit can keep their local shadow in global memory at once.
@@ -32,7 +33,7 @@ const WAIT_SECONDS: f64 = 10.0;
 #[derive(Debug)]
 pub struct Plan {
     /// Launches of one kernel with equal variants can share a built program.
-    pub variant: String,
+    pub variant: Variant,
     /// The arguments to add.
     pub hidden: Vec<Hidden>,
     pub(crate) launch: Launch,
@@ -97,6 +98,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     // Small buffers come first, in case there is no room for every shadow.
     roots.sort_by_key(|aliases| aliases.iter().map(|it| it.2.bytes.end).max());
     for aliases in &roots {
+        planner.choose_fences(aliases);
         if !planner.watch_in_place(aliases) {
             planner.shadow(aliases, id_bits);
         }
@@ -258,22 +260,18 @@ impl<'a> Planner<'a> {
 
     /// The options that report the uses which a buffer does not allow.
     fn restrictions(&self, region: &Region, buffer: &Buffer) -> u32 {
-        use AccessRestriction::{Mapped, Released, Undeclared, Unwritten};
-        let is_wanted =
-            |is_used| is_used && (self.has(Check::Access) || buffer.no_reading == Some(Unwritten));
-        let reading = buffer.no_reading.filter(|_| is_wanted(region.is_read));
-        let writing = buffer.no_writing.filter(|_| is_wanted(region.is_written));
-        set_bits([
-            (layout::NO_READING, reading.is_some()),
-            (layout::NO_WRITING, writing.is_some()),
-            (layout::READS_MAPPED, reading == Some(Mapped)),
-            (layout::WRITES_MAPPED, writing == Some(Mapped)),
-            (
-                layout::UNDECLARED,
-                [reading, writing].contains(&Some(Undeclared)),
-            ),
-            (layout::RELEASED, buffer.no_reading == Some(Released)),
-        ])
+        use AccessRestriction::{Flags, Mapped, Released, Undeclared, Unwritten};
+        let reason = |restriction, is_used| match restriction {
+            Some(Released) => layout::RELEASED,
+            Some(Unwritten) if is_used => layout::UNWRITTEN,
+            _ if !(is_used && self.has(Check::Access)) => 0,
+            Some(Flags) => layout::AGAINST_FLAGS,
+            Some(Mapped) => layout::HOST_MAPPED,
+            Some(Undeclared) => layout::UNDECLARED,
+            Some(Unwritten) | None => 0,
+        };
+        reason(buffer.no_reading, region.is_read) << layout::NO_READING_AT
+            | reason(buffer.no_writing, region.is_written) << layout::NO_WRITING_AT
     }
 
     /// Whether each work-item keeps to an element of its own, under all of an allocation's names.

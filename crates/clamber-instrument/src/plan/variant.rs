@@ -1,110 +1,199 @@
 //! A plan as the kernel gets it: macros, and arguments after the user's own.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
+
+use typed_index_collections::TiVec;
 
 use super::Planner;
 use crate::ids::RegionId;
-use crate::model::Region;
-use crate::{Argument, Hidden, Space, layout};
+use crate::model::Storage;
+use crate::{Argument, Hidden, Kernel, Space, layout};
+
+/// All that a built kernel depends on of its launch. Every launch looks for its variant, so the
+/// macros are written only when one is built.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// The hidden parameters before the last, which has the launch's words.
+    pointers: Vec<Pointer>,
+    options: TiVec<RegionId, u32>,
+    /// The value of each argument that is a sampler.
+    samplers: Vec<(usize, String)>,
+    spills: bool,
+    has_large_sinks: bool,
+    has_offset: bool,
+    dimensions: usize,
+    required_group: Option<[u64; 3]>,
+    /// Covers the local ids in each dimension.
+    local_masks: Option<[u64; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Pointer {
+    Record,
+    Shadow,
+    LocalPool,
+    Scratch,
+    Written(RegionId),
+    Allocations,
+    Variables,
+}
+
+impl Pointer {
+    /// What it points to, and its name.
+    fn declaration(self) -> (&'static str, String) {
+        let (target, name) = match self {
+            Self::Record => ("__global uint", "_ck_record"),
+            Self::Shadow => ("__global ulong", "_ck_shadow_buffer"),
+            Self::LocalPool => ("__local ulong", "_ck_local_pool"),
+            Self::Scratch => ("__local uchar", "_ck_scratch"),
+            Self::Written(region) => return ("__global uchar", format!("_ck_written{region}")),
+            Self::Allocations => ("__global const _ck_allocation", "_ck_allocations"),
+            Self::Variables => ("__global uchar", "_ck_variables"),
+        };
+        (target, name.to_owned())
+    }
+}
+
+fn bytes_of(words: &[u64]) -> Vec<u8> {
+    words.iter().flat_map(|it| it.to_le_bytes()).collect()
+}
 
 impl Planner<'_> {
-    /// The macros that describe the launch, and the hidden arguments that they declare.
-    pub fn arguments(&self, has_large_sinks: bool) -> (String, Vec<Hidden>) {
+    /// The variant that suits the launch, and the hidden arguments that it declares.
+    pub fn arguments(&self, has_large_sinks: bool) -> (Variant, Vec<Hidden>) {
+        let (model, launch) = (&self.kernel.model, self.launch);
+        let (mut pointers, mut hidden) = (Vec::new(), Vec::new());
+        let mut add = |pointer, argument| {
+            pointers.push(pointer);
+            hidden.push(argument);
+        };
+        add(Pointer::Record, Hidden::Record);
+        if self.global_words > 0 {
+            add(Pointer::Shadow, Hidden::Shadow(8 * self.global_words));
+        }
+        if self.local_words > 0 && !self.spills {
+            add(Pointer::LocalPool, Hidden::Local(8 * self.local_words));
+        }
+        if model.scratch_bytes > 0 {
+            add(Pointer::Scratch, Hidden::Local(model.scratch_bytes));
+        }
+        for (index, region, _) in self.regions() {
+            if let (Space::Global, Some(argument)) = (region.space, region.argument)
+                && self.options[index] & layout::MAPPED != 0
+            {
+                add(Pointer::Written(index), Hidden::Written(argument));
+            }
+        }
+        if !self.allocations.is_empty() && self.heap().is_some() {
+            let table = bytes_of(self.allocations.as_flattened());
+            add(Pointer::Allocations, Hidden::Table(table));
+        }
+        if self.kernel.has_variables() {
+            add(Pointer::Variables, Hidden::Variables);
+        }
+        hidden.push(Hidden::Value(bytes_of(&self.words)));
+
+        let sampler = |(index, argument): (usize, &Argument)| match argument {
+            Argument::Sampler(sampler) => Some((index, sampler.text())),
+            _ => None,
+        };
+        let masks = |sizes: [u64; 3]| sizes.map(|size| size.next_power_of_two() - 1);
+        let variant = Variant {
+            pointers,
+            options: self.options.clone(),
+            samplers: Vec::from_iter(launch.arguments.iter().enumerate().filter_map(sampler)),
+            spills: self.spills,
+            has_large_sinks,
+            has_offset: launch.offset != [0; 3],
+            dimensions: launch.dimensions,
+            required_group: launch.local.filter(|_| launch.requires_local),
+            local_masks: (launch.local.filter(|_| model.indexes_local_arrays)).map(masks),
+        };
+        (variant, hidden)
+    }
+}
+
+impl Variant {
+    /// Whether the shadow of local memory lies in local memory.
+    pub fn has_local_pool(&self) -> bool {
+        self.pointers.contains(&Pointer::LocalPool)
+    }
+
+    /// A hidden parameter, or a null pointer of its type if this variant lacks it.
+    fn value_of(&self, pointer: Pointer) -> String {
+        let (target, name) = pointer.declaration();
+        match self.pointers.contains(&pointer) {
+            true => name,
+            false => format!("(({target} *)0)"),
+        }
+    }
+
+    pub(crate) fn macros(&self, kernel: &Kernel) -> String {
         let mut macros = String::new();
-        let mut define = |name: &str, value: &dyn std::fmt::Display| {
+        let mut define = |name: &str, value: &dyn Display| {
             let _ = writeln!(macros, "#define _CK_{name} {value}");
         };
-        let (mut declared, mut hidden) = (Vec::new(), Vec::new());
-        let mut pointer = |ty: &str, name: &str, argument: Option<Hidden>| {
-            let Some(argument) = argument else {
-                return format!("(({ty} *)0)");
-            };
-            declared.push(format!("{ty} *{name}"));
-            hidden.push(argument);
-            name.to_owned()
-        };
-        pointer("__global uint", "_ck_record", Some(Hidden::Record));
-        let shadow = (self.global_words > 0).then_some(Hidden::Shadow(8 * self.global_words));
-        define(
-            "SHADOW_BUFFER",
-            &pointer("__global ulong", "_ck_shadow_buffer", shadow),
-        );
+        define("SHADOW_BUFFER", &self.value_of(Pointer::Shadow));
         let pool = match self.spills {
             true => format!(
                 "(_ck_shadow_buffer + _ck_launch.word[{}])",
                 layout::POOL_WORD
             ),
-            false => {
-                let shadow = (self.local_words > 0).then_some(Hidden::Local(8 * self.local_words));
-                pointer("__local ulong", "_ck_local_pool", shadow)
-            }
+            false => self.value_of(Pointer::LocalPool),
         };
         define("POOL", &pool);
-        let scratch = Some(self.kernel.model.scratch_bytes).filter(|&bytes| bytes > 0);
-        pointer("__local uchar", "_ck_scratch", scratch.map(Hidden::Local));
-        for (index, region, _) in self.regions() {
-            define(&format!("R{index}"), &self.options[index]);
-            if let (Space::Global, Some(argument)) = (region.space, region.argument) {
-                let is_mapped = self.options[index] & layout::MAPPED != 0;
-                let (name, map) = (format!("_ck_written{index}"), Hidden::Written(argument));
-                let map = pointer("__global uchar", &name, is_mapped.then_some(map));
-                define(&format!("MAP{index}"), &map);
+        let mut has_global_shadow = false;
+        let regions = kernel.model.regions.iter_enumerated();
+        for (index, region) in regions.filter(|it| it.1.word.is_some()) {
+            let (options, is_global) = (self.options[index], region.space == Space::Global);
+            define(&format!("R{index}"), &options);
+            has_global_shadow |= is_global && options & layout::SHADOWED != 0;
+            if is_global && region.argument.is_some() {
+                define(
+                    &format!("MAP{index}"),
+                    &self.value_of(Pointer::Written(index)),
+                );
+            }
+            if region.storage == Storage::Heap && region.is_checked {
+                define("ALLOCATIONS", &self.value_of(Pointer::Allocations));
             }
         }
-        if self.heap().is_some() {
-            let words = self.allocations.as_flattened().iter();
-            let table = Vec::from_iter(words.flat_map(|it| it.to_le_bytes()));
-            let table = (!table.is_empty()).then_some(Hidden::Table(table));
-            let ty = "__global const _ck_allocation";
-            define("ALLOCATIONS", &pointer(ty, "_ck_allocations", table));
+        for (index, sampler) in &self.samplers {
+            define(&format!("SAMPLER{index}"), sampler);
         }
-        if self.kernel.has_variables() {
-            pointer("__global uchar", "_ck_variables", Some(Hidden::Variables));
-        }
-        for (index, argument) in self.launch.arguments.iter().enumerate() {
-            if let Argument::Sampler(sampler) = argument {
-                define(&format!("SAMPLER{index}"), &sampler.text());
-            }
-        }
+        let declared = self.pointers.iter().map(|it| it.declaration());
+        let declared =
+            String::from_iter(declared.map(|(target, name)| format!("{target} *{name}, ")));
         define(
             "HIDDEN",
-            &format!("{}, const _ck_parameters _ck_launch", declared.join(", ")),
+            &format!("{declared}const _ck_parameters _ck_launch"),
         );
-        hidden.push(Hidden::Value(
-            self.words.iter().flat_map(|it| it.to_le_bytes()).collect(),
-        ));
 
-        let sinks = if has_large_sinks {
-            "_ck_shadow_buffer"
-        } else {
-            "(_ck_record + _CK_SINKS_AT / 4)"
+        let sinks = match self.has_large_sinks {
+            true => "_ck_shadow_buffer",
+            false => "(_ck_record + _CK_SINKS_AT / 4)",
         };
         define("SINKS", &format!("((__global uchar *){sinks})"));
-        define("LONG_ATOMICS", &u8::from(self.kernel.has_long_atomics));
-        define("FLAG_BITS", &self.kernel.flag_bits());
+        define("LONG_ATOMICS", &u8::from(kernel.has_long_atomics));
+        define("FLAG_BITS", &kernel.flag_bits());
         define("SPILLS", &u8::from(self.spills));
-        define("LOCAL_SHADOW", &u8::from(self.local_words > 0));
-        let is_shadowed = |(index, region, _): (RegionId, &Region, _)| {
-            region.space == Space::Global && self.options[index] & layout::SHADOWED != 0
-        };
-        define("GLOBAL_SHADOW", &u8::from(self.regions().any(is_shadowed)));
-        define("HAS_OFFSET", &u8::from(self.launch.offset != [0; 3]));
-        define("DIMENSIONS", &self.launch.dimensions);
-        let required = self.launch.local.filter(|_| self.launch.requires_local);
-        let shape = required
+        define(
+            "LOCAL_SHADOW",
+            &u8::from(self.spills || self.has_local_pool()),
+        );
+        define("GLOBAL_SHADOW", &u8::from(has_global_shadow));
+        define("HAS_OFFSET", &u8::from(self.has_offset));
+        define("DIMENSIONS", &self.dimensions);
+        let shape = (self.required_group)
             .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))"));
         define("GROUP_SHAPE", &shape.unwrap_or_default());
-        let sizes = self
-            .launch
-            .local
-            .filter(|_| self.kernel.model.indexes_local_arrays);
         for dimension in 0..3 {
-            let mask = sizes.map(|sizes| (sizes[dimension].next_power_of_two() - 1).to_string());
+            let mask = self.local_masks.map(|masks| masks[dimension].to_string());
             define(
                 &format!("LOCAL_MASK{dimension}"),
                 &mask.unwrap_or("~(size_t)0".into()),
             );
         }
-        (macros, hidden)
+        macros
     }
 }

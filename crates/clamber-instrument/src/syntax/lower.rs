@@ -8,7 +8,7 @@ use super::chains::Pieces;
 use super::dump::Raw;
 use super::layouts::Assertions;
 use super::spelling::Types;
-use super::{Form, Function, Kind, Node, Scope, Tree, Variable};
+use super::{Form, Function, Kind, MEMORY_SCOPES, Node, Scope, Tree, Variable};
 use crate::ids::{FunctionId, LabelId, UnitId, VariableId};
 use crate::source::{Clang, Span, Text, Unit};
 use crate::{Error, Space, warnings};
@@ -132,9 +132,14 @@ impl Lowering<'_> {
     }
 
     fn variable(&mut self, raw: &Raw, scope: Scope) -> VariableId {
-        let index = self.tree.variables.next_key();
-        self.variables.insert(raw.id.clone(), index);
         let ty = self.types.of(raw);
+        let has_linkage =
+            ty.is_global_data() && (scope == Scope::Program || &*raw.opcode == "extern");
+        let index = match has_linkage {
+            true => self.link(raw),
+            false => self.tree.variables.push_and_get_key(Variable::default()),
+        };
+        self.variables.insert(raw.id.clone(), index);
         self.types.declare_variable(&raw.name, &ty);
         let mut values = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
         let initializer = values.next().filter(|_| raw.init.is_some());
@@ -146,24 +151,39 @@ impl Lowering<'_> {
             first_targets.extend(named.and_then(|it| self.variables.get(&it.id)));
             parts.extend(&part.inner);
         }
-        first_targets.retain(|&target| target != index);
         for &target in &first_targets {
             self.tree.variables[target].is_pointed_to = true;
         }
-        self.tree.variables.push(Variable {
+        // Of several declarations, the one that says most counts.
+        let known = &mut self.tree.variables[index];
+        if !known.name.is_empty() && initializer.is_none() && ty.bytes <= known.ty.bytes {
+            return index;
+        }
+        *known = Variable {
             initializer_span: initializer.map(Raw::span).unwrap_or_default(),
             first_targets,
             name: raw.name.to_string(),
             unit: self.unit,
             name_span: raw.loc.token().unwrap_or_default(),
             ty,
-            scope,
-            has_initializer: raw.init.is_some() || scope != Scope::Block,
-            changes: Vec::new(),
-            is_pointed_to: false,
-            can_be_skipped: false,
-        });
+            scope: if has_linkage { Scope::Program } else { scope },
+            has_initializer: raw.init.is_some() || scope != Scope::Block || has_linkage,
+            ..std::mem::take(known)
+        };
         index
+    }
+
+    /// The one variable that all declarations of a name in global memory mean, in any unit.
+    fn link(&mut self, raw: &Raw) -> VariableId {
+        let Tree {
+            linked, variables, ..
+        } = &mut *self.tree;
+        let mut key = (Some(self.unit), raw.name.to_string());
+        if &*raw.opcode != "static" && !linked.contains_key(&key) {
+            key.0 = None;
+        }
+        let add = || variables.push_and_get_key(Variable::default());
+        *linked.entry(key).or_insert_with(add)
     }
 
     fn make(&mut self, raw: &Raw, mut kind: Kind, children: Vec<Node>) -> Node {
@@ -258,7 +278,7 @@ impl Lowering<'_> {
                 let initializer = self.nodes(&part.inner);
                 let mut node = self.make(part, Kind::Declare(variable), initializer);
                 // Declarators share their specifiers, and spans must not overlap.
-                node.span.start = self.tree.variables[variable].name_span.start;
+                node.span.start = part.loc.token().unwrap_or_default().start;
                 children.push(node);
             } else if &*part.kind == "FunctionDecl" && !is_kernel(part) {
                 self.function(part);
@@ -464,19 +484,12 @@ fn has_effect(raw: &Raw) -> bool {
 
 /// The value of a memory scope. Clang's dump leaves out the header that defines them.
 fn scope_value(name: &str) -> Option<i128> {
-    let scopes = [
-        "work_item",
-        "work_group",
-        "device",
-        "all_svm_devices",
-        "sub_group",
-    ];
     let name = name.strip_prefix("memory_scope_")?;
-    scopes
-        .iter()
-        .zip(0..)
-        .find(|it| *it.0 == name)
-        .map(|it| it.1)
+    let name = name.replace("all_devices", "all_svm_devices");
+    (0..)
+        .zip(MEMORY_SCOPES)
+        .find(|it| it.1 == name)
+        .map(|it| it.0)
 }
 
 fn components_of(accessor: &str, count: u64) -> Vec<u64> {

@@ -18,6 +18,15 @@ use typed_index_collections::TiVec;
 use crate::ids::{FunctionId, LabelId, NodeId, UnitId, VariableId};
 use crate::source::Span;
 
+/// The enumerators of `memory_scope`, in the order of their values in clang's header.
+pub(crate) const MEMORY_SCOPES: [&str; 5] = [
+    "work_item",
+    "work_group",
+    "device",
+    "all_svm_devices",
+    "sub_group",
+];
+
 /// All the units of a program.
 #[derive(Debug)]
 pub(crate) struct Tree {
@@ -31,6 +40,8 @@ pub(crate) struct Tree {
     pub assertions: HashMap<NodeId, String>,
     /// The definition of each function that has one, by symbol.
     definitions: HashMap<String, Vec<FunctionId>>,
+    /// The program-scope variables in global memory, by name, and by unit if they are `static`.
+    linked: HashMap<(Option<UnitId>, String), VariableId>,
     nodes: usize,
 }
 
@@ -160,6 +171,7 @@ impl Default for Tree {
             file_assertions: TiVec::new(),
             assertions: HashMap::new(),
             definitions: HashMap::new(),
+            linked: HashMap::new(),
             nodes: 0,
         }
     }
@@ -283,6 +295,14 @@ impl Node {
     /// Whether this or anything under it passes `test`.
     pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
         test(self) || self.children.iter().any(|child| child.any(test))
+    }
+
+    /// Whether a pointer to a variable, or to a part of it, is formed anywhere in this.
+    pub fn points_to(&self, variable: VariableId) -> bool {
+        self.any(&mut |it| {
+            matches!(it.kind, Kind::Address | Kind::Decay)
+                && it.operand().root().kind == Kind::Variable(variable)
+        })
     }
 
     /// Calls `visit` on this and everything under it.

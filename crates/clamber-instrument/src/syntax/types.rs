@@ -114,6 +114,19 @@ impl Qualified {
         }
     }
 
+    /// The type and the number of a vector's components. Anything else is its own one component.
+    pub fn components(&self) -> (&Self, u64) {
+        match &self.form {
+            Form::Vector(component, count) => (component, *count),
+            _ => (self, 1),
+        }
+    }
+
+    /// Whether a variable of it is in global memory. An image or a sampler is not.
+    pub fn is_global_data(&self) -> bool {
+        self.space == Some(Space::Global) && !matches!(self.form, Form::Opaque)
+    }
+
     pub fn is_scalar(&self) -> bool {
         matches!(self.form, Form::Number(_) | Form::Pointer(_))
     }

@@ -35,6 +35,20 @@ pub enum Work<'a, T: Tool> {
     Other,
 }
 
+impl<T: Tool> Work<'_, T> {
+    /// The parts of buffers and images that a transfer or a map uses.
+    pub fn places(&self) -> impl Iterator<Item = &Place<T>> {
+        let places = match self {
+            Self::Read(it, _) | Self::Write(it, _) | Self::Fill(it, _) | Self::Map(it, ..) => {
+                [Some(it), None]
+            }
+            Self::Copy(from, to) => [Some(from), Some(to)],
+            _ => [None, None],
+        };
+        places.into_iter().flatten()
+    }
+}
+
 pub struct Pitches(pub(super) [*mut usize; 2]);
 
 pub struct Launch<'a, T: Tool> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use opencl_sys::CL_COMPLETE;
 
 use crate::driver::{self, Owned};
+use crate::host_memory;
 
 /// A run of the program's memory that the driver has accepted, and that stays there for `'a`.
 #[derive(Clone, Copy)]
@@ -61,19 +62,11 @@ impl PendingRead {
     /// `look`.
     pub fn poll(&self, least: usize, look: impl FnOnce(&[u8])) -> bool {
         let status = driver::status(&self.event);
-        // SAFETY: `msync` with this flag only looks the range up. That guards against a program
-        // that frees its memory on a guess that the read is over.
-        unsafe {
-            let within_page = || self.address % libc::sysconf(libc::_SC_PAGESIZE).max(1) as usize;
-            let is_mapped = |skip: usize| {
-                libc::msync((self.address - skip) as _, skip + self.len, libc::MS_ASYNC) == 0
-            };
-            if status == CL_COMPLETE && self.len >= least && is_mapped(within_page()) {
-                look(std::slice::from_raw_parts(
-                    self.address as *const u8,
-                    self.len,
-                ));
-            }
+        let addresses = self.address as u64..(self.address + self.len) as u64;
+        // A program may free its memory on a guess that the read is over.
+        if status == CL_COMPLETE && self.len >= least && host_memory::is_mapped(addresses) {
+            // SAFETY: the memory is there, and the driver is done with it.
+            look(unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) });
         }
         status <= CL_COMPLETE
     }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -42,6 +43,16 @@ pub struct NewMemory<'a, T: Tool> {
 impl<T: Tool> NewMemory<'_, T> {
     pub fn has_host_pointer(&self) -> bool {
         !self.host.is_null()
+    }
+
+    /// The host's memory that a buffer is to use or to copy.
+    pub fn host_addresses(&self) -> Option<Range<u64>> {
+        let Source::Buffer { size, .. } = self.source else {
+            return None;
+        };
+        let is_used = self.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
+        let start = self.host.addr() as u64;
+        (is_used && self.has_host_pointer()).then(|| start..start.saturating_add(size))
     }
 
     /// Forwards the call, and enters the object.

@@ -92,14 +92,14 @@ fn with_exec_info<T: Tool>(kernel: &Owned, all: &[Arc<ExecInfo<T>>]) -> Result<O
     Ok(copy)
 }
 
-/// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives what it leaves
-/// there.
-pub fn run_once(pool: &RecordPool, kernel: Owned, size: usize) -> Result<Vec<u8>, Code> {
+/// Runs one work-item of a kernel whose one argument is a buffer of zeros, and gives the buffer
+/// and what the kernel has left there.
+pub fn run_once(pool: &RecordPool, kernel: Owned, size: usize) -> Result<(Owned, Vec<u8>), Code> {
     let buffer = driver::buffer(pool.context()?, CL_MEM_READ_WRITE, size as u64)?;
     driver::fill(pool.queue(), &buffer, 0..size as u64, 0, &[])?;
     set_buffer(&kernel, 0, Some(&buffer))?;
     NdRange::ONE.enqueue(pool.queue(), &kernel, &[])?;
-    driver::read(pool.queue(), &buffer, size)
+    driver::read(pool.queue(), &buffer, size).map(|bytes| (buffer, bytes))
 }
 
 impl<T: Tool> Command<'_, T> {
@@ -195,20 +195,21 @@ impl PendingLaunch {
     }
 
     /// Returns whether it has ended. The first call to find so gives `look` the record, or why
-    /// there is none, and any other waits for that. The record then goes back to its pool.
+    /// there is none, and any other waits for that. A record of zeros is given as empty. It then goes
+    /// back to its pool.
     pub fn complete(&self, pool: &RecordPool, look: impl FnOnce(Result<&[u8], Code>)) -> bool {
         let status = driver::status(self.last_event());
         if status > CL_COMPLETE {
             return false;
         }
         let mut slot = self.record.lock();
-        if let Some(record) = slot.take() {
+        if let Some(mut record) = slot.take() {
             let outcome = self
                 .fetched
                 .as_ref()
                 .map_err(|code| *code)
                 .and(driver::check(status));
-            look(outcome.map(|()| record.bytes()));
+            look(outcome.map(|()| record.contents(pool)));
             drop(slot);
             if outcome.is_ok() {
                 pool.give_back(record);

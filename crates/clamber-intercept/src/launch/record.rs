@@ -103,10 +103,12 @@ impl Record {
         }
     }
 
-    /// What was last fetched.
-    pub(super) fn bytes(&self) -> &[u8] {
+    /// What was last fetched, or nothing if that is all zeros, as it mostly is.
+    pub(super) fn contents(&mut self, pool: &RecordPool) -> &[u8] {
         // SAFETY: this part of the slab is this record's, and no fetch is under way.
-        unsafe { std::slice::from_raw_parts(self.copy(), self.size) }
+        let bytes = unsafe { std::slice::from_raw_parts(self.copy(), self.size) };
+        self.is_clean = bytes == pool.zeros;
+        if self.is_clean { &[] } else { bytes }
     }
 }
 
@@ -171,9 +173,8 @@ impl RecordPool {
         })
     }
 
-    /// Takes back a record that no command uses.
-    pub(super) fn give_back(&self, mut record: Record) {
-        record.is_clean = record.bytes() == self.zeros;
+    /// Takes back a record whose contents have been looked at.
+    pub(super) fn give_back(&self, record: Record) {
         self.idle.lock().push(record);
     }
 }

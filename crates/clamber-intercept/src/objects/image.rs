@@ -37,20 +37,32 @@ impl Image {
             CL_IMAGE_ARRAY_SIZE,
         ]
         .map(fact);
-        let mut used = sides.into_iter().flatten().filter(|&side| side > 0);
+        // Rusticl gives 1, and not 0, for a side that the image lacks.
+        let kind = InfoQuery::Memory(handle).value(CL_MEM_TYPE)?;
+        let has = match kind {
+            CL_MEM_OBJECT_IMAGE2D => [true, true, false, false],
+            CL_MEM_OBJECT_IMAGE3D => [true, true, true, false],
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [true, false, false, true],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [true, true, false, true],
+            _ => [true, false, false, false],
+        };
+        let mut used = sides
+            .into_iter()
+            .zip(has)
+            .filter_map(|it| it.0.filter(|_| it.1));
         let (dimensions, pixel_bytes) = (used.clone().count(), fact(CL_IMAGE_ELEMENT_SIZE)?);
         let extent = std::array::from_fn(|_| used.next().unwrap_or(1));
         let pitch = fact(CL_IMAGE_ROW_PITCH).filter(|_| is_on_buffer);
         let [_, channel_type] = InfoQuery::Image(handle).value(CL_IMAGE_FORMAT)?;
         Some(Self {
-            kind: InfoQuery::Memory(handle).value(CL_MEM_TYPE)?,
+            kind,
             pixel_bytes,
             extent,
             dimensions,
             row_bytes: pitch.unwrap_or(0).max(extent[0] * pixel_bytes),
             channel_type,
             is_on_buffer,
-            has_rows: sides[1] > Some(0),
+            has_rows: has[1],
         })
     }
 

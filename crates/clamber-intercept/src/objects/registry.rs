@@ -1,10 +1,11 @@
 //! Tables that several threads share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock, Weak};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::driver::{Handle, Key};
@@ -135,9 +136,10 @@ impl<K, V> Default for Memo<K, V> {
     }
 }
 
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
-        let cell = self.0.lock().entry(key).or_default().clone();
+impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: &K, make: impl FnOnce() -> V) -> V {
+        let known = self.0.lock().get(key).cloned();
+        let cell = known.unwrap_or_else(|| self.0.lock().entry(key.clone()).or_default().clone());
         cell.get_or_init(make).clone()
     }
 }

@@ -163,8 +163,8 @@ impl<T: Tool> Objects<T> {
                 state: AtomicU8::new(LIVE),
             }),
             backing: None,
-            // The host may write it through its own pointers.
-            was_blank: false,
+            // The host may write the other sorts through its own pointers.
+            was_blank: !sharing.is_open_to_host(),
             size: span.end - span.start,
             allocation: Allocation::new(),
             span: span.clone(),

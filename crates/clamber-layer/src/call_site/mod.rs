@@ -7,12 +7,12 @@ mod modules;
 mod walk;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use clamber_report::{Frame, HostCall, Location, Role, Stack};
+use foldhash::HashMap;
 
 use crate::interpreter::frames::{self as python, Line};
 use modules::{Module, Native};

@@ -5,7 +5,8 @@
 //! holds the next. Later walks follow those steps, and ask the unwinder only where they run out.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 /// The layer's own frames count, and they are dozens unless it is optimised.
 const MAX_FRAMES: usize = 96;

@@ -83,6 +83,17 @@ pub fn note_event(command: &Command, unresolved: &UnresolvedCommand) {
     }
 }
 
+/// Marks what a command is about to write. Of two uses, the first is the source of a copy.
+pub fn mark_written(command: &Command, uses: &[Use]) {
+    match uses {
+        [from, to] if from.memory.is_buffer && to.memory.is_buffer => {
+            (to.memory).copy_written(command, to.region, &from.memory, from.region);
+        }
+        [.., to] if to.writes => to.memory.mark_written(command, to.region),
+        _ => {}
+    }
+}
+
 /// Passes a command to the driver. `explain` may say why it failed.
 pub fn run(
     command: &Command,
@@ -162,12 +173,7 @@ fn bad_pixels(work: &Work<Checker>) -> Option<Finding> {
         let (origin, size) = place.pixels?;
         explain::pixels(&place.memory.as_ref()?.image?, origin, size)
     };
-    match work {
-        Work::Read(place, _) | Work::Write(place, _) => explain(place),
-        Work::Fill(place, _) | Work::Map(place, ..) => explain(place),
-        Work::Copy(from, to) => explain(from).or_else(|| explain(to)),
-        _ => None,
-    }
+    work.places().find_map(explain)
 }
 
 /// What each of some events stands for. One from an extension could stand for any command so far.

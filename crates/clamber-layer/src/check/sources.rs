@@ -53,7 +53,7 @@ pub fn read(program: &Live<Program>, device: &Device) -> Result<Arc<Parsed>, Str
 
 fn parsed(program: &Live<Program>, device: &Device) -> Result<Arc<Parsed>, String> {
     let build = build(program, device)?;
-    build.readings.get(device.facts.identity.clone(), || {
+    build.readings.get(&device.facts.identity, || {
         let units = build.named_units(&kernel_names(program.handle))?;
         let parsed = parse(&program.context, device, &units)?;
         let mut found = parsed.warnings();
@@ -75,7 +75,7 @@ pub fn rewritten(
 ) -> Result<Arc<Rewritten>, String> {
     let executable = kernel.program.executable(device.handle)?;
     let key = (device.handle, kernel.name.clone(), level);
-    executable.rewritten.get(key, || {
+    executable.rewritten.get(&key, || {
         let parsed = parsed(&core::Kernel::<Checker>::program_of(kernel), device)?;
         Rewritten::new(&parsed, kernel.name.clone(), level).map(Arc::new)
     })

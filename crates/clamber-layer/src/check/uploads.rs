@@ -1,4 +1,5 @@
-//! Host memory that changes while a write that does not block may still read it.
+//! Host memory that changes while a write that does not block may still read it, or is freed while
+//! such a read may still write it.
 //!
 //! The memory is hashed when the write is enqueued. It is hashed again inside the first call from
 //! which the program could learn that the write has ended, since until that call returns the memory
@@ -28,7 +29,8 @@ const MAX_PENDING: usize = 256;
 struct Upload {
     source: Region,
     is_shared: bool,
-    hash: u128,
+    /// `None` for the target of a read, which only has to stay mapped.
+    hash: Option<u128>,
     stamp: Arc<Timestamp>,
     function: &'static str,
     site: CallSite,
@@ -89,8 +91,11 @@ fn hash(source: Region) -> Result<u128, Unread> {
 impl Upload {
     /// What has been done to its source, if anything.
     fn fault(&self) -> Option<&'static str> {
+        let Some(before) = self.hash else {
+            return (!host_memory::is_mapped(self.source.hull())).then_some("frees");
+        };
         match hash(self.source) {
-            Ok(hash) if hash != self.hash => Some("changes"),
+            Ok(hash) if hash != before => Some("changes"),
             Err(Unread::Unmapped) => Some("frees"),
             _ => None,
         }
@@ -98,11 +103,17 @@ impl Upload {
 
     fn report(&self, verb: &str, noticed_at: &CallSite) {
         let (function, bytes) = (self.function, self.source.bytes());
-        let message = format!("the host {verb} memory that {function} may still read");
-        let help = "the write does not block, so wait for its event before the memory is changed, \
-                    freed or left to go out of scope, or make the write blocking";
+        let (transfer, usage) = match self.hash {
+            Some(_) => ("write", "read"),
+            None => ("read", "write"),
+        };
+        let message = format!("the host {verb} memory that {function} may still {usage}");
+        let help = format!(
+            "the {transfer} does not block, so wait for its event before the memory is changed, \
+             freed or left to go out of scope, or make the {transfer} blocking"
+        );
         let finding = Finding::error(Kind::CommandRace, message, help)
-            .note(format!("the write is of {bytes} bytes"))
+            .note(format!("the {transfer} is of {bytes} bytes"))
             .called_from(self.site.stack(Role::Main, "enqueued here"))
             .called_from(noticed_at.stack(Role::Example, CHANGED_BY_HERE));
         launcher::send([Message::Finding(finding)]);
@@ -214,7 +225,7 @@ pub fn after(command: &Command, stamp: &Arc<Timestamp>, targets: Vec<Target>) {
         return;
     }
     let source = match &command.work {
-        Work::Write(_, host) => host.region,
+        Work::Write(_, host) | Work::Read(_, host) => host.region,
         // The host cannot change the other sorts, except through a map.
         Work::Shared(SharedWork::Copy(from, _)) => {
             let sharing = from
@@ -264,11 +275,16 @@ fn watch(command: &Command, source: Region, stamp: &Arc<Timestamp>) -> Option<()
         .shared
         .holding(source.hull().start as usize)
         .is_some();
-    (!WATCH.get().lock().may_write(&source, is_shared)).then_some(())?;
+    let hash = match command.work {
+        Work::Read(..) if is_shared || !ordering::history().timeline.is_exact() => return None,
+        Work::Read(..) => host_memory::is_mapped(source.hull()).then_some(None)?,
+        _ if WATCH.get().lock().may_write(&source, is_shared) => return None,
+        _ => Some(hash(source).ok()?),
+    };
     let upload = Upload {
         source,
         is_shared,
-        hash: hash(source).ok()?,
+        hash,
         stamp: stamp.clone(),
         function: command.call.name,
         site: CallSite::here(),
@@ -281,7 +297,7 @@ fn watch(command: &Command, source: Region, stamp: &Arc<Timestamp>) -> Option<()
     // A loop that refills one array shows here. The later write stands for the earlier one.
     let earlier = watch.uploads.iter().position(|it| it.source == source);
     let earlier = earlier.map(|index| watch.uploads.remove(index));
-    let refilled = earlier.filter(|it| it.hash != upload.hash);
+    let refilled = earlier.filter(|it| it.hash.zip(hash).is_some_and(|(old, new)| old != new));
     let (site, is_full) = (upload.site.clone(), watch.uploads.len() == MAX_PENDING);
     let oldest = is_full.then(|| watch.uploads[0].stamp.clone());
     watch.uploads.push(upload);

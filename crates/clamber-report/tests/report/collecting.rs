@@ -8,8 +8,8 @@ fn one_cause_is_one_finding_with_the_first_facts() {
     again.locations.reverse();
     again.locations[0].label = "work-item 9 reads here".to_owned();
     let mut collector = Collector::default();
-    assert_eq!(collector.add(Message::Finding(race())), Some(&race()));
-    assert_eq!(collector.add(Message::Finding(again)), None);
+    assert_eq!(collector.add(Message::Finding(race())), [race()]);
+    assert_eq!(collector.add(Message::Finding(again)), []);
     let count = 510;
     assert_eq!(collector.report().findings, [Finding { count, ..race() }]);
 

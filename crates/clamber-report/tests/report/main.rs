@@ -67,7 +67,11 @@ fn checked(kernel: &str) -> Message {
 
 fn unchecked(kernel: &str, reason: &str) -> Message {
     let (kernel, reason) = (kernel.to_owned(), reason.to_owned());
-    Message::Unchecked { kernel, reason }
+    Message::Unchecked {
+        kernel,
+        reason,
+        text: None,
+    }
 }
 
 fn collect(messages: impl IntoIterator<Item = Message>) -> Report {

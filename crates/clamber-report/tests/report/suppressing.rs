@@ -82,9 +82,9 @@ fn errors_name_the_file_the_line_and_the_cause() {
 #[test]
 fn suppressed_findings_are_counted_and_idle_entries_named() {
     let mut collector = Collector::new(read("data-race\nspin-lock\n* line=12").unwrap());
-    assert_eq!(collector.add(Message::Finding(race())), None);
-    assert_eq!(collector.add(Message::Finding(race())), None);
-    assert!(collector.add(Message::Finding(warning())).is_some());
+    assert_eq!(collector.add(Message::Finding(race())), []);
+    assert_eq!(collector.add(Message::Finding(race())), []);
+    assert_eq!(collector.add(Message::Finding(warning())), [warning()]);
     let report = collector.report();
     assert_eq!((report.suppressed, report.findings), (1, vec![warning()]));
     assert_eq!(collector.unused_suppressions(), ["known.txt:2"]);

@@ -6,23 +6,12 @@
  *                       for its registers. Other kernels have twice that.
  * ALTERED_VECTOR_WIDTH  The native width of a vector of floats.
  * ALTERED_C_VERSION, ALTERED_AVAILABLE, ALTERED_COMPILER  The answers to those queries. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_icd.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "layer.h"
 
 static const cl_ulong LOCAL_MEMORY = 32 << 10;
-static cl_icd_dispatch beneath, table;
 
 static size_t setting(const char *name, size_t otherwise) {
     return getenv(name) ? strtoul(getenv(name), NULL, 10) : otherwise;
-}
-
-static cl_int give(const void *answer, size_t size, void *out, size_t *size_out) {
-    if (out) memcpy(out, answer, size);
-    if (size_out) *size_out = size;
-    return CL_SUCCESS;
 }
 
 static size_t device_limit(void) { return setting("ALTERED_DEVICE_GROUP", 1024); }
@@ -69,21 +58,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                                           event);
 }
 
-cl_int clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *size) {
-    const cl_uint version = 100;
-    return name == 0x4240 ? give(&version, sizeof version, out, size) : CL_INVALID_VALUE;
-}
-
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *given, cl_uint *count_out,
-                   const cl_icd_dispatch **table_out) {
-    const cl_uint known = sizeof table / sizeof(void *);
-    *count_out = count < known ? count : known;
-    memcpy(&beneath, given, *count_out * sizeof(void *));
-    table = beneath;
+static void install(void) {
     table.clGetDeviceInfo = device_info;
     table.clGetKernelWorkGroupInfo = group_info;
     table.clEnqueueNDRangeKernel = launch;
-    *table_out = &table;
     fputs("PoCL is altered\n", stderr);
-    return CL_SUCCESS;
 }

@@ -10,6 +10,7 @@ pub fn rerun(settings: &[(&str, &str)], tests: &[&str]) {
     let name = format!("clamber-altered-{}-{thread:?}", std::process::id());
     let directory = env::temp_dir().join(name);
     fs::create_dir(&directory).unwrap();
+    fs::write(directory.join("layer.h"), include_str!("layer.h")).unwrap();
     fs::write(directory.join("layer.c"), include_str!("layer.c")).unwrap();
     let built = Command::new("cc")
         .args(["layer.c", "-o", "layer.so", "-shared", "-fPIC"])

@@ -29,6 +29,13 @@ def build(source: str, *options: str) -> Any:
     return cl.Program(ctx, source).build(list(options))
 
 
+def with_variables() -> str:
+    """The option under which the device has program-scope variables."""
+    features = [feature.name for feature in dev.opencl_c_features]
+    has_them = "__opencl_c_program_scope_global_variables" in features
+    return "-cl-std=CL3.0" if has_them else "-cl-std=CL2.0"
+
+
 def build_with_headers(source: str, *options: str) -> Any:
     """Builds as a user of Clamber's device headers does."""
     command = [os.environ.get("CASE_CLAMBER", "clamber"), "include-dir"]

@@ -19,7 +19,7 @@ kernel void clash(global int *v, int which) {
     int *to = which ? (int *)tile : (int *)v;
     *to = get_global_id(0); // FAULT
 }""",
-    "-cl-std=CL2.0",
+    "-cl-std=CL3.0",
 )
 for which, length in enumerate([16, 8, 4]):
     out = zeros(1)

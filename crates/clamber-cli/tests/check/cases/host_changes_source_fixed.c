@@ -51,7 +51,9 @@ int main(void) {
     open_gate(gate);
     OK(clFinish(q));
     // NVIDIA may copy such a source as the write is enqueued, and so leave less than 3.
-    assert(host[63] >= 1 && host[63] <= 3);
+    char vendor[256] = "";
+    OK(clGetDeviceInfo(dev, CL_DEVICE_VENDOR, sizeof vendor, vendor, NULL));
+    assert(host[63] >= (strstr(vendor, "NVIDIA") ? 1 : 3) && host[63] <= 3);
 
     // A kernel writes the source, before and after.
     int *shared = clSVMAlloc(ctx, CL_MEM_READ_WRITE, 256, 0);

@@ -28,6 +28,18 @@ int main(void) {
         assert(host[0] == 1);
     }
 
+    // Only one of a pool is needed, and the other memory is reached through its sub-buffers.
+    cl_mem pool[COUNT], parts[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        pool[i] = zeros(256);
+        cl_buffer_region all = {0, 256};
+        parts[i] = clCreateSubBuffer(zeros(256), 0, CL_BUFFER_CREATE_TYPE_REGION, &all, NULL);
+    }
+    for (int i = 0; i < COUNT; i++) {
+        OK(clSetKernelArg(bump, 0, sizeof(cl_mem), i ? &parts[i] : &pool[0]));
+        OK(launch(bump, 64, NULL));
+    }
+
     // Each stage has its buffer set once, and all run again later.
     cl_kernel stages[COUNT];
     const char *source = BUMP;

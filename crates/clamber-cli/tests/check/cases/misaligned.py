@@ -23,7 +23,7 @@ kernel void field(global Entry *entries, global int *out) {
     *out = *value; // FAULT
 }
 kernel void halves(global const half *v, global float4 *out) {
-    *out = vloada_half4(0, (global const half *)((global const char *)v + 2)); // FAULT
+    *out = vloada_half4(0, v + 1); // FAULT
 }
 kernel void tile(local int2 *t, int skip) {
     *(local int2 *)((local int *)t + skip) = (int2)(1, 2); // FAULT

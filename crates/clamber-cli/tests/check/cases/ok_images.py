@@ -4,7 +4,7 @@
 import numpy as np
 import pyopencl as cl
 
-from common import build, ctx, down, image, q, up, zeros
+from common import build, ctx, dev, down, image, q, up, zeros
 
 prg = build("""
 kernel void sample(read_only image2d_t from, sampler_t how, global const float2 *at,
@@ -43,8 +43,9 @@ for mode, padding in [
     ).all()
 
 prg.layer(q, (8,), None, image(FLOAT, (8, 1, 4), True, grey[:, None, :, None]), out)
-# Layers past the last should give the last, but NVIDIA gives zeros.
-assert list(down(out, 4, np.float32)) == [8, 16, 24, 32]
+# Layers past the last give the last, but NVIDIA natively gives zeros.
+layers = [8, 16, 24, 32] + [32] * (0 if "NVIDIA" in dev.vendor else 4)
+assert list(down(out, len(layers), np.float32)) == layers
 target = image(FLOAT, (8, 4))
 for source in [photo, image(cl.channel_type.UNSIGNED_INT8, (8, 4))]:
     prg.either(q, (8, 4), None, source, target, np.int32(1))

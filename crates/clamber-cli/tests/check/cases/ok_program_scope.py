@@ -1,9 +1,10 @@
 # expect: clean --exclude-kernel skipped
+# needs: GLOBAL_VARIABLES
 # unchecked: kernels
 # Variables keep their values from launch to launch and from kernel to kernel, checked or not.
 import numpy as np
 
-from common import build, down, q, zeros
+from common import build, down, q, with_variables, zeros
 
 prg = build(
     """
@@ -26,7 +27,7 @@ kernel void report(global int *out) {
     out[1] = *last;
     out[2] = ticket();
 }""",
-    "-cl-std=CL2.0",
+    with_variables(),
 )
 out = zeros(3, np.int32)
 for expected in [[240, 49, 7], [520, 98, 8]]:

@@ -1,6 +1,7 @@
 # expect: out-of-bounds,out-of-bounds,out-of-bounds,data-race,data-race
+# needs: GLOBAL_VARIABLES
 # Program-scope and static variables are checked as buffers are.
-from common import build, q, zeros
+from common import build, q, with_variables, zeros
 
 prg = build(
     """
@@ -20,7 +21,7 @@ int ticket(void) {
     return next++; // FAULT
 }
 kernel void queue_up(global int *out) { out[get_global_id(0)] = ticket(); }""",
-    "-cl-std=CL2.0",
+    with_variables(),
 )
 prg.weigh(q, (5,), None, zeros(5))
 prg.visit(q, (5,), None)

@@ -10,8 +10,7 @@ use crate::{TestDir, binary};
 /// Requires the driver's own verdict on a launch, and that it is checked if it is taken.
 fn launch(vendor: &str, items: u32, is_required: bool, is_taken: bool) {
     let dir = TestDir::new();
-    let layer = "cc limits.c -o limits.so -shared -fPIC";
-    dir.compile_host("", include_str!("limits.c"), layer);
+    dir.compile_layer("limits", include_str!("limits.c"));
     dir.compile_host("", include_str!("one_group.c"), "cc app.c -o app");
     let attributes = match is_required {
         true => format!("__attribute__((reqd_work_group_size({items}, 1, 1))) "),

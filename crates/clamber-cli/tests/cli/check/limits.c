@@ -4,20 +4,9 @@
  * nvidia: reports 1,024 for the device and 256 for each kernel, and runs 1,024.
  * mali:   a kernel's limit depends on its registers, for which its parameters stand here. It is 64
  *         for a kernel with one and otherwise 32, unless the kernel requires a size. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_icd.h>
-#include <stdlib.h>
-#include <string.h>
-
-static cl_icd_dispatch beneath, table;
+#include "layer.h"
 
 static int is(const char *vendor) { return !strcmp(getenv("VENDOR"), vendor); }
-
-static cl_int give(const void *answer, size_t size, void *out, size_t *size_out) {
-    if (out) memcpy(out, answer, size);
-    if (size_out) *size_out = size;
-    return CL_SUCCESS;
-}
 
 static size_t kernel_limit(cl_kernel kernel) {
     size_t required[3];
@@ -51,20 +40,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                                           event);
 }
 
-cl_int clGetLayerInfo(cl_uint name, size_t room, void *out, size_t *size) {
-    const cl_uint version = 100;
-    return name == 0x4240 ? give(&version, sizeof version, out, size) : CL_INVALID_VALUE;
-}
-
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *given, cl_uint *count_out,
-                   const cl_icd_dispatch **table_out) {
-    const cl_uint known = sizeof table / sizeof(void *);
-    *count_out = count < known ? count : known;
-    memcpy(&beneath, given, *count_out * sizeof(void *));
-    table = beneath;
+static void install(void) {
     table.clGetDeviceInfo = device_info;
     table.clGetKernelWorkGroupInfo = group_info;
     table.clEnqueueNDRangeKernel = launch;
-    *table_out = &table;
-    return CL_SUCCESS;
 }

@@ -87,3 +87,40 @@ fn a_generated_source_is_saved_and_shown_and_its_variants_are_one_finding() {
     assert_eq!(physical["artifactLocation"]["uri"], "app.py");
     assert_eq!(physical["region"]["startLine"], 9);
 }
+
+/// One missing guard is behind the overruns on lines 6 to 20, and line 21 cannot be checked.
+const OVERRUNS: &str = "import os, pyopencl as cl
+devices = [it for p in cl.get_platforms() for it in p.get_devices()]
+context = cl.Context([it for it in devices if os.environ['TEST_DEVICE'] in it.name][:1])
+program = cl.Program(context, '''
+  kernel void fill(global int *v) {
+STORES
+    v[0] = ((global int4 *)v)->xy[v[1] & 1];
+  }''').build()
+out = cl.Buffer(context, 0, 16)
+program.fill(cl.CommandQueue(context), (1,), None, out).wait()";
+
+#[test]
+fn each_fault_of_one_finding_is_suppressed_alone_and_a_gap_has_its_line() {
+    let dir = TestDir::new();
+    let stores = Vec::from_iter((6..=20).map(|line| format!("    v[{line}] = 1;")));
+    dir.write("app.py", OVERRUNS.replace("STORES", &stores.join("\n")));
+    let command = format!("--suppressions known.txt {} app.py", python());
+    dir.write("known.txt", "");
+    (dir.findings(&command).1).assert_ended(66, &["3 more lines: app.py:18, app.py:19, app.py:20"]);
+    for (known, left) in [
+        (
+            "* file=app.py line=6\n* file=app.py line=8-19",
+            &[7, 20][..],
+        ),
+        ("* file=app.py line=6-19", &[20]),
+    ] {
+        dir.write("known.txt", known);
+        let (findings, outcome) = dir.findings(&command);
+        let places = findings.iter().flat_map(|it| &it.locations);
+        let lines = places.map(|it| it.line).filter(|line| *line <= 20);
+        assert_eq!(Vec::from_iter(lines), left);
+        assert_eq!(findings.len(), 1);
+        outcome.assert_ended(66, &["1 suppressed", "app.py:21"]);
+    }
+}

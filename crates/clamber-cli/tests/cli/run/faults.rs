@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
 
-use super::{HOST, RUN, giving};
+use super::{RUN, giving};
 use crate::processes::{await_end, eventually, status_of, workers_of};
 use crate::programs::{finish, vendors_with_pocl};
 use crate::{Outcome, TestDir};
@@ -156,11 +156,7 @@ fn a_forked_child_finishes_a_build_that_its_parent_began() {
 
 /// The builder under `clamber run`, with a layer between that and the driver.
 fn disguised(dir: &TestDir, run: &[&str], variable: (&str, &str)) -> Command {
-    dir.compile_host(
-        HOST,
-        include_str!("disguise.c"),
-        "cc disguise.c -o disguise.so -shared -fPIC",
-    );
+    dir.compile_layer("disguise", include_str!("disguise.c"));
     let script = "OPENCL_LAYERS=$PWD/disguise.so:$OPENCL_LAYERS exec ./builder serial \"$0\"";
     let mut command = dir.clamber(run);
     command

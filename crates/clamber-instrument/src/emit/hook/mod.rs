@@ -5,6 +5,7 @@
 //! That expression can reach the tool's state through `_ck`, which every rewritten function has.
 
 use super::sites::Sites;
+use crate::analysis::NodeInstance;
 use crate::ids::{AccessId, SiteId, VariableId};
 use crate::syntax::Qualified;
 
@@ -44,10 +45,15 @@ pub(super) trait AccessHook {
         subscript.value
     }
 
-    /// Whether the tool must know what an access stores. An assignment then comes with
-    /// [`PointerUse::stored`], and a compare-and-swap as two uses.
+    /// Whether the tool must know what an access stores. An assignment then evaluates its value first
+    /// and comes with [`PointerUse::stored`], and a compare-and-swap comes as two uses.
     fn tracks_stores(&self, _access: AccessId) -> bool {
         false
+    }
+
+    /// An expression to evaluate as soon as a node has given its value.
+    fn after_value(&self, _node: NodeInstance) -> Option<&str> {
+        None
     }
 
     /// An expression to evaluate when a variable comes into scope. Any declarations that it needs
@@ -72,14 +78,34 @@ pub(super) struct PointerUse<'a> {
     /// is `sizeof *pointer`.
     pub ranges: Vec<(u64, Option<u64>)>,
     /// The alignment that the original access assumes, of the address that is `lead` bytes before
-    /// the pointer. A component of a vector has a lead.
+    /// the pointer. A component of a vector has a lead, and so has an element of a block.
     pub alignment: u64,
-    pub lead: u64,
+    pub lead: String,
     /// Whether it is known to be in bounds if its subscripts are.
     pub is_in_bounds: bool,
     /// Whether some of the bytes may be padding.
     pub has_padding: bool,
     pub stored: Option<StoredValue<'a>>,
+}
+
+impl<'a> PointerUse<'a> {
+    /// A plain use of all of one object.
+    pub fn new(access: AccessId, ty: String, pointer: String, object: &'a Qualified) -> Self {
+        Self {
+            access,
+            kind: UseKind::Plain,
+            ty,
+            pointer,
+            object,
+            objects: 1,
+            ranges: vec![(0, Some(object.bytes))],
+            alignment: object.alignment,
+            lead: "0".into(),
+            is_in_bounds: false,
+            has_padding: false,
+            stored: None,
+        }
+    }
 }
 
 /// A pixel that is about to be read or written.
@@ -95,6 +121,9 @@ pub(super) struct PixelUse<'a> {
     pub channels: u32,
     /// The private variable that holds what a write stores.
     pub stored: Option<&'a str>,
+    /// For a block read or write, the bytes that each work-item has in a row, and the rows. The
+    /// first coordinate then counts bytes.
+    pub block: Option<(u64, u64)>,
 }
 
 /// Which part of an access a [`PointerUse`] is.

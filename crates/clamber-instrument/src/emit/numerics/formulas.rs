@@ -72,7 +72,8 @@ impl<'a> Body<'a, '_> {
         let keys =
             [0, 1, 2].map(|it| Home::source(operands.get(it).and_then(|it| it.home.as_ref())));
         format!(
-            "{text}{fill}; _ck_operate({ORIGINS}, {site}, {rule}, {formats:#x}u, {}, {}); ",
+            "{text}{fill}; _ck_operate({ORIGINS}, {site}, {rule}, {}, {formats:#x}u, {}, {}); ",
+            self.writer.infinities.nodes.contains(&node.id),
             Home::of_value(node).key,
             keys.join(", ")
         )

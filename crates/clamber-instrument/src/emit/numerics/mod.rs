@@ -5,11 +5,13 @@
 //! | `homes` | Loads, stores, initialisers and calls, which only move numbers |
 //! | `formulas` | Operators and conversions, which can make a number non-finite |
 //! | `builtins` | Built-in functions of both kinds |
+//! | `infinities` | Nothing; it finds where the source's own infinities go |
 //! | `undefined` | The tests of operands for which a result is undefined |
 
 mod builtins;
 mod formulas;
 mod homes;
+mod infinities;
 mod moves;
 mod undefined;
 
@@ -23,6 +25,7 @@ use crate::ids::{NodeId, SiteId, VariableId};
 use crate::model::{Model, Role};
 use crate::syntax::{Kind, Node, Qualified};
 use homes::{Capture, Home};
+pub(super) use infinities::Infinities;
 
 const ORIGINS: &str = "_ck->origins";
 

@@ -16,7 +16,7 @@ const CANARY: [u8; 256] = [0xA5; 256];
 
 pub struct Checked {
     kernel: Kernel,
-    variants: HashMap<String, clamber_driver::Kernel>,
+    variants: HashMap<clamber_instrument::Variant, clamber_driver::Kernel>,
     /// Put before each source that the driver builds.
     pub preamble: String,
     /// Whether any launch was given local memory for its shadow.
@@ -113,7 +113,7 @@ impl Checked {
             let (text, options) = &self.kernel.sources(&plan)[0];
             host().build(&format!("{}{text}", self.preamble), options, "run")
         });
-        self.had_local_shadow |= plan.variant.contains("_ck_local_pool");
+        self.had_local_shadow |= plan.variant.has_local_pool();
         let record = guarded_zeros(RECORD_BYTES);
         let mut shadows = Vec::new();
         for (index, hidden) in (values.len()..).zip(&plan.hidden) {

@@ -8,6 +8,8 @@ float second(float x, float y) { return y; }
 void halve(float *x) { *x /= 2; }
 float twice(float x) { float *p = &x; return *p * 2; }
 void put(global float *to, float x) { *to = x; }
+constant float LOWEST = -HUGE_VALF;
+float lowest(void) { return LOWEST; }
 Body heavier(Body body, float by) { body.mass /= by; return body; }
 
 kernel void run(global const float *in, global float *out, global const int *which) {
@@ -79,6 +81,9 @@ kernel void run(global const float *in, global float *out, global const int *whi
     case 62: vstore_half(65519 * one, 0, (global half *)out); vstore_half_rtz(big, 1, (global half *)out); vstore_half(inf_in, 2, (global half *)out); break; // => quiet
     case 63: { Word u = {.number = one / zero}; u.bits = 0x7f800000; *out = u.number; break; } // => quiet
     case 64: x = one + 0x1p-12f; out[0] = x * x - one; w = x; w.x -= x * x; out[1] = w.x; break; // => quiet
+    case 65: { float top = -INFINITY; for (int k = 0; k < 2; k++) { *out = exp(top - fmax(top, in[k])); top = in[k]; } break; } // => quiet
+    case 66: { float top = -INFINITY; top = fmax(top, -inf_in); *out = exp(-inf_in - top); break; } // => NaN from `-inf - -inf`
+    case 67: { float far[2]; vstore2((float2)(lowest()), 0, far); *out = zero * far[i1]; break; } // => a multiplication turns an infinity
 
     case 70: *ints = 7 / i0; break; // => `7 / 0`
     case 71: *ints %= (ulong)i0; break; // => % 0`

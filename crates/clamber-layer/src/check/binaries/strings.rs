@@ -100,7 +100,7 @@ impl Memory {
             *budget -= length;
             let scan = || self.scan(start..start + length);
             let (found, sources) = match region.constant {
-                Some(line) => (CONSTANT.get(line.into(), scan), &mut all.constant_sources),
+                Some(line) => (CONSTANT.get(&line.into(), scan), &mut all.constant_sources),
                 None => (scan(), &mut all.sources),
             };
             sources.extend(found.sources);

@@ -6,13 +6,13 @@ use clamber_instrument::{Layout, Number, Parameter, Shape, Space};
 use clamber_intercept::decode::{Launch, Work};
 use clamber_intercept::launch::NdRange;
 use clamber_report::units::sides;
-use clamber_report::{Finding, Role};
+use clamber_report::{Finding, Message, Role};
 
 use crate::call_site::CallSite;
 use crate::check::command::Command;
 use crate::check::objects::{Argument, Build, Kernel};
 use crate::check::origin::{self, texts};
-use crate::check::sources;
+use crate::check::{launcher, sources};
 
 /// How many elements or fields of a value are shown.
 const MAX_PARTS: usize = 16;
@@ -81,17 +81,27 @@ impl Facts {
 
     /// Adds all that to a finding. `parameters` are the kernel's, if they are known.
     pub fn describe(&self, mut finding: Finding, parameters: &[Parameter]) -> Finding {
-        finding.notes.push(self.launch());
+        finding = finding.note(self.launch());
         let arguments = parameters.iter().zip(&self.values);
         let arguments = Vec::from_iter(arguments.filter_map(|(it, value)| argument(it, value)));
         if !arguments.is_empty() {
-            finding.notes.push(format!("with {}", arguments.join(", ")));
+            finding = finding.note(format!("with {}", arguments.join(", ")));
         }
         let finding = finding.called_from(self.site.stack(Role::Example, "launched here"));
         match &self.build {
             Some(build) => texts::attach(finding, build),
             None => finding,
         }
+    }
+
+    /// Says that the launch ran without some checks, or without any.
+    pub fn unchecked(&self, kernel: &str, reason: impl Into<String>) -> Message {
+        let mut message = launcher::unchecked(kernel, reason);
+        if let (Message::Unchecked { reason, text, .. }, Some(build)) = (&mut message, &self.build)
+        {
+            *text = texts::named_in(reason, build);
+        }
+        message
     }
 
     fn launch(&self) -> String {

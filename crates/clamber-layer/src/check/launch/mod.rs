@@ -26,7 +26,7 @@ pub use shadows::Shadows;
 use wildmatch::WildMatch;
 
 use crate::check::command::{self, Command};
-use crate::check::objects::{Argument, Kernel};
+use crate::check::objects::{Argument, Kernel, objects};
 use crate::check::verdict::Judge;
 use crate::check::{Checker, explain, launcher, sources};
 
@@ -95,7 +95,7 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
         let Err(reason) = request.run_checked() else {
             return Some(());
         };
-        return request.run_unchecked(launcher::unchecked(&kernel.name, reason));
+        return request.run_unchecked(request.facts.unchecked(&kernel.name, reason));
     };
     request.run_native(launcher::unchecked(&kernel.name, reason))
 }
@@ -157,6 +157,17 @@ impl Request<'_> {
         let buffers = self.setup.arguments.iter().filter_map(Argument::memory);
         let writable = buffers.filter(|buffer| buffer.flags & CL_MEM_READ_ONLY == 0);
         writable.for_each(|buffer| buffer.assume_written());
+        self.lose_track_of_shared_writes();
+    }
+
+    /// The same for the shared memory that it may reach through stored pointers.
+    fn lose_track_of_shared_writes(&self) {
+        if launcher::wants(Check::UninitializedGlobal) {
+            let ranges = objects()
+                .shared
+                .of_context(self.command.queue.context.key());
+            ranges.iter().for_each(|range| range.assume_written());
+        }
     }
 
     /// Runs a valid launch without checks.

@@ -151,7 +151,7 @@ impl CheckedLaunch {
         let gaps = outcome
             .gaps
             .into_iter()
-            .map(|gap| launcher::unchecked(name, gap));
+            .map(|gap| self.facts.unchecked(name, gap));
         let checked = Message::Checked {
             kernel: name.to_string(),
         };
@@ -205,7 +205,7 @@ impl Pending {
 /// Sends the results of every launch whose kernel has ended.
 pub fn collect_ended() {
     for launch in all_pending() {
-        if has_ended(launch.launch.event()) && !launch.complete() && MAY_WAIT.get() {
+        if !launch.complete() && has_ended(launch.launch.event()) && MAY_WAIT.get() {
             launch.wait();
             launch.complete();
         }

@@ -53,7 +53,7 @@ pub struct Rewritten {
     pub name: Arc<str>,
     pub level: Level,
     pub kernel: Arc<clamber_instrument::Kernel>,
-    variants: Memo<String, Result<Arc<Variant>, String>>,
+    variants: Memo<clamber_instrument::Variant, Result<Arc<Variant>, String>>,
 }
 
 /// A rewritten kernel as the driver built it.
@@ -90,7 +90,7 @@ impl Rewritten {
         context: &Context,
         device: &Device,
     ) -> Result<Arc<Variant>, String> {
-        self.variants.get(plan.variant.clone(), || {
+        self.variants.get(&plan.variant, || {
             let units = self.kernel.sources(plan);
             // Unoptimised, Intel's CPU runtime runs a shuffle as a barrier of the whole sub-group.
             let options = match self.kernel.has_partial_exchange() {
@@ -173,5 +173,5 @@ pub fn probe(
     );
     let (_, kernel) = build(context, device, &units, options, "probe")?;
     let answer = (context.pool(device)).and_then(|pool| run_once(&pool, kernel, PROBE_BYTES));
-    answer.map_err(|code| code.to_string())
+    answer.map(|it| it.1).map_err(|code| code.to_string())
 }

@@ -13,7 +13,7 @@ use super::arguments::{Binding, mismatches};
 use super::pending::{self, CheckedLaunch};
 use super::rewritten::Variant;
 use super::shadows::Shadow;
-use super::{Level, Request, described, started, work_sizes};
+use super::{Level, Request, Rewritten, described, started, work_sizes};
 use crate::check::{command, launcher, sources};
 
 /// NVIDIA counts a few bytes of its own in a kernel's local memory, which the limit leaves out.
@@ -45,6 +45,9 @@ impl Request<'_> {
             .flatten();
         let is_full = level == Level::Full;
         let tracks_writes = is_full && launcher::wants(Check::UninitializedGlobal);
+        if rewritten.kernel.follows_pointers() {
+            self.lose_track_of_shared_writes();
+        }
         let mut binding = Binding::new(&rewritten, self.setup, queue, tracks_writes)?;
         let measurement = match is_full && launcher::wants(Check::Commands) {
             true => queue.measurement(NdRange::padded(range.global, 1)),
@@ -87,14 +90,15 @@ impl Request<'_> {
 
         // The kernel is on its way, so nothing from here on may send it again.
         command::note_event(self.command, &unresolved);
-        if !tracks_writes {
-            self.lose_track_of_writes();
+        match tracks_writes {
+            true => self.lose_track_of_unmarked(&rewritten, &plan),
+            false => self.lose_track_of_writes(),
         }
         binding.gaps.extend(gap);
         let gaps = binding
             .gaps
             .iter()
-            .map(|gap| launcher::unchecked(name, gap));
+            .map(|gap| self.facts.unchecked(name, gap));
         launcher::send(gaps.chain((level != Level::None).then(|| started(name))));
         pending::track(CheckedLaunch {
             launch,
@@ -115,6 +119,22 @@ impl Request<'_> {
             launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
         }
         Ok(())
+    }
+
+    /// Gives up the map of each buffer that the kernel may write without marking it, as it does
+    /// once the buffer's address has gone where it cannot be followed.
+    fn lose_track_of_unmarked(&self, rewritten: &Rewritten, plan: &Plan) {
+        let arguments = rewritten
+            .kernel
+            .parameters
+            .iter()
+            .zip(&self.setup.arguments);
+        for (index, (parameter, argument)) in arguments.enumerate() {
+            let marks = |it: &Hidden| matches!(it, Hidden::Written(marked) if *marked == index);
+            if parameter.written.is_some() && !plan.hidden.iter().any(marks) {
+                argument.memory().inspect(|it| it.assume_written());
+            }
+        }
     }
 
     /// Whether the program's kernel may have so large a group, or requires it. Only then may the

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clamber_instrument::Variables;
-use clamber_intercept::driver::{self, Owned};
+use clamber_intercept::driver::Owned;
 use clamber_intercept::launch::run_once;
 use clamber_intercept::objects as core;
 
@@ -16,24 +16,23 @@ impl Request<'_> {
     pub(super) fn variables(&self) -> Result<Option<Arc<Owned>>, String> {
         let (context, device) = (&self.command.queue.context, &self.command.queue.device);
         let executable = self.kernel.program.executable(device.handle)?;
-        executable.variables.get(device.handle, || {
+        executable.variables.get(&device.handle, || {
             let program = core::Kernel::<Checker>::program_of(self.kernel);
             let variables = sources::read(&program, device)?.variables();
             let failed = |cause: &dyn ToString| {
                 let cause = cause.to_string();
                 format!("its program's variables cannot be shared between kernels: {cause}")
             };
-            let Some(Variables { bytes, source }) = variables.map_err(|it| failed(&it))? else {
+            let Some(Variables { bytes, sources }) = variables.map_err(|it| failed(&it))? else {
                 return Ok(None);
             };
             let options = device.vendor.checking_options();
-            let kernel = rewritten::build(context, device, &[source], options, Variables::KERNEL)
+            let kernel = rewritten::build(context, device, &sources, options, Variables::KERNEL)
                 .map(|(_, kernel)| kernel);
             let kernel = kernel.map_err(|it| failed(&it))?;
-            let values =
-                (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));
-            let buffer = values.and_then(|it| driver::buffer_of(context.handle(), &it));
-            Ok(Some(Arc::new(buffer.map_err(|it| failed(&it))?)))
+            let ran = (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));
+            let (buffer, _) = ran.map_err(|it| failed(&it))?;
+            Ok(Some(Arc::new(buffer)))
         })
     }
 

@@ -41,7 +41,10 @@ pub fn send(messages: impl IntoIterator<Item = Message>) {
 
 /// Whether a check is on.
 pub fn wants(check: Check) -> bool {
-    settings().has(check)
+    // Each launch asks dozens of times.
+    static BITS: LazyLock<u32> =
+        LazyLock::new(|| settings().checks.iter().map(|&it| 1 << it as u32).sum());
+    *BITS & (1 << check as u32) != 0
 }
 
 /// Sends a finding about the call that this thread is in, with that call's stack.
@@ -63,6 +66,10 @@ pub fn unchecked(kernel: &str, reason: impl Into<String>) -> Message {
     let (kernel, reason) = (kernel.to_owned(), reason.into());
     match origin::is_own(&kernel) {
         true => Message::Excused { kernel, reason },
-        false => Message::Unchecked { kernel, reason },
+        false => Message::Unchecked {
+            kernel,
+            reason,
+            text: None,
+        },
     }
 }

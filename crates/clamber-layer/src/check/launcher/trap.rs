@@ -40,7 +40,7 @@ pub fn is_new_error(finding: &Finding) -> bool {
     }
     let mut hasher = DefaultHasher::new();
     (finding.kind, &finding.kernel, &finding.message).hash(&mut hasher);
-    for place in &finding.locations {
+    for place in finding.all_places() {
         (&place.file, place.line, place.column).hash(&mut hasher);
     }
     for call in (finding.context.calls.iter()).filter(|call| call.role != Role::Example) {

@@ -2,7 +2,8 @@
 //!
 //! Many live objects are no leak: a program may make them as it starts and use them until it ends.
 //! A site leaks if it makes an object in each round of the program's work, and the older ones are
-//! neither released nor used again.
+//! neither released nor used again. It also leaks, with or without such rounds, if by the exit
+//! nothing has come of its objects.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use clamber_report::{Finding, Kind, Role};
 use foldhash::HashMap;
 
 use super::ledger::Object;
-use super::names::{releasing_function, with_article};
+use super::names::{RANGE, releasing_function, with_article};
 use crate::call_site::CallSite;
 
 /// A site leaks if it has abandoned objects in so many rounds, or in fewer if they are large.
@@ -21,7 +22,8 @@ const MIN_ROUNDS: usize = 64;
 const MIN_LARGE_ROUNDS: usize = 12;
 const LARGE_BYTES: u64 = 32 << 20;
 
-/// Programs and kernels that all differ may be a cache, until they are this many.
+/// Programs and kernels that all differ, or memory that was filled, may be a cache, until they are
+/// this many.
 const MAX_CACHED: usize = 512;
 
 /// A site with so much alive is judged at once, since the process may not come to its exit.
@@ -34,6 +36,23 @@ static ROUND: AtomicU64 = AtomicU64::new(0);
 
 pub fn next_round() {
     ROUND.fetch_add(1, Relaxed);
+}
+
+/// The round that the latest launch began.
+static LAST_LAUNCH: AtomicU64 = AtomicU64::new(0);
+
+pub fn note_launch() {
+    LAST_LAUNCH.store(ROUND.fetch_add(1, Relaxed) + 1, Relaxed);
+}
+
+/// When sites are judged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// The program may be only starting.
+    Pressure,
+    Exit,
+    /// Every site with a live object is reported.
+    StrictExit,
 }
 
 /// A call stack that makes objects of one sort.
@@ -57,7 +76,9 @@ pub struct Creation {
     /// A hash of a program's source or a kernel's name.
     identity: Option<u64>,
     round: u64,
-    /// How many objects its site had made when it was last used.
+    /// How many objects its site had made with this one.
+    number: u64,
+    /// How many objects its site had made when it was last used, or 0 if it never was.
     last_use: AtomicU64,
 }
 
@@ -99,7 +120,7 @@ impl Creation {
     }
 
     fn is_abandoned(&self) -> bool {
-        self.last_use.load(Relaxed) < self.site.made.load(Relaxed)
+        self.last_use.load(Relaxed).max(self.number) < self.site.made.load(Relaxed)
     }
 
     #[cfg(test)]
@@ -143,7 +164,8 @@ impl Sites {
         site.held.fetch_add(1, Relaxed);
         site.held_bytes.fetch_add(bytes, Relaxed);
         Creation {
-            last_use: (site.made.fetch_add(1, Relaxed) + 1).into(),
+            number: site.made.fetch_add(1, Relaxed) + 1,
+            last_use: 0.into(),
             site: site.clone(),
             bytes,
             identity,
@@ -152,8 +174,20 @@ impl Sites {
     }
 }
 
+/// Whether nothing can have come of a site's live objects, but for the one that it made last.
+fn are_idle(alive: &[(&Creation, &Object)]) -> bool {
+    let is_idle = |(creation, object): &(&Creation, &Object)| {
+        // A kernel can reach it through a stored pointer, or through an object that depends on it.
+        let is_reached = LAST_LAUNCH.load(Relaxed) > creation.round
+            && (object.noun == RANGE || object.life.strong_count() > 1);
+        let is_filled = creation.bytes > 0 && creation.last_use.load(Relaxed) > 0;
+        creation.is_abandoned() && !is_reached && (!is_filled || alive.len() >= MAX_CACHED)
+    };
+    alive.iter().filter(|it| !is_idle(it)).count() <= 1
+}
+
 /// Whether the live objects of one site show that it leaks.
-fn keeps_growing(alive: &[&Creation]) -> bool {
+fn keeps_growing(alive: &[&Creation], are_idle: bool) -> bool {
     let abandoned = Vec::from_iter(alive.iter().filter(|it| it.is_abandoned()));
     let rounds = BTreeSet::from_iter(abandoned.iter().map(|it| it.round)).len();
     let bytes: u64 = abandoned.iter().map(|it| it.bytes).sum();
@@ -161,7 +195,7 @@ fn keeps_growing(alive: &[&Creation]) -> bool {
     let is_cache = 2 * distinct > abandoned.len() && abandoned.len() < MAX_CACHED;
     // Events come of work, whatever it is.
     let is_of_commands = alive[0].function().starts_with("clEnqueue");
-    let rounds = if is_of_commands {
+    let rounds = if is_of_commands || are_idle {
         abandoned.len()
     } else {
         rounds
@@ -171,9 +205,8 @@ fn keeps_growing(alive: &[&Creation]) -> bool {
         && !is_cache
 }
 
-/// The findings for these live objects: for the sites that leak, or else for `every_site`. No site
-/// is reported twice.
-pub fn judge(alive: &[Arc<Object>], every_site: bool) -> Vec<Finding> {
+/// The findings for these live objects: one for each site that leaks. No site is reported twice.
+pub fn judge(alive: &[Arc<Object>], occasion: Occasion) -> Vec<Finding> {
     let created = (alive.iter()).filter_map(|it| Some((it.creation.as_ref()?, &**it)));
     let mut created = Vec::from_iter(created);
     created.sort_by_key(|(it, _)| it.site.number);
@@ -181,8 +214,11 @@ pub fn judge(alive: &[Arc<Object>], every_site: bool) -> Vec<Finding> {
     let finding = |objects: &[(&Creation, &Object)]| {
         let (creations, (first, object)) =
             (Vec::from_iter(objects.iter().map(|it| it.0)), objects[0]);
-        let grows = keeps_growing(&creations);
-        ((grows || every_site) && !first.site.is_reported.swap(true, Relaxed))
+        let grows = keeps_growing(
+            &creations,
+            occasion != Occasion::Pressure && are_idle(objects),
+        );
+        ((grows || occasion == Occasion::StrictExit) && !first.site.is_reported.swap(true, Relaxed))
             .then(|| describe(object, &creations, grows))
     };
     sites.filter_map(finding).collect()

@@ -20,7 +20,8 @@ use clamber_intercept::objects::Sharing;
 use clamber_intercept::process::PerProcess;
 use clamber_report::{Check, Message};
 pub use handles::{Fault, fault_of};
-pub use leaks::next_round;
+use leaks::Occasion;
+pub use leaks::{next_round, note_launch};
 pub use ledger::Object;
 use ledger::{Ledger, Life, Name, Release};
 use names::RANGE;
@@ -112,7 +113,7 @@ pub fn admit(call: &Call, handles: &Handles<Checker>, decode: &dyn Fn()) {
             books().ledger.retain(Name::Handle(given.handle.key()));
         }
         (Err(Code(CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY)), _) => {
-            report_leaks(|_| true, false);
+            report_leaks(|_| true, Occasion::Pressure);
         }
         _ => {}
     }
@@ -319,7 +320,7 @@ fn enter_new(call: &Call, new: New, given: &[&Object]) -> Arc<Object> {
         launcher::send([Message::PeakMemory { bytes }]);
     }
     if let Some(creation) = object.creation.as_ref().filter(|_| is_urgent) {
-        report_leaks(|it| it.has_site_of(creation), false);
+        report_leaks(|it| it.has_site_of(creation), Occasion::Pressure);
     }
     object
 }
@@ -347,16 +348,20 @@ pub fn free_range(range: &Memory) {
     }
 }
 
-fn report_leaks(choose: impl Fn(&leaks::Creation) -> bool, every_site: bool) {
+fn report_leaks(choose: impl Fn(&leaks::Creation) -> bool, occasion: Occasion) {
     if launcher::wants(Check::Leaks) {
         let is_chosen = |it: &&Arc<Object>| it.creation.as_ref().is_some_and(&choose);
         let held = Vec::from_iter(books().ledger.held().filter(is_chosen).cloned());
-        let findings = leaks::judge(&held, every_site);
+        let findings = leaks::judge(&held, occasion);
         launcher::send(findings.into_iter().map(Message::Finding));
     }
 }
 
 /// Runs after the program's own destructors and exit handlers, which may release its objects.
 pub fn exit() {
-    report_leaks(|_| true, launcher::settings().strict);
+    let occasion = match launcher::settings().strict {
+        true => Occasion::StrictExit,
+        false => Occasion::Exit,
+    };
+    report_leaks(|_| true, occasion);
 }

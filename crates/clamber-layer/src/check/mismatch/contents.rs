@@ -58,7 +58,9 @@ impl Contents {
             self.host = None;
         }
         let finding = (self.host.as_ref()).and_then(|host| compare(kernel, parameter, host));
-        if parameter.written.is_some() {
+        let is_repeat = |it: &(String, Parameter)| (&*it.0, &it.1) == (kernel, parameter);
+        let is_known = || finding.is_none() && self.writer.as_ref().is_some_and(is_repeat);
+        if parameter.written.is_some() && !is_known() {
             // Reading the result back would only repeat a finding.
             self.writer = (finding.is_none()).then(|| (kernel.to_owned(), parameter.clone()));
         }

@@ -61,6 +61,10 @@ impl Memory {
         if let Some(parent) = core.parent.as_ref().filter(|_| !core.is_buffer) {
             parent.assume_written();
         }
+        // Nor are those through a buffer that lies on a shared range.
+        core.backing
+            .as_ref()
+            .inspect(|range| range.assume_written());
         Self {
             written: Mutex::new(Written::new(core.was_blank)),
             contents: Mutex::default(),

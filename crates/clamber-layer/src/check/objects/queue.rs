@@ -109,7 +109,7 @@ impl Context {
     /// The layer's own queue and records for one device.
     pub fn pool(&self, device: &Device) -> Result<Arc<RecordPool>, Code> {
         let make = || RecordPool::new(self.handle(), device.handle, RECORD_BYTES).map(Arc::new);
-        self.pools.get(device.handle.key(), make)
+        self.pools.get(&device.handle.key(), make)
     }
 }
 

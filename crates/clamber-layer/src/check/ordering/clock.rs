@@ -5,24 +5,43 @@
 //! chain a command must wait. A chain is forgotten once the host has seen all of it end, because
 //! whatever the host enqueues afterwards follows it anyway.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// Beyond this many chains, the oldest is taken to have ended. That can only hide a race.
 const MAX_CHAINS: usize = 256;
 
-/// A set of commands that includes whatever they wait for: the last one of each chain.
+/// A set of commands that includes whatever they wait for: the last one of each chain, in the
+/// order of the chains.
 #[derive(Clone, Debug, Default)]
-pub struct Clock(BTreeMap<u64, u64>);
+pub struct Clock(SmallVec<[(u64, u64); 2]>);
 
 impl Clock {
+    fn find(&self, chain: u64) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&chain, |it| it.0)
+    }
+
+    fn reaches(&self, chain: u64, position: u64) -> bool {
+        self.find(chain).is_ok_and(|at| self.0[at].1 >= position)
+    }
+
+    fn advance(&mut self, chain: u64, position: u64) {
+        match self.find(chain) {
+            Ok(at) => self.0[at].1 = position.max(self.0[at].1),
+            Err(at) => self.0.insert(at, (chain, position)),
+        }
+    }
+
     /// Whether it has a command. Meaningful until that is seen to end.
     pub fn includes(&self, stamp: &Timestamp) -> bool {
-        self.0.get(&stamp.chain) >= Some(&stamp.position)
+        self.reaches(stamp.chain, stamp.position)
     }
 
     /// True only if it has all of another's commands.
     pub fn covers(&self, other: &Self) -> bool {
-        (other.0.iter()).all(|(chain, position)| self.0.get(chain) >= Some(position))
+        (other.0.iter()).all(|&(chain, position)| self.reaches(chain, position))
     }
 }
 
@@ -98,10 +117,9 @@ impl Timeline {
 
     fn join<'a>(&self, clocks: impl IntoIterator<Item = &'a Clock>) -> Clock {
         let mut joined = Clock::default();
-        for (&chain, &position) in clocks.into_iter().flat_map(|clock| &clock.0) {
+        for &(chain, position) in clocks.into_iter().flat_map(|clock| &clock.0) {
             if self.is_pending(chain, position) {
-                let known = joined.0.entry(chain).or_default();
-                *known = position.max(*known);
+                joined.advance(chain, position);
             }
         }
         joined
@@ -119,12 +137,12 @@ impl Timeline {
         };
         let mut clock = self.join(placement.waits.iter().copied().chain([earlier]));
 
-        let ends_own_chain = |(id, position): &(&u64, &u64)| {
+        let ends_own_chain = |(id, position): &&(u64, u64)| {
             let chain = self.chains.get(id);
-            chain.is_some_and(|chain| chain.queue == queue && chain.length == **position)
+            chain.is_some_and(|chain| chain.queue == queue && chain.length == *position)
         };
         let chain = match clock.0.iter().find(ends_own_chain) {
-            Some((&chain, _)) => chain,
+            Some(&(chain, _)) => chain,
             None => self.new_chain(),
         };
         let extended = self.chains.entry(chain).or_insert(Chain {
@@ -134,7 +152,7 @@ impl Timeline {
         });
         extended.length += 1;
         let position = extended.length;
-        clock.0.insert(chain, position);
+        clock.advance(chain, position);
         if self.chains.len() > MAX_CHAINS {
             self.chains.pop_first();
             self.has_guessed = true;
@@ -164,7 +182,7 @@ impl Timeline {
         Timestamp {
             chain,
             position: 1,
-            clock: Clock([(chain, 1)].into()),
+            clock: Clock(smallvec![(chain, 1)]),
         }
     }
 
@@ -181,11 +199,7 @@ impl Timeline {
     /// Whether a command waits for a user event that is not yet set.
     pub fn is_blocked(&self, stamp: &Timestamp) -> bool {
         self.has_unset_events()
-            && stamp
-                .clock
-                .0
-                .keys()
-                .any(|chain| self.unset_events.contains(chain))
+            && (stamp.clock.0.iter()).any(|it| self.unset_events.contains(&it.0))
     }
 
     /// Whether the host has seen a command end.
@@ -195,7 +209,7 @@ impl Timeline {
 
     /// Whether the host has seen all of some commands end.
     pub fn have_ended(&self, clock: &Clock) -> bool {
-        !(clock.0.iter()).any(|(&chain, &position)| self.is_pending(chain, position))
+        !(clock.0.iter()).any(|&(chain, position)| self.is_pending(chain, position))
     }
 
     /// Whether every command that counts as ended has ended.
@@ -210,9 +224,9 @@ impl Timeline {
 
     /// Notes that the host has seen these commands end.
     pub fn end(&mut self, clock: &Clock) {
-        for (id, &position) in &clock.0 {
+        for (id, position) in &clock.0 {
             if let Some(chain) = self.chains.get_mut(id) {
-                chain.ended = chain.ended.max(position);
+                chain.ended = chain.ended.max(*position);
                 if chain.ended == chain.length {
                     self.chains.remove(id);
                 }
@@ -229,7 +243,9 @@ impl Timeline {
     pub fn all(&self) -> Clock {
         let chains = self.chains.iter().map(|(&id, chain)| (id, chain.length));
         let unset_events = self.unset_events.iter().map(|&user_event| (user_event, 1));
-        Clock(chains.chain(unset_events).collect())
+        let mut all = Clock(chains.chain(unset_events).collect());
+        all.0.sort_unstable();
+        all
     }
 
     /// Every command, in place of some that are not known.

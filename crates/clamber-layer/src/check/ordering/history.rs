@@ -3,11 +3,13 @@
 //! Whether two commands are ordered is settled when the second is enqueued, so that the verdict
 //! does not depend on how fast the device is. What they touched may be known only later.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use clamber_intercept::region::{Region, common};
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::clock::{Placement, Timeline, Timestamp};
 
@@ -76,12 +78,16 @@ pub struct Entry<T> {
 }
 
 impl<T> Entry<T> {
+    pub fn is_resolved(&self) -> bool {
+        self.actual.get().is_some()
+    }
+
     fn accesses(&self) -> &[Access<T>] {
         self.actual.get().unwrap_or(&self.possible)
     }
 
-    fn allocations(&self) -> Vec<u64> {
-        let mut all = Vec::from_iter(self.possible.iter().map(|access| access.allocation));
+    fn allocations(&self) -> SmallVec<[u64; 8]> {
+        let mut all = SmallVec::from_iter(self.possible.iter().map(|access| access.allocation));
         all.sort_unstable();
         all.dedup();
         all
@@ -120,9 +126,9 @@ impl<T> Default for History<T> {
     fn default() -> Self {
         Self {
             timeline: Timeline::default(),
-            by_allocation: HashMap::new(),
+            by_allocation: HashMap::default(),
             blocked: Vec::new(),
-            unresolved: HashMap::new(),
+            unresolved: HashMap::default(),
             commands: 0,
         }
     }
@@ -216,7 +222,7 @@ impl<T: Clone> History<T> {
                 if self.blocked.len() < MAX_BLOCKED {
                     self.blocked.push(pair);
                 }
-            } else if let Some(entry) = both.iter().find(|it| it.actual.get().is_none()) {
+            } else if let Some(entry) = both.iter().find(|it| !it.is_resolved()) {
                 let number = entry.number;
                 self.unresolved.entry(number).or_default().push(pair);
             } else {

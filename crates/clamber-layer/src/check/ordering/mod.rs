@@ -99,7 +99,9 @@ impl UnresolvedCommand {
 
 impl Drop for UnresolvedCommand {
     fn drop(&mut self) {
-        self.resolve(Vec::new());
+        if !self.entry.is_resolved() {
+            self.resolve(Vec::new());
+        }
     }
 }
 

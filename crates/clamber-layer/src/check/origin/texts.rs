@@ -15,6 +15,9 @@ use crate::call_site::CallSite;
 use crate::check::objects::Build;
 use crate::interpreter::frames::module_files;
 
+/// How the name of a source begins that is in no known file.
+const INVENTED: &str = "<source";
+
 struct Text {
     /// The name that it is included by, if it is a header.
     header: Option<String>,
@@ -61,7 +64,7 @@ pub fn note(build: &Arc<Build>) {
 }
 
 fn is_invented(name: &str) -> bool {
-    name.starts_with("<source")
+    name.starts_with(INVENTED)
 }
 
 fn of(build: &Arc<Build>) -> Option<Arc<Built>> {
@@ -70,14 +73,25 @@ fn of(build: &Arc<Build>) -> Option<Arc<Built>> {
     all.iter().rev().find(is_its).cloned()
 }
 
+/// The texts of a build, or of the source that was found for it if it is of a binary.
+fn behind(build: &Arc<Build>) -> Option<Arc<Built>> {
+    let found = (build.unknown.as_ref()).and_then(|it| it.found.get()?.as_ref());
+    of(found.unwrap_or(build))
+}
+
 /// Says which texts a finding about `build` is in.
 pub fn attach(mut finding: Finding, build: &Arc<Build>) -> Finding {
-    let found = build
-        .unknown
-        .as_ref()
-        .and_then(|it| it.found.get()?.as_ref());
-    attach_from(&mut finding, of(found.unwrap_or(build)).as_slice());
+    attach_from(&mut finding, behind(build).as_slice());
     finding
+}
+
+/// The id of the source that the reason for a gap names, if `build` has only one that it could be.
+pub fn named_in(reason: &str, build: &Arc<Build>) -> Option<String> {
+    let built = reason.contains(INVENTED).then(|| behind(build))??;
+    let mut sources = built.texts.iter().filter(|it| it.header.is_none());
+    let text = sources.next().filter(|_| sources.next().is_none())?;
+    send_once(&built, text);
+    Some(text.id.clone())
 }
 
 /// Gives each place that has no text yet the latest one with its line.
@@ -85,15 +99,16 @@ pub fn attach_latest(finding: &mut Finding) {
     let is_open = |place: &Location| {
         is_invented(&place.file) && !finding.context.texts.contains_key(&place.file)
     };
-    if finding.locations.iter().any(is_open) {
+    if finding.all_places().any(is_open) {
         let all = BUILT.lock().clone();
         attach_from(finding, &all);
     }
 }
 
 fn attach_from(finding: &mut Finding, builds: &[Arc<Built>]) {
-    for place in &finding.locations {
-        if finding.context.texts.contains_key(&place.file) {
+    let mut known = std::mem::take(&mut finding.context.texts);
+    for place in finding.all_places() {
+        if known.contains_key(&place.file) {
             continue;
         }
         let mut texts =
@@ -107,9 +122,10 @@ fn attach_from(finding: &mut Finding, builds: &[Arc<Built>]) {
         };
         if let Some((built, text)) = texts.find(holds_place) {
             send_once(built, text);
-            (finding.context.texts).insert(place.file.clone(), text.id.clone());
+            known.insert(place.file.clone(), text.id.clone());
         }
     }
+    finding.context.texts = known;
 }
 
 fn send_once(built: &Built, text: &Text) {
@@ -120,6 +136,7 @@ fn send_once(built: &Built, text: &Text) {
         outbox::send_json(&Message::Source(SourceText {
             id: text.id.clone(),
             text: text.text.clone(),
+            program: super::program(),
             built_from: built.site.stack(Role::Example, "").stack.frames,
             modules: built.modules.to_vec(),
         }));

@@ -8,7 +8,7 @@ use clamber_intercept::objects::{Live, Pointer};
 use clamber_report::{Finding, Kind};
 use opencl_sys::*;
 
-use super::shared;
+use super::{host, shared};
 use crate::check::command::Command;
 use crate::check::launch::described;
 use crate::check::lifetimes::{self, Fault, with_article};
@@ -124,7 +124,7 @@ pub fn vet_launch(command: &Command, kernel: &Live<Kernel>) {
         Argument::Pointer(pointer, _) if pointer.memory.is_none() => pointer.address != 0,
         _ => argument
             .memory()
-            .is_some_and(|it| it.is_released() || it.is_freed()),
+            .is_some_and(|it| it.is_released() || it.is_freed() || host::has_lost_storage(it)),
     };
     let setup = kernel.setup.lock();
     let suspects = setup.arguments.iter().enumerate().filter(is_suspect);
@@ -175,7 +175,17 @@ fn vet_at_launch(
         }));
         return None;
     }
+    // Memory that the kernel does not use may be anything.
+    let is_followed = || {
+        sources::parameter(kernel, index).is_none_or(|it| it.read.is_some() || it.written.is_some())
+    };
     let memory = argument.memory();
+    if let Some(memory) = memory.filter(|it| host::has_lost_storage(it) && is_followed()) {
+        refuse(about(kernel, index, |name| {
+            host::lost_storage(&format!("{name} is launched with"), memory)
+        }));
+        return None;
+    }
     if memory.is_none() && (lifetimes::has_unseen_memory() || address.is_none()) {
         return None;
     }
@@ -187,10 +197,7 @@ fn vet_at_launch(
     if freed.is_none() && takes_any_pointer(command.queue.device.handle) {
         return None;
     }
-    // A pointer that the kernel does not follow may be anything.
-    let is_followed = sources::parameter(kernel, index);
-    let is_followed = is_followed.is_none_or(|it| it.read.is_some() || it.written.is_some());
-    is_followed.then_some(())?;
+    is_followed().then_some(())?;
     let finding = about(kernel, index, |name| match &freed {
         Some(range) => shared::use_after_free(&format!("{name} is launched with"), range),
         None => explain::fault(

@@ -22,6 +22,10 @@ pub fn create(call: &Call, new: &NewMemory<Checker>) -> Option<()> {
     if matches!(new.source, Source::Buffer { .. }) && new.has_host_pointer() {
         launcher::send(python::unobserved_upload().map(Message::gap));
     }
+    if let Some(finding) = vet_host_memory(call, new) {
+        call.refuse(CL_INVALID_HOST_PTR, finding);
+        return None;
+    }
     match &new.source {
         &Source::Buffer {
             context,
@@ -43,6 +47,17 @@ pub fn create(call: &Call, new: &NewMemory<Checker>) -> Option<()> {
         }
         _ => None,
     }
+}
+
+fn vet_host_memory(call: &Call, new: &NewMemory<Checker>) -> Option<Finding> {
+    let (&Source::Buffer { context, size, .. }, Some(addresses)) =
+        (&new.source, new.host_addresses())
+    else {
+        return None;
+    };
+    // The driver refuses a size that it cannot allocate by itself.
+    let is_allowed = || of_devices(context, CL_DEVICE_MAX_MEM_ALLOC_SIZE).any(|it: u64| size <= it);
+    super::host::missing(call, addresses).filter(|_| is_allowed())
 }
 
 /// Reports a fault that the driver has let through.

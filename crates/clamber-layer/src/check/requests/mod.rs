@@ -2,6 +2,7 @@
 
 mod arguments;
 mod events;
+mod host;
 mod kernels;
 mod memory;
 mod programs;
@@ -66,20 +67,19 @@ fn enqueue(command: &Command) -> Option<()> {
     let call = command.call;
     if launcher::wants(Check::Api) {
         events::vet_waits(call, command.waits);
-        if let Work::Launch(Launch {
-            kernel: Some(kernel),
-            ..
-        }) = &command.work
-        {
-            arguments::vet_launch(command, kernel);
+        match &command.work {
+            Work::Launch(Launch {
+                kernel: Some(kernel),
+                ..
+            }) => arguments::vet_launch(command, kernel),
+            work => host::vet_storage(call, work),
         }
     }
     (!call.is_answered()).then_some(())?;
-    if matches!(
-        command.work,
-        Work::Launch(_) | Work::Read(..) | Work::Copy(..) | Work::Native(_)
-    ) {
-        lifetimes::next_round();
+    match command.work {
+        Work::Launch(_) => lifetimes::note_launch(),
+        Work::Read(..) | Work::Copy(..) | Work::Native(_) => lifetimes::next_round(),
+        _ => {}
     }
     let targets = uploads::before(command);
     submit(command);

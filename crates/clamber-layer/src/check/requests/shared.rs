@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use clamber_intercept::decode::{Deallocator, Free, FreeList, Host, NewShared, SharedWork, Span};
+use clamber_intercept::decode::{
+    Deallocator, Free, FreeList, Host, NewShared, SharedWork, Span, Work,
+};
 use clamber_intercept::driver::{InfoQuery, Key};
 use clamber_intercept::host_memory::{self, Unread};
 use clamber_intercept::objects::{Pointer, Sharing};
@@ -193,6 +195,9 @@ pub fn vet_host(command: &Command, host: &Host, verb: &str) -> Option<()> {
     let addresses = host.region?.hull();
     let (address, bytes) = (addresses.start as usize, addresses.end - addresses.start);
     let memory = Some(objects().shared.holding(address)?);
+    if matches!(command.work, Work::Read(..)) {
+        memory.as_ref().inspect(|range| range.assume_written());
+    }
     let pointer = Pointer { address, memory };
     vet_span(command, &Span { pointer, bytes }, verb)
 }
@@ -252,6 +257,7 @@ pub fn enqueue(command: &Command, work: &SharedWork<Checker>) -> Option<()> {
         _ => [None, None],
     };
     let uses = Vec::from_iter(uses.into_iter().flatten());
+    command::mark_written(command, &uses);
     command::run(command, &uses, |code| match work {
         SharedWork::Fill(span, width) => {
             explain::shared_fill(*width, span.pointer.address, span.bytes)

@@ -38,13 +38,7 @@ fn run<const N: usize>(
     explain: impl FnOnce(cl_int) -> Option<Finding>,
 ) -> Option<()> {
     let (call, uses) = (command.call, Vec::from_iter(uses.into_iter().flatten()));
-    match &uses[..] {
-        [from, to] if from.memory.is_buffer && to.memory.is_buffer => {
-            (to.memory).copy_written(command, to.region, &from.memory, from.region);
-        }
-        [.., to] if to.writes => to.memory.mark_written(command, to.region),
-        _ => {}
-    }
+    command::mark_written(command, &uses);
     command::run(command, &uses, explain)?;
     for used in uses.iter().filter(|_| launcher::wants(Check::Access)) {
         let explain = |mapping: &Mapping| explain::while_mapped(call.name, used, mapping);
@@ -58,6 +52,7 @@ fn run<const N: usize>(
 pub fn with_host(command: &Command, place: &Place, writes: bool, host: &Host) -> Option<()> {
     check_host_flags(command.call, place, writes);
     super::shared::vet_host(command, host, if writes { "reads" } else { "writes" });
+    super::host::vet_transfer(command.call, place, host);
     (!command.call.is_answered()).then_some(())?;
     let explain = |code| (code == CL_INVALID_VALUE && host.is_null).then(explain::null_host);
     run(command, [using(place, writes)], explain)
