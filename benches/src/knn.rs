@@ -55,7 +55,10 @@ impl<T: Real> Outcome for Built<T> {
 
     fn remark(&self) -> Option<String> {
         let ratio = self.index.device_bytes() as f64 / self.point_bytes as f64;
-        Some(format!("index {ratio:.2}x points"))
+        Some(format!(
+            "{:?}, index {ratio:.2}x points",
+            self.index.method()
+        ))
     }
 }
 

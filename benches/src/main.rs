@@ -15,6 +15,7 @@ mod python;
 mod rerun;
 mod session;
 mod sweep;
+mod vectors;
 mod workload;
 
 use std::num::NonZeroUsize;
@@ -52,6 +53,12 @@ struct Arguments {
     /// Queries to answer, instead of each search's own number
     #[arg(long, value_name = "N")]
     queries: Option<NonZeroUsize>,
+    /// Points to search among, instead of each search's own number
+    #[arg(long, value_name = "N")]
+    points: Option<NonZeroUsize>,
+    /// The dimensions of vectors, instead of each workload's own
+    #[arg(long, value_name = "N")]
+    dimensions: Option<NonZeroUsize>,
     /// Timed runs for each figure [default: 15, or 5 on a CPU]
     #[arg(long, value_name = "N")]
     repeats: Option<NonZeroUsize>,
@@ -113,8 +120,13 @@ fn time_workloads(arguments: Arguments) -> Result<ExitCode> {
     };
     let session = Session::new(&device, &base, &arguments.sweep, repeats, arguments.kernels);
     let sizes = Sizes::new(on_cpu, arguments.quick).searching(
-        arguments.k.map(usize::from),
-        arguments.queries.map(usize::from),
+        [
+            arguments.k,
+            arguments.queries,
+            arguments.points,
+            arguments.dimensions,
+        ]
+        .map(|size| size.map(usize::from)),
     );
     let mut workloads = arguments.workloads;
     if workloads.is_empty() {

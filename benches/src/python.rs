@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::Pod;
-use clamber_algorithms::{Graph, KnnIndex, inclusive_scan, sort, sum, top_k};
+use clamber_algorithms::{Graph, KnnIndex, host, inclusive_scan, sort, sum, top_k};
 use clamber_evolve::{Data, Search, Settings};
 use clamber_runtime::{Buffer, Device, DeviceKind, Element};
 use clap::ValueEnum;
@@ -22,7 +22,7 @@ const WARM_UP: Duration = Duration::from_millis(60);
 
 /// Times each call from Rust and from Python, with its arrays on the device and on the host.
 ///
-/// Both must give the same result. Rust's results are checked by the other benchmarks.
+/// All must give the same result. Rust's results on the device are checked by the other benchmarks.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The calls to time [default: all]
@@ -112,40 +112,51 @@ impl Trial {
     }
 
     fn sum(&self) -> Result<Vec<Figure>> {
-        let host = self.input::<f32>(1 << 28)?;
-        let resident = self.device.upload(&host)?;
+        let values = self.input::<f32>(1 << 28)?;
+        let resident = self.device.upload(&values)?;
         let check = |total: &f32| Ok(checksum(&[*total]));
         Ok(vec![
             self.time(|| Ok(sum(&resident)?), check)?,
-            self.time(|| Ok(sum(&self.device.upload(&host)?)?), check)?,
+            self.time(|| Ok(host::sum(&self.device, &values)?), check)?,
         ])
     }
 
-    fn on_array<T: Element>(
+    fn on_array(
         &self,
-        host: &[T],
-        call: impl Fn(&Buffer<T>) -> Result<Buffer<u32>>,
+        on_device: impl Fn(&Buffer<u32>) -> Result<Buffer<u32>>,
+        on_host: impl Fn(&[u32]) -> Result<Vec<u32>>,
     ) -> Result<Vec<Figure>> {
-        let resident = self.device.upload(host)?;
-        let round_trip = || Ok(call(&self.device.upload(host)?)?.to_vec()?);
+        let values = self.input(1 << 28)?;
+        let resident = self.device.upload(&values)?;
         Ok(vec![
-            self.time(|| call(&resident), downloaded)?,
-            self.time(round_trip, |result| Ok(checksum(result)))?,
+            self.time(|| on_device(&resident), downloaded)?,
+            self.time(|| on_host(&values), |result| Ok(checksum(result)))?,
         ])
+    }
+
+    fn scan(&self) -> Result<Vec<Figure>> {
+        self.on_array(
+            |values| Ok(inclusive_scan(values)?),
+            |values| Ok(host::inclusive_scan(&self.device, values)?),
+        )
     }
 
     fn sort(&self) -> Result<Vec<Figure>> {
-        let host = self.input::<u32>(1 << 28)?;
-        let resident = self.device.upload(&host)?;
         let sorted = |mut keys: Buffer<u32>| -> Result<_> {
             sort(&mut keys)?;
             Ok(keys)
         };
-        let round_trip = || Ok(sorted(self.device.upload(&host)?)?.to_vec()?);
-        Ok(vec![
-            self.time(|| sorted(resident.try_clone()?), downloaded)?,
-            self.time(round_trip, |result| Ok(checksum(result)))?,
-        ])
+        self.on_array(
+            |keys| sorted(keys.try_clone()?),
+            |keys| Ok(sorted(self.device.upload(keys)?)?.to_vec()?),
+        )
+    }
+
+    fn top_k(&self) -> Result<Vec<Figure>> {
+        let best = |values: &Buffer<u32>| Ok(top_k(values, 100)?.values);
+        self.on_array(best, |values| {
+            Ok(best(&self.device.upload(values)?)?.to_vec()?)
+        })
     }
 
     /// The last `1 / share` of the input are the queries.
@@ -206,9 +217,9 @@ impl Trial {
     fn time_rust(&self, call: Call) -> Result<Vec<Figure>> {
         match call {
             Call::Sum => self.sum(),
-            Call::Scan => self.on_array(&self.input(1 << 28)?, |it| Ok(inclusive_scan(it)?)),
+            Call::Scan => self.scan(),
             Call::Sort => self.sort(),
-            Call::TopK => self.on_array(&self.input(1 << 28)?, |it| Ok(top_k(it, 100)?.values)),
+            Call::TopK => self.top_k(),
             Call::Knn8 => self.knn(1 << 21, 3, 2, 8),
             Call::Knn128 => self.knn(1 << 20, 128, 128, 10),
             Call::Bfs => self.bfs(),
@@ -250,8 +261,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ensure!(output.status.success(), "Python failed: {errors}");
         let python: Vec<Figure> = serde_json::from_slice(&output.stdout)?;
         let places = &["device", "host"][2 - rust.len()..];
+        let expected = rust[0].1;
         for ((place, rust), python) in places.iter().zip(rust).zip(python) {
-            ensure!(rust.1 == python.1, "{name} on the {place}: results differ");
+            ensure!(
+                [rust.1, python.1] == [expected; 2],
+                "{name} on the {place}: results differ"
+            );
             let (rust, python, ratio) = (rust.0, python.0, python.0 / rust.0);
             println!("{name:<7}{place:<7} Rust {rust:9.3} ms  Python {python:9.3}  {ratio:.2}x");
         }

@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 use clap::ValueEnum;
-use rand::Rng;
 
 use crate::arrays::Array;
 use crate::bfs::{self, HostGraph};
 use crate::clouds::{self, Cloud};
-use crate::host;
 use crate::knn::{Real, Search};
 use crate::session::Session;
+use crate::vectors::{self, Vectors};
 
 const POINT_SEED: u64 = 3;
 const QUERY_SEED: u64 = 4;
@@ -61,6 +60,16 @@ pub enum Workload {
     Knn8Survey,
     /// 10 neighbours among 2^20 vectors of 128 f32, for 10,000 queries (1,000 on a CPU)
     Knn128,
+    /// The same among 20 tight clusters
+    Knn128Clusters,
+    /// The same among unit vectors of 768 around 1,000 centres
+    Knn768Embeddings,
+    /// 8 neighbours on a curved 3-D space in 9 dimensions, for 2^20 points and as many queries
+    Knn9Manifold,
+    /// The same in 32 dimensions
+    Knn32Manifold,
+    /// The same for uniform points in 16 dimensions (10,000 queries on a CPU)
+    Knn16Uniform,
     /// Full searches of an RMAT graph, from sources in its giant component
     BfsRmat,
     /// The same with the lowest parents
@@ -94,12 +103,15 @@ pub struct Sizes {
     cloud: usize,
     cloud_queries: usize,
     vectors: usize,
-    vector_queries: usize,
+    /// Queries for vectors that a tree suits, for those in few dimensions, and for the rest.
+    vector_queries: [usize; 3],
     graph_scale: u32,
     grid_side: u32,
     cube_side: u32,
     /// Replaces each search's own k.
     k: Option<usize>,
+    /// Replaces the dimensions of vectors.
+    dimensions: Option<usize>,
 }
 
 impl Sizes {
@@ -111,8 +123,9 @@ impl Sizes {
                 cloud: 10_000,
                 cloud_queries: 10_000,
                 k: None,
+                dimensions: None,
                 vectors: 1 << 12,
-                vector_queries: 100,
+                vector_queries: [100; 3],
                 graph_scale: 12,
                 grid_side: 128,
                 cube_side: 20,
@@ -124,8 +137,13 @@ impl Sizes {
             cloud: 1_000_000,
             cloud_queries: 1_000_000,
             k: None,
+            dimensions: None,
             vectors: 1 << 20,
-            vector_queries: if on_cpu { 1_000 } else { 10_000 },
+            vector_queries: if on_cpu {
+                [1 << 20, 10_000, 1_000]
+            } else {
+                [1 << 20, 1 << 20, 10_000]
+            },
             graph_scale: if on_cpu { 20 } else { 22 },
             grid_side: 2048,
             cube_side: 160,
@@ -133,10 +151,13 @@ impl Sizes {
     }
 
     /// Changes what the searches ask for.
-    pub fn searching(self, k: Option<usize>, queries: Option<usize>) -> Self {
+    pub fn searching(self, [k, queries, points, dimensions]: [Option<usize>; 4]) -> Self {
         Self {
             cloud_queries: queries.unwrap_or(self.cloud_queries),
-            vector_queries: queries.unwrap_or(self.vector_queries),
+            vector_queries: self.vector_queries.map(|usual| queries.unwrap_or(usual)),
+            cloud: points.unwrap_or(self.cloud),
+            vectors: points.unwrap_or(self.vectors),
+            dimensions,
             k,
             ..self
         }
@@ -166,6 +187,17 @@ impl Workload {
             let sources = graph.sample_giant(session.repeats());
             bfs::trees(session, name, &graph, &sources, self == Self::BfsRmatLowest);
         };
+        let [all, many, few] = sizes.vector_queries;
+        let among = |vectors: Vectors, dimensions, queries, k| {
+            let dimensions = sizes.dimensions.unwrap_or(dimensions);
+            let search = Search {
+                points: vectors(sizes.vectors, dimensions, POINT_SEED),
+                queries: vectors(queries, dimensions, QUERY_SEED),
+                dimensions,
+                k: sizes.k.unwrap_or(k),
+            };
+            search.measure(session, name)
+        };
         match self {
             Self::Copy => integers(sizes.array)?.copy(name),
             Self::Sum => {
@@ -192,7 +224,12 @@ impl Workload {
             Self::Knn8Outliers => search(clouds::outliers, sizes, 8).measure(session, name)?,
             Self::Knn8Duplicates => search(clouds::duplicates, sizes, 8).measure(session, name)?,
             Self::Knn8Survey => search(clouds::survey, sizes, 8).measure(session, name)?,
-            Self::Knn128 => vector_search(sizes).measure(session, name)?,
+            Self::Knn128 => among(vectors::uniform, 128, few, 10)?,
+            Self::Knn128Clusters => among(vectors::clusters, 128, few, 10)?,
+            Self::Knn768Embeddings => among(vectors::embeddings, 768, few, 10)?,
+            Self::Knn9Manifold => among(vectors::manifold, 9, all, 8)?,
+            Self::Knn32Manifold => among(vectors::manifold, 32, all, 8)?,
+            Self::Knn16Uniform => among(vectors::uniform, 16, many, 8)?,
             Self::BfsRmat | Self::BfsRmatLowest => trees(rmat()),
             Self::BfsRmatPath => {
                 let graph = rmat();
@@ -234,16 +271,5 @@ fn search<T: Real>(cloud: Cloud<T>, sizes: &Sizes, k: usize) -> Search<T> {
         queries: cloud(sizes.cloud_queries, QUERY_SEED),
         dimensions: 3,
         k: sizes.k.unwrap_or(k),
-    }
-}
-
-fn vector_search(sizes: &Sizes) -> Search<f32> {
-    let dimensions = 128;
-    let vectors = |count, seed| host::generate(count * dimensions, seed, |rng| rng.random());
-    Search {
-        points: vectors(sizes.vectors, POINT_SEED),
-        queries: vectors(sizes.vector_queries, QUERY_SEED),
-        dimensions,
-        k: sizes.k.unwrap_or(10),
     }
 }

@@ -75,7 +75,8 @@ fn watch_inputs(rule: &str, workspace: &Path) {
     }
     // A path that does not exist would count as changed in every build.
     for input in inputs.iter().filter(|path| path.exists()) {
-        watch(input);
+        // From this package, so that a checkout that is copied with its builds watches its own files.
+        watch(&Path::new("../..").join(input.strip_prefix(workspace).unwrap_or(input)));
     }
 }
 

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from ._graph import BfsResult as BfsResult
     from ._graph import Graph as Graph
     from ._graph import bfs as bfs
-    from ._knn import KnnIndex as KnnIndex
+    from ._knn.estimators import KNeighborsTransformer as KNeighborsTransformer
+    from ._knn.estimators import NearestNeighbors as NearestNeighbors
+    from ._knn.index import KnnIndex as KnnIndex
     from ._native import __version__ as __version__
     from ._primitives import argsort as argsort
     from ._primitives import scan as scan
@@ -36,7 +38,9 @@ __all__ = [
     "BuildError",
     "Error",
     "Graph",
+    "KNeighborsTransformer",
     "KnnIndex",
+    "NearestNeighbors",
     "SymbolicRegressor",
     "argsort",
     "bfs",
@@ -56,7 +60,8 @@ _MODULES = {
     "_devices": ["device_name", "release_unused_memory"],
     "_errors": ["BuildError", "Error"],
     "_graph": ["BfsResult", "Graph", "bfs"],
-    "_knn": ["KnnIndex"],
+    "_knn.estimators": ["KNeighborsTransformer", "NearestNeighbors"],
+    "_knn.index": ["KnnIndex"],
     "_native": ["__version__"],
     "_primitives": ["argsort", "scan", "sort", "sum", "top_k"],
     "_regressor": ["SymbolicRegressor"],

@@ -37,6 +37,17 @@ def is_on_device(array: object) -> bool:
     return module is not None and isinstance(array, module.Array)
 
 
+def is_lazy(array: object) -> bool:
+    """Whether this is a Dask array."""
+    module = sys.modules.get("dask.array")
+    return module is not None and isinstance(array, module.Array)
+
+
+def on_host_as_is(value: Any) -> Any:
+    """A PyOpenCL array as a NumPy array, and anything else unchanged."""
+    return value.get() if is_on_device(value) else value
+
+
 def checked(value: object, name: str) -> Array:
     """The argument called `name` as an array of real numbers."""
     array: Array = value

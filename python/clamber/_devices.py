@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
 
 from . import _forks, _native
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from pyopencl import CommandQueue
 
 Selector: TypeAlias = "int | str | CommandQueue | None"
+Selectors: TypeAlias = "Selector | Sequence[Selector]"
 
 _opening = threading.Lock()
 _by_selector: dict[str, _native.Device] = {}
@@ -33,7 +35,7 @@ class Device(NamedTuple):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
-            "an index or a graph is on a device, and cannot be pickled or copied; "
+            "a graph is on a device, and cannot be pickled or copied; "
             "make one from the arrays in each process"
         )
 
@@ -96,6 +98,19 @@ def open_device(selector: Selector) -> Device:
             'device must be an index, "gpu", "cpu", part of a name or a '
             f"pyopencl.CommandQueue, not a {type(selector).__name__}"
         ) from None
+
+
+def listed(selectors: Selectors) -> list[Any]:
+    """One selector or several, as a list."""
+    return (
+        list(selectors) if isinstance(selectors, (list, tuple, range)) else [selectors]
+    )
+
+
+def is_portable(selectors: Selectors) -> bool:
+    """Whether another process can use these selectors, which a queue rules out."""
+    cl = sys.modules.get("pyopencl")
+    return not (cl and any(isinstance(it, cl.CommandQueue) for it in listed(selectors)))
 
 
 def device_name(device: Selector = None) -> str:

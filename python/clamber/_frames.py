@@ -30,6 +30,11 @@ def column_labels(value: Any) -> Labels | None:
     return None
 
 
+def coordinate_labels(value: Any) -> Labels | None:
+    """The same, or the index of a pandas Series, which is one row."""
+    return list(value.index) if _is(value, "pandas", "Series") else column_labels(value)
+
+
 def columns(value: Any) -> list[tuple[Any, Any]] | None:
     """A frame's columns, each after its name."""
     if _is(value, "pandas", "DataFrame"):
@@ -95,8 +100,13 @@ def column_order(value: Any, name: str, wanted: Labels | None) -> list[int] | No
                 f"pass pandas.DataFrame({name})"
             )
         return None
-    is_row = _is(value, "pandas", "Series")
-    given = list(value.index) if is_row else column_labels(value)
+    return label_order(coordinate_labels(value), name, wanted)
+
+
+def label_order(
+    given: Labels | None, name: str, wanted: Labels | None
+) -> list[int] | None:
+    """Where each of `wanted` is among `given`, unless they are in order."""
     if given is None or wanted is None or labels_agree(given, wanted):
         return None
     places = {label: place for place, label in enumerate(_text(given))}

@@ -18,7 +18,7 @@ from ._arrays import (
     whole_number,
 )
 from ._devices import Selector
-from ._transfer import Transfer, is_direct
+from ._transfer import Transfer
 
 if TYPE_CHECKING:
     from ._arrays import DeviceArray
@@ -76,9 +76,8 @@ def sum(
     with Transfer(device_for(array, device), array) as transfer:
         narrow = computing_dtype(array.dtype)
         if total.kind != "f" and narrow.itemsize < total.itemsize:
-            wrapped = np.uint64(transfer.load(array, narrow).wide_sum())
-            return wrapped.view(total)
-        return total.type(transfer.load(array, total).sum())
+            return np.uint64(transfer.wide_sum(array, narrow)).view(total)
+        return total.type(transfer.sum(array, total))
 
 
 @overload
@@ -112,12 +111,7 @@ def scan(
     array = checked(a, "a")
     total = _total_dtype(array, dtype)
     with Transfer(device_for(array, device), array) as transfer:
-        values = transfer.load(array, total)
-        result = transfer.result((array.size,), total)
-        sums = transfer.target(result, total)
-        values.scan_into(sums, bool(exclusive))
-        transfer.deliver(sums, result)
-        return result
+        return transfer.scan(array, total, bool(exclusive))
 
 
 @overload
@@ -144,10 +138,12 @@ def sort(a: object, *, in_place: bool = False, device: Selector = None) -> Array
             transfer.written.append(array)
         else:
             result = transfer.result(array.shape, array.dtype)
-        if is_direct(result, dtype):
+        if transfer.is_direct(result, dtype):
             if not in_place:
                 transfer.store(transfer.view(array), result)
-            transfer.load(result, dtype).sort()
+            keys = transfer.target(result, dtype)
+            keys.sort()
+            transfer.deliver(keys, result)
         else:
             keys = transfer.load(array, dtype, own=True)
             keys.sort()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import inspect
 import json
 import math
 import numbers
@@ -14,15 +12,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _frames, _native
-from ._arrays import is_on_device, whole_number
+from ._arrays import whole_number
 from ._devices import Selector
+from ._estimator import Estimator, host_numbers
 from ._islands import Job, Settings, search_on
-from ._screening import screened
 from ._table import Floats, Table, weighted_rows
 
 _USUAL_GENERATIONS = 200
@@ -36,16 +34,6 @@ def _count(value: Any, name: str) -> int:
 
 def _optional_count(value: Any, name: str) -> int | None:
     return None if value is None else _count(value, name)
-
-
-def _numbers(**arguments: Any) -> list[Any]:
-    """The arguments on the host, unless scikit-learn's conversion would change them."""
-    _frames.refuse_reordered_rows(**arguments)
-    values = [it.get() if is_on_device(it) else it for it in arguments.values()]
-    for name, value in zip(arguments, values, strict=True):
-        for part in screened(value, name):
-            part.refuse_rounded()
-    return values
 
 
 def _weights(sample_weight: Any, rows: int) -> Floats | None:
@@ -65,7 +53,7 @@ def _weights(sample_weight: Any, rows: int) -> Floats | None:
     return weights
 
 
-class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class SymbolicRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Finds short formulas that predict a target, by genetic programming on a device.
 
     Parameters
@@ -198,7 +186,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         # The columns are about to change, so a failed fit must not leave an old model.
         self.__dict__.pop("model_", None)
         limits, settings = self._limits(), self._settings()
-        table = self._table(*_numbers(X=X, y=y, sample_weight=sample_weight))
+        table = self._table(*host_numbers(X=X, y=y, sample_weight=sample_weight))
         job = Job(table, settings, self.device)
         if table.is_trivial():
             constant = table.best_constant(self.loss)
@@ -243,11 +231,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Where a formula has no value, as for the root of a negative number, it is NaN.
         """
         model, index = self._entry(index)
-        inputs = validate_data(self, *_numbers(X=X), dtype=np.float64, reset=False)
-        # scikit-learn compares only labels that are strings.
-        order = _frames.column_order(X, "X", getattr(self, "_labels", None))
-        if order is not None:
-            inputs = inputs[:, order]
+        inputs = self._fitted_columns(X)
         used = {
             at: np.require(inputs[:, at], None, ["C", "A"]) for at in model.reads(index)
         }
@@ -255,7 +239,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The R² of the best formula."""
-        return float(super().score(*_numbers(X=X, y=y, sample_weight=sample_weight)))
+        return float(
+            super().score(*host_numbers(X=X, y=y, sample_weight=sample_weight))
+        )
 
     @property
     def best_index_(self) -> int:
@@ -298,21 +284,4 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return sympy.sympify(model.export(index, "python"), locals=symbols)
 
     def _shared(self) -> dict[str, Any]:
-        """The parameters that can be neither copied nor stored."""
-        is_queue = not isinstance(self.device, (numbers.Integral, str))
-        return {"executor": self.executor} | (
-            {"device": self.device} if is_queue else {}
-        )
-
-    def __sklearn_clone__(self) -> Any:
-        portable = super(SymbolicRegressor, copy.copy(self)).__sklearn_clone__()
-        return portable.set_params(**self._shared())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(self._shared())
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle lacks the parameters that later releases add.
-        parameters = inspect.signature(SymbolicRegressor).parameters
-        defaults = {name: it.default for name, it in parameters.items()}
-        self.__dict__.update(defaults | state)
+        return super()._shared() | {"executor": self.executor}

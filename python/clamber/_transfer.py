@@ -1,7 +1,8 @@
 """Moves values between users' arrays and the dense buffers that algorithms work on.
 
-A NumPy array is uploaded or downloaded once. A PyOpenCL array is used as it is or, if
-it is strided or of another dtype, copied by a kernel.
+A NumPy array is uploaded or downloaded once, except that a CPU device works on it in
+place. A PyOpenCL array is used as it is or, if it is strided or of another dtype, copied
+by a kernel.
 """
 
 from __future__ import annotations
@@ -61,10 +62,15 @@ def _bytes(array: Array) -> Any:
     return array.reshape(-1).view(np.uint8)
 
 
-def is_direct(array: Array, dtype: AnyDType) -> bool:
-    """Whether an algorithm on `dtype` can use the array's own memory."""
-    is_dense = is_on_device(array) and array.offset == 0 and array.flags.c_contiguous
-    return bool(is_dense and array.dtype == dtype)
+def _stored(array: Array) -> tuple[Any, str]:
+    """A NumPy array's elements in C order, as bytes and their dtype."""
+    dtype = _stored_dtype(array.dtype)
+    return _bytes(np.require(array, dtype, ["C", "A"])), _code(dtype)
+
+
+def _is_dense(array: Array, dtype: AnyDType) -> bool:
+    is_placed = array.offset == 0 if is_on_device(array) else array.flags.aligned
+    return bool(is_placed and array.flags.c_contiguous and array.dtype == dtype)
 
 
 def _patterns(queue: Any) -> Callable[[tuple[int, ...], AnyDType], Array]:
@@ -98,6 +104,8 @@ class Transfer:
         self.cl: Any = sys.modules["pyopencl"] if is_on_device(model) else None
         self.written: list[Array] = []
         self.in_place: list[_native.Buffer] = []
+        # Whether kernels may be reading one of the user's NumPy arrays.
+        self.has_lent = False
         # The array's queue, if the work is on another.
         self.other: Any = None
         if self.cl and (self.queue is None or model.queue is not self.queue):
@@ -121,6 +129,8 @@ class Transfer:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self.has_lent:
+            self.native.finish()
         if self.cl and (self.written or self.other):
             done = self.cl.enqueue_marker(self.queue)
             self.queue.flush()
@@ -150,6 +160,11 @@ class Transfer:
         _native.assign(dense(buffer, source.shape), source, ceiling)
         return buffer
 
+    def is_direct(self, array: Array, dtype: AnyDType) -> bool:
+        """Whether an algorithm on `dtype` can use the array's own memory."""
+        is_shared = is_on_device(array) or self.native.wraps(array.nbytes)
+        return is_shared and _is_dense(array, dtype)
+
     def _adopt(self, array: Array, length: int, dtype: AnyDType) -> _native.Buffer:
         memory = array.base_data.int_ptr if length else 0
         return self.native.adopt_buffer(memory, length, _code(dtype))
@@ -160,8 +175,9 @@ class Transfer:
         if array.size == 0:
             return dense(self.scratch(0, dtype), array.shape)
         if not is_on_device(array):
-            data = _bytes(np.require(array, dtype, ["C", "A"]))
-            return dense(self.native.upload(data, _code(dtype)), array.shape)
+            data, code = _stored(array)
+            self.has_lent |= self.native.wraps(data.size)
+            return dense(self.native.lend(data, code), array.shape)
         offset, *strides = (n // dtype.itemsize for n in (array.offset, *array.strides))
         steps = zip(array.shape, strides, strict=True)
         last = offset + sum((length - 1) * max(step, 0) for length, step in steps)
@@ -170,12 +186,36 @@ class Transfer:
 
     def load(self, array: Array, dtype: AnyDType, own: bool = False) -> _native.Buffer:
         """An array's elements in C order. Unless `own`, they may be in its own memory."""
-        if not own and is_direct(array, dtype):
-            return self._adopt(array, array.size, dtype)
-        source = self.view(array)
-        if not is_on_device(array) and source.buffer.dtype == _code(dtype):
-            return source.buffer
-        return self.converted(source, dtype)
+        if is_on_device(array):
+            if not own and _is_dense(array, dtype):
+                return self._adopt(array, array.size, dtype)
+        elif _stored_dtype(array.dtype) == dtype:
+            return (
+                self.native.upload(*_stored(array)) if own else self.view(array).buffer
+            )
+        return self.converted(self.view(array), dtype)
+
+    def sum(self, array: Array, dtype: DType) -> float:
+        """The sum of an array's elements, taken in `dtype`."""
+        if is_on_device(array):
+            return self.load(array, dtype).sum()
+        return _native.sum(self.native, _stored(array), _code(dtype))
+
+    def wide_sum(self, array: Array, dtype: DType) -> int:
+        """The sum in 64 bits of integers that fit in the 32 of `dtype`."""
+        if is_on_device(array):
+            return self.load(array, dtype).wide_sum()
+        return _native.wide_sum(self.native, _stored(array), _code(dtype))
+
+    def scan(self, array: Array, dtype: DType, exclusive: bool) -> Array:
+        """The running sums of an array's elements, as a new array of `dtype`."""
+        result = self.result((array.size,), dtype)
+        if is_on_device(array):
+            self.load(array, dtype).scan_into(self.target(result, dtype), exclusive)
+        else:
+            sums = _bytes(result), _code(dtype)
+            _native.scan(self.native, _stored(array), *sums, exclusive)
+        return result
 
     def store(
         self, source: _native.Buffer | View, array: Array, ceiling: int | None = None
@@ -188,8 +228,9 @@ class Transfer:
         dtype, buffer = _stored_dtype(array.dtype), view.buffer
         is_ready = buffer.dtype == _code(dtype) and view == dense(buffer, array.shape)
         if not is_ready or ceiling is not None:
-            buffer = self.converted(view, dtype, ceiling)
-        if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+            buffer = self.target(array, dtype)
+            _native.assign(dense(buffer, view.shape), view, ceiling)
+        if _is_dense(array, dtype):
             buffer.read(_bytes(array))
         else:
             landing = np.empty(array.shape, dtype)
@@ -201,10 +242,12 @@ class Transfer:
 
         Types of one size must agree in their bits, as those of indices do.
         """
-        if self.cl and result.dtype.itemsize == dtype.itemsize:
+        if is_on_device(result) and result.dtype.itemsize == dtype.itemsize:
             buffer = self._adopt(result, result.size, dtype)
             self.in_place.append(buffer)
             return buffer
+        if self.is_direct(result, dtype):
+            return self.native.lend_mut(_bytes(result), _code(dtype))
         return self.scratch(result.size, dtype)
 
     def deliver(self, buffer: _native.Buffer, result: Array) -> None:

@@ -41,8 +41,8 @@ def test_importing_loads_nothing_heavy(workdir):
     workdir.python("""
         import sys, clamber
         assert "numpy" not in sys.modules
-        clamber.sum
-        assert not {"scipy", "sklearn", "sympy", "pyopencl"} & set(sys.modules)
+        clamber.sum, clamber.KnnIndex
+        assert not {"scipy", "sklearn", "sympy", "pyopencl", "dask"} & set(sys.modules)
     """)
 
 

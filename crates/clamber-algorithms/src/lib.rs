@@ -7,6 +7,7 @@ mod bfs;
 mod builder;
 mod compact;
 mod engine;
+pub mod host;
 mod knn;
 mod number;
 mod reduce;
@@ -20,11 +21,11 @@ pub use builder::{File, GroupedKernel, Kernels, ProgramBuilder};
 pub use compact::{compact, filter};
 pub use engine::Engine;
 pub use knn::{
-    Coordinate, DeviceNeighbors, KnnError, KnnIndex, KnnMethod, KnnOptions, NO_NEIGHBOR, Neighbors,
-    RadiusNeighbors,
+    Coordinate, DeviceNeighbors, KnnError, KnnIndex, KnnMethod, KnnMetric, KnnOptions, NO_NEIGHBOR,
+    Neighbors, RadiusNeighbors,
 };
 pub use number::Number;
-pub use reduce::{argmax, argmin, max, min, reduce, sum};
+pub use reduce::{Total, argmax, argmin, max, min, reduce, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{sort, sort_pairs};
 pub use top_k::{TopK, bottom_k, top_k};

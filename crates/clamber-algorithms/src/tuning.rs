@@ -81,11 +81,31 @@ tuning_table! {
     /// The smallest k for which queries are ranked one at a time.
     knn_ranked_k "knn.ranked_k": 1 << 14, 1 << 14;
 
+    /// The most dimensions that points may fill locally for a tree to be tried.
+    tree_intrinsic "tree.intrinsic": 11, 18;
+    /// The pairs that brute force tests in the time that the tree takes for `width` points, where
+    /// dimensions are many.
+    tree_vector_pairs "tree.vector_pairs": 2600, 400;
+    /// What a pair costs brute force besides its products, in dimensions.
+    brute_overhead "brute.overhead": 100, 8;
+
+    /// The most dimensions in which points are ordered along a curve, and not by splits. Up to 8.
+    tree_curve_dimensions "tree.curve_dimensions": 4, 4;
+    /// The work-items that choose one split's axis.
+    tree_split_team "tree.split_team": 32, 1;
+    /// The most dimensions in which one work-item searches alone.
+    tree_solo_dimensions "tree.solo_dimensions": 10, 0;
+    /// The coordinates for each member of a team in more.
+    tree_share "tree.share": 4, 1;
+    /// The largest team. More than 1 needs NVIDIA's shuffles.
+    tree_team "tree.team": 32, 1;
+    /// The most coordinates of one work-item for which loops over them are written out.
+    tree_unrolled "tree.unrolled": 32, 16;
     /// Points in a leaf: a multiple of `width`, up to 32.
     tree_leaf "tree.leaf": 16, 32;
     /// Bits in the curve's first keys.
     tree_key_bits "tree.key_bits": 48, 32;
-    /// The work-group size of the search.
+    /// The queries in a work-group of the search.
     tree_group "tree.group": 64, 64;
     /// Leaves that a work-item gathers before visiting them; at least `width`.
     tree_queue "tree.queue": 16, 0;
@@ -96,20 +116,32 @@ tuning_table! {
     /// KiB of local memory for a work-group's heaps, which hold a larger k.
     tree_heap_kib "tree.heap_kib": 16, 0;
 
-    /// Queries per work-item of the prefilter.
+    /// Queries per work-item of the portable prefilter.
     brute_queries "brute.queries": 8, 16;
-    /// The work-group size of the prefilter.
+    /// Its work-group size.
     brute_group "brute.group": 64, 1;
-    /// Words of the prefilter's output that a work-item writes per query: a multiple of 4.
-    brute_span "brute.span": 16, 8;
-    /// Work-items that share one point when staging, or one query when refining.
+    /// Points that a work-group of the prefilter takes: a multiple of 128.
+    brute_span "brute.span": 1024, 256;
+    /// The work-group size of staging. The rows that its teams take must divide a tile.
+    brute_stage_group "brute.stage_group": 256, 16;
+    /// Work-items that share one point when staging: a power of two.
+    brute_stage_team "brute.stage_team": 8, 1;
+    /// Work-items that share one query when refining.
     brute_team "brute.team": 32, 1;
-    /// How many times longer each chunk of points is than all before it.
+    /// The most that do so for long rows.
+    brute_largest_team "brute.largest_team": 128, 1;
+    /// The most work-items that share one exact score: a power of two.
+    brute_parts "brute.parts": 8, 1;
+    /// How many times longer each chunk of points is than all before it, at most.
     brute_growth "brute.growth": 3, 1;
     /// MiB for the prefilter's output.
     brute_prefilter_mib "brute.prefilter_mib": 256, 8;
-    /// 1 to multiply on NVIDIA's matrix units where there are any.
+    /// 1 to multiply on NVIDIA's matrix units.
     brute_matrix_units "brute.matrix_units": 1, 0;
+    /// The fewest points that are rounded to bytes first, or 0 for never.
+    brute_byte_points "brute.byte_points": 1 << 15, 0;
+    /// The pairs on which bytes save the time that one exact score takes.
+    brute_score_pairs "brute.score_pairs": 600, 0;
 
     /// The work-group size of a graph search: a power of two.
     bfs_group "bfs.group": 256, 1;
@@ -200,8 +232,19 @@ impl Tuning {
 
     /// The GPU kernels, whatever `device` is.
     pub fn gpu(device: &Device) -> Self {
-        if has_warps(device) {
+        let arch = internal::nvidia_arch(device).unwrap_or(0);
+        if arch >= MATRIX_ARCH {
             return Self::GPU;
+        }
+        let scalar = Self {
+            brute_matrix_units: 0,
+            brute_byte_points: 0,
+            tree_vector_pairs: 400,
+            brute_overhead: 4,
+            ..Self::GPU
+        };
+        if arch >= WARP_ARCH {
+            return scalar;
         }
         // Within the 32 KiB of local memory that every such GPU has, and the usual 256 work-items.
         Self {
@@ -215,12 +258,13 @@ impl Tuning {
             bfs_items: 4,
             score_group: 64,
             score_vectors: 2,
-            ..Self::GPU
+            tree_team: 1,
+            ..scalar
         }
     }
 }
 
-/// Whether `group.h` takes its PTX path.
-fn has_warps(device: &Device) -> bool {
-    internal::nvidia_arch(device).is_some_and(|arch| arch >= 70)
-}
+/// The first NVIDIA architecture on which `group.h` takes its PTX path.
+const WARP_ARCH: u32 = 70;
+/// The first with the matrix instructions of `knn/brute/matrix.cl`.
+const MATRIX_ARCH: u32 = 80;

@@ -33,6 +33,34 @@ impl DeviceChoice {
     }
 }
 
+#[derive(clap::Args)]
+pub struct DeviceChoices {
+    /// An index from `clamber devices`, `gpu`, `cpu` or part of a name; repeat it, or list indices
+    /// as in 0,1, to use several [default: CLAMBER_DEVICE, else the best GPU, else a CPU]
+    #[arg(long)]
+    device: Vec<String>,
+}
+
+impl DeviceChoices {
+    /// At least one.
+    pub fn open(&self) -> Result<Vec<Device>> {
+        // A name may have a comma of its own.
+        let is_list = |text: &str| text.split(',').all(|it| it.trim().parse::<usize>().is_ok());
+        let mut selectors = Vec::new();
+        for text in &self.device {
+            match is_list(text) {
+                true => selectors.extend(text.split(',').map(|it| Some(it.to_owned()))),
+                false => selectors.push(Some(text.clone())),
+            }
+        }
+        selectors.resize(selectors.len().max(1), None);
+        (selectors
+            .into_iter()
+            .map(|device| DeviceChoice { device }.open()))
+        .collect()
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let devices = clamber::devices()?;
     let text = if arguments.json {

@@ -10,6 +10,7 @@ mod error;
 mod fork;
 pub mod in_flight;
 mod memory;
+mod pinned;
 mod program;
 mod queue;
 mod quirks;
@@ -23,7 +24,8 @@ pub use environment::{
     note_compiler_settings,
 };
 pub use error::{Code, Error, Result};
-pub use memory::{Memory, MemoryInfo, PinnedMemory};
+pub use memory::{Memory, MemoryInfo};
+pub use pinned::PinnedMemory;
 pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
 pub use quirks::{

@@ -1,12 +1,12 @@
 //! Untyped device memory.
 
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use opencl_sys::*;
 
 use crate::api::{call, create, handle, query, value};
-use crate::{Context, DeviceId, Queue, Result};
+use crate::{Context, Result};
 
 handle! {
     /// A memory object.
@@ -34,7 +34,23 @@ impl Memory {
         Self::with_flags(context, bytes, CL_MEM_READ_WRITE)
     }
 
-    fn with_flags(context: &Context, bytes: usize, flags: cl_mem_flags) -> Result<Self> {
+    /// A buffer whose contents are `host`, which must not be empty. A driver may work on a copy, so
+    /// what kernels write is in `host` only once the buffer has been [read](crate::Queue::read) to it.
+    ///
+    /// # Safety
+    /// `host` must outlive the buffer and its commands. Nothing else may write to it meanwhile, nor
+    /// read it unless `is_read_only`.
+    pub unsafe fn wrap(context: &Context, host: *mut [u8], is_read_only: bool) -> Result<Self> {
+        let access = match is_read_only {
+            true => CL_MEM_READ_ONLY,
+            false => CL_MEM_READ_WRITE,
+        };
+        let flags = access | CL_MEM_USE_HOST_PTR;
+        // SAFETY: the context is live, and the caller vouches for the memory.
+        unsafe { create!(clCreateBuffer(context.0, flags, host.len(), host.cast())) }.map(Self)
+    }
+
+    pub(crate) fn with_flags(context: &Context, bytes: usize, flags: cl_mem_flags) -> Result<Self> {
         // SAFETY: the context is live, and no host memory is lent.
         unsafe { create!(clCreateBuffer(context.0, flags, bytes, null_mut())) }.map(Self)
     }
@@ -66,90 +82,5 @@ impl Memory {
                 host_address,
             })
         }
-    }
-}
-
-/// Page-locked host memory, which OpenCL hands out as a mapped buffer.
-#[derive(Debug)]
-pub struct PinnedMemory {
-    memory: Memory,
-    queue: Queue,
-    address: *mut u8,
-    bytes: usize,
-}
-
-// SAFETY: the mapping is ordinary memory, reached only through `&mut self`.
-unsafe impl Send for PinnedMemory {}
-
-impl PinnedMemory {
-    /// Allocates and maps `bytes`, which must not be 0.
-    pub fn new(context: &Context, device: DeviceId, bytes: usize) -> Result<Self> {
-        let queue = Queue::new(context, device)?;
-        let memory = Memory::with_flags(context, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)?;
-        let access = CL_MAP_READ | CL_MAP_WRITE;
-        // SAFETY: the whole buffer is mapped by a blocking call, so all of it can be written.
-        let address = unsafe {
-            let address = create!(clEnqueueMapBuffer(
-                queue.0,
-                memory.0,
-                CL_TRUE,
-                access,
-                0,
-                bytes,
-                0,
-                null(),
-                null_mut()
-            ))?;
-            address.write_bytes(0, bytes);
-            address.cast()
-        };
-        Ok(Self {
-            memory,
-            queue,
-            address,
-            bytes,
-        })
-    }
-
-    /// The memory.
-    pub fn as_mut_slice(&mut self) -> &mut [u8] {
-        // SAFETY: the mapping is initialised, and lasts until `drop`.
-        unsafe { std::slice::from_raw_parts_mut(self.address, self.bytes) }
-    }
-}
-
-impl Drop for PinnedMemory {
-    fn drop(&mut self) {
-        let (queue, memory, address) = (self.queue.0, self.memory.0, self.address.cast());
-        // SAFETY: this undoes the mapping that `new` made, and no slice of it outlives `self`.
-        let _ = unsafe {
-            call!(clEnqueueUnmapMemObject(
-                queue,
-                memory,
-                address,
-                0,
-                null(),
-                null_mut()
-            ))
-        };
-        let _ = self.queue.finish();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pinned_memory_receives_a_read() -> Result<()> {
-        let device = crate::devices()?[0].0;
-        let context = Context::new(device)?;
-        let queue = Queue::new(&context, device)?;
-        let memory = Memory::new(&context, 4)?;
-        queue.write(&memory, 0, &[1, 2, 3, 4])?;
-        let mut pinned = PinnedMemory::new(&context, device, 5)?;
-        queue.read(&memory, 1, &mut pinned.as_mut_slice()[..3])?;
-        assert_eq!(pinned.as_mut_slice(), [2, 3, 4, 0, 0]);
-        Ok(())
     }
 }

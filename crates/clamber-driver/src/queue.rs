@@ -1,6 +1,7 @@
 //! Command queues and events. The driver checks every range against its buffer.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
@@ -105,6 +106,19 @@ impl Queue {
 
     /// Copies from the device, and returns once `data` is filled.
     pub fn read(&self, from: &Memory, offset: usize, data: &mut [u8]) -> Result<()> {
+        // SAFETY: the layouts are the same, and the driver writes only initialised bytes.
+        self.read_uninit(from, offset, unsafe {
+            &mut *(&raw mut *data as *mut [MaybeUninit<u8>])
+        })
+    }
+
+    /// As [`read`](Self::read), into memory that has no contents yet.
+    pub fn read_uninit(
+        &self,
+        from: &Memory,
+        offset: usize,
+        data: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
         let (bytes, data) = (data.len(), data.as_mut_ptr().cast());
         // SAFETY: the call blocks, so the borrow covers the driver's use of `data`.
         unsafe {
@@ -208,12 +222,17 @@ impl Queue {
         unsafe { call!(clEnqueueBarrierWithWaitList(self.0, 0, null(), null_mut())) }
     }
 
-    /// Makes later commands wait for all that `other` holds now.
-    pub fn wait_for(&self, other: &Queue) -> Result<()> {
+    /// An event that completes after all earlier commands.
+    pub fn marker(&self) -> Result<Event> {
         let mut marker = null_mut();
         // SAFETY: the queue is live.
-        unsafe { call!(clEnqueueMarkerWithWaitList(other.0, 0, null(), &mut marker))? };
-        let marker = Event(marker);
+        unsafe { call!(clEnqueueMarkerWithWaitList(self.0, 0, null(), &mut marker))? };
+        Ok(Event(marker))
+    }
+
+    /// Makes later commands wait for all that `other` holds now.
+    pub fn wait_for(&self, other: &Queue) -> Result<()> {
+        let marker = other.marker()?;
         // An event may be awaited by another queue only once its own has been flushed.
         other.flush()?;
         // SAFETY: the queue is live, and the list holds one live event.

@@ -25,7 +25,11 @@ pub enum Any {
 }
 
 #[pyclass(module = "clamber._native")]
-pub struct Buffer(pub Any);
+pub struct Buffer(
+    pub Any,
+    /// The NumPy array that was lent to it, which is dropped second.
+    pub Option<Py<PyAny>>,
+);
 
 /// An element type that a [`Buffer`] can have.
 pub trait Dtype: Element {
@@ -46,7 +50,7 @@ macro_rules! dtypes {
             const CODE: &str = $code;
 
             fn erase(buffer: Typed<Self>) -> Buffer {
-                Buffer(Any::$variant(buffer))
+                Buffer(Any::$variant(buffer), None)
             }
 
             fn typed(buffer: &Buffer) -> Result<&Typed<Self>> {
@@ -71,17 +75,18 @@ dtypes! {
     I64 i64 "i8", U64 u64 "u8", F32 f32 "f4", F64 f64 "f8",
 }
 
-/// Makes a [`Buffer`] from an expression, whose element type is inferred from a dtype's code.
-macro_rules! of_dtype {
-    ($code:expr, $make:expr) => {
-        of_dtype!($code, $make, i8 u8 i16 u16 i32 u32 i64 u64 f32 f64)
+/// Evaluates `$body` with `$name` as the type that has a dtype's code.
+macro_rules! with_dtype {
+    ($code:expr, $name:ident => $body:expr) => {
+        with_dtype!($code, $name => $body, i8 u8 i16 u16 i32 u32 i64 u64 f32 f64)
     };
-    ($code:expr, $make:expr, $($rust:ident)*) => {
+    ($code:expr, $name:ident => $body:expr, $($rust:ident)*) => {
         match $code {
             $(<$rust as $crate::buffer::Dtype>::CODE => {
-                <$rust as $crate::buffer::Dtype>::erase($make)
+                type $name = $rust;
+                $body
             })*
-            _ => return Err($crate::buffer::unsuitable()),
+            _ => Err($crate::buffer::unsuitable()),
         }
     };
 }
@@ -111,7 +116,22 @@ macro_rules! each_number {
     };
 }
 
-pub(crate) use {each, of_dtype};
+pub(crate) use {each, with_dtype};
+
+/// The elements of an array that Python passes as bytes.
+pub fn elements<T: Element>(bytes: &[u8]) -> Result<&[T]> {
+    match bytes {
+        [] => Ok(&[]),
+        _ => bytemuck::try_cast_slice(bytes).map_err(Failure::value),
+    }
+}
+
+pub fn elements_mut<T: Element>(bytes: &mut [u8]) -> Result<&mut [T]> {
+    match bytes {
+        [] => Ok(&mut []),
+        _ => bytemuck::try_cast_slice_mut(bytes).map_err(Failure::value),
+    }
+}
 
 fn engine<T>(buffer: &Typed<T>) -> Engine {
     Engine::new(buffer.device())
@@ -141,15 +161,7 @@ impl Buffer {
     /// Downloads as many elements as fill `data`.
     fn read(&self, py: Python, mut data: PyReadwriteArray1<u8>) -> Result<()> {
         let bytes = data.as_slice_mut()?;
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        py.detach(|| {
-            each!(&self.0, it => {
-                let elements = bytemuck::try_cast_slice_mut(bytes).map_err(Failure::value)?;
-                Ok(it.read(0, elements)?)
-            })
-        })
+        py.detach(|| each!(&self.0, it => Ok(it.read(0, elements_mut(bytes)?)?)))
     }
 
     fn sum(&self, py: Python) -> Result<Py<PyAny>> {

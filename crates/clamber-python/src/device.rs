@@ -1,13 +1,14 @@
 //! Opening devices, and making buffers on them.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clamber_runtime::{DeviceKind, internal};
-use numpy::PyReadonlyArray1;
+use numpy::{PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
-use crate::buffer::{Buffer, of_dtype};
-use crate::error::{Failure, Result};
+use crate::buffer::{Buffer, Dtype, elements, elements_mut, with_dtype};
+use crate::error::Result;
 
 #[pyclass(frozen, weakref, module = "clamber._native")]
 pub struct Device(pub clamber_runtime::Device);
@@ -56,25 +57,55 @@ impl Device {
     }
 
     fn empty(&self, py: Python, length: usize, dtype: &str) -> Result<Buffer> {
-        py.detach(|| Ok(of_dtype!(dtype, internal::scratch(&self.0, length)?)))
+        py.detach(|| with_dtype!(dtype, T => Ok(T::erase(internal::scratch(&self.0, length)?))))
     }
 
     fn upload(&self, py: Python, data: PyReadonlyArray1<u8>, dtype: &str) -> Result<Buffer> {
         let bytes = data.as_slice()?;
-        py.detach(|| {
-            Ok(of_dtype!(dtype, {
-                let elements = bytemuck::try_cast_slice(bytes).map_err(Failure::value)?;
-                self.0.upload(elements)?
-            }))
-        })
+        py.detach(|| with_dtype!(dtype, T => Ok(T::erase(self.0.upload(elements(bytes)?)?))))
+    }
+
+    /// Whether kernels work on a NumPy array of this size in place.
+    fn wraps(&self, bytes: usize) -> bool {
+        internal::wraps(&self.0, bytes)
+    }
+
+    /// A buffer for kernels to read, which may be the array's own memory.
+    fn lend(&self, py: Python, data: PyReadonlyArray1<u8>, dtype: &str) -> Result<Buffer> {
+        let bytes = data.as_slice()?;
+        let buffer = py.detach(|| {
+            with_dtype!(dtype, T => {
+                // SAFETY: the buffer keeps the array alive, and the caller waits for the device
+                // before the user can change it. A CPU's kernels take users' arrays at any alignment.
+                Ok(T::erase(unsafe { internal::lend(&self.0, elements(bytes)?)? }))
+            })
+        })?;
+        Ok(Buffer(buffer.0, Some(data.as_any().clone().unbind())))
+    }
+
+    /// The same for kernels to write. It is then read into the array.
+    fn lend_mut(&self, py: Python, mut data: PyReadwriteArray1<u8>, dtype: &str) -> Result<Buffer> {
+        let bytes = data.as_slice_mut()?;
+        let buffer = py.detach(|| {
+            with_dtype!(dtype, T => {
+                // SAFETY: as in `lend`.
+                Ok(T::erase(unsafe { internal::lend_mut(&self.0, elements_mut(bytes)?)? }))
+            })
+        })?;
+        Ok(Buffer(buffer.0, Some(data.as_any().clone().unbind())))
     }
 
     fn adopt_buffer(&self, memory: usize, length: usize, dtype: &str) -> Result<Buffer> {
-        Ok(of_dtype!(dtype, {
+        with_dtype!(dtype, T => {
             // SAFETY: the caller holds the PyOpenCL array that has this handle, has ordered this
             // queue after its events, and writes only to results or from its own copies.
-            unsafe { self.0.adopt_buffer(memory as _, length)? }
-        }))
+            Ok(T::erase(unsafe { self.0.adopt_buffer(memory as _, length)? }))
+        })
+    }
+
+    /// Moves arrays as for a discrete GPU, in pieces of this size, for tests.
+    fn stage_transfers(&self, piece_bytes: NonZeroUsize) {
+        internal::set_route(&self.0, internal::Route::Staged, piece_bytes.get());
     }
 
     fn finish(&self, py: Python) -> Result<()> {

@@ -15,6 +15,7 @@ mod knn;
 mod model;
 mod search;
 mod signals;
+mod stream;
 mod view;
 
 #[pyo3::pymodule]
@@ -36,6 +37,7 @@ mod _native {
         knn::Knn,
         model::Model,
         search::{Search, constant_model},
+        stream::{scan, sum, wide_sum},
         view::assign,
     };
 }

@@ -2,7 +2,7 @@
 
 use clamber_algorithms::{Engine, ProgramBuilder, cl};
 use clamber_runtime::vector::Long8;
-use clamber_runtime::{Device, Element, Launch};
+use clamber_runtime::{Device, Element, Launch, internal};
 use pyo3::prelude::*;
 
 use crate::buffer::{Buffer, Typed, each};
@@ -67,9 +67,12 @@ impl Plan {
         }
     }
 
+    fn count(&self) -> usize {
+        self.lengths.iter().product::<i64>() as usize
+    }
+
     fn run(&self, to: &mut Buffer, from: &Buffer) -> Result<()> {
-        let count = self.lengths.iter().product::<i64>() as usize;
-        if count == 0 {
+        if self.count() == 0 {
             return Ok(());
         }
         if self.lengths.len() > MAX_AXES {
@@ -81,20 +84,56 @@ impl Plan {
         if !fits(&self.to, to) || !fits(&self.from, from) {
             return Err(Failure::value("an array reaches outside its buffer"));
         }
-        let engine = Engine::new(each!(&to.0, it => it.device()));
+        let device = each!(&to.0, it => it.device().clone());
+        let to: &mut dyn Operand = each!(&mut to.0, it => it);
+        let from: &dyn Operand = each!(&from.0, it => it);
+        // SAFETY: both views are within their buffers.
+        unsafe { self.launch(&device, to, from)? };
+        Ok(())
+    }
+
+    /// # Safety
+    /// Both views must be within their buffers.
+    unsafe fn launch(
+        &self,
+        device: &Device,
+        to: &mut dyn Operand,
+        from: &dyn Operand,
+    ) -> clamber_runtime::Result<()> {
+        let (engine, count) = (Engine::new(device), self.count());
         let is_dense = self.to.steps == [1] && self.from.steps == [1];
-        let builder = program(&engine, each!(&to.0, it => c_name(it)), is_dense)
-            .define("FROM", each!(&from.0, it => c_name(it)))
+        let builder = program(&engine, to.c_name(), is_dense)
+            .define("FROM", from.c_name())
             .define("RANK", self.lengths.len())
             .flag("HAS_CEILING", self.ceiling.is_some());
         let kernel = builder.file(cl!("view.cl")).build()?.get("assign")?;
         let launch = kernel.items(count.div_ceil(items(&engine)));
-        let launch = place(each!(&from.0, it => launch.arg(it)), &self.from);
-        let launch = place(each!(&mut to.0, it => launch.arg(it)), &self.to);
+        let launch = place(from.as_source(launch), &self.from);
+        let launch = place(to.as_target(launch), &self.to);
         let launch = launch.arg(vector(&self.lengths)).arg(count as u64);
-        // SAFETY: both views are within their buffers, and work-items past the count do nothing.
-        unsafe { launch.arg(self.ceiling.unwrap_or(0)).run()? };
-        Ok(())
+        // SAFETY: the caller's promise, and work-items past the count do nothing.
+        unsafe { launch.arg(self.ceiling.unwrap_or(0)).run() }
+    }
+}
+
+/// A buffer of any element type, as an argument.
+trait Operand {
+    fn c_name(&self) -> String;
+    fn as_source<'a>(&'a self, launch: Launch<'a>) -> Launch<'a>;
+    fn as_target<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a>;
+}
+
+impl<T: Element> Operand for Typed<T> {
+    fn c_name(&self) -> String {
+        T::type_name()
+    }
+
+    fn as_source<'a>(&'a self, launch: Launch<'a>) -> Launch<'a> {
+        launch.arg(self)
+    }
+
+    fn as_target<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a> {
+        launch.arg(self)
     }
 }
 
@@ -106,10 +145,6 @@ fn vector(values: &[i64]) -> Long8 {
     Long8::new(std::array::from_fn(|at| {
         values.get(at).copied().unwrap_or(0)
     }))
-}
-
-fn c_name<T: Element>(_: &Typed<T>) -> String {
-    T::type_name().to_string()
 }
 
 /// The elements of one work-item. A CPU's compiler vectorises across work-items instead.
@@ -144,11 +179,20 @@ pub fn assign(
     py.detach(|| plan.run(to, from))
 }
 
+/// A copy of `from` in another type.
+pub fn converted<F: Element, T: Element>(from: &Typed<F>) -> clamber_runtime::Result<Typed<T>> {
+    let mut to = internal::scratch(from.device(), from.len())?;
+    let plan = Plan::new(&[from.len() as i64], (0, &[1]), (0, &[1]));
+    // SAFETY: each view is the whole of its buffer.
+    unsafe { plan.launch(from.device(), &mut to, from)? };
+    Ok(to)
+}
+
 /// The numbers from 0 up to `length`.
 pub fn counting<T: Element>(device: &Device, length: usize) -> Result<Typed<T>> {
     let engine = Engine::new(device);
     let mut numbers = engine.scratch::<T>(length)?;
-    let builder = program(&engine, c_name(&numbers), true).file(cl!("view.cl"));
+    let builder = program(&engine, T::type_name(), true).file(cl!("view.cl"));
     let kernel = builder.build()?.get("count_up")?;
     let launch = kernel.items(length.div_ceil(items(&engine)));
     // SAFETY: work-items write their own elements, up to the length.

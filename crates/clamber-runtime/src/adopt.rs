@@ -87,6 +87,7 @@ impl Device {
             capacity: info.bytes,
             is_shared: true.into(),
             is_read_only: info.is_read_only,
+            lent_address: None,
         };
         Ok(Buffer {
             device: self.clone(),

@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicBool;
 
 use clamber_driver::Memory;
 
 use crate::pool::size_class;
+use crate::transfer::{append_with, as_uninit, bytes_of_uninit};
 use crate::{Device, Element, Error, Result};
 
 /// The most that one fill command covers, so that a driver's 32-bit counter cannot wrap.
@@ -33,6 +35,8 @@ pub(crate) struct Storage {
     /// Whether code outside Clamber may hold the handle, which rules out reuse.
     pub is_shared: AtomicBool,
     pub is_read_only: bool,
+    /// Where the host memory is that it wraps. Its lender waits for the buffer to be dropped.
+    pub lent_address: Option<usize>,
 }
 
 impl Storage {
@@ -57,6 +61,7 @@ impl Storage {
             capacity,
             is_shared: false.into(),
             is_read_only: false,
+            lent_address: None,
         })
     }
 }
@@ -91,8 +96,8 @@ impl<T> Buffer<T> {
         self.len * size_of::<T>()
     }
 
-    /// The memory and byte offset of a range of elements, or `None` for an empty range.
-    fn locate(&self, offset: usize, count: usize) -> Result<Option<(&Memory, usize)>> {
+    /// The storage and byte offset of a range of elements, or `None` for an empty range.
+    fn locate(&self, offset: usize, count: usize) -> Result<Option<(&Storage, usize)>> {
         if offset > self.len || count > self.len - offset {
             return Err(Error::OutOfBounds {
                 offset,
@@ -101,12 +106,21 @@ impl<T> Buffer<T> {
             });
         }
         let storage = self.storage().filter(|_| count > 0);
-        Ok(storage.map(|storage| (&storage.memory, offset * size_of::<T>())))
+        Ok(storage.map(|storage| (storage, offset * size_of::<T>())))
     }
 }
 
 impl<T: Element> Buffer<T> {
     pub(crate) fn unfilled(device: &Device, len: usize) -> Result<Self> {
+        Self::with_storage(device, len, |bytes| Storage::allocate(device, bytes))
+    }
+
+    /// `make` is given a number of bytes that the device allows.
+    pub(crate) fn with_storage(
+        device: &Device,
+        len: usize,
+        make: impl FnOnce(usize) -> Result<Storage>,
+    ) -> Result<Self> {
         let bytes = len as u128 * size_of::<T>() as u128;
         let limit = device.info().max_allocation.min(isize::MAX as u64);
         if bytes > limit.into() {
@@ -116,9 +130,7 @@ impl<T: Element> Buffer<T> {
                 limit,
             });
         }
-        let storage = (bytes > 0)
-            .then(|| Storage::allocate(device, bytes as usize))
-            .transpose()?;
+        let storage = (bytes > 0).then(|| make(bytes as usize)).transpose()?;
         Ok(Self {
             device: device.clone(),
             storage,
@@ -127,11 +139,26 @@ impl<T: Element> Buffer<T> {
         })
     }
 
+    /// The same bytes as elements of another type.
+    pub(crate) fn cast<U: Element>(mut self) -> Buffer<U> {
+        Buffer {
+            device: self.device.clone(),
+            len: self.bytes().checked_div(size_of::<U>()).unwrap_or(0),
+            storage: self.storage.take(),
+            element: PhantomData,
+        }
+    }
+
     /// Downloads every element.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut data = bytemuck::zeroed_vec(self.len);
-        self.read(0, &mut data)?;
+        let mut data = Vec::with_capacity(self.len);
+        self.append_to(&mut data)?;
         Ok(data)
+    }
+
+    pub(crate) fn append_to(&self, data: &mut Vec<T>) -> Result<()> {
+        // SAFETY: a read that succeeds fills its target.
+        unsafe { append_with(data, self.len, |room| self.read_uninit(0, room)) }
     }
 
     /// Downloads one element.
@@ -143,22 +170,27 @@ impl<T: Element> Buffer<T> {
 
     /// Downloads `data.len()` elements, starting at `offset`.
     pub fn read(&self, offset: usize, data: &mut [T]) -> Result<()> {
-        if let Some((memory, offset)) = self.locate(offset, data.len())? {
-            let shared = &self.device.0;
-            shared.read(memory, offset, bytemuck::cast_slice_mut(data))?;
-            shared.metrics.downloads.add(1);
-            shared.metrics.bytes_downloaded.add(size_of_val(data));
+        // SAFETY: a read writes only initialised bytes.
+        self.read_uninit(offset, unsafe { as_uninit(data) })
+    }
+
+    pub(crate) fn read_uninit(&self, offset: usize, data: &mut [MaybeUninit<T>]) -> Result<()> {
+        if let Some((storage, offset)) = self.locate(offset, data.len())? {
+            let (shared, data) = (&self.device.0, bytes_of_uninit(data));
+            shared.read(&storage.memory, offset, data)?;
+            if storage.lent_address != Some(data.as_ptr().addr()) {
+                shared.metrics.count_download(data.len());
+            }
         }
         Ok(())
     }
 
     /// Uploads `data` to the elements starting at `offset`.
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<()> {
-        if let Some((memory, offset)) = self.locate(offset, data.len())? {
+        if let Some((storage, offset)) = self.locate(offset, data.len())? {
             let shared = &self.device.0;
-            shared.submit(|queue| queue.write(memory, offset, bytemuck::cast_slice(data)))?;
-            shared.metrics.uploads.add(1);
-            shared.metrics.bytes_uploaded.add(size_of_val(data));
+            shared.write(&storage.memory, offset, bytemuck::cast_slice(data))?;
+            shared.metrics.count_upload(size_of_val(data));
         }
         Ok(())
     }
@@ -208,9 +240,13 @@ fn fill_pattern(value: &[u8]) -> Option<&[u8]> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if let Some(mut storage) = self.storage.take()
-            && !*storage.is_shared.get_mut()
-        {
+        let Some(mut storage) = self.storage.take() else {
+            return;
+        };
+        if storage.lent_address.is_some() {
+            // A failure is for the next command to report.
+            let _ = self.device.finish();
+        } else if !*storage.is_shared.get_mut() {
             self.device.0.pool.give(storage.capacity, storage.memory);
         }
     }

@@ -3,14 +3,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use clamber_driver::{self as driver, Event, Grid, Memory, PinnedMemory, Queue, in_flight};
-use parking_lot::Mutex;
+use clamber_driver::{self as driver, Event, Grid, Queue, in_flight};
 
 use crate::Result;
 use crate::device::Shared;
-
-/// Reads up to this size are staged in pinned memory, on drivers that prefer it.
-const PINNED_BYTES: usize = 16 << 10;
 
 pub(crate) struct Commands {
     pub queue: Queue,
@@ -19,7 +15,6 @@ pub(crate) struct Commands {
     /// For timed launches and probes. The main queue then needs no profiling, which costs time
     /// and which an adopted queue may lack.
     side_queue: OnceLock<Queue>,
-    pinned: Mutex<Option<PinnedMemory>>,
 }
 
 impl Commands {
@@ -28,7 +23,6 @@ impl Commands {
             is_out_of_order: queue.is_out_of_order()?,
             queue,
             side_queue: OnceLock::new(),
-            pinned: Mutex::default(),
         })
     }
 }
@@ -77,24 +71,6 @@ impl Shared {
             }
             outcome => Ok(outcome?),
         }
-    }
-
-    pub fn read(&self, memory: &Memory, offset: usize, data: &mut [u8]) -> Result<()> {
-        if self.quirks.prefers_pinned_reads
-            && data.len() <= PINNED_BYTES
-            && let Some(mut pinned) = self.commands.pinned.try_lock()
-        {
-            if pinned.is_none() {
-                *pinned = PinnedMemory::new(&self.context, self.id, PINNED_BYTES).ok();
-            }
-            if let Some(pinned) = pinned.as_mut() {
-                let staging = &mut pinned.as_mut_slice()[..data.len()];
-                self.submit(|queue| queue.read(memory, offset, staging))?;
-                data.copy_from_slice(staging);
-                return Ok(());
-            }
-        }
-        self.submit(|queue| queue.read(memory, offset, data))
     }
 
     pub fn side_queue(&self) -> Result<&Queue> {
@@ -148,21 +124,6 @@ impl Shared {
 mod tests {
     use super::*;
     use crate::Device;
-
-    #[test]
-    fn small_reads_may_pass_through_pinned_memory() -> Result<()> {
-        let mut device = Device::open()?;
-        Arc::get_mut(&mut device.0)
-            .unwrap()
-            .quirks
-            .prefers_pinned_reads = true;
-        let data = Vec::from_iter(0..PINNED_BYTES as u32);
-        let buffer = device.upload(&data)?;
-        assert_eq!((buffer.get(5)?, buffer.get(9)?), (5, 9));
-        assert!(device.0.commands.pinned.lock().is_some());
-        assert_eq!(buffer.to_vec()?, data);
-        Ok(())
-    }
 
     #[test]
     fn running_out_of_memory_empties_the_pool_and_retries_once() -> Result<()> {

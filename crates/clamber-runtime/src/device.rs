@@ -15,6 +15,7 @@ use crate::metrics::{Metrics, Timeline};
 use crate::pool::Pool;
 use crate::program::{Compiled, Reuse};
 use crate::select::{choose, devices};
+use crate::transfer::Transfers;
 use crate::{Buffer, Counters, DeviceInfo, Element, Error, KernelTime, Program, Result, Source};
 
 /// An OpenCL device, with the context and the queue that Clamber uses on it.
@@ -27,6 +28,7 @@ pub struct Device(pub(crate) Arc<Shared>);
 /// Nothing in here may hold a [`Device`], which would keep it alive for ever.
 pub(crate) struct Shared {
     pub commands: Commands,
+    pub transfers: Transfers,
     pub pool: Pool,
     pub metrics: Metrics,
     pub timeline: Timeline,
@@ -76,6 +78,7 @@ impl Device {
         }
         Ok(Self(Arc::new(Shared {
             commands: Commands::new(queue)?,
+            transfers: Transfers::for_device(&info),
             pool: Pool::for_device(&info),
             metrics: Metrics::default(),
             timeline: Timeline::default(),
@@ -121,8 +124,10 @@ impl Device {
         Ok(self.0.commands.queue.finish()?)
     }
 
-    /// Gives the driver back the memory of dropped buffers, which is otherwise kept for reuse.
+    /// Gives the driver back the memory of dropped buffers and the pinned memory of large transfers,
+    /// which are otherwise kept for reuse.
     pub fn release_unused_memory(&self) {
+        self.0.transfers.unpin();
         self.0.pool.clear();
     }
 

@@ -7,11 +7,28 @@ pub use clamber_clc::{tokens, without_comments};
 
 use crate::program::{Compiled, Reuse};
 pub use crate::source::HEADERS;
+pub use crate::transfer::{Route, append_with, as_uninit, lend, lend_mut, stream, wraps};
 use crate::{Buffer, BuildPool, Device, Element, Error, Program, Result, Source};
 
 /// A buffer whose contents are unspecified, which saves the fill.
 pub fn scratch<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>> {
     Buffer::unfilled(device, len)
+}
+
+/// Downloads `buffer` to the end of `data`.
+pub fn append<T: Element>(buffer: &Buffer<T>, data: &mut Vec<T>) -> Result<()> {
+    buffer.append_to(data)
+}
+
+/// Makes host arrays take another route than the device's own, in pieces of `piece_bytes`, for
+/// tests and benchmarks.
+pub fn set_route(device: &Device, route: Route, piece_bytes: usize) {
+    device.0.transfers.set_policy(route, piece_bytes);
+}
+
+/// The pinned memory that `device` keeps for large transfers.
+pub fn pinned_bytes(device: &Device) -> usize {
+    device.0.transfers.pinned_bytes()
 }
 
 /// Builds a program once for each device and `key`, without warnings. The key must tell apart

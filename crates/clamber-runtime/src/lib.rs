@@ -23,6 +23,7 @@ mod probe;
 mod program;
 mod select;
 mod source;
+mod transfer;
 mod type_check;
 mod usage;
 pub mod vector;

@@ -60,6 +60,18 @@ counters! {
     cached_builds,
 }
 
+impl Metrics {
+    pub fn count_upload(&self, bytes: usize) {
+        self.uploads.add(1);
+        self.bytes_uploaded.add(bytes);
+    }
+
+    pub fn count_download(&self, bytes: usize) {
+        self.downloads.add(1);
+        self.bytes_downloaded.add(bytes);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Counter(AtomicU64);
 

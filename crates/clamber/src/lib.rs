@@ -15,6 +15,7 @@
 //! | Run your own kernels | [`Source`], [`Kernel::launch`] |
 //! | Build many kernels at once | [`BuildPool`] |
 //! | Reduce, scan, filter, sort and select | [`sum`], [`reduce`], [`inclusive_scan`], [`filter`], [`sort`], [`top_k`] |
+//! | Do so with slices in host memory | [`host`] |
 //! | Find nearest neighbours | [`KnnIndex`] |
 //! | Search a graph | [`Graph`] |
 //! | Find formulas, or evolve kernels | [`evolve`] |
@@ -36,9 +37,9 @@
 
 pub use clamber_algorithms::{
     Bfs, BfsTree, Coordinate, DeviceNeighbors, Graph, GraphError, KnnError, KnnIndex, KnnMethod,
-    KnnOptions, NO_NEIGHBOR, NO_PARENT, Neighbors, Number, RadiusNeighbors, TopK, UNREACHED, Visit,
-    argmax, argmin, bottom_k, compact, exclusive_scan, filter, inclusive_scan, max, min, reduce,
-    sort, sort_pairs, sum, top_k,
+    KnnMetric, KnnOptions, NO_NEIGHBOR, NO_PARENT, Neighbors, Number, RadiusNeighbors, TopK,
+    UNREACHED, Visit, argmax, argmin, bottom_k, compact, exclusive_scan, filter, inclusive_scan,
+    max, min, reduce, sort, sort_pairs, sum, top_k,
 };
 #[doc(hidden)]
 pub use clamber_runtime::__derive;
@@ -47,6 +48,17 @@ pub use clamber_runtime::{
     DriverError, Element, Error, Extent, Kernel, KernelTime, Launch, Local, Program, Result,
     Source, WorkSize, devices, vector,
 };
+
+/// The primitives on slices in host memory.
+///
+/// A reduction or a scan takes its slice through the device in pieces, and overlaps the transfers
+/// with the kernels, so the slice may be larger than the device's memory. A CPU device works on the
+/// slices themselves.
+pub mod host {
+    pub use clamber_algorithms::host::{
+        argmax, argmin, exclusive_scan, inclusive_scan, max, min, reduce, sort, sum,
+    };
+}
 
 /// Genetic programming: formulas from a table with [`Search`](evolve::Search), and your own
 /// OpenCL C with [`Compiled`](evolve::Compiled).

@@ -13,6 +13,8 @@ pub(crate) mod sealed {
         const SAFE_EXPONENT: i32;
         /// The nearest value.
         fn from_f64(value: f64) -> Self;
+        /// The smallest value that is not below `value`.
+        fn at_least(value: f64) -> Self;
         /// The largest value whose rounded square root is at most `self`, which is not negative.
         fn largest_square(self) -> Self;
     }
@@ -27,6 +29,13 @@ macro_rules! coordinates {
 
             fn from_f64(value: f64) -> Self {
                 value as Self
+            }
+
+            fn at_least(value: f64) -> Self {
+                match value as Self {
+                    nearest if f64::from(nearest) < value => nearest.next_up(),
+                    nearest => nearest,
+                }
             }
 
             fn largest_square(self) -> Self {

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use super::KnnMetric;
+
 /// The most points in an index, and queries in one buffer.
 pub(super) const MAX_POINTS: usize = i32::MAX as usize;
 /// Beyond this, sums of squares could overflow and the prefilter's error bound would be void.
 pub(super) const MAX_DIMENSIONS: usize = 1 << 20;
-/// In more dimensions, bounding boxes prune too little to be worth testing.
-pub(super) const MAX_TREE_DIMENSIONS: usize = 8;
+/// Planning a tree takes time in proportion to this, and its sums are rounded for no more.
+pub(super) const MAX_TREE_DIMENSIONS: usize = 1024;
 
 /// An error from building or searching a [`KnnIndex`](crate::KnnIndex).
 #[derive(thiserror::Error)]
@@ -69,6 +71,108 @@ pub enum KnnError {
         /// The radius given.
         radius: f64,
     },
+    /// The bound on distance is negative or NaN.
+    #[error("the upper bound on distance must be zero or more, not {bound}")]
+    #[non_exhaustive]
+    Bound {
+        /// The bound given.
+        bound: f64,
+    },
+    /// No metric has this name.
+    #[error(
+        "there is no metric called `{name}`; choose from {}",
+        KnnMetric::names()
+    )]
+    #[non_exhaustive]
+    UnknownMetric {
+        /// The name given.
+        name: String,
+    },
+    /// A vector has no direction.
+    #[error("row {row} of the {what} is a zero vector, which has no cosine distance")]
+    #[non_exhaustive]
+    ZeroVector {
+        /// "points" or "queries".
+        what: &'static str,
+        /// The first such row, from 0.
+        row: usize,
+    },
+    /// Rows on a sphere are not pairs.
+    #[error("the haversine metric takes 2 columns, latitude and longitude, not {dimensions}")]
+    #[non_exhaustive]
+    HaversineDimensions {
+        /// The number given.
+        dimensions: usize,
+    },
+    /// A latitude is beyond a pole.
+    #[error(
+        "row {row} of the {what} has the latitude {latitude}, which is beyond a pole; the \
+         haversine metric takes latitude and then longitude, in radians"
+    )]
+    #[non_exhaustive]
+    Latitude {
+        /// "points" or "queries".
+        what: &'static str,
+        /// The first such row, from 0.
+        row: usize,
+        /// Its latitude.
+        latitude: f64,
+    },
+    /// A periodic box was asked for with another metric than the Euclidean.
+    #[error("a periodic box needs the euclidean metric, not {metric}")]
+    #[non_exhaustive]
+    BoxMetric {
+        /// The metric given.
+        metric: KnnMetric,
+    },
+    /// A periodic box has the wrong number of sides.
+    #[error("the box has {count} sides; give one for all {dimensions} axes, or one for each")]
+    #[non_exhaustive]
+    BoxShape {
+        /// How many were given.
+        count: usize,
+        /// How many axes there are.
+        dimensions: usize,
+    },
+    /// A periodic box's side is negative or NaN.
+    #[error("a side of the box must be positive, or 0 for an axis that does not wrap, not {side}")]
+    #[non_exhaustive]
+    BoxSide {
+        /// The side given.
+        side: f64,
+    },
+    /// A point is not in the periodic box.
+    #[error(
+        "row {row} of the points is outside the box: it has {coordinate} on axis {axis}, which \
+         runs from 0 to below {side}"
+    )]
+    #[non_exhaustive]
+    OutsideBox {
+        /// The first such row, from 0.
+        row: usize,
+        /// The first such axis, from 0.
+        axis: usize,
+        /// The point's coordinate there.
+        coordinate: f64,
+        /// The box's side there.
+        side: f64,
+    },
+    /// A periodic box was asked for in more dimensions than the tree serves.
+    #[error("a periodic box has up to {MAX_TREE_DIMENSIONS} dimensions, not {dimensions}")]
+    #[non_exhaustive]
+    BoxDimensions {
+        /// The number given.
+        dimensions: usize,
+    },
+    /// Brute force was asked for in a periodic box.
+    #[error("a periodic box is searched by the tree, not by brute force")]
+    BoxMethod,
+    /// A tree was asked for with the inner product.
+    #[error("the inner product is searched by brute force, not by the tree")]
+    InnerProductMethod,
+    /// The list of devices is empty.
+    #[error("an index needs at least one device")]
+    NoDevices,
     /// The host has no room for the answer.
     #[error("{neighbors} neighbours do not fit in memory; ask about fewer queries at a time")]
     #[non_exhaustive]

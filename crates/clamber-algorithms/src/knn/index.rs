@@ -1,63 +1,29 @@
-//! The index that users hold: checks their queries, and streams them through the device.
-
-use std::ops::Range;
+//! The index that users hold: checks their queries, and streams them through the devices.
 
 use clamber_runtime::{Buffer, Device, internal};
 
-use super::brute::BruteForce;
 use super::error::{count_resident_rows, count_rows};
-use super::list::{Goal, Output};
-use super::options::Points;
-use super::ranking;
-use super::space::{PointStats, Space};
-use super::tree::Tree;
-use super::{
-    Coordinate, DeviceNeighbors, KnnError, KnnMethod, KnnOptions, Neighbors, RadiusNeighbors,
-};
+use super::list::Output;
+use super::merge::{Lengths, Lists};
+use super::partition::Partition;
+use super::rows::{Points, Role};
+use super::scoring::Scoring;
+use super::shard::{Input, Shard};
+use super::space::Space;
+use super::{Coordinate, DeviceNeighbors, KnnError, KnnMethod, KnnMetric, KnnOptions, Neighbors};
 use crate::Engine;
 
-/// Points arranged on a device for exact nearest-neighbour search.
+/// Points arranged on a device, or on several, for exact nearest-neighbour search.
 ///
 /// Points and queries are rows of coordinates, one after another. A point is named by its row
 /// number, and of points at the same distance the lower row comes first. Points with a NaN or
 /// infinite coordinate are skipped; the others keep their row numbers.
 #[derive(Debug)]
 pub struct KnnIndex<T: Coordinate> {
-    space: Space,
-    structure: Structure<T>,
-    stats: PointStats,
-    len: usize,
-    batch_bytes: usize,
-}
-
-#[derive(Debug)]
-enum Structure<T: Coordinate> {
-    /// No point is finite.
-    Empty(KnnMethod),
-    Tree(Tree<T>),
-    BruteForce(BruteForce<T>),
-}
-
-/// A batch of queries whose neighbours within a radius have been counted.
-struct Counted<'a, T: Coordinate> {
-    batch: &'a [T],
-    /// The batch on the device.
-    queries: Buffer<T>,
-    radius: T,
-    wide: bool,
-    /// Where each query's neighbours start among the batch's, and where the last one's end.
-    offsets: Vec<usize>,
-}
-
-impl<T: Coordinate> Counted<'_, T> {
-    fn rows(&self) -> usize {
-        self.offsets.len() - 1
-    }
-}
-
-/// How many of the queries with these `offsets` have `room` neighbours or fewer. At least one.
-fn fitting_rows(offsets: &[usize], room: usize) -> usize {
-    (offsets[1..].partition_point(|end| end - offsets[0] <= room)).max(1)
+    pub(super) partition: Partition<T>,
+    method: KnnMethod,
+    rows: usize,
+    pub(super) batch_bytes: usize,
 }
 
 impl<T: Coordinate> KnnIndex<T> {
@@ -72,317 +38,243 @@ impl<T: Coordinate> KnnIndex<T> {
     }
 
     pub(super) fn build(
-        engine: Engine,
+        engines: &[Engine],
         options: &KnnOptions,
-        method: KnnMethod,
-        points: Points<'_, T>,
+        input: Input<'_, T>,
         dimensions: usize,
     ) -> Result<Self, KnnError> {
-        let info = engine.device.info();
-        let usual = (info.global_memory / 8).min(1 << 30);
-        let batch_bytes = options.batch_bytes.map_or(usual, |bytes| bytes as u64);
-        let batch_bytes = batch_bytes.min(info.max_allocation) as usize;
-
-        let space = Space { engine, dimensions };
-        let stats = space.point_stats(points.buffer())?;
-        let len = space.rows(points.buffer()) - stats.skipped;
-        let structure = match method {
-            _ if len == 0 => Structure::Empty(method),
-            KnnMethod::Tree => Structure::Tree(Tree::build(&space, points.buffer(), stats)?),
-            KnnMethod::BruteForce => {
-                Structure::BruteForce(BruteForce::build(&space, points.into_owned()?)?)
-            }
-        };
+        let method = options.check(input.len(), dimensions)?;
+        if engines.is_empty() {
+            return Err(KnnError::NoDevices);
+        }
+        let spaces = (engines.iter()).map(|engine| Space::new(engine, options, dimensions));
+        let partition = Partition::build(spaces.collect(), options, input, method)?;
+        let chosen = partition.shards().next().map(|(_, shard)| shard.method);
+        let batch_bytes = partition.spaces().map(|space| {
+            let info = space.engine.device.info();
+            let usual = (info.global_memory / 8).min(1 << 30);
+            let bytes = options.batch_bytes.map_or(usual, |bytes| bytes as u64);
+            bytes.min(info.max_allocation) as usize
+        });
         Ok(Self {
-            space,
-            structure,
-            stats,
-            len,
-            batch_bytes,
+            method: (chosen.or(method)).unwrap_or(KnnMethod::Tree),
+            rows: input.len() / dimensions,
+            batch_bytes: batch_bytes.fold(usize::MAX, usize::min),
+            partition,
         })
     }
 
     /// The number of points that searches can find.
     pub fn len(&self) -> usize {
-        self.len
+        self.shards().map(Shard::len).sum()
     }
 
     /// Whether there are no points to find.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     /// The number of points left out for having a NaN or infinite coordinate.
     pub fn skipped(&self) -> usize {
-        self.stats.skipped
+        self.rows - self.len()
     }
 
     /// The number of coordinates in a point.
     pub fn dimensions(&self) -> usize {
-        self.space.dimensions
+        self.space().columns()
     }
 
     /// How the index is searched.
     pub fn method(&self) -> KnnMethod {
-        match self.structure {
-            Structure::Empty(method) => method,
-            Structure::Tree(_) => KnnMethod::Tree,
-            Structure::BruteForce(_) => KnnMethod::BruteForce,
-        }
+        self.method
     }
 
-    /// The device memory that the index holds, its copy of the points included.
+    /// How distance is measured.
+    pub fn metric(&self) -> KnnMetric {
+        self.space().metric
+    }
+
+    /// The periodic box's side along each axis, if there is one.
+    pub fn box_size(&self) -> Option<&[f64]> {
+        self.space().box_size.as_deref()
+    }
+
+    /// The number of pieces that are searched one by one.
+    pub fn shard_count(&self) -> usize {
+        self.shards().count()
+    }
+
+    /// The memory that the index holds on all its devices, its copy of the points included.
     pub fn device_bytes(&self) -> usize {
-        match &self.structure {
-            Structure::Empty(_) => 0,
-            Structure::Tree(tree) => tree.bytes(),
-            Structure::BruteForce(brute) => brute.bytes(),
+        self.shards().map(Shard::device_bytes).sum()
+    }
+
+    /// Rows from which the same index can be built again. They are the rows that were given, except
+    /// that skipped ones may be all NaN, and that the cosine metric may have scaled them.
+    pub fn points(&self) -> Result<Vec<T>, KnnError> {
+        let columns = self.dimensions();
+        let mut points = vec![T::from_f64(f64::NAN); self.rows * columns];
+        for (space, shard) in self.partition.shards() {
+            let own = shard.rows.start * columns..shard.rows.end * columns;
+            shard.read_rows(space, &mut points[own])?;
         }
+        Ok(points)
     }
 
     /// The `k` nearest points to each of `queries`, of which there may be any number.
     ///
     /// A query with a non-finite coordinate gets [`NO_NEIGHBOR`](crate::NO_NEIGHBOR) and infinity.
     pub fn query(&self, queries: &[T], k: usize) -> Result<Neighbors<T>, KnnError> {
+        self.query_within(queries, k, T::from_f64(f64::INFINITY))
+    }
+
+    /// As [`Self::query`], among the points at most `bound` away. The places that are left hold
+    /// [`NO_NEIGHBOR`](crate::NO_NEIGHBOR) and infinity.
+    pub fn query_within(
+        &self,
+        queries: &[T],
+        k: usize,
+        bound: T,
+    ) -> Result<Neighbors<T>, KnnError> {
         self.check_k(k)?;
+        let bound = self.check_radius(bound, |bound| KnnError::Bound { bound })?;
         let rows = count_rows("queries", queries.len(), self.dimensions())?;
         let mut all = Neighbors::with_room(rows.saturating_mul(k))?;
-        for batch in queries.chunks(self.batch_rows(k) * self.dimensions()) {
-            all.append(&self.query_buffer(&self.device().upload(batch)?, k)?)?;
+        for (first_row, batch) in self.batches(queries, k) {
+            all.append(&self.nearest(self.upload(batch)?, first_row, k, bound)?)?;
         }
         Ok(all)
     }
 
-    /// As [`Self::query`], with the queries and the answer on the index's device.
+    /// As [`Self::query`], with the queries and the answer on the index's first device.
     pub fn query_buffer(
         &self,
         queries: &Buffer<T>,
         k: usize,
     ) -> Result<DeviceNeighbors<T>, KnnError> {
+        self.query_buffer_within(queries, k, T::from_f64(f64::INFINITY))
+    }
+
+    /// As [`Self::query_within`], with the queries and the answer on the index's first device.
+    pub fn query_buffer_within(
+        &self,
+        queries: &Buffer<T>,
+        k: usize,
+        bound: T,
+    ) -> Result<DeviceNeighbors<T>, KnnError> {
         self.check_k(k)?;
-        internal::same_device(self.device(), queries.device())?;
-        let rows = count_resident_rows("queries", queries.len(), self.dimensions())?;
-        let output = Output::nearest(&self.space.engine, rows, k, self.is_wide(queries)?)?;
-        self.search(queries, output)
+        let bound = self.check_radius(bound, |bound| KnnError::Bound { bound })?;
+        internal::same_device(&self.space().engine.device, queries.device())?;
+        count_resident_rows("queries", queries.len(), self.dimensions())?;
+        self.nearest(Points::Borrowed(queries), 0, k, bound)
     }
 
-    /// All points at most `radius` from each of `queries`.
-    ///
-    /// A query with a non-finite coordinate has none.
-    pub fn within(&self, queries: &[T], radius: T) -> Result<RadiusNeighbors<T>, KnnError> {
-        let radius = self.check_within(queries, radius)?;
-        let mut offsets = vec![0];
-        let mut all = Neighbors::with_room(0)?;
-        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
-            let counted = self.count(batch, radius)?;
-            let start = all.indices.len();
-            offsets.extend(counted.offsets[1..].iter().map(|end| start + end));
-            self.append_within(&counted, 0..counted.rows(), &mut all)?;
-        }
-        Ok(all.with_offsets(offsets))
-    }
-
-    /// As [`Self::within`], for an answer that need not fit in memory.
-    ///
-    /// `visit` gets the neighbours of consecutive queries, in order, with offsets that start at 0
-    /// each time. A chunk has at most `chunk_len` neighbours, unless it is of a single query.
-    pub fn within_chunks<E: From<KnnError>>(
+    fn nearest(
         &self,
-        queries: &[T],
+        queries: Points<'_, T>,
+        first_row: usize,
+        k: usize,
+        bound: T,
+    ) -> Result<DeviceNeighbors<T>, KnnError> {
+        let leaves_places = bound.into() < f64::INFINITY;
+        let (queries, scoring) = self.prepare(queries, first_row, bound, leaves_places)?;
+        let search = |space: &Space, shard: &Shard<T>, queries: &Buffer<T>| {
+            let k = k.min(shard.len());
+            let output = Output::nearest(&space.engine, space.rows(queries), k, scoring)?;
+            Ok(Lists {
+                found: shard.search(space, queries, output)?,
+                lengths: Lengths::Each(k),
+                first_row: shard.rows.start,
+            })
+        };
+        self.partition.gather(queries.buffer(), k, scoring, search)
+    }
+
+    /// Readies a batch for a search within `radius`, whose lists may be left with empty places.
+    pub(super) fn prepare<'a>(
+        &self,
+        queries: Points<'a, T>,
+        first_row: usize,
         radius: T,
-        chunk_len: usize,
-        mut visit: impl FnMut(RadiusNeighbors<T>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let radius = self.check_within(queries, radius)?;
-        for batch in queries.chunks(self.batch_rows(1) * self.dimensions()) {
-            let counted = self.count(batch, radius)?;
-            let mut first = 0;
-            while first < counted.rows() {
-                let end = first + fitting_rows(&counted.offsets[first..], chunk_len);
-                let mut chunk = Neighbors::with_room(0)?;
-                self.append_within(&counted, first..end, &mut chunk)?;
-                let offsets = &counted.offsets[first..=end];
-                visit(chunk.with_offsets(offsets.iter().map(|at| at - offsets[0]).collect()))?;
-                first = end;
-            }
-        }
-        Ok(())
+        leaves_places: bool,
+    ) -> Result<(Points<'a, T>, Scoring<T>), KnnError> {
+        let prepared = self.space().prepare(queries, Role::Queries(first_row))?;
+        let wide = prepared.stats.wide || self.shards().any(|shard| shard.stats.wide);
+        let keeps_scores = leaves_places || self.partition.merges();
+        let scoring = Scoring::new(self.space(), radius, wide, keeps_scores)?;
+        Ok((prepared.points, scoring))
     }
 
-    /// Returns the radius as the kernels need it.
-    fn check_within(&self, queries: &[T], radius: T) -> Result<T, KnnError> {
-        let radius: f64 = radius.into();
-        if radius.is_nan() || radius < 0.0 {
-            return Err(KnnError::Radius { radius });
-        }
-        count_rows("queries", queries.len(), self.dimensions())?;
-        // Kernels compare bits, so a negative zero must lose its sign.
-        Ok(T::from_f64(radius.abs()))
+    pub(super) fn space(&self) -> &Space {
+        self.partition.first_space()
     }
 
-    fn count<'a>(&self, batch: &'a [T], radius: T) -> Result<Counted<'a, T>, KnnError> {
-        let rows = batch.len() / self.dimensions();
-        let queries = self.device().upload(batch)?;
-        let wide = self.is_wide(&queries)?;
-        let mut offsets = vec![0; rows + 1];
-        if !self.is_empty() {
-            let output = Output::counts(&self.space.engine, rows, radius, wide)?;
-            let counts = self.search(&queries, output)?.indices.to_vec()?;
-            for (row, count) in counts.into_iter().enumerate() {
-                offsets[row + 1] = offsets[row] + count as usize;
-            }
-        }
-        Ok(Counted {
-            batch,
-            queries,
-            radius,
-            wide,
-            offsets,
-        })
+    pub(super) fn shards(&self) -> impl Iterator<Item = &Shard<T>> {
+        self.partition.shards().map(|(_, shard)| shard)
     }
 
-    /// Fetches the neighbours of some `rows` of a batch, as many at a time as fit on the device.
-    fn append_within(
-        &self,
-        counted: &Counted<'_, T>,
-        rows: Range<usize>,
-        all: &mut Neighbors<T>,
-    ) -> Result<(), KnnError> {
-        let (engine, dimensions) = (&self.space.engine, self.dimensions());
-        let (radius, wide) = (counted.radius, counted.wide);
-        let mut ranges = &counted.offsets[rows.start..=rows.end];
-        let mut batch = &counted.batch[rows.start * dimensions..];
-        all.reserve_total(all.indices.len() + ranges[rows.len()] - ranges[0])?;
-
-        let room = self.batch_bytes / Self::NEIGHBOR_BYTES;
-        while let [start, ends @ ..] = ranges
-            && !ends.is_empty()
-        {
-            let lengths = ranges.windows(2).map(|range| range[1] - range[0]);
-            let fitting = fitting_rows(ranges, room);
-            let listed = lengths.take(fitting).take_while(|&k| !self.is_ranked(k));
-            let (taken, output) = match listed.count() {
-                0 => (1, Output::nearest(engine, 1, ends[0] - start, wide)?),
-                taken => {
-                    let local = ranges[..=taken].iter().map(|&at| (at - start) as u64);
-                    let local: Vec<_> = local.collect();
-                    (taken, Output::ranges(engine, &local, radius, wide)?)
-                }
-            };
-            let (part, rest) = batch.split_at(taken * dimensions);
-            all.append(&match taken == counted.rows() {
-                true => self.search(&counted.queries, output)?,
-                false => self.search(&self.device().upload(part)?, output)?,
-            })?;
-            (ranges, batch) = (&ranges[taken..], rest);
-        }
-        Ok(())
-    }
-
-    const NEIGHBOR_BYTES: usize = size_of::<u32>() + size_of::<T>();
-
-    fn device(&self) -> &Device {
-        &self.space.engine.device
+    pub(super) fn upload<'a>(&self, queries: &'a [T]) -> Result<Points<'a, T>, KnnError> {
+        Ok(Points::from_host(&self.space().engine.device, queries)?)
     }
 
     fn check_k(&self, k: usize) -> Result<(), KnnError> {
-        match k {
-            0 => Err(KnnError::ZeroK),
-            k if k > self.len => Err(KnnError::KTooLarge {
-                k,
-                points: self.len,
-            }),
+        match (k, self.len()) {
+            (0, _) => Err(KnnError::ZeroK),
+            (k, points) if k > points => Err(KnnError::KTooLarge { k, points }),
             _ => Ok(()),
         }
     }
 
-    /// How many queries make a batch.
-    fn batch_rows(&self, k: usize) -> usize {
-        let query = self.dimensions() * size_of::<T>();
+    /// Returns the radius as the kernels need it.
+    pub(super) fn check_radius(
+        &self,
+        radius: T,
+        refusal: fn(f64) -> KnnError,
+    ) -> Result<T, KnnError> {
+        let radius: f64 = radius.into();
+        if radius.is_nan() || radius < 0.0 && self.metric() != KnnMetric::InnerProduct {
+            return Err(refusal(radius));
+        }
+        // Kernels compare bits, so a negative zero must lose its sign.
+        Ok(T::from_f64(radius + 0.0))
+    }
+
+    /// The device memory that a neighbour takes until it is downloaded.
+    pub(super) fn neighbor_bytes(&self) -> usize {
+        // A merge reads two lists and writes a third.
+        Neighbors::<T>::ENTRY_BYTES * if self.partition.merges() { 3 } else { 1 }
+    }
+
+    /// Cuts `queries` into batches for `k` neighbours each, and gives each one's first row too.
+    pub(super) fn batches<'a>(
+        &self,
+        queries: &'a [T],
+        k: usize,
+    ) -> impl Iterator<Item = (usize, &'a [T])> {
+        let query = self.space().dimensions * size_of::<T>();
         let working = match self.method() {
             // Its seed and row, twice over while they are sorted.
             KnnMethod::Tree => 16,
             // Its staged copy and its row of the prefilter.
             KnnMethod::BruteForce => query + 256,
         };
-        let bytes = query + working + k * Self::NEIGHBOR_BYTES;
-        (self.batch_bytes / bytes).clamp(1, 1 << 28)
-    }
-
-    fn is_wide(&self, queries: &Buffer<T>) -> Result<bool, KnnError> {
-        Ok(self.stats.wide || self.space.point_stats(queries)?.wide)
-    }
-
-    fn is_ranked(&self, k: usize) -> bool {
-        ranking::pays(&self.space, k, self.len + self.skipped())
-    }
-
-    fn search(
-        &self,
-        queries: &Buffer<T>,
-        mut output: Output<T>,
-    ) -> Result<DeviceNeighbors<T>, KnnError> {
-        let (space, rows) = (&self.space, self.len + self.skipped());
-        match (&self.structure, output.goal) {
-            _ if output.found.indices.is_empty() => {}
-            (Structure::Empty(_), _) => {}
-            (Structure::Tree(tree), Goal::Nearest(k)) if self.is_ranked(k) => {
-                let scorer = tree.scorer(space, output.wide)?;
-                scorer.search(space, rows, queries, k, &mut output)?;
-            }
-            (Structure::BruteForce(brute), Goal::Nearest(k)) if self.is_ranked(k) => {
-                let scorer = brute.scorer(space, output.wide)?;
-                scorer.search(space, rows, queries, k, &mut output)?;
-            }
-            (Structure::Tree(tree), _) => tree.search(space, queries, &mut output)?,
-            (Structure::BruteForce(brute), _) => brute.search(space, queries, &mut output)?,
-        }
-        Ok(output.found)
+        let bytes = query + working + k * self.neighbor_bytes();
+        let rows = (self.batch_bytes / bytes).clamp(1, 1 << 28);
+        (0..)
+            .step_by(rows)
+            .zip(queries.chunks(rows * self.dimensions()))
     }
 }
 
 impl Engine {
+    /// Whether none of an index's shards waits on the host.
+    pub fn is_resident<T: Coordinate>(index: &KnnIndex<T>) -> bool {
+        index.shards().all(|shard| shard.resident().is_some())
+    }
+
     /// An index's copy of its points, if it keeps them in their own order.
     pub fn kept_points<T: Coordinate>(index: &KnnIndex<T>) -> Option<&Buffer<T>> {
-        match &index.structure {
-            Structure::BruteForce(brute) => Some(&brute.points),
-            _ => None,
-        }
-    }
-}
-
-impl<T: Coordinate> Neighbors<T> {
-    fn with_room(neighbors: usize) -> Result<Self, KnnError> {
-        let mut empty = Self {
-            indices: Vec::new(),
-            distances: Vec::new(),
-        };
-        empty.reserve_total(neighbors)?;
-        Ok(empty)
-    }
-
-    fn with_offsets(self, offsets: Vec<usize>) -> RadiusNeighbors<T> {
-        RadiusNeighbors {
-            offsets,
-            indices: self.indices,
-            distances: self.distances,
-        }
-    }
-
-    fn reserve_total(&mut self, neighbors: usize) -> Result<(), KnnError> {
-        let more = neighbors - self.indices.len();
-        (self.indices.try_reserve(more))
-            .and_then(|()| self.distances.try_reserve(more))
-            .map_err(|_| KnnError::AnswerTooLarge { neighbors })
-    }
-
-    fn append(&mut self, found: &DeviceNeighbors<T>) -> Result<(), KnnError> {
-        let start = self.indices.len();
-        let end = start + found.indices.len();
-        self.indices.resize(end, 0);
-        self.distances.resize(end, T::zeroed());
-        found.indices.read(0, &mut self.indices[start..])?;
-        found.distances.read(0, &mut self.distances[start..])?;
-        Ok(())
+        let whole = index.shards().find(|shard| shard.rows.len() == index.rows);
+        whole?.resident()?.kept_points()
     }
 }

@@ -1,19 +1,28 @@
 /* What must be known of points before indexing or searching for them. */
 
+INLINE bool is_ordinary(T size) {
+    return ((size <= ORDINARY_MAX) & (size >= ORDINARY_MIN)) | (size == 0);
+}
+
 /* Counts non-finite points in facts[0], sets facts[1] if WIDE is needed, and leaves the complement
- * of the first finite row in facts[2]. `facts` starts as zeros. Each work-item takes RUN points. */
+ * of the first finite row in facts[2]. `facts` starts as zeros. Each work-group takes RUN points. */
 KERNEL point_stats(__global const T *restrict points, uint count, __global uint *facts) {
     __local uint scratch[GROUP];
-    uint skipped = 0, first = 0;
+    const ulong start = (ulong)get_group_id(0) * RUN, end = min(start + RUN, (ulong)count);
+    /* Nearly all coordinates are ordinary, which shows without telling the rows apart. */
+    uint unusual = 0;
+    _Pragma("unroll 8") for (ulong i = start * DIM + LOCAL_ID; i < end * DIM; i += GROUP)
+        unusual |= !is_ordinary(fabs(points[i]));
+    unusual = clamber_group_reduce_max_uint(unusual, scratch);
+
+    uint skipped = 0, first = unusual ? 0 : ~(uint)start;
     bool wide = false;
-    for (uint i = 0; i < RUN; i++) {
-        const ulong row = ((ulong)get_group_id(0) * RUN + i) * GROUP + LOCAL_ID;
-        if (row >= count) break;
+    for (ulong row = unusual ? start + LOCAL_ID : end; row < end; row += GROUP) {
         bool finite = true, extreme = false;
-        _Pragma("unroll 8") for (uint d = 0; d < DIM; d++) {
+        for (uint d = 0; d < DIM; d++) {
             const T size = fabs(points[row * DIM + d]);
             finite &= size < FAR;
-            extreme |= (size > ORDINARY_MAX) | ((size < ORDINARY_MIN) & (size != 0));
+            extreme |= !is_ordinary(size);
         }
         skipped += !finite;
         wide |= finite & extreme;

@@ -1,9 +1,10 @@
-/* Copies one query's `k` winners to the output from `start` on. */
-KERNEL ranking_take(__global const T *restrict scores, __global const ulong *restrict rows, uint k,
-                    ulong start, __global uint *found_rows, __global T *found_distances) {
+/* Copies one query's `k` winners to the output, as far as they are within its limit. */
+KERNEL ranking_take(__global const T *restrict scores, __global const ulong *restrict rows,
+                    ulong start, OUTPUT_PARAMETERS) {
+    const Output output = OUTPUT_FROM_PARAMETERS;
     const ulong rank = get_global_id(0);
     if (rank >= k) return;
-    const bool exists = !isnan(scores[rank]);
+    const bool exists = scores[rank] <= limit;
     found_rows[start + rank] = exists ? rows[rank] : NO_ROW;
-    found_distances[start + rank] = exists ? distance_of(scores[rank]) : FAR;
+    found_distances[start + rank] = exists ? output_value(output, scores[rank]) : FAR;
 }

@@ -37,27 +37,28 @@ impl<T: Coordinate> Scorer<'_, T> {
     ) -> Result<()> {
         let engine = &space.engine;
         let builder = space.program::<T>(engine.tuning.map_group, output.wide);
+        let builder = builder.file(cl!("knn/list/output.cl"));
         let take = builder.file(cl!("knn/ranking.cl")).build()?;
         let take = take.get("ranking_take")?;
         let mut scores = engine.scratch::<T>(rows)?;
+        let sides = space.sides::<T>()?;
         for query in 0..space.rows(queries) {
             scores.fill(T::from_f64(f64::NAN))?;
             let launch = self.kernel.items(self.work_items).arg(self.points);
             let launch = launch.arg(self.work_items as u32).arg(queries);
             // SAFETY: the query exists, and every point's row is below `rows`.
-            unsafe { launch.arg(query as u32).arg(&mut scores).run()? };
+            unsafe {
+                launch
+                    .arg(query as u32)
+                    .arg(&sides)
+                    .arg(&mut scores)
+                    .run()?
+            };
 
             let nearest = engine.bottom_k(&scores, k)?;
             let launch = take.items(k).arg(&nearest.values).arg(&nearest.indices);
-            let launch = launch.arg(k as u32).arg((query * k) as u64);
-            let found = &mut output.found;
             // SAFETY: there are `k` winners, and as many places from the query's start.
-            unsafe {
-                launch
-                    .arg(&mut found.indices)
-                    .arg(&mut found.distances)
-                    .run()?
-            };
+            unsafe { output.pass_to(launch.arg((query * k) as u64)).run()? };
         }
         Ok(())
     }

@@ -26,16 +26,20 @@ KERNEL extreme_chunks(__global const T *restrict input, ulong count, ulong chunk
     if (LOCAL_ID == 0) ((__global Ranked *)winners)[get_group_id(0)] = best;
 }
 
-/* Writes the winner's index, then its bits. */
+/* Writes the winner's index, then its bits. If `input` is a piece that starts at `first` of an array,
+ * `result` holds the winner of the earlier pieces. */
 KERNEL extreme_finish(__global const T *restrict input, __global const ulong *restrict winners,
-                      uint count, __global ulong *result) {
+                      uint count, ulong first, __global ulong *result) {
     __local Ranked scratch[GROUP];
     Ranked best = RANKED_LAST;
     for (uint i = LOCAL_ID; i < count; i += GROUP)
         best = winner(best, ((__global const Ranked *)winners)[i]);
     best = clamber_group_reduce_winner(best, scratch);
     if (LOCAL_ID == 0) {
-        result[0] = best.index;
-        result[1] = AS_U(input[best.index]);
+        const U earlier = first ? result[1] : 0;
+        if (first == 0 || best.rank > (U)RANK(earlier)) {
+            result[0] = first + best.index;
+            result[1] = AS_U(input[best.index]);
+        }
     }
 }

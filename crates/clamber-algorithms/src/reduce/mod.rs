@@ -43,25 +43,92 @@ pub fn reduce<T: Element>(values: &Buffer<T>, identity: T, operator: &str) -> Re
     Engine::new(values.device()).reduce(values, identity, operator)
 }
 
+/// The sum of the pieces of an array so far. It stays on the device, with its rounding error.
+#[derive(Debug)]
+pub struct Total<T>(
+    /// As `store_total` in `total.cl` writes it, or empty before the first piece.
+    pub(crate) Buffer<T>,
+);
+
+impl<T: Number> Total<T> {
+    pub(crate) const LEN: usize = 3;
+
+    /// The sum of nothing.
+    pub fn new(engine: &Engine) -> Result<Self> {
+        engine.null().map(Self)
+    }
+
+    /// Waits for the sum.
+    pub fn get(&self) -> Result<T> {
+        match self.0.is_empty() {
+            true => Ok(T::zeroed()),
+            false => self.0.get(Self::LEN - 1),
+        }
+    }
+}
+
+/// The first smallest or largest element in the pieces of an array so far.
+pub(crate) struct Extreme {
+    smallest: bool,
+    /// The elements so far.
+    len: usize,
+    /// The winner's index and bits.
+    winner: Buffer<u64>,
+}
+
+impl Extreme {
+    pub fn new(engine: &Engine, smallest: bool) -> Result<Self> {
+        Ok(Self {
+            smallest,
+            len: 0,
+            winner: engine.scratch(2)?,
+        })
+    }
+
+    pub fn get<T: Number>(&self) -> Result<Option<(usize, T)>> {
+        let winner = (self.len > 0).then(|| self.winner.to_vec()).transpose()?;
+        Ok(winner.map(|winner| (winner[0] as usize, T::from_word(winner[1]))))
+    }
+}
+
 impl Engine {
     /// See [`sum`].
     pub fn sum<T: Number>(&self, values: &Buffer<T>) -> Result<T> {
+        let mut total = Total::new(self)?;
+        self.add(values, &mut total)?;
+        total.get()
+    }
+
+    /// Adds the next piece of an array to `total`.
+    pub fn add<T: Number>(&self, values: &Buffer<T>, total: &mut Total<T>) -> Result<()> {
         if values.is_empty() {
-            return Ok(T::zeroed());
+            return Ok(());
         }
         let (chunks, totals) = self.sum_chunks(values)?;
-        let mut result = self.scratch::<T>(1)?;
+        let mut result = self.scratch::<T>(Total::<T>::LEN)?;
         let finish = self.sum_program::<T>().build()?.get("sum_finish")?;
         let launch = finish.groups(1).arg(&totals).arg(chunks.count as u32);
-        // SAFETY: `totals` holds one total per chunk, and one element is written.
-        unsafe { launch.arg(&mut result).run()? };
-        result.get(0)
+        // SAFETY: `totals` holds one total per chunk, and each of the others is a total or null.
+        unsafe { launch.arg(&total.0).arg(&mut result).run()? };
+        total.0 = result;
+        Ok(())
     }
 
     /// The sum of integers in 64 bits, as NumPy takes it. A negative one wraps.
     pub fn wide_sum<T: Number + Ord>(&self, values: &Buffer<T>) -> Result<u64> {
+        let mut total = Total::new(self)?;
+        self.add_wide(values, &mut total)?;
+        total.get()
+    }
+
+    /// As [`Self::add`], for [`Self::wide_sum`].
+    pub fn add_wide<T: Number + Ord>(
+        &self,
+        values: &Buffer<T>,
+        total: &mut Total<u64>,
+    ) -> Result<()> {
         if values.is_empty() {
-            return Ok(0);
+            return Ok(());
         }
         let chunks = self.stream_chunks(values.len());
         let mut totals = self.scratch::<u64>(chunks.count)?;
@@ -72,11 +139,12 @@ impl Engine {
         let launch = launch.arg(values.len() as u64).arg(chunks.len);
         // SAFETY: reads stop at the length, and each group writes its own element.
         unsafe { launch.arg(&mut totals).run()? };
-        self.sum(&totals)
+        self.add(&totals, total)
     }
 
     pub(crate) fn sum_program<T: Number>(&self) -> ProgramBuilder<'_> {
         self.stream_program::<T>(self.tuning.stream_group)
+            .file(cl!("reduce/total.cl"))
             .file(cl!("reduce/sum.cl"))
     }
 
@@ -113,19 +181,29 @@ impl Engine {
     }
 
     fn extreme<T: Number>(&self, values: &Buffer<T>, smallest: bool) -> Result<Option<(usize, T)>> {
+        let mut extreme = Extreme::new(self, smallest)?;
+        self.challenge(values, &mut extreme)?;
+        extreme.get()
+    }
+
+    /// Takes the next piece of an array into `extreme`.
+    pub(crate) fn challenge<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        extreme: &mut Extreme,
+    ) -> Result<()> {
         if values.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         let kernels = self
             .stream_program::<T>(self.tuning.stream_group)
-            .flag("SMALLEST", smallest)
+            .flag("SMALLEST", extreme.smallest)
             .flag("NAN_WINS", true)
             .file(cl!("ranked.cl"))
             .file(cl!("reduce/extreme.cl"))
             .build()?;
         let chunks = self.stream_chunks(values.len());
         let mut winners = self.scratch::<u64>(2 * chunks.count)?;
-        let mut result = self.scratch::<u64>(2)?;
 
         let contest = kernels.get("extreme_chunks")?;
         let launch = contest.groups(chunks.count).arg(values);
@@ -135,10 +213,11 @@ impl Engine {
 
         let finish = kernels.get("extreme_finish")?;
         let launch = finish.groups(1).arg(values).arg(&winners);
+        let launch = launch.arg(chunks.count as u32).arg(extreme.len as u64);
         // SAFETY: the overall winner is an element of `values`, and two words are written.
-        unsafe { launch.arg(chunks.count as u32).arg(&mut result).run()? };
-        let result = result.to_vec()?;
-        Ok(Some((result[0] as usize, T::from_word(result[1]))))
+        unsafe { launch.arg(&mut extreme.winner).run()? };
+        extreme.len += values.len();
+        Ok(())
     }
 
     /// See [`reduce`].

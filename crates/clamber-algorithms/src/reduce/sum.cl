@@ -1,38 +1,4 @@
-/* Sums. Floats carry the rounding error of every addition (Knuth's two-sum), which costs nothing
- * next to reading memory. The order of additions depends only on the length and the tuning. */
-
-#if IS_FLOAT
-#define ACCUMULATE(V, sum, error, term)                                                            \
-    {                                                                                              \
-        const V rounded = sum + term, taken = rounded - sum;                                       \
-        error += (sum - (rounded - taken)) + (term - taken);                                       \
-        sum = rounded;                                                                             \
-    }
-#else
-#define ACCUMULATE(V, sum, error, term) sum += term;
-#endif
-
-typedef struct {
-    SUM sum, error;
-} Total;
-
-INLINE Total total_add(Total total, SUM term) {
-    ACCUMULATE(SUM, total.sum, total.error, term)
-    return total;
-}
-
-INLINE Total total_join(Total a, Total b) {
-    a.error += b.error;
-    return total_add(a, b.sum);
-}
-
-INLINE SUM total_value(Total total) {
-#if IS_FLOAT
-    /* An infinite sum leaves NaN as its error. PoCL's isfinite() is too slow for a scan. */
-    if (total.error - total.error == 0) return total.sum + total.error;
-#endif
-    return total.sum;
-}
+/* Sums. The order of additions depends only on the length and the tuning. */
 
 CLAMBER_DEFINE_GROUP_REDUCE(total, Total, total_join)
 
@@ -61,11 +27,12 @@ KERNEL sum_chunks(__global const T *restrict input, ulong count, ulong chunk, __
     if (LOCAL_ID == 0) ((__global Total *)totals)[get_group_id(0)] = total;
 }
 
-KERNEL sum_finish(__global const T *restrict totals, uint count, __global T *result) {
+KERNEL sum_finish(__global const T *restrict totals, uint count, __global const T *earlier,
+                  __global T *result) {
     __local Total scratch[GROUP];
     Total total = {0, 0};
     _Pragma("unroll 8") for (uint i = LOCAL_ID; i < count; i += GROUP)
         total = total_join(total, ((__global const Total *)totals)[i]);
     total = clamber_group_reduce_total(total, scratch);
-    if (LOCAL_ID == 0) *result = AS_T(total_value(total));
+    if (LOCAL_ID == 0) store_total(total_join(total, total_before(earlier)), result);
 }

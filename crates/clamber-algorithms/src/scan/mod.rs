@@ -3,7 +3,7 @@
 use clamber_runtime::{Buffer, Result};
 
 use crate::builder::cl;
-use crate::{Engine, Number};
+use crate::{Engine, Number, Total};
 
 /// Running sums: element `i` is the sum of `values[..=i]`.
 ///
@@ -43,14 +43,25 @@ impl Engine {
         sums: &mut Buffer<T>,
         inclusive: bool,
     ) -> Result<()> {
+        self.scan_piece(values, sums, inclusive, &mut Total::new(self)?)
+    }
+
+    /// Scans the next piece of an array. Its sums start from `total`, to which it is then added.
+    pub fn scan_piece<T: Number>(
+        &self,
+        values: &Buffer<T>,
+        sums: &mut Buffer<T>,
+        inclusive: bool,
+        total: &mut Total<T>,
+    ) -> Result<()> {
         assert_eq!(values.len(), sums.len());
-        if values.is_empty() {
-            Ok(())
-        } else if self.tuning.tiled {
-            self.scan_tiles(values, sums, inclusive)
-        } else {
-            self.scan_chunks(values, sums, inclusive)
+        if !values.is_empty() {
+            total.0 = match self.tuning.tiled {
+                true => self.scan_tiles(values, sums, inclusive, total)?,
+                false => self.scan_chunks(values, sums, inclusive, total)?,
+            };
         }
+        Ok(())
     }
 
     fn scan_chunks<T: Number>(
@@ -58,14 +69,18 @@ impl Engine {
         values: &Buffer<T>,
         sums: &mut Buffer<T>,
         inclusive: bool,
-    ) -> Result<()> {
+        earlier: &Total<T>,
+    ) -> Result<Buffer<T>> {
+        let mut total = self.scratch(Total::<T>::LEN)?;
         let (chunks, totals) = self.sum_chunks(values)?;
         let builder = self.sum_program::<T>().file(cl!("scan/serial.cl"));
         let kernel = builder.build()?.get("scan_chunks")?;
         let launch = kernel.groups(chunks.count).arg(values);
         let launch = launch.arg(values.len() as u64).arg(chunks.len).arg(&totals);
+        let launch = launch.arg(u32::from(inclusive)).arg(sums);
         // SAFETY: each group reads earlier chunks' totals, and writes its chunk up to the length.
-        unsafe { launch.arg(u32::from(inclusive)).arg(sums).run() }
+        unsafe { launch.arg(&earlier.0).arg(&mut total).run()? };
+        Ok(total)
     }
 
     fn scan_tiles<T: Number>(
@@ -73,7 +88,9 @@ impl Engine {
         values: &Buffer<T>,
         sums: &mut Buffer<T>,
         inclusive: bool,
-    ) -> Result<()> {
+        earlier: &Total<T>,
+    ) -> Result<Buffer<T>> {
+        let mut total = self.scratch(Total::<T>::LEN)?;
         let tuning = &self.tuning;
         let rows = tuning.scan_rows * 4 / size_of::<T>();
         let kernel = self
@@ -83,6 +100,7 @@ impl Engine {
             .number::<T>()
             .define("ROWS", rows)
             .define("SPIN_LIMIT", tuning.spin_limit)
+            .file(cl!("reduce/total.cl"))
             .file(cl!("scan/tiled.cl"))
             .build()?
             .get("scan_tiles")?;
@@ -95,6 +113,7 @@ impl Engine {
         let launch = launch.arg(&mut status).arg(u32::from(inclusive));
         // SAFETY: the last tile stops at the length, and the status array has a slot for every
         // node.
-        unsafe { launch.arg(sums).run() }
+        unsafe { launch.arg(sums).arg(&earlier.0).arg(&mut total).run()? };
+        Ok(total)
     }
 }

@@ -9,10 +9,11 @@ INLINE SUMV shifted(SUMV vector, uint by) {
 }
 
 KERNEL scan_chunks(__global const T *restrict input, ulong count, ulong chunk,
-                   __global const T *restrict totals, uint inclusive, __global T *restrict output) {
+                   __global const T *restrict totals, uint inclusive, __global T *restrict output,
+                   __global const T *earlier, __global T *result) {
     const Chunk own = own_chunk(count, chunk);
     /* Each vector starts from this compensated total, so that float errors do not pile up. */
-    Total total = {0, 0};
+    Total total = total_before(earlier);
     for (uint i = 0; i < get_group_id(0); i++)
         total = total_join(total, ((__global const Total *)totals)[i]);
     ulong at = own.first;
@@ -28,4 +29,5 @@ KERNEL scan_chunks(__global const T *restrict input, ulong count, ulong chunk,
         total = total_add(total, AS_SUM(input[at]));
         output[at] = AS_T(inclusive ? total_value(total) : total_value(before));
     }
+    if (own.end == count) store_total(total, result);
 }

@@ -151,7 +151,8 @@ CLAMBER_DEFINE_GROUP_OPS(rows, Rows, rows_add, {{0}})
 
 /* `status` starts as zeros. */
 KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *status,
-                  uint inclusive, __global T *restrict output) {
+                  uint inclusive, __global T *restrict output, __global const T *restrict earlier,
+                  __global T *restrict total) {
     __local Poll poll_scratch[GROUP];
     __local Rows rows_scratch[GROUP];
     const uint tile = get_group_id(0);
@@ -185,7 +186,11 @@ KERNEL scan_tiles(__global const T *restrict input, ulong count, __global uint *
         earlier_rows += totals.row[r];
     }
 
-    const SUM carry = sum_before(input, status, poll_scratch);
+    const SUM earlier_tiles = sum_before(input, status, poll_scratch);
+    const Total so_far = total_add(total_before(earlier), earlier_tiles);
+    const SUM carry = total_value(so_far);
+    if (tile + 1 == get_num_groups(0) && LOCAL_ID == 0)
+        store_total(total_add(so_far, earlier_rows), total);
     UNROLLED for (uint r = 0; r < ROWS; r++) {
         const ulong start = row_start(tile, r);
         const Lanes result = {AS_TV(running[r].all + carry)};

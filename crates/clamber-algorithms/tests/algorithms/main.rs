@@ -13,6 +13,7 @@ mod bfs;
 mod compact;
 mod devices;
 mod group;
+mod host;
 mod huge;
 mod knn;
 mod limits;

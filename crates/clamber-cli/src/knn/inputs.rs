@@ -9,7 +9,7 @@ use super::{Arguments, Method, metric};
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
-const MOST_TREE_DIMENSIONS: usize = 8;
+const MOST_TREE_DIMENSIONS: usize = 1024;
 
 pub struct Inputs {
     pub points: Points,
@@ -48,18 +48,21 @@ impl Inputs {
             (None, _) => (columns, columns),
         };
 
-        let points = read_file(point_file, &arguments.points, point_columns, arguments)?;
+        let mut points = read_file(point_file, &arguments.points, point_columns, arguments)?;
         let finite = count_finite(&points, &arguments.points, "points");
         check_points(arguments, &points, finite)
             .map_err(|cause| Failure::Input(format!("{}: {cause}", arguments.points.display())))?;
 
         let Some((file, path)) = query_file.zip(arguments.queries.as_deref()) else {
+            metric::prepare(&mut [(&mut points, &arguments.points)], arguments)?;
             return Ok(Self {
                 points,
                 queries: None,
             });
         };
         let mut queries = read_file(file, path, query_columns, arguments)?;
+        let mut files = [(&mut points, &*arguments.points), (&mut queries, path)];
+        metric::prepare(&mut files, arguments)?;
         match_queries(
             (&points, &arguments.points),
             (&mut queries, path),
@@ -100,9 +103,7 @@ fn read_file(
 ) -> Result<Points> {
     let path = shown_name(path);
     let spinner = terminal::spinner(format!("Reading {}", path.display()));
-    let mut points = file.read(&arguments.reading.options(), columns)?;
-    metric::prepare(&mut points, arguments.metric)
-        .map_err(|cause| Failure::Input(format!("{}: {cause}", path.display())))?;
+    let points = file.read(&arguments.reading.options(), columns)?;
     drop(spinner);
     for note in &points.notes {
         terminal::note(format_args!("{}: {note}", path.display()));

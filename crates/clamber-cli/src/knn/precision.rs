@@ -11,18 +11,40 @@ pub trait Real:
     clamber::Coordinate + NpyElement + ryu::Float + PartialOrd + Into<f64> + Sync
 {
     fn nearest_to(value: f64) -> Self;
+    /// The next value up.
+    fn above(self) -> Self;
+    /// The next value down.
+    fn below(self) -> Self;
 }
 
-impl Real for f32 {
-    fn nearest_to(value: f64) -> Self {
-        value as f32
-    }
+macro_rules! reals {
+    ($($float:ty),*) => {$(
+        impl Real for $float {
+            fn nearest_to(value: f64) -> Self {
+                value as Self
+            }
+
+            fn above(self) -> Self {
+                self.next_up()
+            }
+
+            fn below(self) -> Self {
+                self.next_down()
+            }
+        }
+    )*};
 }
 
-impl Real for f64 {
-    fn nearest_to(value: f64) -> Self {
-        value
-    }
+reals!(f32, f64);
+
+/// How doubles become floats for a device that has no doubles.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Narrowing {
+    /// Keeps the most detail, where only differences matter.
+    Recentred,
+    /// Keeps points inside a periodic box.
+    Down,
+    Nearest,
 }
 
 pub struct Pair<T> {
@@ -42,7 +64,7 @@ pub enum Clouds {
 }
 
 impl Clouds {
-    pub fn new(inputs: Inputs, device_has_doubles: bool) -> Result<Self> {
+    pub fn new(inputs: Inputs, narrowing: Option<Narrowing>) -> Result<Self> {
         let dimensions = inputs.points.dimensions;
         let queries = inputs.queries.map(|queries| queries.coordinates);
         let pair = match (inputs.points.coordinates, queries) {
@@ -63,20 +85,21 @@ impl Clouds {
                 queries: queries.map(Coordinates::into_f64),
             },
         };
-        if device_has_doubles {
+        let Some(narrowing) = narrowing else {
             return Ok(Self::Double(pair));
-        }
-        terminal::note(
-            "the device has no double precision, so the coordinates are recentred and rounded \
-             to single precision; neighbours at nearly equal distances may change places",
-        );
-        let centre = centre_of(&pair.points, dimensions);
+        };
+        let (centre, moved) = match narrowing {
+            Narrowing::Recentred => (centre_of(&pair.points, dimensions), "recentred and "),
+            Narrowing::Down | Narrowing::Nearest => (vec![0.0], ""),
+        };
+        terminal::note(format_args!(
+            "the device has no double precision, so the coordinates are {moved}rounded to single \
+             precision; neighbours at nearly equal distances may change places"
+        ));
+        let narrow = |values: Vec<f64>| narrow(&values, &centre, narrowing);
         Ok(Self::Single(Pair {
-            points: narrow(&pair.points, &centre)?,
-            queries: pair
-                .queries
-                .map(|queries| narrow(&queries, &centre))
-                .transpose()?,
+            points: narrow(pair.points)?,
+            queries: pair.queries.map(narrow).transpose()?,
         }))
     }
 }
@@ -95,9 +118,12 @@ fn centre_of(points: &[f64], dimensions: usize) -> Vec<f64> {
     (0..dimensions).map(median).collect()
 }
 
-fn narrow(values: &[f64], centre: &[f64]) -> Result<Vec<f32>> {
+fn narrow(values: &[f64], centre: &[f64], narrowing: Narrowing) -> Result<Vec<f32>> {
     let shift = |(value, centre): (&f64, &f64)| match (value - centre) as f32 {
-        narrowed if narrowed.is_finite() == value.is_finite() => Ok(narrowed),
+        narrowed if narrowed.is_finite() == value.is_finite() => {
+            let rose = narrowing == Narrowing::Down && f64::from(narrowed) > *value;
+            Ok(if rose { narrowed.below() } else { narrowed })
+        }
         _ => Err(Failure::Input(format!(
             "the coordinate {value:e} is too large for single precision; \
              choose a device with doubles"
@@ -128,7 +154,7 @@ mod tests {
                 points: cloud(points),
                 queries: Some(cloud(queries)),
             },
-            false,
+            Some(Narrowing::Recentred),
         )
     }
 

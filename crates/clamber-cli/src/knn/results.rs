@@ -11,7 +11,7 @@ use clamber_formats::{NpzWriter, SpooledArray};
 
 use super::precision::Real;
 use crate::failure::{Failure, Result};
-use crate::output::kind::NEIGHBOURS_HEADER;
+use crate::output::kind::{NEIGHBOURS_HEADER, PAIRS_HEADER};
 use crate::output::{Kind, Output, Replacement, STANDARD, has_extension, header_line, refusal};
 
 /// Fewer lines than this are formatted sooner than a thread starts.
@@ -23,6 +23,24 @@ pub struct Batch<T> {
     pub rows: Vec<Range<usize>>,
     pub indices: Vec<u32>,
     pub distances: Vec<T>,
+}
+
+/// What is written for each query.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// At most this many neighbours.
+    Nearest(usize),
+    /// Any number of neighbours.
+    Ragged,
+    /// Its own row beside that of each neighbour.
+    Pairs,
+}
+
+/// How a line of text is made.
+#[derive(Clone, Copy)]
+pub struct Lines {
+    separator: u8,
+    has_rank: bool,
 }
 
 pub enum Destination {
@@ -48,14 +66,25 @@ impl Destination {
         matches!(self, Self::Csv(output, _) if output.is_terminal())
     }
 
-    /// Begins results with at most `k` neighbours for each query, or any number.
-    pub fn start<T: Real>(self, k: Option<usize>) -> Result<Writer<T>> {
+    pub fn start<T: Real>(self, layout: Layout) -> Result<Writer<T>> {
         match self {
             Self::Csv(mut output, separator) => {
-                output.write(&header_line(NEIGHBOURS_HEADER, separator))?;
-                Ok(Writer::Csv(output, separator))
+                let has_rank = layout != Layout::Pairs;
+                let header = if has_rank {
+                    NEIGHBOURS_HEADER
+                } else {
+                    PAIRS_HEADER
+                };
+                output.write(&header_line(header, separator))?;
+                Ok(Writer::Csv(
+                    output,
+                    Lines {
+                        separator,
+                        has_rank,
+                    },
+                ))
             }
-            Self::Npz(file, path) => match Arrays::new(&path, k) {
+            Self::Npz(file, path) => match Arrays::new(&path, layout) {
                 Ok(arrays) => Ok(Writer::Npz(arrays, file, path)),
                 Err(error) => Err(Failure::writing(path.display(), error)),
             },
@@ -64,17 +93,16 @@ impl Destination {
 }
 
 pub enum Writer<T> {
-    /// With the separator of its fields.
-    Csv(Output, u8),
+    Csv(Output, Lines),
     Npz(Arrays<T>, Replacement, PathBuf),
 }
 
 impl<T: Real> Writer<T> {
     pub fn write(&mut self, first_query: usize, batch: &Batch<T>) -> Result<()> {
         match self {
-            Self::Csv(output, separator) => write_csv(output, *separator, first_query, batch),
+            Self::Csv(output, lines) => write_csv(output, *lines, first_query, batch),
             Self::Npz(arrays, _, path) => arrays
-                .append(batch)
+                .append(first_query, batch)
                 .map_err(|error| Failure::writing(path.display(), error)),
         }
     }
@@ -92,20 +120,20 @@ impl<T: Real> Writer<T> {
 /// Formatting takes longer than a GPU's search, so it is spread over the cores.
 fn write_csv<T: Real>(
     output: &mut Output,
-    separator: u8,
+    lines: Lines,
     first_query: usize,
     batch: &Batch<T>,
 ) -> Result<()> {
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = cores.min(batch.indices.len() / LINES_PER_THREAD);
     if threads <= 1 {
-        return output.write(&csv_lines(separator, first_query, &batch.rows, batch));
+        return output.write(&csv_lines(lines, first_query, &batch.rows, batch));
     }
     let share = batch.rows.len().div_ceil(threads);
     thread::scope(|scope| {
         let parts = (first_query..).step_by(share).zip(batch.rows.chunks(share));
         let workers: Vec<_> = parts
-            .map(|(first, rows)| scope.spawn(move || csv_lines(separator, first, rows, batch)))
+            .map(|(first, rows)| scope.spawn(move || csv_lines(lines, first, rows, batch)))
             .collect();
         workers.into_iter().try_for_each(|worker| {
             output.write(
@@ -118,7 +146,10 @@ fn write_csv<T: Real>(
 }
 
 fn csv_lines<T: Real>(
-    separator: u8,
+    Lines {
+        separator,
+        has_rank,
+    }: Lines,
     first_query: usize,
     rows: &[Range<usize>],
     batch: &Batch<T>,
@@ -135,7 +166,9 @@ fn csv_lines<T: Real>(
         let query = query_digits.format(query);
         for (rank, at) in row.clone().enumerate() {
             field(query, separator);
-            field(digits.format(rank), separator);
+            if has_rank {
+                field(digits.format(rank), separator);
+            }
             field(digits.format(batch.indices[at]), separator);
             field(decimal.format(batch.distances[at]), b'\n');
         }
@@ -158,16 +191,19 @@ enum Rows {
         offsets: SpooledArray<i64>,
         end: i64,
     },
+    /// Each index comes after its query's.
+    Pairs,
 }
 
 impl<T: Real> Arrays<T> {
-    fn new(path: &Path, k: Option<usize>) -> io::Result<Self> {
+    fn new(path: &Path, layout: Layout) -> io::Result<Self> {
         // The system's temporary directory is often held in memory.
         let path = std::path::absolute(path)?;
         let directory = path.parent().unwrap_or(&path);
-        let rows = match k {
-            Some(k) => Rows::Padded(k),
-            None => {
+        let rows = match layout {
+            Layout::Nearest(k) => Rows::Padded(k),
+            Layout::Pairs => Rows::Pairs,
+            Layout::Ragged => {
                 let mut offsets = SpooledArray::new_in(directory)?;
                 offsets.extend([0])?;
                 Rows::Ragged { offsets, end: 0 }
@@ -181,10 +217,13 @@ impl<T: Real> Arrays<T> {
         })
     }
 
-    fn append(&mut self, batch: &Batch<T>) -> io::Result<()> {
-        for row in &batch.rows {
-            self.indices
-                .extend(batch.indices[row.clone()].iter().map(|&index| index.into()))?;
+    fn append(&mut self, first_query: usize, batch: &Batch<T>) -> io::Result<()> {
+        for (query, row) in (first_query as i64..).zip(&batch.rows) {
+            let indices = batch.indices[row.clone()].iter().map(|&index| index.into());
+            match self.rows {
+                Rows::Pairs => self.indices.extend(indices.flat_map(|it| [query, it]))?,
+                _ => self.indices.extend(indices)?,
+            }
             self.distances
                 .extend(batch.distances[row.clone()].iter().copied())?;
             match &mut self.rows {
@@ -198,6 +237,7 @@ impl<T: Real> Arrays<T> {
                     *end += row.len() as i64;
                     offsets.extend([*end])?;
                 }
+                Rows::Pairs => {}
             }
         }
         Ok(())
@@ -205,15 +245,16 @@ impl<T: Real> Arrays<T> {
 
     fn save(self, mut output: Replacement) -> io::Result<()> {
         let mut archive = NpzWriter::new(BufWriter::new(&mut output.file));
-        let width = match self.rows {
-            Rows::Padded(k) => Some(k),
+        let widths = match self.rows {
+            Rows::Padded(k) => [Some(k); 2],
+            Rows::Pairs => [Some(2), None],
             Rows::Ragged { offsets, .. } => {
                 archive.add("offsets", offsets, None)?;
-                None
+                [None; 2]
             }
         };
-        archive.add("indices", self.indices, width)?;
-        archive.add("distances", self.distances, width)?;
+        archive.add("indices", self.indices, widths[0])?;
+        archive.add("distances", self.distances, widths[1])?;
         archive.finish()?;
         output.commit()
     }

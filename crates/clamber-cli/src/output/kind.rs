@@ -13,6 +13,7 @@ use serde::de::IgnoredAny;
 use super::export;
 
 pub const NEIGHBOURS_HEADER: &str = "query,rank,index,distance";
+pub const PAIRS_HEADER: &str = "first,second,distance";
 pub const VERTICES_HEADER: &str = "vertex,distance,parent";
 pub const PREDICTIONS_HEADER: &str = "row,predicted";
 pub const FIT_HEADER: &str = "row,part,actual,predicted";
@@ -127,6 +128,7 @@ fn start(file: File) -> io::Result<String> {
 fn is_rows(text: &str) -> bool {
     let headers = [
         NEIGHBOURS_HEADER,
+        PAIRS_HEADER,
         VERTICES_HEADER,
         PREDICTIONS_HEADER,
         FIT_HEADER,

@@ -7,7 +7,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
     dir.write("a.csv", "x,y,z\n1,2,3\nnan,0,0\n4,5,6\n");
     dir.write("flat.csv", "1,2\n");
     dir.write("ragged.csv", "1,2\n3,4\n5\n");
-    dir.write("wide.csv", "1,2,3,4,5,6,7,8,9\n");
+    dir.write("wide.csv", format!("{}2\n", "1,".repeat(1024)));
     dir.write("void.csv", "nan,nan\n");
     dir.write("cut.fvecs", [3, 0, 0, 0, 1, 2]);
     for (arguments, cause) in [
@@ -38,7 +38,7 @@ fn bad_input_exits_2_before_a_device_is_needed() {
         ("a.csv -k 1 -o ./a.csv", "one of the input files"),
         ("a.csv -k 1 -o out.npy", ".npy names another format"),
         ("ragged.csv -k 1", "ragged.csv: line 3: expected 2 fields"),
-        ("wide.csv -k 1 --method tree", "at most 8"),
+        ("wide.csv -k 1 --method tree", "at most 1024"),
         ("void.csv --radius 1", "no finite points"),
         ("cut.fvecs -k 1", "cut.fvecs: the file is truncated"),
     ] {

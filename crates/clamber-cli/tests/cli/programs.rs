@@ -37,6 +37,15 @@ impl TestDir {
         self.write("host.h", host);
         self.compile(source, &format!("{command} -pthread -l:libOpenCL.so.1"));
     }
+
+    /// Builds a loader layer as `NAME.so`.
+    pub fn compile_layer(&self, name: &str, source: &str) {
+        self.write(
+            "layer.h",
+            include_str!("../../../clamber-runtime/tests/altered/layer.h"),
+        );
+        self.compile(source, &format!("cc {name}.c -o {name}.so -shared -fPIC"));
+    }
 }
 
 /// A value of `OCL_ICD_VENDORS` that has PoCL, for tests that need its second device or long kernels.

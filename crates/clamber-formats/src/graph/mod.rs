@@ -83,6 +83,7 @@ impl GraphFile {
 
 fn read(path: &Path, options: &GraphOptions) -> Result<GraphFile> {
     let mut source = Source::new(Input::open(path)?, path, &options.table)?;
+    source.uncalculated.check_all()?;
     let announced = GraphFormat::of_content(source.input.peek(BLOCK)?);
     if options.format.or(announced).is_none() {
         source.check_is_table(path)?;

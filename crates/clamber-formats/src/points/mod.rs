@@ -1,5 +1,6 @@
 //! Point clouds and vector sets.
 
+mod atoms;
 mod binary;
 mod fvecs;
 mod las;
@@ -114,7 +115,7 @@ enum Format {
     Npy,
     Npz,
     Fvecs,
-    /// A table whose first three columns are the coordinates.
+    /// A table whose first three columns are the coordinates, or chemistry's list of atoms.
     Xyz,
     Table,
 }
@@ -197,12 +198,27 @@ impl PointFile {
             Format::Obj => obj::read(input.into_text(), columns),
             Format::Off => off::read(input.into_text(), columns),
             Format::Fvecs => fvecs::read(input, columns),
-            Format::Xyz => tabular::read(input, &path, options, columns, 3),
+            Format::Xyz => read_xyz(input.into_text(), &path, options, columns),
             Format::Table => tabular::read(input, &path, options, columns, usize::MAX),
         }
         .map(|points| points.without(Missing::new(&options.missing).numbers()))
         .map_err(|error| error.in_file(shown_name(&path)))
     }
+}
+
+fn read_xyz(
+    mut input: Input,
+    path: &Path,
+    options: &TableOptions,
+    columns: Option<&Columns>,
+) -> Result<Points> {
+    if extension(path).as_deref() == Some("xyz")
+        && options.skip_rows == 0
+        && let Some(header) = atoms::Header::detect(input.first_lines()?, columns.is_some())?
+    {
+        return header.read(input, columns);
+    }
+    tabular::read(input, path, options, columns, 3)
 }
 
 /// The most columns that a binary file may declare.

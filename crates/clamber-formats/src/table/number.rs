@@ -67,6 +67,14 @@ pub(crate) fn is_number(field: &[u8]) -> bool {
     any_number(field).is_some()
 }
 
+/// Whether a field is a number with a unit or a compass point, such as `51.5°` or `0.13W`.
+pub(super) fn has_unit(field: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(field);
+    let number = text.trim_end_matches(|it: char| !it.is_ascii_digit());
+    (number.len() < text.len() && is_number(number.as_bytes()))
+        || (text.contains('°') && !number.is_empty())
+}
+
 /// The value of a field of digits alone.
 pub(crate) fn integer(field: &[u8]) -> Option<i128> {
     str::from_utf8(field).ok()?.parse().ok()

@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::decimal::{self, Numbers};
-use super::number::{integer, is_number, is_rounded};
+use super::number::{has_unit, integer, is_number, is_rounded};
 use super::totals::Totals;
+use super::workbook::Uncalculated;
 use super::{COMMENT_OR_ROW, Content, Layout, Record, Separator, Source, Table, TableOptions};
 use crate::columns::{self, Columns};
 use crate::error::{Error, Result, quoted};
 use crate::input::{Input, shown_name};
+
+const WITHOUT_UNITS: &str = "write plain numbers, without units and with a minus for south or west";
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +36,7 @@ pub struct NumericTable {
     names: Vec<String>,
     numbers: Numbers,
     totals: Totals,
+    uncalculated: Uncalculated,
     has_row: bool,
     /// The line of the latest row, and the first line above it that could be a row with no values.
     last_line: u64,
@@ -59,6 +63,7 @@ impl NumericTable {
     ) -> Result<Self> {
         let mut source = Source::new(input, path, options)?;
         source.check_is_table(path)?;
+        let uncalculated = std::mem::take(&mut source.uncalculated);
         let content = Content {
             sought,
             names_ends: None,
@@ -69,8 +74,7 @@ impl NumericTable {
         if layout.rows.is_empty() {
             return Err(table.no_rows());
         } else if layout.numeric.is_empty() {
-            let cause = "the file begins with no rows of numbers; --separator, --skip-rows or --no-comments may help";
-            return Err(Error::new(cause));
+            return Err(no_numbers(layout));
         }
         check_header(layout, table.separator)?;
         Ok(Self {
@@ -79,6 +83,7 @@ impl NumericTable {
             names: distinct_names(&layout.names, layout.width),
             numbers: Numbers::new(options.decimal, table.separator, layout.width),
             totals: Totals::new(layout.width),
+            uncalculated,
             has_row: false,
             last_line: layout.rows[0].line,
             gap: None,
@@ -197,10 +202,12 @@ impl NumericTable {
         self.table.row.line
     }
 
-    /// A field of the current row. An integer that a double would round is an error.
+    /// A field of the current row. An integer that a double would round is an error, and so is a
+    /// formula without a result.
     #[inline]
     pub fn cell(&mut self, column: usize) -> Result<Cell> {
         let Table { row, missing, .. } = &self.table;
+        (self.uncalculated.check(row.line, column)).map_err(|error| error.in_file(&self.path))?;
         let field = row.field(column);
         if missing.is_listed(field) {
             return Ok(Cell::Missing);
@@ -241,6 +248,8 @@ impl NumericTable {
         let (layout, line) = (self.layout(), self.line());
         let remedy = if is_number(self.table.row.field(column)) {
             decimal::REMEDY
+        } else if !layout.is_numeric(column) && has_unit(self.table.row.field(column)) {
+            &format!("{WITHOUT_UNITS}, or {otherwise}")
         } else if !layout.is_numeric(column) {
             otherwise
         } else if layout.header.is_none() && layout.rows[0].line == line {
@@ -312,6 +321,25 @@ impl NumericTable {
             .map(|line| format!("rows with no values, as on line {line}, get no row number"));
         Ok(self.table.notes().into_iter().chain(gap).collect())
     }
+}
+
+/// The error for a table with no column of numbers, which names the field that comes closest.
+fn no_numbers(layout: &Layout) -> Error {
+    let cause = "the file begins with no rows of numbers";
+    let options = "--separator, --skip-rows or --no-comments may help";
+    let first = |test: fn(&[u8]) -> bool| {
+        (layout.rows.iter()).find_map(|row| Some((row, row.fields().position(test)?)))
+    };
+    let has_digit = |field: &[u8]| field.iter().any(u8::is_ascii_digit) && !is_number(field);
+    let ((row, column), remedy) = match (first(has_unit), first(has_digit)) {
+        (Some(found), _) => (found, WITHOUT_UNITS),
+        (_, Some(found)) => (found, options),
+        _ => return Error::new(format!("{cause}; {options}")),
+    };
+    let text = quoted(row.field(column));
+    let cause =
+        format!("column {column} holds {text}, which is not a number, and {cause}; {remedy}");
+    Error::at(row.line, cause)
 }
 
 /// Fails if the header is short of the rows, as it is where decimal commas lack quotes.

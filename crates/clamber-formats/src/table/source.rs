@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::options::{Separator, TableOptions};
 use super::separator::MARKS;
-use super::workbook;
+use super::workbook::{self, Uncalculated};
 use crate::error::{Error, Result};
 use crate::input::{BLOCK, Input, lines};
 use crate::signature::{XLSX, ZIP, format_name};
@@ -18,18 +18,22 @@ pub(crate) struct Source {
     pub separator: Option<Separator>,
     /// Whether it was made from a workbook.
     pub is_sheet: bool,
+    pub uncalculated: Uncalculated,
 }
 
 impl Source {
     pub fn new(mut input: Input, path: &Path, options: &TableOptions) -> Result<Self> {
         let start = input.peek(BLOCK)?;
         let is_sheet = matches!(format_name(path, start), Some(XLSX | ZIP));
+        let mut uncalculated = Uncalculated::default();
         if start.is_empty() {
             return Err(Error::new("the file is empty"));
         } else if is_sheet {
             let bytes = input.take(workbook::LARGEST + 1)?.to_vec();
             workbook::check_size(bytes.len() as u64)?;
-            input = Input::from_bytes(workbook::sheet_as_csv(bytes, options)?);
+            let text;
+            (text, uncalculated) = workbook::sheet_as_csv(bytes, options)?;
+            input = Input::from_bytes(text);
         }
         let mut input = input.into_text();
         let start = input.peek(BLOCK)?.to_vec();
@@ -51,6 +55,7 @@ impl Source {
             start,
             separator,
             is_sheet,
+            uncalculated,
         })
     }
 

@@ -1,7 +1,7 @@
 //! A sheet of an `.xlsx` workbook as CSV, with a line for each of its rows.
 
-use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Cursor, Read};
 use std::panic::catch_unwind;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
@@ -18,14 +18,71 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 /// The cells that hold something, by row and column.
 type Cells = BTreeMap<(u32, u32), String>;
 
-/// The sheet with this name, or else the only one that holds a table.
-pub(super) fn sheet_as_csv(bytes: Vec<u8>, options: &TableOptions) -> Result<Vec<u8>> {
-    // The parser panics on some counts that no real workbook has.
-    let read = catch_unwind(|| read(bytes, options.sheet.as_deref(), options.decimal));
-    read.unwrap_or_else(|_| Err(Error::new("the workbook is damaged")))
+/// The cells, by row and column, whose formulas have no result in the file. A program that writes
+/// a workbook stores none, or stores 0 and asks for the workbook to be calculated when it is opened.
+#[derive(Default)]
+pub(crate) struct Uncalculated(BTreeSet<(u32, u32)>);
+
+impl Uncalculated {
+    /// Fails if a field of the sheet's text is such a cell.
+    #[inline]
+    pub fn check(&self, line: u64, column: usize) -> Result<()> {
+        let cell = ((line - 1) as u32, column as u32);
+        self.0.get(&cell).map_or(Ok(()), Self::refuse)
+    }
+
+    /// Fails if there is any.
+    pub fn check_all(&self) -> Result<()> {
+        self.0.first().map_or(Ok(()), Self::refuse)
+    }
+
+    #[cold]
+    fn refuse(&(row, column): &(u32, u32)) -> Result<()> {
+        let cause = format!(
+            "column {column} holds a formula that was never calculated; recalculate the workbook \
+             in a spreadsheet and save it, or write values in place of formulas"
+        );
+        Err(Error::at(u64::from(row) + 1, cause))
+    }
 }
 
-fn read(bytes: Vec<u8>, name: Option<&str>, mark: Option<Decimal>) -> Result<Vec<u8>> {
+#[derive(Default)]
+struct Sheet {
+    cells: Cells,
+    has_numbers: bool,
+    uncalculated: Uncalculated,
+}
+
+/// The sheet with this name, or else the only one that holds a table.
+pub(super) fn sheet_as_csv(
+    bytes: Vec<u8>,
+    options: &TableOptions,
+) -> Result<(Vec<u8>, Uncalculated)> {
+    // The parser panics on some counts that no real workbook has.
+    let read = catch_unwind(|| read(bytes, options.sheet.as_deref(), options.decimal));
+    let sheet = read.unwrap_or_else(|_| Err(Error::new("the workbook is damaged")))?;
+    Ok((to_csv(&sheet.cells)?, sheet.uncalculated))
+}
+
+/// Whether a workbook asks to be calculated when it is opened, which the parser does not tell.
+fn awaits_calculation(bytes: &[u8]) -> Option<bool> {
+    let (mut archive, mut xml) = (
+        zip::ZipArchive::new(Cursor::new(bytes)).ok()?,
+        String::new(),
+    );
+    let part = archive.by_name("xl/workbook.xml").ok()?;
+    part.take(LARGEST as u64).read_to_string(&mut xml).ok()?;
+    let value = xml.rsplit_once("fullCalcOnLoad")?.1;
+    Some(
+        value
+            .split(['"', '\''])
+            .nth(1)
+            .is_some_and(|it| ["1", "true"].contains(&it)),
+    )
+}
+
+fn read(bytes: Vec<u8>, name: Option<&str>, mark: Option<Decimal>) -> Result<Sheet> {
+    let is_stale = awaits_calculation(&bytes) == Some(true);
     let mut workbook = Workbook::new(Cursor::new(bytes))?;
     let sheets = (workbook.sheets_metadata().iter()).filter(|sheet| {
         sheet.typ == SheetType::WorkSheet
@@ -43,19 +100,19 @@ fn read(bytes: Vec<u8>, name: Option<&str>, mark: Option<Decimal>) -> Result<Vec
         let found = find(&names, name)?.ok_or_else(|| Error::new(unknown()))?;
         names = vec![names.swap_remove(found)];
     }
-    let (mut tables, mut cells) = (Vec::new(), Cells::new());
+    let (mut tables, mut table) = (Vec::new(), Sheet::default());
     for name in &names {
-        let (found, has_numbers) = read_cells(&mut workbook, name, mark)?;
+        let sheet = read_sheet(&mut workbook, name, mark, is_stale)?;
         // Notes stand in one column of text.
-        let mut pairs = found.keys().zip(found.keys().skip(1));
-        if names.len() == 1 || has_numbers || pairs.any(|(left, right)| left.0 == right.0) {
+        let mut pairs = sheet.cells.keys().zip(sheet.cells.keys().skip(1));
+        if names.len() == 1 || sheet.has_numbers || pairs.any(|(left, right)| left.0 == right.0) {
             tables.push(name.clone());
-            cells = found;
+            table = sheet;
         }
     }
     match tables.len() {
         0 => Err(Error::new("no sheet holds a table; pick one with --sheet")),
-        1 => to_csv(&cells),
+        1 => Ok(table),
         _ => Err(Error::new(format!(
             "several sheets hold a table; pick one of {} with --sheet",
             list(&tables)
@@ -63,29 +120,43 @@ fn read(bytes: Vec<u8>, name: Option<&str>, mark: Option<Decimal>) -> Result<Vec
     }
 }
 
-/// Also tells whether any cell is a number.
-fn read_cells(
+fn read_sheet(
     workbook: &mut Workbook,
     sheet: &str,
     mark: Option<Decimal>,
-) -> Result<(Cells, bool)> {
+    is_stale: bool,
+) -> Result<Sheet> {
     let (mut cells, mut has_numbers, mut size) = (Cells::new(), false, 0);
     let mut keep = |cells: &mut Cells, place, text: String| {
         size += text.len() + 8;
         cells.insert(place, text);
         check_size(size as u64)
     };
+    let (mut uncalculated, mut columns_with_results) = (BTreeSet::new(), BTreeSet::new());
+    let mut zeros = Vec::new();
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
-    while let Some(cell) = reader.next_cell()? {
-        has_numbers |= matches!(cell.get_value(), DataRef::Int(_) | DataRef::Float(_));
-        if let Some(text) = text_of(cell.get_value(), mark).filter(|text| !text.is_empty()) {
-            keep(
-                &mut cells,
-                cell.get_position(),
-                text.replace(['\n', '\r'], " "),
-            )?;
+    while let Some(mut cell) = reader.next_cell_with_formula_metadata()? {
+        match cell.value {
+            _ if cell.formula.is_none() => {}
+            // With a number in its place, the table is laid out as it will be.
+            DataRef::Empty => {
+                uncalculated.insert(cell.pos);
+                cell.value = DataRef::Int(0);
+            }
+            DataRef::Int(0) | DataRef::Float(0.0) if is_stale => zeros.push(cell.pos),
+            _ => _ = columns_with_results.insert(cell.pos.1),
+        }
+        has_numbers |= matches!(cell.value, DataRef::Int(_) | DataRef::Float(_));
+        if let Some(text) = text_of(&cell.value, mark).filter(|text| !text.is_empty()) {
+            keep(&mut cells, cell.pos, text.replace(['\n', '\r'], " "))?;
         }
     }
+    // Beside other results, 0 is one too.
+    uncalculated.extend(
+        zeros
+            .into_iter()
+            .filter(|it| !columns_with_results.contains(&it.1)),
+    );
     drop(reader);
     // A cell that spans rows belongs to each. One that spans columns is a title.
     let last_row = cells.last_key_value().map_or(0, |((row, _), _)| *row);
@@ -100,7 +171,11 @@ fn read_cells(
             }
         }
     }
-    Ok((cells, has_numbers))
+    Ok(Sheet {
+        cells,
+        has_numbers,
+        uncalculated: Uncalculated(uncalculated),
+    })
 }
 
 fn text_of(value: &DataRef, mark: Option<Decimal>) -> Option<String> {

@@ -192,6 +192,29 @@ fn what_a_file_says_is_followed() {
 }
 
 #[test]
+fn a_total_over_few_rows_is_known_in_any_language_and_chance_is_not_one() {
+    for (rows, is_total) in [
+        ("Nord,0,0\nOst,5,5\nWest,1,1\nSomme,6,6", true),
+        ("a,1,20\nb,3,4\nJumlah,4,24", true),
+        ("p1,1,0\np2,3,0\nΣ,4,0", true),
+        ("a,1,2\nb,3,4\n,4,6", true),
+        ("a,1.2,2.4\nb,3.1,4.4\nИтого:,4.4,6.9", true),
+        ("a,1,2\nGesamt,1,2", true),
+        ("a,0,0\nb,1,0\nc,0,1\nd,1,1", false),
+        ("Ann,1,2\nBob,2,4\nEve,3,6", false),
+        ("p1,1,2\np2,3,4\np3,4,6", false),
+        ("Aisne,1,2\nOise,3,4\nSomme,4,9", false),
+    ] {
+        let found = read_with("a.csv", format!("n,x,y\n{rows}\n").as_bytes(), "");
+        assert_eq!(
+            found.err().map(|it| it.contains("seems to sum")),
+            is_total.then_some(true),
+            "{rows}"
+        );
+    }
+}
+
+#[test]
 fn what_a_file_leaves_open_is_refused_and_the_named_option_settles_it() {
     let total = "n,x,y\na,0,0\nb,5,5\nc,1,1\nTotal,6,6\n";
     let words = "the 0.1 0.2\n% 0.5 0.5\ndog 0.3 0.9\n";

@@ -9,6 +9,11 @@ use crate::{assert_names_option, read_with};
 
 /// Each sheet is its name, its rows with `|` between cells, and any XML to follow them.
 fn workbook(sheets: &[(&str, &str, &str)]) -> Vec<u8> {
+    workbook_with(sheets, "")
+}
+
+/// `settings` is XML to follow the list of sheets.
+fn workbook_with(sheets: &[(&str, &str, &str)], settings: &str) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, xml: String| {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
@@ -37,7 +42,7 @@ fn workbook(sheets: &[(&str, &str, &str)]) -> Vec<u8> {
     }
     add(
         "xl/workbook.xml",
-        format!(r#"<workbook xmlns:r="{office}"><sheets>{list}</sheets></workbook>"#),
+        format!(r#"<workbook xmlns:r="{office}"><sheets>{list}</sheets>{settings}</workbook>"#),
     );
     add(
         "xl/_rels/workbook.xml.rels",
@@ -59,6 +64,8 @@ fn row(number: u32, cells: &str) -> String {
             "" => "/>".to_owned(),
             "TRUE" => r#" t="b"><v>1</v></c>"#.to_owned(),
             "#DIV/0!" => format!(r#" t="e"><v>{text}</v></c>"#),
+            "=''" => r#" t="str"><f>""</f><v/></c>"#.to_owned(),
+            _ if text.starts_with('=') => format!("><f>A1</f><v>{}</v></c>", &text[1..]),
             _ if text.parse::<f64>().is_ok() => format!("><v>{text}</v></c>"),
             _ => format!(r#" t="inlineStr"><is><t>{text}</t></is></c>"#),
         };
@@ -86,6 +93,34 @@ fn a_cell_that_spans_rows_belongs_to_each_and_an_error_is_missing() {
         .coordinates
         .into_f64();
     assert_eq!(format!("{values:?}"), "[5.0, 1.0, 5.0, 2.0, 7.0, NaN]");
+}
+
+#[test]
+fn a_formula_is_read_only_if_it_has_been_calculated() {
+    let stale = r#"<calcPr calcId="124519" fullCalcOnLoad="1"/>"#;
+    for (rows, settings, options, expected) in [
+        ("1|=0\n2|=0", "", "", Some("[1.0, 0.0, 2.0, 0.0]")),
+        ("1|=0\n2|=7", stale, "", Some("[1.0, 0.0, 2.0, 7.0]")),
+        ("1|=''\n2|=7", "", "", Some("[1.0, NaN, 2.0, 7.0]")),
+        ("1|=0\n2|=0", stale, "--columns x", Some("[1.0, 2.0]")),
+        ("1|5\n=0|=0", stale, "--skip-footer 1", Some("[1.0, 5.0]")),
+        ("1|=0\n2|=0", stale, "", None),
+        ("1|=\n2|=", "", "", None),
+    ] {
+        let bytes = workbook_with(&[("Data", &format!("x|y\n{rows}"), "")], settings);
+        let found = read_with("a.xlsx", &bytes, options);
+        match expected {
+            Some(values) => assert_eq!(
+                format!("{:?}", found.unwrap().coordinates.into_f64()),
+                values
+            ),
+            None => assert!(
+                found
+                    .unwrap_err()
+                    .contains("line 2: column 1 holds a formula that was never")
+            ),
+        }
+    }
 }
 
 #[test]

@@ -25,7 +25,7 @@ macro_rules! cl {
     };
 }
 
-fn adopt_new_queue(properties: cl_command_queue_properties) -> Result<Device> {
+pub fn adopt_new_queue(properties: cl_command_queue_properties) -> Result<Device> {
     let owner = device();
     let (context, id) = (owner.raw_context(), owner.raw_device());
     // SAFETY: the handles are live, and the queue is released only after Clamber has retained it.

@@ -12,6 +12,7 @@ mod build_pool;
 mod building;
 mod ordering;
 mod structs;
+mod transfers;
 mod unusable;
 mod work_sizes;
 

@@ -1,57 +1,61 @@
-//! The origin and unit that the prefilter measures in. They affect speed only.
+//! The origin and units that the prefilter measures a cell in. They affect speed only.
 
-use clamber_runtime::{Buffer, Result};
-
-use super::preparing_kernels;
-use crate::knn::Coordinate;
 use crate::knn::space::Space;
+use crate::knn::{Coordinate, KnnMetric};
 
-const SAMPLE: usize = 63;
+/// Enough rows for a median.
+const ROWS: usize = 63;
 /// A typical point's largest coordinate is scaled to this power of two, mid-range for a half.
 const TYPICAL_EXPONENT: i32 = 6;
+/// The share of coordinates that fit a byte's range. Clipping the rest leaves finer steps.
+const UNCLIPPED: f64 = 0.999;
+/// Enough coordinates to estimate that.
+const MOST_OFFSETS: usize = 4096;
 
 /// The prefilter's error grows with distance from the origin, so the origin is put among the
 /// points. Medians of a sample are used, which outliers do not move.
-#[derive(Debug)]
-pub(super) struct Frame<T: Coordinate> {
-    pub centre: Buffer<T>,
+pub(super) struct Frame<T> {
+    pub centre: Vec<T>,
     /// A power of two.
-    pub scale: T,
+    pub float_scale: T,
+    pub byte_scale: T,
 }
 
 impl<T: Coordinate> Frame<T> {
-    pub fn around(space: &Space, points: &Buffer<T>, stride: u32) -> Result<Self> {
-        let (rows, dimensions) = (space.rows(points), space.dimensions);
-        let taken = rows.min(SAMPLE);
-        let mut sample = space.engine.scratch::<T>(taken * dimensions)?;
-        let kernel = preparing_kernels::<T>(space)?.get("brute_sample")?;
-        let launch = kernel.groups(taken).arg(points).arg(rows as u32);
-        // SAFETY: slots map to rows modulo their count, and each group writes one row.
-        unsafe { launch.arg(stride).arg(&mut sample).run()? };
-        let sample: Vec<f64> = sample.to_vec()?.into_iter().map(T::into).collect();
+    /// `rows` are finite.
+    pub fn around<'a>(rows: impl Iterator<Item = &'a [T]>, space: &Space) -> Self {
+        let rows: Vec<&[T]> = rows.take(ROWS).collect();
+        let column = |d: usize| rows.iter().map(move |row| row[d].into());
+        let dimensions = space.dimensions;
+        let centre: Vec<f64> = match space.metric {
+            // Moving the origin would change the products.
+            KnnMetric::InnerProduct => vec![0.0; dimensions],
+            _ => (0..dimensions)
+                .map(|d| quantile(column(d), 0.5).unwrap_or(0.0))
+                .collect(),
+        };
+        let offsets = |row: &'a [T]| row.iter().zip(&centre).map(|(&x, c)| (x.into() - c).abs());
+        let is_usable = |offset: &f64| offset.is_finite() && *offset > 0.0;
 
-        let column = |d: usize| sample.iter().copied().skip(d).step_by(dimensions);
-        let centre: Vec<f64> = (0..dimensions)
-            .map(|d| finite_median(column(d)).unwrap_or(0.0))
-            .collect();
-        let reaches = sample.chunks(dimensions).map(|point| {
-            let offsets = point.iter().zip(&centre).map(|(x, c)| (x - c).abs());
-            offsets.fold(0.0, f64::max)
-        });
-        let typical = finite_median(reaches.filter(|&reach| reach > 0.0)).unwrap_or(1.0);
+        let reaches = rows.iter().map(|row| offsets(row).fold(0.0, f64::max));
+        let typical = quantile(reaches.filter(is_usable), 0.5).unwrap_or(1.0);
         let exponent =
             (TYPICAL_EXPONENT - typical.log2() as i32).clamp(-T::SAFE_EXPONENT, T::SAFE_EXPONENT);
 
-        let centre: Vec<T> = centre.into_iter().map(T::from_f64).collect();
-        Ok(Self {
-            centre: space.engine.device.upload(&centre)?,
-            scale: T::from_f64(2_f64.powi(exponent)),
-        })
+        let some_rows = rows.iter().take(MOST_OFFSETS.div_ceil(dimensions));
+        let all = some_rows.flat_map(|row| offsets(row)).filter(is_usable);
+        let range = quantile(all, UNCLIPPED).unwrap_or(1.0).min(4.0 * typical);
+        let safe = 2_f64.powi(T::SAFE_EXPONENT);
+        Self {
+            centre: centre.iter().copied().map(T::from_f64).collect(),
+            float_scale: T::from_f64(2_f64.powi(exponent)),
+            byte_scale: T::from_f64((127.0 / range).clamp(1.0 / safe, safe)),
+        }
     }
 }
 
-fn finite_median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    let place = (values.len().checked_sub(1)? as f64 * share) as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
 }

@@ -21,10 +21,11 @@ INLINE void bind_output(List *list, Output output, uint query) {
 }
 
 #if CAPACITY
-/* The work-items' heaps are interleaved, so that each keeps to its own banks. */
-#define LIST_STORAGE __local Entry heaps[CAPACITY * GROUP];
+/* The teams' heaps are interleaved, so that each keeps to its own banks. */
+#define HEAPS (GROUP / TEAM)
+#define LIST_STORAGE __local Entry heaps[CAPACITY * HEAPS];
 #define list_open(list, output, query)                                                             \
-    (bind_output(list, output, query), (list)->entries = heaps + LOCAL_ID,                         \
+    (bind_output(list, output, query), (list)->entries = heaps + LOCAL_ID / TEAM,                  \
      (list)->is_local = !SPILLS || (list)->size <= CAPACITY)
 #else
 #define LIST_STORAGE
@@ -33,7 +34,7 @@ INLINE void bind_output(List *list, Output output, uint query) {
 
 INLINE Entry heap_get(const List *list, uint i) {
 #if CAPACITY
-    if (list->is_local) return list->entries[i * GROUP];
+    if (list->is_local) return list->entries[i * HEAPS];
 #endif
     return entry_of(list->scores[i], list->rows[i]);
 }
@@ -41,7 +42,7 @@ INLINE Entry heap_get(const List *list, uint i) {
 INLINE void heap_put(List *list, uint i, Entry entry) {
 #if CAPACITY
     if (list->is_local) {
-        list->entries[i * GROUP] = entry;
+        list->entries[i * HEAPS] = entry;
         return;
     }
 #endif
@@ -50,7 +51,7 @@ INLINE void heap_put(List *list, uint i, Entry entry) {
 }
 
 INLINE void list_resume(List *list) {
-    list->worst = entry_of(-1, 0);
+    list->worst = entry_of(-FAR, 0);
     if (list->size) list->worst = heap_get(list, 0);
 }
 
@@ -81,26 +82,26 @@ INLINE void list_insert(List *list, Entry entry) {
     list->worst = heap_get(list, 0);
 }
 
-INLINE Entry pop_worst(List *list) {
+INLINE Entry pop_worst(List *list, Output output) {
     const Entry top = heap_get(list, 0);
     list->size--;
     replace_top(list, list->size, heap_get(list, list->size));
-    return entry_of(distance_of(top.score), top.row);
+    return entry_of(output_value(output, top.score), top.row);
 }
 
 INLINE void list_close(List *list, Output output, uint query) {
 #if CAPACITY && !SPILLS
     /* On a GPU a vector store costs no more than a scalar one. */
     while (list->size && list->size % 4 == 0 && output.k % 4 == 0) {
-        const Entry d = pop_worst(list), c = pop_worst(list);
-        const Entry b = pop_worst(list), a = pop_worst(list);
+        const Entry d = pop_worst(list, output), c = pop_worst(list, output);
+        const Entry b = pop_worst(list, output), a = pop_worst(list, output);
         *(__global uint4 *)(list->rows + list->size) = (uint4)(a.row, b.row, c.row, d.row);
         *(__global PASTE(T, 4) *)(list->scores + list->size) =
             (PASTE(T, 4))(a.score, b.score, c.score, d.score);
     }
 #endif
     while (list->size) {
-        const Entry entry = pop_worst(list);
+        const Entry entry = pop_worst(list, output);
         list->rows[list->size] = entry.row;
         list->scores[list->size] = entry.score;
     }

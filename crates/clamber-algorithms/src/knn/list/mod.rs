@@ -2,6 +2,7 @@
 
 use clamber_runtime::{Buffer, Launch, Result};
 
+use super::scoring::Scoring;
 use super::{Coordinate, DeviceNeighbors};
 use crate::builder::{File, ProgramBuilder, cl};
 use crate::{Engine, Tuning};
@@ -20,7 +21,7 @@ pub(super) enum Goal {
 /// Where one work-item keeps a query's nearest points.
 #[derive(Clone, Copy)]
 pub(super) struct PrivateList {
-    /// The work-group size that leaves room for it.
+    /// The most queries in a work-group that leave room for it.
     pub group: usize,
     /// Its code and capacity, unless it lives in the output.
     held: Option<(File, usize)>,
@@ -34,35 +35,28 @@ pub(super) struct Output<T: Coordinate> {
     pub found: DeviceNeighbors<T>,
     offsets: Buffer<u64>,
     limit: T,
+    keeps_scores: bool,
 }
 
 impl<T: Coordinate> Output<T> {
-    pub fn nearest(engine: &Engine, queries: usize, k: usize, wide: bool) -> Result<Self> {
+    pub fn nearest(engine: &Engine, queries: usize, k: usize, scoring: Scoring<T>) -> Result<Self> {
         let len = queries.saturating_mul(k);
-        let radius = T::from_f64(f64::INFINITY);
-        Self::new(engine, Goal::Nearest(k), [len, len], &[], radius, wide)
+        Self::new(engine, Goal::Nearest(k), [len, len], &[], scoring)
     }
 
     /// The counts arrive in `found.indices`.
-    pub fn counts(engine: &Engine, queries: usize, radius: T, wide: bool) -> Result<Self> {
-        Self::new(engine, Goal::Count, [queries, 0], &[], radius, wide)
+    pub fn counts(engine: &Engine, queries: usize, scoring: Scoring<T>) -> Result<Self> {
+        Self::new(engine, Goal::Count, [queries, 0], &[], scoring)
     }
 
     /// `offsets` rises from zero, and has one more element than there are queries.
-    pub fn ranges(engine: &Engine, offsets: &[u64], radius: T, wide: bool) -> Result<Self> {
+    pub fn ranges(engine: &Engine, offsets: &[u64], scoring: Scoring<T>) -> Result<Self> {
         let len = offsets.last().map_or(0, |&end| end as usize);
         let lengths = offsets.windows(2).map(|range| (range[1] - range[0]) as f64);
         // Weighted by entries, since long lists are where the time goes.
         let mean = lengths.map(|length| length * length).sum::<f64>() / len.max(1) as f64;
         let usual = ((1.25 * mean) as usize).max(16).next_power_of_two();
-        Self::new(
-            engine,
-            Goal::Ranges { usual },
-            [len, len],
-            offsets,
-            radius,
-            wide,
-        )
+        Self::new(engine, Goal::Ranges { usual }, [len, len], offsets, scoring)
     }
 
     fn new(
@@ -70,22 +64,18 @@ impl<T: Coordinate> Output<T> {
         goal: Goal,
         [indices, distances]: [usize; 2],
         offsets: &[u64],
-        radius: T,
-        wide: bool,
+        scoring: Scoring<T>,
     ) -> Result<Self> {
         Ok(Self {
             goal,
-            wide,
+            wide: scoring.wide,
             found: DeviceNeighbors {
                 indices: engine.scratch(indices)?,
                 distances: engine.scratch(distances)?,
             },
             offsets: engine.device.upload(offsets)?,
-            limit: if wide {
-                radius
-            } else {
-                radius.largest_square()
-            },
+            limit: scoring.limit,
+            keeps_scores: scoring.keeps_scores,
         })
     }
 
@@ -159,5 +149,6 @@ impl<T: Coordinate> Output<T> {
             .arg(&self.offsets)
             .arg(k)
             .arg(self.limit)
+            .arg(u32::from(self.keeps_scores))
     }
 }

@@ -15,9 +15,14 @@ typedef struct {
     __global const ulong *offsets; /* each query's range; null if all have k places */
     uint k;
     T limit;
+    uint keeps_scores; /* in place of distances */
 } Output;
 
 #define OUTPUT_PARAMETERS                                                                          \
     __global uint *found_rows, __global T *found_distances, __global const ulong *offsets, uint k, \
-        T limit
-#define OUTPUT_FROM_PARAMETERS {found_rows, found_distances, offsets, k, limit}
+        T limit, uint keeps_scores
+#define OUTPUT_FROM_PARAMETERS {found_rows, found_distances, offsets, k, limit, keeps_scores}
+
+INLINE T output_value(Output output, T score) {
+    return output.keeps_scores ? score : distance_of(score);
+}

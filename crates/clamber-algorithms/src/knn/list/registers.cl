@@ -34,7 +34,7 @@ INLINE void list_close(List *list, Output output, uint query) {
         UNROLLED for (uint l = 0; l < 4; l++) {
             const Entry entry = four + l + 1 < CAPACITY ? list->others[four + l] : list->worst;
             const int rank = four + l + output.k - CAPACITY;
-            distances.lane[l] = distance_of(fabs(entry.score));
+            distances.lane[l] = output_value(output, fabs(entry.score));
             rows.lane[l] = entry.row;
             if (output.k == CAPACITY || rank < 0) continue;
             output.distances[start + rank] = distances.lane[l];

@@ -59,7 +59,8 @@ INLINE void list_insert(List *list, Entry entry) {
 INLINE void list_close(List *list, Output output, uint query) {
     const ulong start = (ulong)query * output.k;
     UNROLLED for (uint v = 0; v < VECTORS; v++) {
-        const Lanes distances = {WIDE ? list->scores[v] : sqrt(max(list->scores[v], (TV)0))};
+        Lanes distances = {list->scores[v]};
+        if (!WIDE && !output.keeps_scores) distances.all = sqrt(max(distances.all, (TV)0));
         const union { ROWV all; uint lane[WIDTH]; } rows = {list->rows[v]};
         if (output.k == CAPACITY) {
             ((__global TV *)(output.distances + start))[v] = distances.all;

@@ -1,4 +1,4 @@
-/* Fills the leaves in curve order, then the boxes from the bottom up. */
+/* Fills the leaves in order, then the boxes from the bottom up. */
 
 /* One work-item per place in a leaf. */
 KERNEL tree_gather(__global const T *restrict points, __global const uint *restrict order,
@@ -7,41 +7,38 @@ KERNEL tree_gather(__global const T *restrict points, __global const uint *restr
     if (i >= places) return;
     const uint row = i < count ? order[i] : NO_ROW;
     __global T *lane = blocks + i / WIDTH * BLOCK_VECTORS * WIDTH + i % WIDTH;
-    UNROLLED for (uint d = 0; d < DIM; d++)
+    _Pragma("unroll 8") for (uint d = 0; d < DIM; d++)
         lane[d * WIDTH] = i < count ? points[(ulong)row * DIM + d] : FAR;
     lane[DIM * WIDTH] = AS_T((U)row);
 }
 
 INLINE void bound_node(__global const T *blocks, __global T *nodes, uint node, uint first_leaf,
                        bool exists) {
-    TV low[DIM], high[DIM];
-    UV rows = NO_ROW;
-    UNROLLED for (uint d = 0; d < DIM; d++) {
-        low[d] = FAR;
-        high[d] = -FAR;
-    }
-    if (exists && node >= first_leaf) {
-        __global const TV *block =
-            (__global const TV *)blocks + (ulong)(node - first_leaf) * BLOCKS * BLOCK_VECTORS;
-        UNROLLED for (uint b = 0; b < BLOCKS; b++, block += BLOCK_VECTORS) {
-            UNROLLED for (uint d = 0; d < DIM; d++) {
-                low[d] = min(low[d], block[d]);
-                high[d] = block[d] < FAR ? max(high[d], block[d]) : high[d];
-            }
-            rows = min(rows, AS_UV(block[DIM]));
-        }
-    } else if (exists) {
-        __global const TV *children = (__global const TV *)nodes + (ulong)node * NODE_VECTORS;
-        UNROLLED for (uint d = 0; d < DIM; d++) {
-            low[d] = children[d];
-            high[d] = children[DIM + d];
-        }
-        rows = AS_UV(children[2 * DIM]);
-    }
+    const bool is_leaf = node >= first_leaf;
+    __global const TV *below =
+        is_leaf ? (__global const TV *)blocks + (ulong)(node - first_leaf) * BLOCKS * BLOCK_VECTORS
+                : (__global const TV *)nodes + (ulong)node * NODE_VECTORS;
     __global T *box = nodes + box_start(node);
-    UNROLLED for (uint d = 0; d < DIM; d++) {
-        box[d * WIDTH] = FOLD(min, low[d]);
-        box[(DIM + d) * WIDTH] = FOLD(max, high[d]);
+    _Pragma("unroll 8") for (uint d = 0; d < DIM; d++) {
+        TV low = FAR, high = -FAR;
+        if (exists && is_leaf) {
+            UNROLLED for (uint b = 0; b < BLOCKS; b++) {
+                const TV values = below[b * BLOCK_VECTORS + d];
+                low = min(low, values);
+                high = values < FAR ? max(high, values) : high;
+            }
+        } else if (exists) {
+            low = below[d];
+            high = below[DIM + d];
+        }
+        box[d * WIDTH] = FOLD(min, low);
+        box[(DIM + d) * WIDTH] = FOLD(max, high);
+    }
+    UV rows = NO_ROW;
+    if (exists && is_leaf) {
+        UNROLLED for (uint b = 0; b < BLOCKS; b++) rows = min(rows, AS_UV(below[b * BLOCK_VECTORS + DIM]));
+    } else if (exists) {
+        rows = AS_UV(below[2 * DIM]);
     }
     box[2 * DIM * WIDTH] = AS_T(FOLD(min, rows));
 }

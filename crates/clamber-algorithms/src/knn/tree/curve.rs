@@ -2,6 +2,7 @@
 
 use clamber_runtime::{Buffer, Result};
 
+use super::Located;
 use crate::builder::{Kernels, cl};
 use crate::knn::Coordinate;
 use crate::knn::space::{PointStats, Space};
@@ -21,7 +22,7 @@ const RUN: usize = 8;
 #[derive(Debug)]
 pub(super) struct Curve<T: Coordinate> {
     rounds: Vec<Round<T>>,
-    pub leaves: usize,
+    leaves: usize,
 }
 
 #[derive(Debug)]
@@ -93,13 +94,8 @@ impl<T: Coordinate> Curve<T> {
         self.rounds.iter().map(bytes).sum()
     }
 
-    /// The rows of `queries` in curve order, and the leaf where each should start.
-    pub fn locate(&self, space: &Space, queries: &Buffer<T>) -> Result<(Buffer<u32>, Buffer<u32>)> {
-        /// With fewer queries, sorting them costs more than their locality saves.
-        const WORTH_SORTING: usize = 4096;
+    pub fn locate(&self, space: &Space, queries: &Buffer<T>, located: &mut Located) -> Result<()> {
         let (engine, rows) = (&space.engine, space.rows(queries));
-        let mut seeds = engine.scratch::<u32>(rows)?;
-        let mut order = engine.scratch::<u32>(rows)?;
         let kernel = kernels::<T>(space)?.get("curve_locate")?;
         for (nth, round) in self.rounds.iter().enumerate() {
             let launch = kernel
@@ -113,19 +109,14 @@ impl<T: Coordinate> Curve<T> {
                 .arg(&round.leaf_keys)
                 .arg(self.leaves as u32);
             // SAFETY: a seed flagged in one round starts a cluster, which has a grid in the next.
-            unsafe { launch.arg(&mut seeds).arg(&mut order).run()? };
-        }
-        if rows >= WORTH_SORTING {
-            // Up to four leaves may stay mixed if that saves a pass.
-            let bits = self.leaves.next_power_of_two().ilog2();
-            let count = bits.saturating_sub(2).div_ceil(8);
-            let bytes = KeyBytes {
-                first_bit: bits.saturating_sub(8 * count),
-                count: count as usize,
+            unsafe {
+                launch
+                    .arg(&mut located.seeds)
+                    .arg(&mut located.order)
+                    .run()?
             };
-            engine.sort_by(&mut seeds, &mut order, bytes)?;
         }
-        Ok((order, seeds))
+        Ok(())
     }
 }
 

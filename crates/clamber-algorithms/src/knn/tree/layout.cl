@@ -1,5 +1,5 @@
 /* A bounding-box tree with no pointers. Node 0 is the root, and the children of node i are
- * WIDTH * i + 1 onwards. Leaves all lie at one depth, and hold LEAF consecutive points of the curve.
+ * WIDTH * i + 1 onwards. Leaves all lie at one depth, and hold LEAF consecutive points of the order.
  *
  * Everything is stored a vector per coordinate, so that one operation tests WIDTH points or boxes.
  * A block of points is DIM vectors and their rows. A node is its children's boxes: DIM lower bounds,

@@ -1,11 +1,16 @@
 /* The steps of a search: scoring a leaf's points and a node's children.
  *
- * One work-item serves one query. It starts in the seed leaf, where good neighbours are likely, and
+ * One team serves one query. It starts in the seed leaf, where good neighbours are likely, and
  * climbs to the root, descending into each sibling that could still hold a nearer point. Queries
- * come in curve order, so neighbouring work-items read the same nodes. */
+ * come in the order of the points, so neighbouring work-items read the same nodes. */
 
 /* A descent leaves at most WIDTH - 1 siblings behind per level, in a tree of under 2^30 leaves. */
 #define STACK ((WIDTH - 1) * (WIDTH == 4 ? 15 : WIDTH == 8 ? 10 : 8) + 1)
+
+/* A walk returns its cost, in vectors read for each dimension, and stops once that is over its
+ * budget. */
+#define LEAF_COST BLOCKS
+#define NODE_COST 2
 
 /* One bit for each lane that is within `limit`. */
 INLINE uint lanes_within(TV scores, T limit) {
@@ -19,9 +24,7 @@ INLINE uint lanes_within(TV scores, T limit) {
 #endif
 }
 
-INLINE uint lowest_bit(uint bits) { return 31 - clz(bits & -bits); }
-
-INLINE void visit_leaf(__global const T *restrict blocks, uint nth, const T *query, List *list) {
+INLINE void visit_leaf(__global const T *restrict blocks, uint nth, Query query, List *list) {
     __global const TV *leaf = (__global const TV *)blocks + (ulong)nth * BLOCKS * BLOCK_VECTORS;
     Lanes scores[BLOCKS];
     uint passing = 0;
@@ -30,6 +33,7 @@ INLINE void visit_leaf(__global const T *restrict blocks, uint nth, const T *que
         passing |= lanes_within(scores[b].all, list->worst.score) << (b * WIDTH);
     }
     /* Looping over the passing points alone lets a GPU's work-items insert at the same time. */
+    if (MEMBER) passing = 0;
     for (; passing; passing &= passing - 1) {
         const uint i = lowest_bit(passing);
 #if WIDTH == 4
@@ -44,14 +48,11 @@ INLINE void visit_leaf(__global const T *restrict blocks, uint nth, const T *que
         const Entry entry = entry_of(score, rows[i % WIDTH]);
         if (nearer(entry, list->worst)) list_insert(list, entry);
     }
+    FROM_FIRST_MEMBER(list->worst);
 }
 
-INLINE TV score_children(__global const T *restrict nodes, uint node, const T *query) {
-    __global const TV *boxes = (__global const TV *)nodes + (ulong)node * NODE_VECTORS;
-    TV gaps[DIM];
-    UNROLLED for (uint d = 0; d < DIM; d++)
-        gaps[d] = min(max((TV)query[d], boxes[d]), boxes[DIM + d]) - query[d];
-    return scores_of(gaps);
+INLINE TV score_children(__global const T *restrict nodes, uint node, Query query) {
+    return scores_of((__global const TV *)nodes + (ulong)node * NODE_VECTORS, true, query);
 }
 
 /* Whether a box, whose `row` is its node, could hold a point nearer than `worst`. Without the second

@@ -4,7 +4,7 @@
  * that any one needs. So a work-item queues up to QUEUE leaves, which is usually all it will visit,
  * and then takes them in turn. WINDOW leaves around the seed come first, to make the bound tight. */
 
-INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
+INLINE uint walk(Tree tree, uint seed, Query query, List *list, uint budget) {
     /* One array holds the queue and then the stack, so that one store serves either. */
     Entry boxes[QUEUE + STACK];
     uint height = QUEUE, climbed = tree.first_leaf + seed;
@@ -16,8 +16,8 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
         boxes[i] = entry_of(-1, tree.first_leaf + window + turned - (turned < queued ? 0 : queued));
     }
 
-    uint visited = 0;
-    while (queued) {
+    uint visited = 0, cost = 0;
+    while (queued && cost <= budget) {
         for (uint head = 0; head < queued;) {
             uint leaf;
             bool wanted;
@@ -27,13 +27,14 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
                 wanted = is_promising(tree.nodes, box, list->worst) & (leaf - window >= visited);
             } while (!wanted && head < queued);
             if (wanted) visit_leaf(tree.blocks, leaf, query, list);
+            cost += wanted ? LEAF_COST : 0;
         }
         visited = WINDOW;
         queued = 0;
 
         /* The nearest child is entered at once, and only its siblings are stacked. */
         Entry next = entry_of(0, 0);
-        while (queued + WIDTH <= QUEUE && (next.row | (height - QUEUE) | climbed)) {
+        while (queued + WIDTH <= QUEUE && (next.row | (height - QUEUE) | climbed) && cost <= budget) {
             if (!next.row && height > QUEUE) next = boxes[--height];
             uint node = next.row, done = WIDTH;
             if (!node) {
@@ -43,6 +44,7 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
             const bool skipped = next.row && !is_promising(tree.nodes, next, list->worst);
             next = entry_of(FAR, 0);
             if (skipped) continue;
+            cost += NODE_COST;
 
             const Lanes scores = {score_children(tree.nodes, node, query)};
             const uint first = node * WIDTH + 1;
@@ -65,4 +67,5 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
             height = are_leaves ? height : end;
         }
     }
+    return cost;
 }

@@ -1,10 +1,10 @@
 /* The walk for CPUs: depth first, nearest child first, taking each leaf as it comes. */
 
-INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
+INLINE uint walk(Tree tree, uint seed, Query query, List *list, uint budget) {
     Entry stack[STACK];
-    uint height = 0, climbed = tree.first_leaf + seed;
+    uint height = 0, climbed = tree.first_leaf + seed, cost = LEAF_COST;
     visit_leaf(tree.blocks, seed, query, list);
-    while (height || climbed) {
+    while ((height || climbed) && cost <= budget) {
         uint node, done = WIDTH;
         if (height) {
             const Entry box = stack[--height];
@@ -12,12 +12,14 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
             node = box.row;
             if (node >= tree.first_leaf) {
                 visit_leaf(tree.blocks, node - tree.first_leaf, query, list);
+                cost += LEAF_COST;
                 continue;
             }
         } else {
             done = (climbed - 1) % WIDTH;
             node = climbed = (climbed - 1) / WIDTH;
         }
+        cost += NODE_COST;
         /* Among equals the first child ends on top: it holds the lowest rows of any duplicates. */
         const Lanes scores = {score_children(tree.nodes, node, query)};
         const uint bottom = height;
@@ -30,4 +32,5 @@ INLINE void walk(Tree tree, uint seed, const T *query, List *list) {
             stack[place] = entry_of(scores.lane[l], node * WIDTH + 1 + l);
         }
     }
+    return cost;
 }

@@ -9,7 +9,7 @@ use crate::support::{assert_refused, cases, device, upload};
 cases!([native, gpu]:
     points_must_be_whole_rows,
     queries_must_be_whole_rows,
-    a_tree_has_at_most_eight_dimensions,
+    a_tree_has_at_most_1024_dimensions,
     k_must_be_from_one_to_the_finite_points,
     an_index_of_nothing_has_no_neighbours,
     a_radius_must_be_zero_or_more,
@@ -36,11 +36,11 @@ fn queries_must_be_whole_rows(engine: &Engine) {
     }
 }
 
-fn a_tree_has_at_most_eight_dimensions(engine: &Engine) {
+fn a_tree_has_at_most_1024_dimensions(engine: &Engine) {
     let options = KnnOptions::new().method(KnnMethod::Tree);
     assert_refused(
-        engine.knn_index(&options, &upload(&[0.5f32; 18]), 9),
-        &["8", "9"],
+        engine.knn_index(&options, &upload(&[0.5f32; 2050]), 1025),
+        &["1024", "1025"],
     );
 }
 

@@ -2,12 +2,16 @@
 
 mod batches;
 mod errors;
+mod full_order;
+mod metrics;
 mod oracle;
 mod radius;
 mod ranking;
 mod scales;
 mod shapes;
+mod shards;
 mod sizes;
+mod vectors;
 
 use clamber_algorithms::KnnMethod;
 

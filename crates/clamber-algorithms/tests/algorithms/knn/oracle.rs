@@ -111,7 +111,7 @@ impl<T: Real> Cloud<T> {
         self.values.chunks(self.dimensions)
     }
 
-    fn row(&self, row: u32) -> &[T] {
+    pub fn row(&self, row: u32) -> &[T] {
         &self.values[row as usize * self.dimensions..][..self.dimensions]
     }
 
@@ -298,7 +298,7 @@ impl<T: Real> Cloud<T> {
     }
 }
 
-fn is_finite<T: Real>(row: &[T]) -> bool {
+pub fn is_finite<T: Real>(row: &[T]) -> bool {
     row.iter().all(|&x| x.into().is_finite())
 }
 

@@ -21,7 +21,9 @@ cases!([native, gpu]:
     survey_coordinates,
     survey_coordinates_rounded_to_f32,
     vectors_far_from_the_origin,
+    fill_values_among_vectors,
 );
+cases!([native]: long_vectors_at_every_scale);
 
 fn cube<T: Real>(count: usize, side: f64) -> Cloud<T> {
     Cloud::draw(count, |rng| rng.random::<[f64; 3]>().map(|x| x * side))
@@ -103,4 +105,27 @@ fn vectors_far_from_the_origin(engine: &Engine) {
     let points = draw(2_000);
     let queries = draw(30).mixed_with(&points.sample(10));
     points.check_query(&points.index(engine, KnnMethod::BruteForce), &queries, 10);
+}
+
+fn fill_values_among_vectors(engine: &Engine) {
+    let draw = |count: usize| {
+        let values = data::array(count * 128, |rng| match rng.random_ratio(1, 200) {
+            true => data::pick(&[-9999.0, 1e13, 1e20, 9.97e36], rng),
+            false => rng.random(),
+        });
+        Cloud::<f32>::new(values, 128)
+    };
+    let points = draw(2_000);
+    let queries = draw(30).mixed_with(&points.sample(10));
+    points.check_query(&points.index(engine, KnnMethod::BruteForce), &queries, 10);
+}
+
+/// A scaled difference must leave room for the sum of many squares.
+fn long_vectors_at_every_scale(engine: &Engine) {
+    const DIMENSIONS: usize = 1000;
+    for exponent in -120..120 {
+        let corners = [0.0, 1.9, 1.0].map(|x| [x * 2f64.powi(exponent); DIMENSIONS]);
+        let points = Cloud::<f32>::new(corners.concat(), DIMENSIONS);
+        points.check(engine, &points, 3);
+    }
 }

@@ -1,6 +1,6 @@
 //! Numbers of points, queries, neighbours and dimensions.
 
-use clamber_algorithms::{Engine, KnnMethod, KnnOptions};
+use clamber_algorithms::{Engine, KnnMethod};
 use proptest::collection::vec;
 
 use super::METHODS;
@@ -17,12 +17,13 @@ cases!([native, gpu]:
     trees_of_1_dimension = |engine| tree::<f32>(engine, 1, 8),
     trees_of_2_dimensions = |engine| tree::<f64>(engine, 2, 17),
     trees_of_8_dimensions = |engine| tree::<f32>(engine, 8, 8),
+    trees_of_35_dimensions = |engine| tree::<f64>(engine, 35, 40),
+    trees_of_1000_dimensions = |engine| tree::<f32>(engine, 1000, 8),
     vectors_of_1_dimension = |engine| vectors::<f32>(engine, 1, 8),
     vectors_of_9_dimensions = |engine| vectors::<f32>(engine, 9, 8),
     vectors_of_33_dimensions = |engine| vectors::<f64>(engine, 33, 17),
     vectors_of_128_dimensions = |engine| vectors::<f32>(engine, 128, 10),
     vectors_of_1000_dimensions = |engine| vectors::<f32>(engine, 1_000, 8),
-    the_method_follows_the_dimensions,
     a_tree_takes_at_most_four_times_its_points,
 );
 
@@ -101,16 +102,6 @@ fn tree<T: Real>(engine: &Engine, dimensions: usize, k: usize) {
 
 fn vectors<T: Real>(engine: &Engine, dimensions: usize, k: usize) {
     check_dimensions::<T>(engine, KnnMethod::BruteForce, dimensions, k);
-}
-
-fn the_method_follows_the_dimensions(engine: &Engine) {
-    for (dimensions, method) in [(3, KnnMethod::Tree), (128, KnnMethod::BruteForce)] {
-        let points = Cloud::<f32>::uniform(20_000, dimensions);
-        assert_eq!(
-            points.index_with(engine, &KnnOptions::new()).method(),
-            method
-        );
-    }
 }
 
 fn a_tree_takes_at_most_four_times_its_points(engine: &Engine) {
