@@ -94,3 +94,10 @@ pub fn describe_length(len: usize) -> String {
         (power, rest) => format!("2^{power}+{rest}"),
     }
 }
+
+/// The bytes that Linux gives under `label` in a process's status.
+pub fn memory_status(process: &str, label: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(label))?;
+    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+}

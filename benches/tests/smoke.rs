@@ -69,7 +69,8 @@ fn other_with(arguments: &[&str]) -> String {
 #[test]
 fn the_checker_workloads_give_right_results() {
     let text = other("checker --quick --no-check");
-    assert_eq!(text.matches(" ms").count(), 4, "{text}");
+    assert_eq!(text.matches(" ms").count(), 16, "{text}");
+    assert!(text.contains("queues"), "{text}");
 }
 
 #[test]

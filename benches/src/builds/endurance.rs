@@ -8,13 +8,11 @@ use clamber_runtime::{BuildPool, Device, DeviceKind, Source};
 
 use super::formula::{Formula, inputs};
 use super::trial::evaluate;
+use crate::host::memory_status;
 
 /// The resident megabytes of a process.
 fn resident(process: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    let kilobytes = line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok());
-    kilobytes.unwrap_or(0) / 1000
+    memory_status(process, "VmRSS:").unwrap_or(0) / 1_000_000
 }
 
 fn children() -> Result<Vec<String>> {
