@@ -57,6 +57,14 @@ ids! {
     IntervalId;
     /// An instrumented place in the source.
     SiteId;
+    /// A value that a skeleton computes.
+    ValueId;
+    /// A variable of a skeleton.
+    SlotId;
+    /// A label or a scope in a skeleton.
+    MarkId;
+    /// An unknown number in a proof.
+    SymbolId;
 }
 
 impl UnitId {

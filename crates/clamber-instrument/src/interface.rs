@@ -194,8 +194,8 @@ pub enum Argument {
     Null,
     /// So many bytes of local memory.
     Local(u64),
-    /// Any other value.
-    Value,
+    /// Any other value, as its bytes.
+    Value(Vec<u8>),
 }
 
 /// An image argument.

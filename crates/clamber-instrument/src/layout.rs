@@ -139,6 +139,8 @@ shared! {
     UNDECLARED = 4;
     RELEASED = 5;
     IN_PLACE = 7;
+    /// In this launch no access leaves it, and no subscript of it exceeds its length.
+    PROVED_IN_BOUNDS = 1 << 18;
 
     /// The words of the launch parameters. Each argument, and each variable in global or local
     /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in

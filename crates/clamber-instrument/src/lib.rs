@@ -6,6 +6,7 @@
 //! | Read clang's syntax tree | `syntax` |
 //! | Find what a kernel's pointers, branches and loops can do | `analysis` |
 //! | Write the kernel again, around the checks in `device/` | `emit` |
+//! | Prove that some checks cannot fail in one launch | `proof` |
 //! | Fit the checks to one launch | `plan` |
 //! | Turn the recorded faults into findings | `record`, `explain` |
 //!
@@ -23,6 +24,7 @@ mod model;
 mod plan;
 mod printf;
 mod program;
+mod proof;
 mod record;
 mod sections;
 mod source;
@@ -34,4 +36,5 @@ pub use interface::*;
 pub use lint::{Linted, lint};
 pub use plan::{Plan, Variant};
 pub use program::{Kernel, Program};
+pub use proof::Proved;
 pub use source::Clang;

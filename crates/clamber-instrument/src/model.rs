@@ -9,6 +9,7 @@ use typed_index_collections::TiVec;
 use crate::analysis::{ExecutionScope, Idioms};
 use crate::arithmetic::Operation;
 use crate::ids::{CallId, FactId, RegionId, SiteId, UnitId};
+use crate::proof::Skeleton;
 use crate::{Layout, Parameter, Space};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,6 +45,8 @@ pub(crate) struct Model {
     /// Whether it matters to races which work-items share a sub-group.
     pub syncs_sub_groups: bool,
     pub has_partial_exchange: bool,
+    /// What proofs are made from, if it has one.
+    pub skeleton: Option<Skeleton>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -153,7 +156,11 @@ pub(crate) struct Region {
     pub element: Layout,
     /// The lengths of a variable's dimensions.
     pub lengths: Vec<u64>,
+    /// That of its type, or of what it points to.
+    pub alignment: u64,
     pub granule: u64,
+    /// Whether it is a private variable with a map of its initialised granules.
+    pub has_map: bool,
     /// Whether accesses are checked against it.
     pub is_checked: bool,
     pub is_reinterpreted: bool,

@@ -10,6 +10,7 @@ use crate::analysis::{Analysis, Persistent};
 use crate::emit::{self, Checks};
 use crate::ids::UnitId;
 use crate::model::{Model, RewrittenUnit, Storage};
+use crate::proof::{self, Proved, Prover};
 use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
@@ -42,6 +43,7 @@ pub struct Kernel {
     pub(crate) device: Device,
     /// Whether a shadow word can change at once. Otherwise it changes in halves.
     pub(crate) has_long_atomics: bool,
+    pub(crate) prover: Prover,
     preamble: String,
 }
 
@@ -164,6 +166,7 @@ impl Program {
             for (unit, assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
                 unit.text += assertions;
             }
+            model.skeleton = proof::lower(&analysis, &self.units, &model.regions);
             Ok(model)
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];
@@ -172,6 +175,7 @@ impl Program {
         Ok(Kernel {
             has_long_atomics: model.has_long_atomics
                 && plan::LONG_ATOMICS.into_iter().all(is_listed),
+            prover: Prover::default(),
             preamble: self.preamble(),
             parameters: model.parameters.clone(),
             model,
@@ -202,6 +206,13 @@ impl Kernel {
     /// Fits the checks to a launch.
     pub fn plan(&self, launch: Launch) -> Plan {
         plan::make(self, launch)
+    }
+
+    /// The name of each buffer and variable, with what is proved of it in a launch.
+    pub fn proved(&self, plan: &Plan) -> Vec<(String, Proved)> {
+        let names = self.model.regions.iter().map(|it| it.name.clone());
+        let proof = self.prover.prove(self, &plan.launch);
+        names.zip(proof.regions.iter().cloned()).collect()
     }
 
     /// The text and the build options of each unit. The kernel keeps its name.

@@ -94,6 +94,8 @@ pub struct Settings {
     pub loop_timeout: Option<f64>,
     /// Whether to stop under a debugger at the first error.
     pub trap: bool,
+    /// Whether to run every check on the device, even one that the host can prove needless.
+    pub no_proofs: bool,
 }
 
 impl Default for Settings {
@@ -110,6 +112,7 @@ impl Default for Settings {
             launch_count: None,
             loop_timeout: None,
             trap: false,
+            no_proofs: false,
         }
     }
 }

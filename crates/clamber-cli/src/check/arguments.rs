@@ -70,6 +70,10 @@ pub struct Arguments {
     #[arg(long)]
     trap: bool,
 
+    /// Run every check on the device, even those that are proved needless for a launch
+    #[arg(long)]
+    no_proofs: bool,
+
     #[command(flatten)]
     pub program: Program,
 }
@@ -113,6 +117,7 @@ impl Arguments {
             launch_count: self.launch_count,
             loop_timeout: self.loop_timeout,
             trap: self.trap,
+            no_proofs: self.no_proofs,
         })
     }
 }

@@ -73,7 +73,7 @@ _CK_INLINE bool _ck_poll(_CK_CORE, __private uint *iterations, __private _ck_wat
 
 /* A macro, so that `state` is evaluated only at a poll. */
 #define _ck_may_continue(core, iterations, watchdog, site, is_deterministic, state, limit)         \
-    (!_CK_UNLIKELY((++(iterations) & (core)->poll_mask) == 0) ||                                   \
+    (_CK_LOOPS_END || !_CK_UNLIKELY((++(iterations) & (core)->poll_mask) == 0) ||                  \
      _ck_poll(core, &(iterations), &(watchdog), site, is_deterministic, state, limit))
 
 /* A wait that has been reported already gets a fifth of the time. */

@@ -63,7 +63,8 @@ _CK_INLINE uint _ck_match_score(_ck_span span, size_t base, size_t address, uint
 
 _CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS) {
     const size_t at = address - span.start;
-    if (_CK_UNLIKELY(!(mode & _CK_IN_BOUNDS) && !_ck_fits(span, address, bytes))) {
+    const bool is_in_bounds = (mode & _CK_IN_BOUNDS) || (options & _CK_PROVED_IN_BOUNDS);
+    if (_CK_UNLIKELY(!is_in_bounds && !_ck_fits(span, address, bytes))) {
         const bool is_null = is_global && address < _CK_NULL_PAGES && span.start >= _CK_NULL_PAGES;
         _ck_report(core, is_null ? _CK_NULL_POINTER : _CK_BOUNDS, site, number, bytes,
                    (ptrdiff_t)at, span.bytes);
@@ -100,8 +101,9 @@ _CK_INLINE bool _ck_check_null(_CK_CORE, size_t base, bool may_be_valid, size_t 
     return false;
 }
 
-_CK_INLINE long _ck_index(_CK_CORE, __private bool *ok, long index, ulong length, uint site) {
-    if (_CK_UNLIKELY((ulong)index >= length)) {
+_CK_INLINE long _ck_index(_CK_CORE, __private bool *ok, long index, ulong length, uint options,
+                          uint site) {
+    if (!(options & _CK_PROVED_IN_BOUNDS) && _CK_UNLIKELY((ulong)index >= length)) {
         _ck_report(core, _CK_INDEX, site, 0, 0, index, length);
         *ok = false;
     }
@@ -157,8 +159,14 @@ _CK_INLINE bool _ck_check_local(_CK_CORE, __private _ck_local *region, _CK_ACCES
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
     _ck_check_copies(core, number, address, at, bytes, site, mode, true);
 #if _CK_LOCAL_SHADOW
-    if (!(options & _CK_SHADOWED)) return true;
     const uint all = (bytes + (1 << shift) - 1) >> shift;
+    if (!(options & _CK_SHADOWED)) {
+        /* Where nothing can race, a byte for each granule takes the place of a word. */
+        if (options & _CK_MAPPED) {
+            _CK_CHECK_MAP((volatile _CK_POOL_SPACE uchar *)region->shadow + (at >> shift), all)
+        }
+        return true;
+    }
     const uint set = _ck_shadow_local(core, core->local_order, region->shadow, number, options, at,
                                       bytes, site, mode, digest, false);
     if (options & _CK_MAPPED) _ck_check_initialized(core, set, all, number, at, site, mode);
@@ -178,6 +186,7 @@ _CK_INLINE bool _ck_check_private(_CK_CORE, __private _ck_private *region, _CK_A
 /* Whether a field of the struct at `address` has been written. */
 _CK_INLINE bool _ck_check_field(_CK_CORE, __private _ck_private *region, uint number, uint options,
                                 size_t address, uint offset, uint bytes, uint site) {
+    if (!(options & _CK_MAPPED)) return true;
     const uint at = address - region->span.start + offset, shift = options & _CK_SHIFT;
     bool is_set = true;
     for (uint i = at >> shift; i <= (at + bytes - 1) >> shift; i++) is_set &= region->map[i] != 0;
@@ -188,6 +197,7 @@ _CK_INLINE bool _ck_check_field(_CK_CORE, __private _ck_private *region, uint nu
 /* Whether none of these bytes has been written. */
 _CK_INLINE bool _ck_is_unset(__private _ck_private *region, uint options, size_t address,
                              uint bytes) {
+    if (!(options & _CK_MAPPED)) return false;
     const uint at = address - region->span.start, shift = options & _CK_SHIFT;
     bool is_unset = true;
     for (uint i = at >> shift; i <= (at + bytes - 1) >> shift; i++) is_unset &= !region->map[i];

@@ -87,6 +87,7 @@ impl Writer<'_> {
             gaps: self.gaps.into_iter().collect(),
             sites: self.sites.all,
             calls: self.paths.calls,
+            skeleton: None,
         }
     }
 
@@ -163,7 +164,9 @@ impl Writer<'_> {
             bytes: variable.ty.bytes,
             element: ty.layout(),
             lengths,
+            alignment: ty.alignment,
             granule: memory.granule(index),
+            has_map: memory.regions.get(&index) == Some(&true),
             is_checked: memory.regions.contains_key(&index),
             is_reinterpreted: region.is_reinterpreted,
             may_be_misaligned: memory.may_be_misaligned(index),

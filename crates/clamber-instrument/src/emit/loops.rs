@@ -32,7 +32,11 @@ impl<'a> Body<'a, '_> {
             if self.analysis.calls.has_collective(self.instance, node) {
                 // The group must leave together, though its work-items learn at different times
                 // that the launch has been stopped.
-                condition = self.vote(node, &condition) + " == _CK_ANY_TRUE";
+                let own = format!("_ck_goes_on{}", node.id);
+                condition = format!(
+                    "({{ const bool {own} = {condition}; _CK_LOOPS_END ? {own} : {} == _CK_ANY_TRUE; }})",
+                    self.vote(node, &own)
+                );
             }
         }
         let step = parts

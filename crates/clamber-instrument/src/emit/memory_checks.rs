@@ -400,7 +400,8 @@ impl AccessHook for MemoryChecks<'_> {
         let access = &self.analysis.accesses[access];
         self.indexes_local_arrays |= access.space(&self.analysis.regions) == Space::Local;
         let id = access.node.id;
-        format!("_ck_index({CORE}, &_ck_ok{id}, ({value}), {length}, {site})")
+        let options = (access.regions.first()).map_or("0".into(), |&it| self.options(it));
+        format!("_ck_index({CORE}, &_ck_ok{id}, ({value}), {length}, {options}, {site})")
     }
 
     fn tracks_stores(&self, access: AccessId) -> bool {

@@ -6,7 +6,7 @@ use super::memory_checks::{MemoryChecks, address};
 use crate::Space;
 use crate::analysis::Region;
 use crate::ids::RegionId;
-use crate::layout::{self, bits_for};
+use crate::layout;
 use crate::model::Storage;
 
 impl MemoryChecks<'_> {
@@ -41,12 +41,7 @@ impl MemoryChecks<'_> {
 
     /// The text of a region's options.
     pub fn options(&self, region: RegionId) -> String {
-        let mut options = layout::CHECKS_ALIGNMENT * u32::from(self.may_be_misaligned(region));
-        if self.regions[&region] {
-            options |= bits_for(self.granule(region)) | layout::MAPPED;
-        }
-        self.word(region)
-            .map_or(options.to_string(), |_| format!("_CK_R{region}"))
+        format!("_CK_R{region}")
     }
 
     pub fn has_images(&self) -> bool {

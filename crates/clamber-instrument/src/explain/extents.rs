@@ -2,19 +2,23 @@
 
 use std::ops::Range;
 
+use crate::ids::RegionId;
 use crate::model::Region;
-use crate::{Buffer, Extent, Launch, Measurement, Space, layout};
+use crate::{Buffer, Extent, Measurement, Plan, Space, layout};
 
-/// The extents of the reads and of the writes, from those that work-items have `published`.
+/// The extents of the reads and of the writes, from a proof or from those that work-items have
+/// `published`.
 pub fn of(
+    plan: &Plan,
+    id: RegionId,
     region: &Region,
-    options: u32,
     buffer: &Buffer,
-    launch: &Launch,
     published: [Range<u64>; 2],
 ) -> [Extent; 2] {
-    let is_measured = options & layout::EXTENTS != 0;
-    let is_exact = launch.measurement == Measurement::Full;
+    let (launch, proved) = (&plan.launch, &plan.proof.regions[id]);
+    let is_proved = plan.options[id] & layout::EXTENTS == 0 && proved.has_extents;
+    let is_measured = plan.options[id] & layout::EXTENTS != 0 || is_proved;
+    let is_exact = launch.measurement == Measurement::Full || is_proved;
     let samples_all = launch.measurement == Measurement::Sample
         && launch.items() <= 2 * u64::from(layout::SAMPLED_ITEMS);
     let extent = |is_used: bool, is_whole: bool, published: Range<u64>| {
@@ -32,7 +36,10 @@ pub fn of(
         };
         Extent { at_least, at_most }
     };
-    let [read, written] = published;
+    let [read, written] = match is_proved {
+        true => proved.extents.clone(),
+        false => published,
+    };
     [
         extent(region.is_read, is_exact, read),
         extent(region.is_written, is_exact || samples_all, written),

@@ -70,17 +70,11 @@ pub(crate) fn outcome(kernel: &Kernel, plan: &Plan, record: &[u8]) -> Outcome {
         gaps.push(gap.into());
     }
     let mut touched = vec![Touched::default(); model.parameters.len()];
-    for (region, options) in model.regions.iter().zip(&plan.options) {
+    for (id, region) in model.regions.iter_enumerated() {
         let (Some(index), Some(buffer)) = (region.argument, plan.launch.buffer(region)) else {
             continue;
         };
-        let [read, written] = extents::of(
-            region,
-            *options,
-            buffer,
-            &plan.launch,
-            record.extents(index),
-        );
+        let [read, written] = extents::of(plan, id, region, buffer, record.extents(index));
         let only_atomically = !(region.is_used_plainly || region.is_opaque);
         touched[index] = Touched {
             read,

@@ -3,10 +3,12 @@
 
 mod heap;
 mod images;
+mod proved;
 mod variant;
 mod word;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use clamber_report::Check;
 use typed_index_collections::{TiVec, ti_vec};
@@ -15,6 +17,7 @@ use crate::Measurement;
 use crate::ids::RegionId;
 use crate::layout::{self, bits_for};
 use crate::model::{Region, Storage};
+use crate::proof::Proof;
 use crate::{AccessRestriction, Argument, Buffer, Hidden, Kernel, Launch, Space};
 
 pub use variant::Variant;
@@ -41,7 +44,9 @@ pub struct Plan {
     /// The pairs of a source and a target that are one image.
     pub(crate) in_place: Vec<(RegionId, RegionId)>,
     pub(crate) id_bits: u32,
+    pub(crate) proof: Arc<Proof>,
     pub(crate) gaps: Vec<String>,
+    is_proved: bool,
 }
 
 /// The used regions that are parts of one allocation.
@@ -50,6 +55,7 @@ type Aliases<'a> = Vec<(RegionId, &'a Region, &'a Buffer)>;
 struct Planner<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
+    proof: &'a Proof,
     options: TiVec<RegionId, u32>,
     words: Vec<u64>,
     in_place: Vec<(RegionId, RegionId)>,
@@ -62,6 +68,17 @@ struct Planner<'a> {
 }
 
 pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
+    let plan = relying_on(kernel.prover.prove(kernel, &launch), kernel, launch);
+    match plan.is_proved {
+        true => plan,
+        false => match kernel.prover.ration(&plan.proof) {
+            Some(weaker) => relying_on(weaker, kernel, plan.launch),
+            None => plan,
+        },
+    }
+}
+
+fn relying_on(proof: Arc<Proof>, kernel: &Kernel, launch: Launch) -> Plan {
     let model = &kernel.model;
     let has_large_sinks = model.global_sink > layout::SMALL_SINK;
     let whole = |region: &Region| Buffer {
@@ -76,6 +93,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         allocations: Vec::new(),
         kernel,
         launch: &launch,
+        proof: &proof,
         options: ti_vec![0; model.regions.len()],
         words: vec![0; model.words],
         global_words: if has_large_sinks {
@@ -90,6 +108,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     let id_bits = planner.number_work_items();
     planner.limit_loops();
     planner.shadow_local_memory();
+    planner.apply_proof();
     planner.describe_images();
     let mut roots = planner.describe_buffers();
     planner.alias_heap(&mut roots);
@@ -107,6 +126,7 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
     planner.finish_heap();
     planner.gaps.dedup();
     let (variant, hidden) = planner.arguments(has_large_sinks);
+    let is_proved = planner.is_proved();
     let Planner {
         options,
         in_place,
@@ -120,7 +140,9 @@ pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
         options,
         in_place,
         id_bits,
+        proof,
         gaps,
+        is_proved,
     }
 }
 
@@ -169,7 +191,13 @@ impl Launch {
         }
     }
 
-    fn bytes(&self, region: &Region) -> u64 {
+    /// The size of the groups, if it is known and all of them have it.
+    pub(crate) fn uniform_group(&self) -> Option<[u64; 3]> {
+        let divides = |sides: &[u64; 3]| (0..3).all(|it| self.global[it].is_multiple_of(sides[it]));
+        self.local.filter(divides)
+    }
+
+    pub(crate) fn bytes(&self, region: &Region) -> u64 {
         match region.argument.map(|index| &self.arguments[index]) {
             Some(Argument::Buffer(buffer)) => buffer.bytes.end - buffer.bytes.start,
             Some(Argument::Local(bytes)) => *bytes,
@@ -219,7 +247,6 @@ impl<'a> Planner<'a> {
         self.words[layout::SAMPLE_WORD as usize] = self.launch.sample();
         for (index, region, word) in self.regions() {
             self.words[word] = self.launch.bytes(region);
-            self.options[index] |= set_bits([(layout::CHECKS_ALIGNMENT, region.may_be_misaligned)]);
             let Some(buffer) = self.launch.buffer(region) else {
                 continue;
             };
@@ -231,20 +258,20 @@ impl<'a> Planner<'a> {
                 .is_some_and(|it| it < layout::EXTENT_ARGUMENTS);
             let is_small = buffer.bytes.end - buffer.bytes.start <= u32::MAX.into();
             let can_measure = is_global && has_room && (is_small || self.kernel.has_long_atomics);
+            let is_known = self.proof.regions[index].has_extents
+                && buffer.no_reading != Some(AccessRestriction::Released);
+            let measures =
+                self.has(Check::Commands) && can_measure && !region.is_opaque && !is_known;
             let bits = [
                 (layout::INTERIOR, offset > 0),
-                (layout::CHECKS_ALIGNMENT, buffer.may_be_misaligned),
                 (
                     layout::MAPPED,
                     is_global && buffer.has_written_map && !region.is_opaque,
                 ),
-                (
-                    layout::EXTENTS,
-                    self.has(Check::Commands) && can_measure && !region.is_opaque,
-                ),
+                (layout::EXTENTS, measures),
                 (
                     layout::SAMPLES_EXTENTS,
-                    self.launch.measurement != Measurement::Full,
+                    measures && self.launch.measurement != Measurement::Full,
                 ),
             ];
             self.options[index] |= set_bits(bits) | self.restrictions(region, buffer);
@@ -274,20 +301,6 @@ impl<'a> Planner<'a> {
             | reason(buffer.no_writing, region.is_written) << layout::NO_WRITING_AT
     }
 
-    /// Whether each work-item keeps to an element of its own, under all of an allocation's names.
-    fn is_partitioned(&self, aliases: &Aliases) -> bool {
-        let Launch { offset, global, .. } = self.launch;
-        let share = |(_, region, buffer): &(_, &Region, &Buffer)| {
-            let offset = buffer.shared.map_or(0, |it| it.offset);
-            Some((region.own_element?, buffer.bytes.start + offset))
-        };
-        global[1..] == [1, 1]
-            && offset[0].saturating_add(global[0]) <= 1 << 31
-            && aliases
-                .iter()
-                .all(|it| share(it).is_some() && share(it) == share(&aliases[0]))
-    }
-
     /// Gives an allocation a shadow if it could be raced on.
     fn shadow(&mut self, aliases: &Aliases, id_bits: u32) {
         let device = &self.kernel.device;
@@ -298,7 +311,10 @@ impl<'a> Planner<'a> {
                 .for_each(|it| self.options[it.0] |= layout::MAY_BE_WRITTEN);
         }
         let can_race = any(|it| it.is_written) && any(|it| it.is_used_plainly);
-        if !(self.has(Check::Races) && can_race) || self.is_partitioned(aliases) {
+        let is_proved = aliases
+            .iter()
+            .all(|it| self.proof.regions[it.0].is_race_free);
+        if !(self.has(Check::Races) && can_race) || is_proved {
             return;
         }
         let checked = aliases
@@ -357,7 +373,14 @@ impl<'a> Planner<'a> {
             used += bytes.next_multiple_of(LOCAL_PADDING);
             let maps = self.has(Check::Uninitialized) && region.is_read && !region.is_opaque;
             let races = self.has(Check::Races) && region.is_written && region.is_used_plainly;
-            if !(region.is_checked && (maps || races)) {
+            let proved = &self.proof.regions[index];
+            let maps = region.is_checked && maps && !proved.is_initialized;
+            if !(region.is_checked && races) || proved.is_race_free {
+                if maps {
+                    self.options[index] = layout::MAPPED | bits_for(region.granule);
+                    self.words[word + 1] = self.local_words;
+                    self.local_words += bytes.div_ceil(8 * region.granule);
+                }
                 continue;
             }
             let obstacle = match (
@@ -368,8 +391,7 @@ impl<'a> Planner<'a> {
                 (_, Some(size)) if size > 1 << layout::ITEM_BITS => "the work-group is too large",
                 _ => {
                     let mapped = if maps { layout::MAPPED } else { 0 };
-                    let has_two_words =
-                        races && region.is_read_atomically && region.is_written_plainly;
+                    let has_two_words = region.is_read_atomically && region.is_written_plainly;
                     let (options, stride) = shadow_options(has_two_words, bits_for(region.granule));
                     self.options[index] = options | mapped;
                     self.words[word + 1] = self.local_words;

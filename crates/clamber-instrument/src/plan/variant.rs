@@ -19,6 +19,7 @@ pub struct Variant {
     /// The value of each argument that is a sampler.
     samplers: Vec<(usize, String)>,
     spills: bool,
+    loops_end: bool,
     has_large_sinks: bool,
     has_offset: bool,
     dimensions: usize,
@@ -103,6 +104,7 @@ impl Planner<'_> {
             options: self.options.clone(),
             samplers: Vec::from_iter(launch.arguments.iter().enumerate().filter_map(sampler)),
             spills: self.spills,
+            loops_end: self.proof.loops_end,
             has_large_sinks,
             has_offset: launch.offset != [0; 3],
             dimensions: launch.dimensions,
@@ -143,8 +145,7 @@ impl Variant {
         };
         define("POOL", &pool);
         let mut has_global_shadow = false;
-        let regions = kernel.model.regions.iter_enumerated();
-        for (index, region) in regions.filter(|it| it.1.word.is_some()) {
+        for (index, region) in kernel.model.regions.iter_enumerated() {
             let (options, is_global) = (self.options[index], region.space == Space::Global);
             define(&format!("R{index}"), &options);
             has_global_shadow |= is_global && options & layout::SHADOWED != 0;
@@ -176,6 +177,7 @@ impl Variant {
         define("SINKS", &format!("((__global uchar *){sinks})"));
         define("LONG_ATOMICS", &u8::from(kernel.has_long_atomics));
         define("FLAG_BITS", &kernel.flag_bits());
+        define("LOOPS_END", &u8::from(self.loops_end));
         define("SPILLS", &u8::from(self.spills));
         define(
             "LOCAL_SHADOW",

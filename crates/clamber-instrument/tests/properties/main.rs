@@ -11,6 +11,7 @@ mod flow;
 mod front_end;
 mod fuzz;
 mod host;
+mod idioms;
 mod numerics;
 mod printf;
 mod table;

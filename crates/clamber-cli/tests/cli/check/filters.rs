@@ -13,7 +13,7 @@ fn options_become_the_layers_settings() {
     let outcome = dir.check(
         "--checks bounds,races --checks api --skip-checks races --uninitialized-global --strict \
          --kernel a* --kernel b --exclude-kernel ab --launch-skip 2 --launch-count 3 \
-         --loop-timeout 0.5 --trap ",
+         --loop-timeout 0.5 --trap --no-proofs ",
     );
     let expected = Settings {
         checks: [Check::Bounds, Check::Api, Check::UninitializedGlobal].into(),
@@ -24,6 +24,7 @@ fn options_become_the_layers_settings() {
         launch_count: Some(3),
         loop_timeout: Some(0.5),
         trap: true,
+        no_proofs: true,
     };
     assert_eq!(settings(&outcome.stdout), expected);
     outcome.assert_ended(67, &["`--kernel a*` matches no kernel"]);

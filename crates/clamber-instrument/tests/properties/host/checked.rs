@@ -15,7 +15,7 @@ use super::{Allocation, Value, host, line};
 const CANARY: [u8; 256] = [0xA5; 256];
 
 pub struct Checked {
-    kernel: Kernel,
+    pub kernel: Kernel,
     variants: HashMap<clamber_instrument::Variant, clamber_driver::Kernel>,
     /// Put before each source that the driver builds.
     pub preamble: String,

@@ -143,7 +143,10 @@ impl Binding {
                     let sampler = sampler.ok_or_else(|| format!("`{name}` is no live sampler"))?;
                     instrument::Argument::Sampler(images::sampler(&sampler))
                 }
-                (None, ..) if !takes_memory(parameter) => instrument::Argument::Value,
+                (None, Argument::Bytes { bytes, .. }, _) if !takes_memory(parameter) => {
+                    instrument::Argument::Value(bytes.to_vec())
+                }
+                (None, ..) if !takes_memory(parameter) => instrument::Argument::Value(Vec::new()),
                 (None, _, memory) => {
                     let (memory, image) = (memory.and_then(|it| Some((it, it.image?))))
                         .ok_or_else(|| format!("`{name}` is no image that the checker knows"))?;

@@ -4,6 +4,7 @@ mod arguments;
 mod facts;
 mod images;
 mod pending;
+mod proved;
 mod rewritten;
 mod shadows;
 mod submit;

@@ -63,17 +63,22 @@ impl Request<'_> {
             requires_local,
             measurement,
         };
-        let prepare = |requires_local| -> Result<_, String> {
+        let make_plan = |requires_local| {
             let plan = guard(|| rewritten.kernel.plan(launch(requires_local)));
-            let plan = plan.ok_or_else(|| Error::Bug.to_string())?;
-            Ok((rewritten.variant(&plan, &queue.context, device)?, plan))
+            plan.ok_or_else(|| Error::Bug.to_string())
         };
         // The checks take registers, which a group may lack unless the compiler knows its size.
         let items = work_sizes::group_items(range).unwrap_or(0);
         let is_large = items > USUAL_GROUP && self.group_is_allowed(items);
-        let (mut variant, mut plan) = prepare(is_large)?;
+        let mut plan = make_plan(is_large)?;
+        if plan.is_proved() && is_full {
+            self.run_proved(&rewritten, &plan, &binding);
+            return Ok(());
+        }
+        let mut variant = rewritten.variant(&plan, &queue.context, device)?;
         if !is_large && items > variant.max_group && self.group_is_allowed(items) {
-            (variant, plan) = prepare(true)?;
+            plan = make_plan(true)?;
+            variant = rewritten.variant(&plan, &queue.context, device)?;
         }
         self.check_local_memory(&variant, &plan, &binding)?;
 
@@ -114,16 +119,20 @@ impl Request<'_> {
         });
         // Results can then be sent though the program never waits for them.
         let _ = driver::flush(queue.handle);
+        self.report_mismatches(&rewritten);
+        Ok(())
+    }
+
+    pub(super) fn report_mismatches(&self, rewritten: &Rewritten) {
         if launcher::wants(Check::Host) {
-            let findings = mismatches(&rewritten, &self.setup.arguments).into_iter();
+            let findings = mismatches(rewritten, &self.setup.arguments).into_iter();
             launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
         }
-        Ok(())
     }
 
     /// Gives up the map of each buffer that the kernel may write without marking it, as it does
     /// once the buffer's address has gone where it cannot be followed.
-    fn lose_track_of_unmarked(&self, rewritten: &Rewritten, plan: &Plan) {
+    pub(super) fn lose_track_of_unmarked(&self, rewritten: &Rewritten, plan: &Plan) {
         let arguments = rewritten
             .kernel
             .parameters

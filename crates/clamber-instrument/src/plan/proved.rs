@@ -1,0 +1,56 @@
+//! What a proof takes away from a launch's checks.
+
+use clamber_report::Check;
+
+use super::{Plan, Planner, set_bits};
+use crate::layout::{self, bits_for};
+
+/// The options that leave the device something to check or to record.
+const WORK: u32 = layout::SHADOWED
+    | layout::MAPPED
+    | layout::EXTENTS
+    | layout::CHECKS_ALIGNMENT
+    | layout::IN_PLACE << layout::NO_READING_AT
+    | layout::IN_PLACE << layout::NO_WRITING_AT;
+
+impl Plan {
+    /// Whether nothing is left to check. The program's own kernel is then to run, and the outcome
+    /// is that of an empty record.
+    pub fn is_proved(&self) -> bool {
+        self.is_proved
+    }
+}
+
+impl Planner<'_> {
+    /// Sets the options for bounds, alignment and private variables.
+    pub fn apply_proof(&mut self) {
+        for (id, region) in self.kernel.model.regions.iter_enumerated() {
+            let proved = &self.proof.regions[id];
+            let buffer = self.launch.buffer(region);
+            let may_be_misaligned =
+                region.may_be_misaligned || buffer.is_some_and(|it| it.may_be_misaligned);
+            self.options[id] |= set_bits([
+                (layout::PROVED_IN_BOUNDS, proved.is_in_bounds),
+                (
+                    layout::CHECKS_ALIGNMENT,
+                    may_be_misaligned && !proved.is_aligned,
+                ),
+                (
+                    layout::MAPPED | bits_for(region.granule),
+                    region.has_map && !proved.is_initialized,
+                ),
+            ]);
+        }
+    }
+
+    pub fn is_proved(&self) -> bool {
+        let is_idle = |it: &u32| it & layout::PROVED_IN_BOUNDS != 0 && it & WORK == 0;
+        !self.proof.needs_device
+            && self.proof.loops_end
+            && self.options.iter().all(is_idle)
+            && self.gaps.is_empty()
+            && !self.has(Check::Numerics)
+            && !self.kernel.has_variables()
+            && self.kernel.model.stated_group.is_none()
+    }
+}

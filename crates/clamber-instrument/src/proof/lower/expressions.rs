@@ -1,0 +1,288 @@
+//! Expressions and conditions. Each is lowered for its effects, even if its value is not followed.
+
+use super::{Lowering, MAX_NODES, is_followed};
+use crate::ids::MarkId;
+use crate::proof::skeleton::{Instruction, Integer, Operand, Operation, Operator, Test};
+use crate::syntax::{Form, Kind, Node, Qualified};
+
+fn operator(symbol: &str) -> Option<Operator> {
+    Some(match symbol {
+        "+" => Operator::Add,
+        "-" => Operator::Subtract,
+        "*" => Operator::Multiply,
+        "/" => Operator::Divide,
+        "%" => Operator::Remainder,
+        "<<" => Operator::ShiftLeft,
+        ">>" => Operator::ShiftRight,
+        "&" => Operator::And,
+        "|" => Operator::Or,
+        "^" => Operator::Xor,
+        _ => return None,
+    })
+}
+
+/// A comparison as a [`Test`]: whether that is of order, whether its sides are exchanged, and the
+/// result that it has if the comparison holds.
+fn comparison(symbol: &str) -> Option<(bool, bool, bool)> {
+    Some(match symbol {
+        "<" => (true, false, true),
+        ">" => (true, true, true),
+        "<=" => (true, true, false),
+        ">=" => (true, false, false),
+        "==" => (false, false, true),
+        "!=" => (false, false, false),
+        _ => return None,
+    })
+}
+
+/// Whether a node is a scalar condition, whose value is 0 or 1.
+fn is_condition(node: &Node) -> bool {
+    node.ty.is_scalar()
+        && match &node.kind {
+            Kind::Unary(symbol) => symbol == "!",
+            Kind::Binary(it) => it == "&&" || it == "||" || comparison(it).is_some(),
+            Kind::Cast => node.ty.name == "bool",
+            _ => false,
+        }
+}
+
+impl<'a> Lowering<'a> {
+    pub fn value(&mut self, node: &'a Node) -> Option<Operand> {
+        self.nodes += 1;
+        (self.nodes <= MAX_NODES).then_some(())?;
+        // Only the driver can confirm the layout of a struct.
+        let ty = node.ty.pointee().unwrap_or(&node.ty);
+        self.skeleton.needs_device |= matches!(ty.element().form, Form::Record(_));
+        Some(match &node.kind {
+            _ if is_condition(node) => self.truth(node)?,
+            &Kind::Constant(Some(value)) if node.ty.is_integer() => Operand::Constant(value),
+            Kind::Paren => self.value(node.operand())?,
+            Kind::Load => {
+                let place = self.place(node.operand())?;
+                self.read(&place)
+            }
+            Kind::Address | Kind::Decay => self.address(node.operand())?,
+            Kind::Cast => {
+                let value = self.value(node.operand())?;
+                self.convert(value, &node.operand().ty, &node.ty)
+            }
+            Kind::Assign => {
+                let (value, place) = (self.value(node.right())?, self.place(node.left())?);
+                self.access(&place);
+                self.assign(&place, value);
+                value
+            }
+            Kind::Update(_) | Kind::Step(_) => self.update(node)?,
+            Kind::Unary(symbol) => {
+                let value = self.value(node.operand())?;
+                let from = match symbol.as_str() {
+                    "+" => return Some(value),
+                    "-" => Operand::Constant(0),
+                    "~" => Operand::Constant(-1),
+                    _ => Operand::Unknown,
+                };
+                self.arithmetic(Operator::Subtract, &node.ty, from, value)
+            }
+            Kind::Binary(symbol) => {
+                let (left, right) = (self.value(node.left())?, self.value(node.right())?);
+                let (left, right) = ((left, &*node.left().ty), (right, &*node.right().ty));
+                match operator(symbol) {
+                    Some(operator) => self.binary(operator, left, right),
+                    None if symbol == "," => right.0,
+                    None => Operand::Unknown,
+                }
+            }
+            // With a vector for its condition, both arms are evaluated.
+            Kind::Conditional if node.condition().ty.is_scalar() => {
+                let slot = self.new_slot();
+                self.choose(node.condition(), node.arms(), |it, arm| {
+                    let value = it.value(arm)?;
+                    it.emit(Instruction::Store(slot, value));
+                    Some(())
+                })?;
+                self.compute(Operation::Load(slot))
+            }
+            Kind::Call(_) | Kind::Builtin(_) | Kind::Asm(_) => self.call(node)?,
+            Kind::Block => {
+                self.statement(node)?;
+                Operand::Unknown
+            }
+            // It may be `a ?: b`, which does not always evaluate both.
+            Kind::Other if !node.is_list && node.children().len() > 1 => return None,
+            _ => {
+                node.children()
+                    .try_for_each(|it| self.value(it).map(drop))?;
+                self.any(&node.ty)
+            }
+        })
+    }
+
+    /// A value of which only the type is known.
+    pub fn any(&mut self, ty: &Qualified) -> Operand {
+        Integer::of(ty).map_or(Operand::Unknown, |ty| self.compute(Operation::Any(ty)))
+    }
+
+    pub fn widen(&mut self, value: Operand, ty: &Qualified) -> Operand {
+        match (Integer::of(ty), value) {
+            (Some(_), Operand::Constant(known)) if ty.holds(known) => value,
+            (Some(ty), _) => self.compute(Operation::Widen(ty, value)),
+            (None, _) => Operand::Unknown,
+        }
+    }
+
+    pub fn convert(&mut self, value: Operand, from: &Qualified, to: &Qualified) -> Operand {
+        match (Integer::of(from), Integer::of(to)) {
+            (Some(source), Some(target)) if source == target => value,
+            (Some(source), Some(target)) if source.bits < target.bits => self.widen(value, from),
+            (Some(_), Some(target)) => self.compute(Operation::Narrow(target, value)),
+            (None, Some(_)) => self.any(to),
+            _ if to.pointee().is_none() => Operand::Unknown,
+            _ if from.pointee().is_some() || value == Operand::Constant(0) => value,
+            _ => Operand::Unknown,
+        }
+    }
+
+    pub fn arithmetic(
+        &mut self,
+        operator: Operator,
+        ty: &Qualified,
+        left: Operand,
+        right: Operand,
+    ) -> Operand {
+        let operation = |ty| Operation::Binary(operator, ty, left, right);
+        Integer::of(ty).map_or(Operand::Unknown, |ty| self.compute(operation(ty)))
+    }
+
+    /// A pointer that is moved by `count` times so many bytes.
+    pub fn offset(&mut self, pointer: Operand, count: Operand, bytes: i128) -> Operand {
+        let operation = |operator, a, b| Operation::Binary(operator, Integer::LONG, a, b);
+        let distance = match count {
+            // The size of `void`, or of an incomplete type.
+            _ if bytes == 0 => return Operand::Unknown,
+            Operand::Constant(0) => return pointer,
+            _ => self.compute(operation(
+                Operator::Multiply,
+                count,
+                Operand::Constant(bytes),
+            )),
+        };
+        self.compute(operation(Operator::Add, pointer, distance))
+    }
+
+    /// Of operands that C has converted already. The result has the type of the left one, or of
+    /// the one that is a pointer.
+    fn binary(
+        &mut self,
+        operator: Operator,
+        left: (Operand, &Qualified),
+        right: (Operand, &Qualified),
+    ) -> Operand {
+        let (pointer, element, count) = match (left.1.pointee(), right.1.pointee()) {
+            (None, None) => return self.arithmetic(operator, left.1, left.0, right.0),
+            (Some(element), None) => (left.0, element, right),
+            (None, Some(element)) => (right.0, element, left),
+            (Some(_), Some(_)) => return Operand::Unknown,
+        };
+        let sign = if operator == Operator::Add { 1 } else { -1 };
+        let count = self.widen(count.0, count.1);
+        self.offset(pointer, count, sign * i128::from(element.bytes))
+    }
+
+    /// `a += b`, `a++` and their like.
+    fn update(&mut self, node: &'a Node) -> Option<Operand> {
+        let target = &node.targets()[0];
+        let int = Qualified::new("int", Form::Number(crate::Number::Signed), 4);
+        let (operator, right) = match &node.kind {
+            Kind::Update(it) => (
+                operator(it)?,
+                (self.value(node.right())?, &*node.right().ty),
+            ),
+            Kind::Step(true) => (Operator::Add, (Operand::Constant(1), &int)),
+            _ => (Operator::Subtract, (Operand::Constant(1), &int)),
+        };
+        let place = self.place(target)?;
+        let old = self.read(&place);
+        let new = if !is_followed(&target.ty) || target.ty.name == "bool" || !right.1.is_integer() {
+            self.any(&target.ty)
+        } else if target.ty.pointee().is_some() {
+            self.binary(operator, (old, &target.ty), right)
+        } else {
+            // Clang has converted the right side to the common type, except in a shift.
+            let promoted = if target.ty.bytes < 4 {
+                &int
+            } else {
+                &target.ty
+            };
+            let common = match (&node.kind, operator) {
+                (Kind::Step(_), _) | (_, Operator::ShiftLeft | Operator::ShiftRight) => promoted,
+                _ => right.1,
+            };
+            let left = self.convert(old, &target.ty, common);
+            let result = self.arithmetic(operator, common, left, right.0);
+            self.convert(result, common, &target.ty)
+        };
+        self.assign(&place, new);
+        let is_postfix = matches!(node.kind, Kind::Step(_)) && node.span.start == target.span.start;
+        Some(if is_postfix { old } else { new })
+    }
+
+    /// The value of a condition.
+    fn truth(&mut self, node: &'a Node) -> Option<Operand> {
+        let slot = self.new_slot();
+        self.scoped(|it| {
+            let end = it.new_mark();
+            it.emit(Instruction::Store(slot, Operand::Constant(0)));
+            it.branch(node, false, end)?;
+            it.emit(Instruction::Store(slot, Operand::Constant(1)));
+            it.emit(Instruction::Label(end));
+            Some(())
+        })?;
+        Some(self.compute(Operation::Load(slot)))
+    }
+
+    /// Jumps if a condition's truth is `when`.
+    pub fn branch(&mut self, node: &'a Node, when: bool, to: MarkId) -> Option<()> {
+        let node = node.without_parens();
+        let (is_less, holds, sides) = match &node.kind {
+            Kind::Cast if is_condition(node) || is_condition(node.operand().without_parens()) => {
+                return self.branch(node.operand(), when, to);
+            }
+            Kind::Unary(_) if is_condition(node) => return self.branch(node.operand(), !when, to),
+            Kind::Binary(symbol) if is_condition(node) => match comparison(symbol) {
+                Some((is_less, is_exchanged, holds)) => {
+                    let mut sides = [self.value(node.left())?, self.value(node.right())?];
+                    sides.rotate_left(is_exchanged.into());
+                    (is_less, holds, (&node.left().ty, sides))
+                }
+                None => {
+                    let (decisive, end) = (symbol == "||", self.new_mark());
+                    let first = if when == decisive { to } else { end };
+                    self.branch(node.left(), decisive, first)?;
+                    self.branch(node.right(), when, to)?;
+                    self.emit(Instruction::Label(end));
+                    return Some(());
+                }
+            },
+            _ => {
+                let sides = [self.value(node)?, Operand::Constant(0)];
+                (false, false, (&node.ty, sides))
+            }
+        };
+        let (ty, sides) = sides;
+        let [left, right] = sides.map(|it| {
+            if is_followed(ty) {
+                it
+            } else {
+                Operand::Unknown
+            }
+        });
+        let test = Test {
+            is_less,
+            ty: Integer::of(ty).unwrap_or(Integer::LONG),
+            left,
+            right,
+        };
+        self.emit(Instruction::Branch(test, holds == when, to));
+        Some(())
+    }
+}

@@ -1,0 +1,161 @@
+//! What is proved, or fails to be, at each access to memory.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::Machine;
+use super::state::{State, Value};
+use crate::Space;
+use crate::ids::{RegionId, SymbolId};
+use crate::proof::Proved;
+use crate::proof::affine::{Affine, Interval};
+use crate::proof::path::Path;
+use crate::proof::skeleton::Access;
+use crate::proof::symbols::Origin;
+
+/// That of OpenCL C's widest type. Nothing is claimed of a buffer that has less.
+const BUFFER_ALIGNMENT: u64 = 128;
+
+/// An access to global or constant memory, as the work-items on one path make it.
+pub(in crate::proof) struct GlobalUse {
+    pub region: RegionId,
+    /// Of its first byte in the region.
+    pub offset: Affine,
+    pub bounds: Interval,
+    pub bytes: i128,
+    pub path: Rc<Path>,
+    pub writes: bool,
+    pub is_atomic: bool,
+    /// Whether work-items surely make it at both of its bounds.
+    pub is_attained: bool,
+}
+
+impl GlobalUse {
+    /// From the first byte that it may use to the last.
+    pub fn reach(&self) -> Interval {
+        self.bounds.plus(Interval::new(0, self.bytes - 1))
+    }
+}
+
+impl Machine<'_> {
+    /// Where the granules of a region are in [`State::set`].
+    pub(super) fn cells_of(&self, id: RegionId) -> Option<Range<usize>> {
+        let (start, region) = (self.cells[id]?, &self.problem.regions[id]);
+        Some(start..start + self.problem.launch.bytes(region).div_ceil(region.granule) as usize)
+    }
+
+    pub(super) fn access(&mut self, access: &Access, state: &mut State) {
+        let (id, pointer) = match self.value(access.pointer) {
+            Value::Pointer(id, offset) if access.regions.contains(&id) && access.bytes > 0 => {
+                (id, offset)
+            }
+            _ => {
+                for &region in &access.regions {
+                    self.run.proof.regions[region] = Proved::default();
+                }
+                return;
+            }
+        };
+        let (region, symbols, path) = (&self.problem.regions[id], &self.run.symbols, &state.path);
+        let is_global = matches!(region.space, Space::Global | Space::Constant);
+        if self.strategy.is_global_only && !is_global {
+            return;
+        }
+        let start_alignment = match region.space {
+            Space::Local => region.alignment,
+            _ => BUFFER_ALIGNMENT,
+        };
+        let is_aligned = !region.may_be_misaligned
+            || (access.alignment <= start_alignment
+                && pointer.is_multiple_of(access.alignment.max(1).into()));
+        let (offset, bytes) = (pointer.shifted(access.start.into()), access.bytes.into());
+        let room = Interval::new(0, i128::from(self.problem.launch.bytes(region)) - bytes);
+        let rough = path.rough_bounds(symbols, &offset);
+        let bounds = match is_global || !room.contains(rough) {
+            true => path.bounds(symbols, &offset),
+            false => rough,
+        };
+        if bounds.is_empty() {
+            return;
+        }
+        let is_index = |&(index, length): &(_, u64)| match self.value(index) {
+            Value::Number(it) => {
+                path.is_within(symbols, &it, Interval::new(0, i128::from(length) - 1))
+            }
+            _ => false,
+        };
+        let is_in_bounds = room.contains(bounds) && access.subscripts.iter().all(is_index);
+        let proved = &mut self.run.proof.regions[id];
+        proved.is_in_bounds &= is_in_bounds;
+        proved.is_aligned &= is_aligned;
+
+        if is_global {
+            let is_free =
+                |it: SymbolId| matches!(symbols.all[it].origin, Origin::Id | Origin::Counter);
+            // Further out than this, two different offsets could be one address.
+            proved.is_race_free &= bounds.magnitude() < 1 << (self.problem.address_bits - 2);
+            proved.has_extents &= !access.may_fail;
+            self.run.global_uses.push(GlobalUse {
+                region: id,
+                is_attained: path.is_sure && offset.symbols().all(is_free),
+                offset,
+                bounds,
+                bytes,
+                path: path.clone(),
+                writes: access.writes,
+                is_atomic: access.is_atomic,
+            });
+            return;
+        }
+        if !is_in_bounds || self.cells[id].is_none() {
+            (proved.is_race_free, proved.is_initialized) = (false, false);
+            return;
+        }
+        // The checks drop a store that is misaligned.
+        let sets = access.writes && is_aligned && !access.may_fail;
+        match region.space {
+            Space::Local => self.use_local(id, access, offset, bounds, sets, state),
+            _ => self.use_private(id, access, bounds, sets, state),
+        }
+    }
+
+    /// The cells of the granules that lie at least partly within some bytes of a region.
+    pub(super) fn cells_around(&self, id: RegionId, starts: Interval, bytes: u64) -> Range<usize> {
+        let (first, granule) = (
+            self.cells[id].unwrap_or(0),
+            self.problem.regions[id].granule,
+        );
+        let end = (starts.high as u64 + bytes).div_ceil(granule);
+        first + (starts.low as u64 / granule) as usize..first + end as usize
+    }
+
+    /// The cells of those that lie wholly within them.
+    pub(super) fn cells_within(&self, id: RegionId, start: u64, bytes: u64) -> Range<usize> {
+        let (first, granule) = (
+            self.cells[id].unwrap_or(0),
+            self.problem.regions[id].granule,
+        );
+        let (start, end) = (start.div_ceil(granule), (start + bytes) / granule);
+        first + start as usize..first + end.max(start) as usize
+    }
+
+    fn use_private(
+        &mut self,
+        id: RegionId,
+        access: &Access,
+        bounds: Interval,
+        sets: bool,
+        state: &mut State,
+    ) {
+        let cells = self.cells_around(id, bounds, access.bytes);
+        self.run.symbols.charge_lanes(cells.len() / 64);
+        if state.set.contains_all_in_range(cells) {
+            return;
+        }
+        self.run.proof.regions[id].is_initialized &= !access.reads;
+        if let Some(start) = bounds.as_point().filter(|_| sets) {
+            let cells = self.cells_within(id, start as u64, access.bytes);
+            state.set_mut(&self.run.symbols).insert_range(cells);
+        }
+    }
+}
