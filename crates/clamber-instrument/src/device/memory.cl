@@ -56,9 +56,11 @@ _CK_INLINE bool _ck_fits(_ck_span span, size_t address, uint bytes) {
 }
 
 /* How well a region matches a pointer that could lead to several. Its base counts most: the
- * final address of an overflow may well lie in the next buffer. */
-_CK_INLINE uint _ck_match_score(_ck_span span, size_t base, size_t address, uint bytes) {
-    return 2 * ((size_t)(base - span.start) <= span.bytes) + _ck_fits(span, address, bytes);
+ * final address of an overflow may well lie in the next buffer, unless there is proved to be none. */
+_CK_INLINE uint _ck_match_score(_ck_span span, uint options, size_t base, size_t address,
+                                uint bytes) {
+    const bool has_base = (size_t)(base - span.start) <= span.bytes;
+    return 2 * (has_base && !(options & _CK_PROVED_IN_BOUNDS)) + _ck_fits(span, address, bytes);
 }
 
 _CK_INLINE bool _ck_is_valid(_CK_CORE, _ck_span span, bool is_global, _CK_ACCESS) {

@@ -239,7 +239,7 @@ impl<'a> MemoryChecks<'a> {
             };
             let score = |&it: &RegionId| {
                 let (base, at) = (within(it, &base), within(it, &at));
-                format!("_ck_match_score(_ck->r{it}.span, {base}, {at}, {bytes})")
+                format!("_ck_match_score(_ck->r{it}.span, _CK_R{it}, {base}, {at}, {bytes})")
             };
             let _ = write!(text, "if (_ck_ok{id}) {{ ");
             if let Some(heap) = self.heap_of(access) {

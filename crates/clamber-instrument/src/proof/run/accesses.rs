@@ -16,6 +16,9 @@ use crate::proof::symbols::Origin;
 /// That of OpenCL C's widest type. Nothing is claimed of a buffer that has less.
 const BUFFER_ALIGNMENT: u64 = 128;
 
+/// No offset below this wraps an address around, in any address space.
+pub(super) const NEAR: i128 = 1 << 30;
+
 /// An access to global or constant memory, as the work-items on one path make it.
 pub(in crate::proof) struct GlobalUse {
     pub region: RegionId,
@@ -88,6 +91,10 @@ impl Machine<'_> {
         let proved = &mut self.run.proof.regions[id];
         proved.is_in_bounds &= is_in_bounds;
         proved.is_aligned &= is_aligned;
+        // The device may take an access that leaves its region for one to a rival.
+        if !is_in_bounds && access.regions.len() > 1 {
+            *proved = Proved::default();
+        }
 
         if is_global {
             let is_free =
@@ -107,13 +114,19 @@ impl Machine<'_> {
             });
             return;
         }
-        if !is_in_bounds || self.cells[id].is_none() {
+        if self.cells[id].is_none() || room.is_empty() {
             (proved.is_race_free, proved.is_initialized) = (false, false);
             return;
         }
-        // The checks drop a store that is misaligned.
-        let sets = access.writes && is_aligned && !access.may_fail;
+        // The checks drop an access that is misaligned or outside. One that is far outside may wrap
+        // around to any place.
+        let sets = access.writes && is_in_bounds && is_aligned && !access.may_fail;
+        let (offset, bounds) = match bounds.magnitude() < NEAR {
+            true => (offset, bounds.meet(room)),
+            false => (self.run.symbols.opaque(room), room),
+        };
         match region.space {
+            _ if bounds.is_empty() => {}
             Space::Local => self.use_local(id, access, offset, bounds, sets, state),
             _ => self.use_private(id, access, bounds, sets, state),
         }

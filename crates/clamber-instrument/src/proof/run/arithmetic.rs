@@ -88,6 +88,9 @@ impl Machine<'_> {
         let mut form = match (operator, &left, &right) {
             (Operator::Add, _, Value::Number(b)) => left.form()?.plus(b),
             (Operator::Subtract, _, Value::Number(b)) => left.form()?.minus(b),
+            (Operator::Add, Value::Pointer(..), Value::Unknown) => {
+                self.run.symbols.opaque(Integer::LONG.range())
+            }
             (Operator::Add | Operator::Subtract, ..) => return None,
             (_, Value::Pointer(..), _) | (.., Value::Pointer(..)) => return None,
             _ => match self.by_constant(path, operator, ty, &left, &right) {

@@ -137,7 +137,7 @@ impl Users {
 }
 
 impl Machine<'_> {
-    /// Takes note of an access that is in bounds. It `sets` what it writes, if its place is known.
+    /// Takes note of an access, as far as it is within its `bounds`. It `sets` what it writes, if its place is known.
     pub(super) fn use_local(
         &mut self,
         region: RegionId,

@@ -23,6 +23,7 @@ use super::{Problem, Proof};
 use crate::ids::{MarkId, RegionId, SlotId, SymbolId, ValueId};
 use crate::{Argument, Space};
 pub(super) use accesses::GlobalUse;
+use accesses::NEAR;
 use state::{State, Value};
 
 /// Lanes are followed one by one in groups of up to this size.
@@ -368,12 +369,12 @@ impl<'a> Machine<'a> {
     /// The right side of a test less its left side.
     fn difference(&mut self, test: Test, path: &mut Rc<Path>) -> Option<Affine> {
         // A pointer that is further outside its region may have wrapped around.
-        const NEAR: Interval = Interval::new(0, 1 << 31);
+        let near = Interval::new(0, NEAR);
         let is_null = |form: &Affine| form.as_constant() == Some(0);
         match [test.left, test.right].map(|it| self.value(it)) {
             [Value::Pointer(one, left), Value::Pointer(other, right)] => {
                 let is_near =
-                    |it| self.is_estimating || path.is_within(&self.run.symbols, it, NEAR);
+                    |it| self.is_estimating || path.is_within(&self.run.symbols, it, near);
                 (one == other && is_near(&left) && is_near(&right)).then(|| right.minus(&left))
             }
             [Value::Pointer(region, offset), Value::Number(number)]
