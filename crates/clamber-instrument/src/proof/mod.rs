@@ -165,11 +165,9 @@ impl Proof {
     fn is_complete_on_chip(&self, problem: &Problem) -> bool {
         let regions = self.regions.iter_enumerated().zip(problem.regions);
         let mut regions = regions.filter(|it| is_on_chip(it.1));
-        regions.all(|((id, proved), region)| {
-            let is_watched = region.has_map || region.space == Space::Local;
+        regions.all(|((id, proved), _)| {
             problem.skeleton.hidden.contains(&id)
-                || (proved.is_in_bounds
-                    && (!is_watched || proved.is_race_free && proved.is_initialized))
+                || (proved.is_in_bounds && proved.is_race_free && proved.is_initialized)
         })
     }
 

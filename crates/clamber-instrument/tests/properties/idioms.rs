@@ -148,6 +148,9 @@ fn rows_and_columns() {
     proves(blur, PLANE, &[["m - 1", "m", "in: bounds"]]);
     let transpose = "int x = X % n, y = X / n; if (X < n * m) out[x * m + y] = in[y * n + x];";
     proves(transpose, FLAT, &[["x * m", "x * (m - 1)", "out: races"]]);
+    let vector =
+        "int2 p = (int2)(X, Y), q = p + 1; if (q.x <= n && q.y <= m) out[p.y * n + p.x] = 0;";
+    proves(vector, PLANE, &[["p + 1", "p.yx", "out: bounds"]]);
     let bytes = "if (X < n && Y < m) *(global int*)((global char*)out + Y * n * 4 + X * 4) = 0;";
     proves(bytes, PLANE, &[["X * 4", "X * 2", "out: races"]]);
 }
@@ -247,6 +250,17 @@ fn steps_between_barriers() {
         FULL,
         &[["(t + 1) & 1", "(t + 1) % 99 & 1", "s: races"]],
     );
+}
+
+#[test]
+fn an_index_from_data_leaves_only_its_bounds() {
+    let histogram = "local int bins[64]; bins[L] = 0; SYNC; atomic_inc(&bins[in[X] & 63]); SYNC;
+        atomic_add(&out[L], bins[L]);";
+    let faults = [
+        [" & 63", "", "bins: bounds"],
+        ["atomic_inc(&", "++(", "bins: races"],
+    ];
+    proves(histogram, FULL, &faults);
 }
 
 #[test]

@@ -76,7 +76,7 @@ impl<'a> Lowering<'a> {
                 (self.skeleton.needs_device, self.skeleton.has_foreign_code) = (true, true);
                 for output in call.targets() {
                     let (place, value) = (self.place(output)?, self.any(&output.ty));
-                    self.assign(&place, value);
+                    self.assign(&place, value, None);
                 }
             }
             _ => self.skeleton.needs_device = true,

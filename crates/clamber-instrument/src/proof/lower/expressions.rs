@@ -50,26 +50,36 @@ impl<'a> Lowering<'a> {
     pub fn value(&mut self, node: &'a Node) -> Option<Operand> {
         self.nodes += 1;
         (self.nodes <= MAX_NODES).then_some(())?;
+        // A function that is inlined again must not find what its last copy left.
+        self.components.remove(&node.id);
         // Only the driver can confirm the layout of a struct.
         let ty = node.ty.pointee().unwrap_or(&node.ty);
         self.skeleton.needs_device |= matches!(ty.element().form, Form::Record(_));
         Some(match &node.kind {
             _ if is_condition(node) => self.truth(node)?,
             &Kind::Constant(Some(value)) if node.ty.is_integer() => Operand::Constant(value),
-            Kind::Paren => self.value(node.operand())?,
+            Kind::Paren => {
+                let value = self.value(node.operand())?;
+                self.combine_components(node, None, &[value]);
+                value
+            }
             Kind::Load => {
                 let place = self.place(node.operand())?;
+                let literal = self.components.remove(&node.operand().id);
+                let components = literal.or_else(|| self.read_components(&place));
+                self.components.extend(components.map(|it| (node.id, it)));
                 self.read(&place)
             }
             Kind::Address | Kind::Decay => self.address(node.operand())?,
             Kind::Cast => {
                 let value = self.value(node.operand())?;
+                self.combine_components(node, None, &[value]);
                 self.convert(value, &node.operand().ty, &node.ty)
             }
             Kind::Assign => {
                 let (value, place) = (self.value(node.right())?, self.place(node.left())?);
                 self.access(&place);
-                self.assign(&place, value);
+                self.assign(&place, value, Some(node.right()));
                 value
             }
             Kind::Update(_) | Kind::Step(_) => self.update(node)?,
@@ -85,6 +95,7 @@ impl<'a> Lowering<'a> {
             }
             Kind::Binary(symbol) => {
                 let (left, right) = (self.value(node.left())?, self.value(node.right())?);
+                self.combine_components(node, operator(symbol), &[left, right]);
                 let (left, right) = ((left, &*node.left().ty), (right, &*node.right().ty));
                 match operator(symbol) {
                     Some(operator) => self.binary(operator, left, right),
@@ -110,8 +121,9 @@ impl<'a> Lowering<'a> {
             // It may be `a ?: b`, which does not always evaluate both.
             Kind::Other if !node.is_list && node.children().len() > 1 => return None,
             _ => {
-                node.children()
-                    .try_for_each(|it| self.value(it).map(drop))?;
+                let values = node.children().map(|it| self.value(it));
+                let values: Vec<_> = values.collect::<Option<_>>()?;
+                self.combine_components(node, None, &values);
                 self.any(&node.ty)
             }
         })
@@ -221,7 +233,7 @@ impl<'a> Lowering<'a> {
             let result = self.arithmetic(operator, common, left, right.0);
             self.convert(result, common, &target.ty)
         };
-        self.assign(&place, new);
+        self.assign(&place, new, None);
         let is_postfix = matches!(node.kind, Kind::Step(_)) && node.span.start == target.span.start;
         Some(if is_postfix { old } else { new })
     }

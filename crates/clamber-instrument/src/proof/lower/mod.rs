@@ -4,6 +4,7 @@ mod builtins;
 mod expressions;
 mod places;
 mod prune;
+mod vectors;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -38,6 +39,7 @@ struct Home {
 struct Frame {
     instance: InstanceId,
     homes: HashMap<VariableId, Home>,
+    vectors: HashMap<VariableId, Vec<SlotId>>,
     result: SlotId,
     end: MarkId,
     /// The labels that are still ahead.
@@ -58,6 +60,8 @@ struct Lowering<'a> {
     earliest_target: MarkId,
     /// The value of each subscript's index.
     indices: HashMap<NodeId, Operand>,
+    /// The components of the vectors that have been evaluated and not yet used.
+    components: HashMap<NodeId, Vec<Operand>>,
     is_lowered: TiVec<AccessId, bool>,
     nodes: usize,
     loop_depth: usize,
@@ -80,6 +84,7 @@ pub(crate) fn lower(
         frame: Frame::default(),
         earliest_target: MarkId::default(),
         indices: HashMap::new(),
+        components: HashMap::new(),
         is_lowered: ti_vec![false; analysis.accesses.len()],
         nodes: 0,
         loop_depth: 0,
@@ -265,11 +270,13 @@ impl<'a> Lowering<'a> {
         (!self.analysis.tree.variables[id].can_be_skipped).then_some(())?;
         let Some(initializer) = initializer else {
             self.bind(id, None);
+            self.bind_vector(id, None);
             return Some(());
         };
         self.skeleton.needs_device |= initializer.any(&mut |it| it.kind == Kind::Variable(id));
         let value = self.value(initializer)?;
         self.bind(id, Some(value));
+        self.bind_vector(id, Some(initializer));
         Some(())
     }
 

@@ -10,7 +10,7 @@ use crate::syntax::{Form, Kind, Node, Qualified};
 /// An lvalue that has been evaluated.
 pub(super) struct Lvalue<'a> {
     node: &'a Node,
-    place: Place<'a>,
+    pub place: Place<'a>,
     /// Where the place's object is.
     pointer: Operand,
 }
@@ -84,6 +84,9 @@ impl<'a> Lowering<'a> {
             flag.inspect(|&it| self.emit(Instruction::RequireFlag(it)));
             return slot.map_or(value, |it| self.compute(Operation::Load(it)));
         }
+        if let Some(&[component]) = self.read_components(lvalue).as_deref() {
+            return component;
+        }
         let (place, ty) = (&lvalue.place, &lvalue.node.ty);
         let (Kind::Variable(id), Some(integer)) = (&place.root.kind, Integer::of(ty)) else {
             return self.any(ty);
@@ -103,8 +106,10 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Gives a scalar variable a value. What is stored in memory is not followed.
-    pub fn assign(&mut self, lvalue: &Lvalue, value: Operand) {
+    /// Gives a variable a value, which comes from `node` if it is a vector. What is stored in
+    /// memory is not followed.
+    pub fn assign(&mut self, lvalue: &Lvalue, value: Operand, node: Option<&Node>) {
+        self.assign_components(lvalue, value, node);
         if let Some(Home { slot, flag, .. }) = self.home(lvalue) {
             flag.inspect(|&it| self.emit(Instruction::SetFlag(it, true)));
             slot.inspect(|&it| self.emit(Instruction::Store(it, value)));

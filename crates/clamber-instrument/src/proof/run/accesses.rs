@@ -13,9 +13,6 @@ use crate::proof::path::Path;
 use crate::proof::skeleton::Access;
 use crate::proof::symbols::Origin;
 
-/// That of OpenCL C's widest type. Nothing is claimed of a buffer that has less.
-const BUFFER_ALIGNMENT: u64 = 128;
-
 /// No offset below this wraps an address around, in any address space.
 pub(super) const NEAR: i128 = 1 << 30;
 
@@ -64,13 +61,13 @@ impl Machine<'_> {
         if self.strategy.is_global_only && !is_global {
             return;
         }
-        let start_alignment = match region.space {
-            Space::Local => region.alignment,
-            _ => BUFFER_ALIGNMENT,
-        };
-        let is_aligned = !region.may_be_misaligned
-            || (access.alignment <= start_alignment
-                && pointer.is_multiple_of(access.alignment.max(1).into()));
+        let keeps_alignment =
+            !region.may_be_misaligned || pointer.is_multiple_of(access.alignment.max(1).into());
+        // Only the device knows whether local memory starts at more than its type needs.
+        let is_aligned = keeps_alignment
+            && (region.space != Space::Local
+                || !region.may_be_misaligned
+                || access.alignment <= region.alignment);
         let (offset, bytes) = (pointer.shifted(access.start.into()), access.bytes.into());
         let room = Interval::new(0, i128::from(self.problem.launch.bytes(region)) - bytes);
         let rough = path.rough_bounds(symbols, &offset);
@@ -114,13 +111,15 @@ impl Machine<'_> {
             });
             return;
         }
-        if self.cells[id].is_none() || room.is_empty() {
+        if region.space == Space::Private && !region.has_map {
+            return;
+        } else if self.cells[id].is_none() || room.is_empty() {
             (proved.is_race_free, proved.is_initialized) = (false, false);
             return;
         }
         // The checks drop an access that is misaligned or outside. One that is far outside may wrap
         // around to any place.
-        let sets = access.writes && is_in_bounds && is_aligned && !access.may_fail;
+        let sets = access.writes && is_in_bounds && keeps_alignment && !access.may_fail;
         let (offset, bounds) = match bounds.magnitude() < NEAR {
             true => (offset, bounds.meet(room)),
             false => (self.run.symbols.opaque(room), room),

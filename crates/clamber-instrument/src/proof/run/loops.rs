@@ -40,7 +40,7 @@ impl Machine<'_> {
         }
         let mut iterations = 0;
         while self.strategy.unrolling != Unrolling::Never {
-            let Some(after) = self.block(&inner.body, state.clone())? else {
+            let Some(after) = self.iterate(inner, state.clone())? else {
                 return Ok(());
             };
             let before = std::mem::replace(&mut state, after);
@@ -64,6 +64,16 @@ impl Machine<'_> {
             }
         }
         self.summarize(inner, &state, steps)
+    }
+
+    /// A loop with a barrier often takes turns between two buffers, so there two passes through the
+    /// body count as one iteration.
+    fn iterate(&mut self, inner: &Loop, state: State) -> Result<Option<State>, Stop> {
+        let is_paired = inner.has_barrier && self.strategy.unrolling != Unrolling::Never;
+        match self.block(&inner.body, state)? {
+            Some(state) if is_paired => self.block(&inner.body, state),
+            end => Ok(end),
+        }
     }
 
     fn has_set_more(&self, before: &State, after: &State) -> bool {
@@ -111,7 +121,7 @@ impl Machine<'_> {
         let head = self.head(inner, first, steps, &counter.into());
         let waiting = std::mem::take(&mut self.waiting);
         self.is_estimating = true;
-        let end = self.block(&inner.body, head)?;
+        let end = self.iterate(inner, head)?;
         (self.is_estimating, self.waiting) = (false, waiting);
         let Some(end) = end else {
             return Ok(Some((0, false)));
@@ -146,7 +156,7 @@ impl Machine<'_> {
             false => self.estimate(inner, first, &steps)?,
         };
         if estimate.is_some_and(|it| it.0 == 0) {
-            if self.block(&inner.body, first.clone())?.is_none() {
+            if self.iterate(inner, first.clone())?.is_none() {
                 return Ok(());
             }
             self.lessons.unbounded.insert(inner.exit);
@@ -167,7 +177,7 @@ impl Machine<'_> {
         head.path = Rc::new(path);
 
         let outer = std::mem::take(&mut self.waiting);
-        let end = self.block(&inner.body, head.clone())?;
+        let end = self.iterate(inner, head.clone())?;
         if let Some(end) = &end {
             let is_bounded = end
                 .path
@@ -188,7 +198,7 @@ impl Machine<'_> {
             }
             // The accesses at the end of one iteration run beside those at the start of the next.
             if inner.has_barrier && head.interlude.add_uses(&self.run.symbols, &end.interlude) {
-                self.block(&inner.body, head.clone())?;
+                self.iterate(inner, head.clone())?;
             }
         }
         let all_go_on = |end| self.all_go_on(first, end, counter, last);
