@@ -74,9 +74,11 @@ impl<'a> Place<'a> {
         }
         let array = array.without_parens();
         // Two old idioms run past an array on purpose: `rows[0][i]`, and a last member `[1]`.
+        // A row that an enumerator names is meant as that row alone.
         let is_first_row = array.kind == Kind::Subscript
             && matches!(array.ty.form, Form::Array(..))
             && array.index().constant() == Some(0)
+            && !array.index().any(&mut |it| it.is_name)
             && array.whole().is_some();
         let is_tail = length == 1 && matches!(array.kind, Kind::Member { .. });
         if length == 0 || is_first_row || is_tail {

@@ -26,6 +26,8 @@ pub(super) struct Raw {
     pub range: Range,
     #[serde(rename = "type")]
     pub ty: Spelling,
+    /// The operand of a `sizeof` or the like, if that is a type.
+    pub arg_type: Option<Box<Spelling>>,
     pub name: Box<str>,
     pub mangled_name: Box<str>,
     #[serde(alias = "castKind", alias = "tagUsed", alias = "storageClass")]

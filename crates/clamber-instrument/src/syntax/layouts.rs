@@ -96,7 +96,7 @@ impl Assertions {
 
 /// Some devices have short pointers to local and private memory, and the checks replace events.
 /// Neither can be shared with the host, so it is enough that the room set aside for them suffices.
-fn may_be_smaller(ty: &Qualified) -> bool {
+pub(super) fn may_be_smaller(ty: &Qualified) -> bool {
     ty.contains(&|part| match &part.form {
         Form::Pointer(to) => !matches!(to.space, Some(Space::Global | Space::Generic)),
         form => matches!(form, Form::Event),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use clamber_clc::tokens;
 
 use super::chains::Pieces;
+use super::constants::{Enumerators, measure};
 use super::dump::Raw;
 use super::layouts::Assertions;
 use super::spelling::Types;
@@ -45,13 +46,14 @@ pub(crate) fn parse(
         unit: id,
         types: Types::new(&unit.text, unit.dialect.address_bits),
         assertions: Assertions::default(),
+        enumerators: Enumerators::default(),
         variables: HashMap::new(),
         functions: HashMap::new(),
         labels: HashMap::new(),
     };
     let mut assertions = String::new();
     for declaration in &dump.inner {
-        lowering.types.declare(declaration);
+        lowering.declare_type(declaration);
         match &*declaration.kind {
             _ if declaration.loc.token().is_none() => continue,
             "FunctionDecl" if !declaration.is_implicit => lowering.function(declaration),
@@ -61,6 +63,8 @@ pub(crate) fn parse(
         assertions += &lowering.assertions.of(declaration, &mut lowering.types);
     }
     tree.file_assertions.push(assertions);
+    let can_change = |it: &&mut Variable| it.ty.space != Some(Space::Constant) && !it.is_fixed();
+    (tree.variables.iter_mut().filter(can_change)).for_each(|it| it.value = None);
     Ok(log)
 }
 
@@ -87,6 +91,7 @@ struct Lowering<'a> {
     unit: UnitId,
     types: Types<'a>,
     assertions: Assertions,
+    enumerators: Enumerators,
     /// By clang's ids.
     variables: HashMap<Box<str>, VariableId>,
     functions: HashMap<Box<str>, FunctionId>,
@@ -94,6 +99,11 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    fn declare_type(&mut self, raw: &Raw) {
+        self.types.declare(raw);
+        self.enumerators.declare(raw, &mut self.types, self.text);
+    }
+
     fn function(&mut self, raw: &Raw) {
         let index = self.tree.functions.next_key();
         self.functions.insert(raw.id.clone(), index);
@@ -154,6 +164,12 @@ impl Lowering<'_> {
         for &target in &first_targets {
             self.tree.variables[target].is_pointed_to = true;
         }
+        let lasts = matches!(ty.space, Some(Space::Constant | Space::Global));
+        let first_value = initializer.filter(|_| lasts && ty.is_integer() && !ty.is_volatile);
+        let value = first_value.and_then(|raw| {
+            let node = self.node(raw);
+            node.constant_given(&|other| self.tree.variables[other].value)
+        });
         // Of several declarations, the one that says most counts.
         let known = &mut self.tree.variables[index];
         if !known.name.is_empty() && initializer.is_none() && ty.bytes <= known.ty.bytes {
@@ -161,6 +177,7 @@ impl Lowering<'_> {
         }
         *known = Variable {
             initializer_span: initializer.map(Raw::span).unwrap_or_default(),
+            value,
             first_targets,
             name: raw.name.to_string(),
             unit: self.unit,
@@ -209,6 +226,7 @@ impl Lowering<'_> {
             span,
             ty,
             is_list: kind == Kind::Other && LISTS.contains(&&*raw.kind),
+            is_name: &*raw.kind == "DeclRefExpr",
             kind,
             children,
         }
@@ -265,7 +283,7 @@ impl Lowering<'_> {
     fn declarations(&mut self, raw: &Raw) -> Node {
         let (mut children, mut assertions) = (Vec::new(), String::new());
         for part in &raw.inner {
-            self.types.declare(part);
+            self.declare_type(part);
             // Such a statement is never the start of a `for`, where nothing could follow it.
             if &*raw.inner[0].kind != "VarDecl" {
                 assertions += &self.assertions.of(part, &mut self.types);
@@ -311,9 +329,10 @@ impl Lowering<'_> {
             }
             ("IntegerLiteral" | "CharacterLiteral", _) => Kind::Constant(raw.integer()),
             ("CXXBoolLiteralExpr", _) => Kind::Constant(raw.value.as_bool().map(i128::from)),
-            ("UnaryExprOrTypeTraitExpr" | "OffsetOfExpr" | "OpaqueValueExpr", _) => {
-                Kind::Constant(None)
+            ("UnaryExprOrTypeTraitExpr", _) => {
+                Kind::Constant(measure(raw, &mut self.types, self.text))
             }
+            ("OffsetOfExpr" | "OpaqueValueExpr", _) => Kind::Constant(None),
             ("FloatingLiteral" | "TypeTraitExpr", _) => Kind::Constant(None),
             _ if raw.is_macro() && self.mentions_source(raw) => {
                 self.unsupported(raw, "code in the argument of one of the driver's macros")
@@ -321,7 +340,12 @@ impl Lowering<'_> {
             _ if raw.is_macro() => Kind::Constant(None),
             ("DeclRefExpr", _) => match referent.and_then(|id| self.variables.get(id)) {
                 Some(&variable) => Kind::Variable(variable),
-                None => Kind::Constant(scope_value(&self.text.code[raw.span()])),
+                None => {
+                    let ty = self.types.of(raw);
+                    let own = referent.and_then(|id| self.enumerators.get(id));
+                    let own = own.filter(|&value| ty.holds(value));
+                    Kind::Constant(own.or_else(|| scope_value(&self.text.code[raw.span()])))
+                }
             },
             ("ArraySubscriptExpr", _) => Kind::Subscript,
             ("MemberExpr", _) => Kind::Member {

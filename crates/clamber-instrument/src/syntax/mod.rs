@@ -2,6 +2,7 @@
 
 mod chains;
 mod children;
+mod constants;
 mod dump;
 mod layouts;
 mod lower;
@@ -68,6 +69,8 @@ pub(crate) struct Variable {
     pub has_initializer: bool,
     /// What follows its `=`, if it has one.
     pub initializer_span: Span,
+    /// For an integer in constant or global memory that never changes, its value if that is known.
+    pub value: Option<i128>,
     /// For pointers at program scope, the variables that the initialiser names.
     pub first_targets: Vec<VariableId>,
     /// The offsets in the text at which it is assigned, stepped or given to `asm`, in whole or in part.
@@ -94,6 +97,8 @@ pub(crate) struct Node {
     pub ty: Type,
     /// Whether it is a list of initialisers, or a literal that is made of one.
     pub is_list: bool,
+    /// Whether it is the name of a variable or of an enumerator.
+    pub is_name: bool,
     /// In the order of the source. `children.rs` gives them their names.
     children: Vec<Node>,
 }
@@ -250,32 +255,6 @@ impl Node {
         match bare.kind {
             Kind::Variable(variable) => Some(variable),
             Kind::Load => bare.operand().variable(),
-            _ => None,
-        }
-    }
-
-    /// The value of a simple integer constant expression.
-    pub fn constant(&self) -> Option<i128> {
-        let operand = || self.operand().constant();
-        match &self.kind {
-            Kind::Constant(value) => *value,
-            Kind::Paren => operand(),
-            Kind::Cast => operand().filter(|&value| self.ty.holds(value)),
-            Kind::Unary(operator) if operator == "-" => operand()?.checked_neg(),
-            Kind::Binary(operator) => {
-                let right = self.right().constant()?;
-                let left = self.left().constant()?;
-                match operator.as_str() {
-                    "+" => left.checked_add(right),
-                    "-" => left.checked_sub(right),
-                    "*" => left.checked_mul(right),
-                    "/" => left.checked_div(right),
-                    "|" => Some(left | right),
-                    "<<" if (0..31).contains(&right) => left.checked_mul(1 << right),
-                    _ => None,
-                }
-                .filter(|&value| self.ty.holds(value))
-            }
             _ => None,
         }
     }

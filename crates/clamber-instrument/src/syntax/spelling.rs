@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use clamber_clc::tokens;
 
-use super::dump::Raw;
+use super::dump::{Raw, Spelling};
 use super::types::{Form, Qualified, Type};
 use crate::source::Text;
 use crate::{Number, Space};
@@ -160,12 +160,16 @@ impl<'a> Types<'a> {
 
     /// The type of a declaration or an expression.
     pub fn of(&mut self, raw: &Raw) -> Type {
-        let named = self.spelt(&raw.ty.qual_type);
-        if raw.ty.desugared_qual_type.is_empty() {
+        self.of_spelling(&raw.ty)
+    }
+
+    pub fn of_spelling(&mut self, spelling: &Spelling) -> Type {
+        let named = self.spelt(&spelling.qual_type);
+        if spelling.desugared_qual_type.is_empty() {
             return named;
         }
         // The name may be a `typeof`, or a typedef that another has hidden since.
-        let meant = self.spelt(&raw.ty.desugared_qual_type);
+        let meant = self.spelt(&spelling.desugared_qual_type);
         let is_wrong = named.is_unknown() || (named.bytes != meant.bytes && !meant.is_unknown());
         if is_wrong { meant } else { named }
     }
