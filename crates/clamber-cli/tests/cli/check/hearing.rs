@@ -34,7 +34,8 @@ fn a_process_is_heard_whatever_it_does_once_it_has_the_layer() {
         // The pipe keeps the command alive for as long as the daemon is.
         "./app daemon | cat",
     ] {
-        let (outcome, report) = run(&dir, "check", script);
+        // PoCL can build nothing after some of these, so the first launch must need what the second does.
+        let (outcome, report) = run(&dir, "check --no-proofs", script);
         outcome.assert_ended(66, &["data race on `out`"]);
         assert_eq!(report["launches_checked"], 2, "{script}");
 
