@@ -94,7 +94,7 @@ impl<'a> Lowering<'a> {
         let variable = &self.analysis.tree.variables[*id];
         let parameters = &self.analysis.function(InstanceId::KERNEL).parameters;
         let argument = parameters.iter().position(|it| it == id);
-        match (argument.filter(|_| variable.is_fixed()), None::<i128>) {
+        match (argument.filter(|_| variable.is_fixed()), variable.value) {
             (Some(index), _) => {
                 let component = place.components.as_ref().and_then(|it| it.first().copied());
                 let component = Operand::Constant(component.unwrap_or(0).into());
