@@ -61,8 +61,9 @@ impl Machine<'_> {
         if self.strategy.is_global_only && !is_global {
             return;
         }
-        let keeps_alignment =
-            !region.may_be_misaligned || pointer.is_multiple_of(access.alignment.max(1).into());
+        let keeps_alignment = !region.may_be_misaligned
+            || (path.simplified(symbols, pointer.clone()))
+                .is_multiple_of(access.alignment.max(1).into());
         // Only the device knows whether local memory starts at more than its type needs.
         let is_aligned = keeps_alignment
             && (region.space != Space::Local
