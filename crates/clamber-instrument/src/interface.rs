@@ -265,11 +265,14 @@ pub struct Buffer {
     pub no_writing: Option<AccessRestriction>,
     /// Whether the root has a map of the bytes that were written, for [`Hidden::Written`].
     pub has_written_map: bool,
-    /// Whether its address may not suit its type, as one that the host has chosen may not.
-    pub may_be_misaligned: bool,
+    /// How far it may start past a multiple of [`BUFFER_ALIGNMENT`], as memory of the host's can.
+    pub skew: u64,
     /// Set for shared virtual memory.
     pub shared: Option<SharedAddress>,
 }
+
+/// That of OpenCL C's widest type. No buffer is promised more.
+pub const BUFFER_ALIGNMENT: u64 = 128;
 
 /// Why a buffer must not be used in some way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

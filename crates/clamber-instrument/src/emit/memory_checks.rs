@@ -21,9 +21,6 @@ use crate::syntax::{Form, Kind, Variable};
 /// A larger private variable gets no map of its initialised bytes.
 const MAX_MAPPED_BYTES: u64 = 64 << 10;
 
-/// That of OpenCL C's widest type. No buffer is promised more.
-const MAX_ALIGNMENT: u64 = 128;
-
 pub(super) struct MemoryChecks<'a> {
     pub analysis: &'a Analysis<'a>,
     pub checks: Checks,
@@ -213,7 +210,7 @@ impl<'a> MemoryChecks<'a> {
         for (offset, bytes) in &usage.ranges {
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
             let bytes = bytes.map_or(format!("sizeof *_ck_to{id}"), |it| it.to_string());
-            let alignment = usage.alignment.clamp(1, MAX_ALIGNMENT);
+            let alignment = usage.alignment.clamp(1, crate::BUFFER_ALIGNMENT);
             let lead = format!("{} + {offset}", usage.lead);
             let regions = &self.analysis.regions;
             // A generic address is taken to the space of the region that it is compared with.

@@ -4,6 +4,8 @@ use clamber_report::Check;
 
 use super::{Plan, Planner, set_bits};
 use crate::layout::{self, bits_for};
+use crate::model::Region;
+use crate::{BUFFER_ALIGNMENT, Buffer, Launch};
 
 /// The options that leave the device something to check or to record.
 const WORK: u32 = layout::SHADOWED
@@ -21,14 +23,23 @@ impl Plan {
     }
 }
 
+impl Launch {
+    /// Whether the types do not assure the alignment of a region's accesses.
+    pub(crate) fn may_misalign(&self, region: &Region) -> bool {
+        let is_skewed = |buffer: &Buffer| {
+            let offset = buffer.shared.map_or(0, |it| it.offset);
+            !(buffer.skew + offset).is_multiple_of(BUFFER_ALIGNMENT)
+        };
+        region.may_be_misaligned || self.buffer(region).is_some_and(is_skewed)
+    }
+}
+
 impl Planner<'_> {
     /// Sets the options for bounds, alignment and private variables.
     pub fn apply_proof(&mut self) {
         for (id, region) in self.kernel.model.regions.iter_enumerated() {
             let proved = &self.proof.regions[id];
-            let buffer = self.launch.buffer(region);
-            let may_be_misaligned =
-                region.may_be_misaligned || buffer.is_some_and(|it| it.may_be_misaligned);
+            let may_be_misaligned = self.launch.may_misalign(region);
             self.options[id] |= set_bits([
                 (layout::PROVED_IN_BOUNDS, proved.is_in_bounds),
                 (

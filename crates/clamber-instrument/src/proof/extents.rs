@@ -41,7 +41,7 @@ struct Search<'a> {
 
 /// Gives each buffer its extents, or withdraws the claim that they are known.
 pub(super) fn find(problem: &Problem, run: &mut Run, budget: &mut u64) {
-    let may_stop = problem.skeleton.has_foreign_code || !run.proof.loops_end;
+    let may_stop = problem.skeleton.has_foreign_code;
     let mut proved = std::mem::take(&mut run.proof.regions);
     for (region, proved) in problem.regions.iter().zip(&mut proved) {
         proved.has_extents &= proved.is_in_bounds && proved.is_aligned && !may_stop;
@@ -100,7 +100,8 @@ impl Search<'_> {
         let run = run::run(self.problem, strategy, &mut self.budget).ok()?;
         // An access whose place this run has lost is not among its uses.
         let mut pairs = self.proved.iter().zip(&run.proof.regions);
-        (run.proof.loops_end && pairs.all(|it| it.0.has_extents <= it.1.has_extents))
+        pairs
+            .all(|it| it.0.has_extents <= it.1.has_extents)
             .then_some(())?;
         Some(self.note(&run))
     }

@@ -106,7 +106,7 @@ impl Proof {
     fn assumed(problem: &Problem) -> Self {
         let claim = |region: &Region| Proved {
             is_in_bounds: true,
-            is_aligned: !(problem.launch.buffer(region)).is_some_and(|it| it.may_be_misaligned),
+            is_aligned: true,
             is_race_free: true,
             is_initialized: !region.takes_unset_fields,
             has_extents: true,

@@ -60,7 +60,7 @@ fn key(skeleton: &Skeleton, launch: &Launch) -> Vec<u64> {
                 let root = roots.iter().position(|&it| it == buffer.root).unwrap_or(0);
                 let offset = buffer.shared.map_or(0, |it| it.offset);
                 key.extend([1, root as u64, buffer.bytes.start, buffer.bytes.end, offset]);
-                key.push(buffer.may_be_misaligned.into());
+                key.push(buffer.skew);
             }
             Argument::Local(bytes) => key.extend([2, *bytes]),
             Argument::Value(bytes) if skeleton.arguments.contains(&index) => {

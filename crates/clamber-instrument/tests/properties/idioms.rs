@@ -280,9 +280,5 @@ fn private_variables() {
 #[test]
 fn a_loop_that_may_not_end_keeps_its_watchdog() {
     let doubling = "int i = 1; while (i < n) i *= 2; out[X] = i;";
-    proves(
-        doubling,
-        FULL,
-        &[["i = 1", "i = 0", "in: extents, out: extents"]],
-    );
+    proves(doubling, FULL, &[["i = 1", "i = 0", "other"]]);
 }

@@ -61,14 +61,14 @@ impl Machine<'_> {
         if self.strategy.is_global_only && !is_global {
             return;
         }
-        let keeps_alignment = !region.may_be_misaligned
-            || (path.simplified(symbols, pointer.clone()))
-                .is_multiple_of(access.alignment.max(1).into());
+        let (launch, alignment) = (self.problem.launch, access.alignment.max(1));
+        let is_assured = !launch.may_misalign(region);
+        let keeps_alignment = is_assured
+            || ((launch.buffer(region)).is_none_or(|it| it.skew.is_multiple_of(alignment))
+                && (path.simplified(symbols, pointer.clone())).is_multiple_of(alignment.into()));
         // Only the device knows whether local memory starts at more than its type needs.
         let is_aligned = keeps_alignment
-            && (region.space != Space::Local
-                || !region.may_be_misaligned
-                || access.alignment <= region.alignment);
+            && (is_assured || region.space != Space::Local || alignment <= region.alignment);
         let (offset, bytes) = (pointer.shifted(access.start.into()), access.bytes.into());
         let room = Interval::new(0, i128::from(self.problem.launch.bytes(region)) - bytes);
         let rough = path.rough_bounds(symbols, &offset);

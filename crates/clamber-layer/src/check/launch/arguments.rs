@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clamber_instrument::{
-    self as instrument, AccessRestriction, Extent, Parameter, Shape, SharedAddress, Space, Touched,
+    self as instrument, AccessRestriction, BUFFER_ALIGNMENT, Extent, Parameter, Shape,
+    SharedAddress, Space, Touched,
 };
 use clamber_intercept::driver::{Key, Owned};
 use clamber_intercept::objects::Image;
@@ -16,9 +17,6 @@ use super::{Rewritten, images};
 use crate::check::objects::{Argument, Memory, Queue, objects};
 use crate::check::ordering::{Access, Actor, Origin};
 use crate::check::{Checker, explain, launcher, mismatch};
-
-/// That of OpenCL C's widest type. A buffer on the host's memory may have less.
-const BUFFER_ALIGNMENT: u64 = 128;
 
 /// Whether a parameter is a buffer or an image.
 pub fn takes_memory(parameter: &Parameter) -> bool {
@@ -173,8 +171,6 @@ impl Binding {
                     let mut buffer = buffer(memory, zero);
                     buffer.has_written_map = map.is_some();
                     if let Argument::Pointer(pointer, _) = argument {
-                        buffer.may_be_misaligned =
-                            !(pointer.address as u64).is_multiple_of(BUFFER_ALIGNMENT);
                         buffer.shared = Some(SharedAddress {
                             start: memory.span.start,
                             offset: pointer.offset().unwrap_or(0),
@@ -251,7 +247,7 @@ fn buffer(memory: &Memory, zero: u64) -> instrument::Buffer {
         bytes: memory.span.start - zero..memory.span.end - zero,
         no_reading,
         no_writing,
-        may_be_misaligned: !memory.span.start.is_multiple_of(BUFFER_ALIGNMENT),
+        skew: memory.span.start % BUFFER_ALIGNMENT,
         ..Default::default()
     }
 }
