@@ -320,8 +320,9 @@ pub enum Hidden {
     /// A buffer of [`RECORD_BYTES`] zeros, which is read back and decoded. A launch that finds
     /// nothing and measures no extents leaves it as it was.
     Record,
-    /// A buffer that starts with this many zeros, and that no other running launch has.
-    Shadow(u64),
+    /// A buffer that no other running launch has. It starts as zeros, unless the plan has been given
+    /// an [`Epoch`](crate::Epoch).
+    Shadow(crate::ShadowUse),
     /// This many bytes of local memory.
     Local(u64),
     /// The map of the root buffer of the argument with this index: one byte for each of the

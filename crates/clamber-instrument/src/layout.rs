@@ -153,7 +153,8 @@ shared! {
     POOL_WORD = 5;
     WAIT_TIMEOUT_WORD = 6;
     SAMPLE_WORD = 7;
-    REGION_WORDS = 8;
+    EPOCH_WORD = 8;
+    REGION_WORDS = 9;
     /// In place of the number of bits in a local id.
     DRIVERS_CHOICE = 255;
 

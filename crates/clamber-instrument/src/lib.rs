@@ -34,7 +34,7 @@ mod warnings;
 
 pub use interface::*;
 pub use lint::{Linted, lint};
-pub use plan::{Plan, Variant};
+pub use plan::{Epoch, Plan, ShadowAge, ShadowUse, Variant};
 pub use program::{Kernel, Program};
 pub use proof::Proved;
 pub use source::Clang;

@@ -22,6 +22,7 @@ pub mod outbox;
 mod platforms;
 pub mod process;
 pub mod region;
+mod system;
 pub mod threads;
 mod tool;
 

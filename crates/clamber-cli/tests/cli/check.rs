@@ -7,6 +7,7 @@ mod groups;
 mod hearing;
 mod python;
 mod sarif;
+mod shadows;
 mod signals;
 mod sources;
 mod stacks;

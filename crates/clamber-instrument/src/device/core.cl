@@ -17,10 +17,15 @@ typedef struct {
     ulong word[_CK_WORDS];
 } _ck_parameters;
 
+/* Where the tag starts in a shadow word. */
+#define _CK_TAG_AT (_CK_FLAG_BITS + 2 * _CK_SITE_BITS)
+
 /* A work-item's place in the order of accesses to one kind of memory. `tag` holds its id, and above
  * that the number of barriers that have fenced it. The masks pick out parts of the id. */
 typedef struct {
     ulong tag, tick, item_mask, group_mask;
+    /* The lowest shadow word that is this launch's. */
+    ulong epoch;
     /* Where sub-groups synchronise, each counts its own barriers too, in `clock`. A barrier of the
      * whole group takes all counts past the `latest` of them, and `since` is the lowest tag after
      * it. `sub_group` holds the sub-group's first local id, and above 16 bits its size. */
@@ -103,15 +108,21 @@ _CK_INLINE void _ck_report(_CK_CORE, uint fault, uint site, uint other, uint reg
     (get_global_id(dimension) - (_CK_HAS_OFFSET ? get_global_offset(dimension) : 0))
 
 /* `ids` are the bits of a tag that hold the id, and `items` those of them that hold the local id. */
-_CK_INLINE void _ck_begin_order(__private _ck_order *order, ulong id, ulong ids, ulong items) {
-    order->tag = id;
+_CK_INLINE void _ck_begin_order(__private _ck_order *order, ulong epoch, ulong id, ulong ids,
+                                ulong items) {
+    order->epoch = epoch;
+    order->tag = epoch >> _CK_TAG_AT | id;
     order->tick = ids + 1;
     order->item_mask = _CK_FOLLOWS_GROUPS ? items : 0;
     order->group_mask = ids & ~items;
     order->since = order->clock = order->latest = order->sub_group = 0;
 }
 
-_CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint item_bits) {
+#define _ck_enter(core, record, id_bits, item_bits)                                                \
+    _ck_enter_epoch(core, record, id_bits, item_bits, _ck_launch.word[_CK_EPOCH_WORD])
+
+_CK_INLINE void _ck_enter_epoch(_CK_CORE, __global uint *record, uint id_bits, uint item_bits,
+                                ulong epoch) {
     const uint width = get_local_size(0);
     const uint height = _CK_DIMENSIONS > 1 ? get_local_size(1) : 1;
     const uint depth = _CK_DIMENSIONS > 2 ? get_local_size(2) : 1;
@@ -131,9 +142,9 @@ _CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint it
     core->shape = width | height << 16 | (ulong)(depth | item_bits << 16) << 32;
 
     const ulong items = (1UL << item_bits) - 1, ids = (1UL << id_bits) - 1;
-    _ck_begin_order(&core->global_order, core->id, ids, items);
+    _ck_begin_order(&core->global_order, epoch, core->id, ids, items);
     core->image_order = core->global_order;
-    _ck_begin_order(&core->local_order, core->local_id, (1 << _CK_ITEM_BITS) - 1,
+    _ck_begin_order(&core->local_order, 0, core->local_id, (1 << _CK_ITEM_BITS) - 1,
                     (1 << _CK_ITEM_BITS) - 1);
     core->barriers = core->votes = core->has_parted = 0;
     core->poll_mask = _CK_POLL_INTERVAL - 1;

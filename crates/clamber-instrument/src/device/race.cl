@@ -10,6 +10,8 @@
  *   a site  the last write
  *   a tag   the work-item's id, and its count of barriers
  *
+ * In global memory the count starts above those of earlier launches, as `plan/epoch.rs` describes.
+ *
  * An atomic goes in the write's site, unless a plain write holds that. To those outside its scope
  * it is a plain access, and is recorded as one.
  *
@@ -17,7 +19,6 @@
  * kernel has both, each granule has a second word, which records them as a read and a write. */
 
 #define _CK_SITE_MASK ((1u << _CK_SITE_BITS) - 1)
-#define _CK_TAG_AT (_CK_FLAG_BITS + 2 * _CK_SITE_BITS)
 #define _CK_TAG_BITS (63 + _CK_LONG_ATOMICS - _CK_TAG_AT)
 #define _CK_RECENT_AT 8
 #define _CK_WAS_INITIALIZED ((_CK_AS_WRITE | _CK_AS_ATOMIC) << 3)

@@ -3,17 +3,20 @@
 
 #if _CK_LONG_ATOMICS
 
-/* Plain stores mostly find a shadow word of zero, so `assume_zero` saves them a load. */
+/* A word below `epoch` is an earlier launch's, and counts as empty. What a plain store leaves does
+ * not depend on what it finds, so with `exchanges` it takes one atomic and no load. */
 #define _CK_DEFINE_WORD(name, space)                                                               \
-    _CK_INLINE ulong name##_word(volatile space ulong *word, _CK_USE, bool assume_zero,            \
+    _CK_INLINE ulong name##_word(volatile space ulong *word, _CK_USE, ulong epoch, bool exchanges, \
                                  __private uint *conflict) {                                       \
-        ulong old = assume_zero ? 0 : *word;                                                       \
+        const ulong stored = _ck_next_word(0, _CK_SAME_USE, conflict);                             \
+        ulong held = exchanges ? atom_xchg(word, stored) : *word;                                  \
         for (;;) {                                                                                 \
+            const ulong old = held < epoch ? 0 : held;                                             \
             const ulong next = _ck_next_word(old, _CK_SAME_USE, conflict);                         \
-            const ulong seen = next == old ? old : atom_cmpxchg(word, old, next);                  \
+            const ulong seen = exchanges || next == old ? held : atom_cmpxchg(word, held, next);   \
             /* Retrying after a race is quadratic in the work-items. */                            \
-            if (seen == old || *conflict) return old;                                              \
-            old = seen;                                                                            \
+            if (seen == held || *conflict) return old;                                             \
+            held = seen;                                                                           \
         }                                                                                          \
     }
 
@@ -29,7 +32,9 @@
  * from the start, the first to arrive claims the high half before it changes the low one.
  *
  * The high half is read first. If it is out of date, the earlier access seems older than it is,
- * which shows no false race, and the exchange that replaces the tag then reveals the true one. */
+ * which shows no false race, and the exchange that replaces the tag then reveals the true one.
+ *
+ * The low half has no room for an epoch, so these words always start as zeros. */
 #define _CK_BUSY (1u << (_CK_FLAG_BITS - 1))
 #define _CK_CLAIMED (1u << 31)
 #define _CK_SHARERS                                                                                \
@@ -49,7 +54,7 @@ _CK_INLINE ulong _ck_join_halves(uint low, uint high, _CK_USE) {
 }
 
 #define _CK_DEFINE_WORD(name, space)                                                               \
-    _CK_INLINE ulong name##_word(volatile space ulong *word, _CK_USE, bool assume_zero,            \
+    _CK_INLINE ulong name##_word(volatile space ulong *word, _CK_USE, ulong epoch, bool exchanges, \
                                  __private uint *conflict) {                                       \
         volatile space uint *const halves = (volatile space uint *)word;                           \
         const uint mine = tag << _CK_TAG_AT >> 32 | _CK_CLAIMED;                                   \
@@ -92,13 +97,14 @@ _CK_INLINE ulong _ck_join_halves(uint low, uint high, _CK_USE) {
     _CK_DEFINE_WORD(name, space)                                                                   \
                                                                                                    \
     _CK_SHADOW_LINKAGE uint name##_words(volatile space ulong *shadow, uint granules, uint stride, \
-                                         ulong at, _CK_USE, bool assume_zero, uint region,         \
-                                         __global uint *record, ulong id, ulong shape) {           \
+                                         ulong at, _CK_USE, ulong epoch, bool exchanges,           \
+                                         uint region, __global uint *record, ulong id,             \
+                                         ulong shape) {                                            \
         uint set = 0, conflicts = 0;                                                               \
         ulong earlier = 0;                                                                         \
         for (uint i = 0; i < granules; i++, shadow += stride) {                                    \
             uint conflict;                                                                         \
-            const ulong old = name##_word(shadow, _CK_SAME_USE, assume_zero, &conflict);           \
+            const ulong old = name##_word(shadow, _CK_SAME_USE, epoch, exchanges, &conflict);      \
             if (_CK_UNLIKELY(conflict)) conflicts = conflict, earlier = old;                       \
             set += (old & _CK_WAS_INITIALIZED) != 0;                                               \
         }                                                                                          \
@@ -109,7 +115,7 @@ _CK_INLINE ulong _ck_join_halves(uint low, uint high, _CK_USE) {
                                                                                                    \
     _CK_INLINE uint name(_CK_CORE, _ck_order order, space ulong *shadow, uint region,              \
                          uint options, ulong at, uint bytes, uint site, uint mode, uint digest,    \
-                         bool assume_zero) {                                                       \
+                         bool may_exchange) {                                                      \
         const uint shift = options & _CK_SHIFT, stride = options & _CK_TWO_WORDS ? 2 : 1;          \
         const uint granules = (bytes + (1 << shift) - 1) >> shift;                                 \
         const bool is_atomic = mode & (_CK_ATOMIC | _CK_SPECULATIVE), writes = mode & _CK_WRITES;  \
@@ -119,12 +125,13 @@ _CK_INLINE ulong _ck_join_halves(uint low, uint high, _CK_USE) {
             (is_atomic_load || (writes && !is_atomic)))                                            \
             name##_words(shadow + 1, granules, 2, at, order.tag, order.item_mask,                  \
                          order.group_mask, order.since, order.sub_group, site,                     \
-                         (mode & ~(_CK_ATOMIC | _CK_SPECULATIVE)) | _CK_SECOND_WORD, 0, false,     \
-                         region, core->record, core->id, core->shape);                             \
+                         (mode & ~(_CK_ATOMIC | _CK_SPECULATIVE)) | _CK_SECOND_WORD, 0,            \
+                         order.epoch, false, region, core->record, core->id, core->shape);         \
         if (!is_atomic_load && !(mode & _CK_READ_ONLY_INTERVAL))                                   \
             return name##_words(shadow, granules, stride, at, order.tag, order.item_mask,          \
                                 order.group_mask, order.since, order.sub_group, site, mode,        \
-                                digest, assume_zero, region, core->record, core->id, core->shape); \
+                                digest, order.epoch, may_exchange && writes && !is_atomic, region, \
+                                core->record, core->id, core->shape);                              \
         uint set = 0;                                                                              \
         for (uint i = 0; i < granules; i++)                                                        \
             set += (shadow[i * stride] & _CK_WAS_INITIALIZED) != 0;                                \

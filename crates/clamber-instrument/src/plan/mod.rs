@@ -1,6 +1,7 @@
 //! Fits a kernel's checks to one launch. What can be known on the host becomes a macro, so that the
 //! driver drops the checks that the launch cannot need.
 
+mod epoch;
 mod heap;
 mod images;
 mod proved;
@@ -16,10 +17,11 @@ use typed_index_collections::{TiVec, ti_vec};
 use crate::Measurement;
 use crate::ids::RegionId;
 use crate::layout::{self, bits_for};
-use crate::model::{Region, Storage};
+use crate::model::{Region, Role, Storage};
 use crate::proof::Proof;
 use crate::{AccessRestriction, Argument, Buffer, Hidden, Kernel, Launch, Space};
 
+pub use epoch::{Epoch, ShadowAge, ShadowUse};
 pub use variant::Variant;
 pub(crate) use word::LONG_ATOMICS;
 
@@ -63,22 +65,46 @@ struct Planner<'a> {
     /// The sizes of the global and the local shadow, in words.
     global_words: u64,
     local_words: u64,
+    /// How many words at the start of the global one are sinks, or the pool of a local one.
+    reserved_words: u64,
+    /// How many bytes the global one may take.
+    room: u64,
     spills: bool,
     gaps: Vec<String>,
 }
 
 pub(crate) fn make(kernel: &Kernel, launch: Launch) -> Plan {
-    let plan = relying_on(kernel.prover.prove(kernel, &launch), kernel, launch);
+    let plan = relying_on(
+        kernel.prover.prove(kernel, &launch),
+        kernel,
+        launch,
+        u64::MAX,
+    );
     match plan.is_proved {
         true => plan,
         false => match kernel.prover.ration(&plan.proof) {
-            Some(weaker) => relying_on(weaker, kernel, plan.launch),
+            Some(weaker) => relying_on(weaker, kernel, plan.launch, u64::MAX),
             None => plan,
         },
     }
 }
 
-fn relying_on(proof: Arc<Proof>, kernel: &Kernel, launch: Launch) -> Plan {
+impl Kernel {
+    /// Plans a launch again, since its shadow could not be allocated. The new plan has a smaller
+    /// shadow, and lists what that leaves unchecked. `None` if there is no such plan.
+    pub fn step_down(&self, plan: &Plan) -> Option<Plan> {
+        let room = plan.shadow()?.bytes - 1;
+        let smaller = relying_on(plan.proof.clone(), self, plan.launch.clone(), room);
+        (smaller.shadow().is_none_or(|it| it.bytes <= room)).then_some(smaller)
+    }
+
+    /// Whether it has a loop that only another launch, or the host, might end.
+    pub fn may_wait(&self) -> bool {
+        (self.model.sites.iter()).any(|it| matches!(it.role, Role::Wait | Role::Lock))
+    }
+}
+
+fn relying_on(proof: Arc<Proof>, kernel: &Kernel, launch: Launch, room: u64) -> Plan {
     let model = &kernel.model;
     let has_large_sinks = model.global_sink > layout::SMALL_SINK;
     let whole = |region: &Region| Buffer {
@@ -102,6 +128,8 @@ fn relying_on(proof: Arc<Proof>, kernel: &Kernel, launch: Launch) -> Plan {
             0
         },
         local_words: 0,
+        reserved_words: 0,
+        room,
         spills: false,
         gaps: Vec::new(),
     };
@@ -109,6 +137,7 @@ fn relying_on(proof: Arc<Proof>, kernel: &Kernel, launch: Launch) -> Plan {
     planner.limit_loops();
     planner.shadow_local_memory();
     planner.apply_proof();
+    planner.reserved_words = planner.global_words;
     planner.describe_images();
     let mut roots = planner.describe_buffers();
     planner.alias_heap(&mut roots);
@@ -348,6 +377,11 @@ impl<'a> Planner<'a> {
                 "its shadow would take {} MiB, more than the device can allocate",
                 words >> 17
             )
+        } else if 8 * (self.global_words + words) > self.room {
+            format!(
+                "its shadow would take {} MiB, and that much memory is not free",
+                words.div_ceil(1 << 17)
+            )
         } else {
             for (index, region, buffer) in checked {
                 self.options[*index] |= options;
@@ -409,7 +443,10 @@ impl<'a> Planner<'a> {
         if self.spills {
             let affordable = device.max_allocation / 32 / (self.local_words + 1);
             let wanted = u64::from(device.compute_units) * POOL_SLOTS_PER_UNIT;
-            let slots = self.launch.groups().min(wanted).min(affordable).max(1);
+            let mut slots = self.launch.groups().min(wanted).min(affordable).max(1);
+            if 8 * (self.global_words + slots * (self.local_words + 1)) > self.room {
+                slots = 1;
+            }
             self.words[layout::POOL_SLOTS_WORD as usize] = slots;
             self.words[layout::POOL_WORD as usize] = self.global_words;
             self.global_words += slots * (self.local_words + 1);

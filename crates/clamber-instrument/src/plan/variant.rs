@@ -70,7 +70,7 @@ impl Planner<'_> {
         };
         add(Pointer::Record, Hidden::Record);
         if self.global_words > 0 {
-            add(Pointer::Shadow, Hidden::Shadow(8 * self.global_words));
+            add(Pointer::Shadow, Hidden::Shadow(self.shadow_use()));
         }
         if self.local_words > 0 && !self.spills {
             add(Pointer::LocalPool, Hidden::Local(8 * self.local_words));

@@ -18,6 +18,14 @@ impl Kernel {
         self.flag_bits() + 2 * self.model.site_bits
     }
 
+    /// How many of its bits a launch can set in a word of global memory, where ids have so many.
+    pub(crate) fn word_bits(&self, id_bits: u32) -> u32 {
+        match self.has_long_atomics && !self.model.synchronises {
+            true => self.tag_at() + id_bits,
+            false => u64::BITS,
+        }
+    }
+
     /// Why a word cannot describe an access, where ids have so many bits.
     pub(crate) fn word_obstacle(&self, id_bits: u32) -> Option<&'static str> {
         let (model, has_halves) = (&self.model, !self.has_long_atomics);

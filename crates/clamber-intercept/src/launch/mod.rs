@@ -2,6 +2,7 @@
 
 mod range;
 mod record;
+mod zeros;
 
 use std::ptr::null;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 pub use range::NdRange;
 pub use record::{Record, RecordPool};
+pub use zeros::Zeros;
 
 use crate::Tool;
 use crate::decode::{Command, Work};
@@ -24,8 +26,14 @@ pub enum Hidden<'a> {
     Buffer(Option<&'a Owned>),
     /// A buffer that holds these bytes, for this launch alone.
     Table(&'a [u8]),
-    /// A buffer, of which so many bytes are set to zero first.
-    Zeroed(&'a Owned, u64),
+    /// A buffer that launches take turns with.
+    Reused {
+        memory: &'a Zeros,
+        /// The command that used it last, unless the queue's order covers that.
+        after: Option<&'a Owned>,
+        /// How many bytes at its start are set to zero first.
+        cleared: u64,
+    },
     /// The buffer of the launch's record, which starts as zeros.
     Record,
 }
@@ -131,7 +139,8 @@ impl<T: Tool> Command<'_, T> {
             }?;
         }
         let mut tables = Vec::new();
-        let mut dirty = Vec::from_iter(record.dirty());
+        let mut waits: Vec<Handle> = self.waits.events.to_vec();
+        let mut fills = Vec::new();
         for (index, hidden) in (arguments.len()..).zip(hidden) {
             match *hidden {
                 Hidden::Value(bytes) => set(kernel, index, bytes.len(), Some(bytes)),
@@ -146,17 +155,25 @@ impl<T: Tool> Command<'_, T> {
                     set_buffer(kernel, index, tables.last())
                 }
                 Hidden::Record => set_buffer(kernel, index, Some(&record.buffer)),
-                Hidden::Zeroed(buffer, size) => {
-                    dirty.push((buffer, size));
-                    set_buffer(kernel, index, Some(buffer))
+                Hidden::Reused {
+                    memory,
+                    after,
+                    cleared,
+                } => {
+                    let after = after.map(Owned::handle);
+                    if cleared > 0 {
+                        let sides = NdRange::padded(launch.range.global, 1);
+                        let items = sides.into_iter().fold(1, u64::saturating_mul);
+                        fills.push(memory.clear(queue, cleared, items, after.as_slice())?);
+                    }
+                    waits.extend(after);
+                    set_buffer(kernel, index, Some(&memory.buffer))
                 }
             }?;
         }
-        let fills = dirty
-            .into_iter()
-            .map(|(it, size)| driver::fill(queue, it, 0..size, 0, &[]));
-        let fills: Vec<_> = fills.collect::<Result<_, _>>()?;
-        let mut waits: Vec<Handle> = self.waits.events.to_vec();
+        if let Some((buffer, size)) = record.dirty() {
+            fills.push(driver::fill(queue, buffer, 0..size, 0, &[])?);
+        }
         if !self.queue.is_in_order() {
             waits.extend(fills.iter().map(Owned::handle));
         }

@@ -116,7 +116,7 @@ impl Record {
 pub struct RecordPool {
     /// What a clean record holds.
     zeros: Vec<u8>,
-    is_cpu: bool,
+    pub(super) is_cpu: bool,
     idle: Mutex<Vec<Record>>,
     /// Parts of slabs that have no buffer yet.
     spare: Mutex<Vec<(Arc<Slab>, usize)>>,

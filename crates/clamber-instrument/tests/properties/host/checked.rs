@@ -1,11 +1,12 @@
 //! A kernel with checks in it, and its hidden arguments.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use clamber_driver::{Grid, Vendor};
 use clamber_instrument::{
-    Argument, Clang, Device, Hidden, Kernel, Launch, Outcome, PROBE_BYTES, Program, RECORD_BYTES,
-    Source,
+    Argument, Clang, Device, Epoch, Hidden, Kernel, Launch, Outcome, PROBE_BYTES, Program,
+    RECORD_BYTES, ShadowAge, ShadowUse, Source,
 };
 use clamber_report::{Finding, Settings};
 
@@ -13,6 +14,47 @@ use super::{Allocation, Value, host, line};
 
 /// Follows each hidden buffer, to show whether the checks keep to the room that they asked for.
 const CANARY: [u8; 256] = [0xA5; 256];
+
+thread_local! {
+    /// All kernels of a test take turns with one shadow, as those of a queue do.
+    static SHADOW: RefCell<Shadow> = RefCell::default();
+}
+
+#[derive(Default)]
+struct Shadow {
+    bytes: Vec<u8>,
+    age: ShadowAge,
+    launches: u64,
+}
+
+impl Shadow {
+    fn advance(&mut self, launch: ShadowUse) -> Epoch {
+        let length = self.bytes.len().max(launch.bytes as usize);
+        self.bytes.resize(length, 0);
+        let epoch = self.age.advance(launch);
+        self.bytes[..epoch.cleared as usize].fill(0);
+        epoch
+    }
+
+    /// Two launches in three follow straight on from the last. Before the third, enough epochs are
+    /// passed over that they run out about every 40 launches.
+    fn next_turn(&mut self, launch: ShadowUse) -> Epoch {
+        self.launches += 1;
+        let vast = ShadowUse {
+            bytes: 8,
+            reserved: 0,
+            word_bits: 56,
+        };
+        for _ in 0..if self.launches.is_multiple_of(3) {
+            19
+        } else {
+            0
+        } {
+            self.advance(vast);
+        }
+        self.advance(launch)
+    }
+}
 
 pub struct Checked {
     pub kernel: Kernel,
@@ -37,8 +79,14 @@ fn probe(text: &str, options: &str) -> Result<Vec<u8>, String> {
     Ok(answer.read())
 }
 
-fn guarded_zeros(bytes: usize) -> Allocation {
-    Allocation::of(&[&vec![0; bytes][..], &CANARY].concat())
+fn guarded(content: &[u8]) -> Allocation {
+    Allocation::of(&[content, &CANARY].concat())
+}
+
+fn read_guarded(buffer: &Allocation) -> Vec<u8> {
+    let content = buffer.read();
+    let content = content.strip_suffix(&CANARY);
+    content.expect("a check overran").to_vec()
 }
 
 fn describe(values: &[Value], grid: &Grid, measure_extents: bool) -> Launch {
@@ -92,7 +140,7 @@ impl Checked {
             variants: HashMap::new(),
             // So that a 64-bit atomic fails the build. NVIDIA's narrow ones are macros for these.
             preamble: match disguise.lacks_long_atomics && !info.platform.contains("NVIDIA") {
-                true => ["cmpxchg", "max"]
+                true => ["cmpxchg", "xchg", "max"]
                     .map(|it| format!("#undef atom_{it}\n#define atom_{it} absent\n"))
                     .concat(),
                 false => String::new(),
@@ -107,15 +155,20 @@ impl Checked {
     }
 
     pub fn outcome(&mut self, values: &[Value], grid: &Grid, measure_extents: bool) -> Outcome {
-        let plan = self.kernel.plan(describe(values, grid, measure_extents));
+        let mut plan = self.kernel.plan(describe(values, grid, measure_extents));
+        let shadow = plan.shadow().map(|launch| {
+            SHADOW.with_borrow_mut(|shadow| {
+                plan.set_epoch(shadow.next_turn(launch));
+                guarded(&shadow.bytes[..launch.bytes as usize])
+            })
+        });
         let built = self.variants.entry(plan.variant.clone());
         let built = built.or_insert_with(|| {
             let (text, options) = &self.kernel.sources(&plan)[0];
             host().build(&format!("{}{text}", self.preamble), options, "run")
         });
         self.had_local_shadow |= plan.variant.has_local_pool();
-        let record = guarded_zeros(RECORD_BYTES);
-        let mut shadows = Vec::new();
+        let record = guarded(&[0; RECORD_BYTES]);
         for (index, hidden) in (values.len()..).zip(&plan.hidden) {
             let memory = match hidden {
                 Hidden::Value(bytes) => {
@@ -128,10 +181,7 @@ impl Checked {
                     continue;
                 }
                 Hidden::Record => &record.memory,
-                Hidden::Shadow(bytes) => {
-                    shadows.push(guarded_zeros(*bytes as usize));
-                    &shadows.last().unwrap().memory
-                }
+                Hidden::Shadow(_) => &shadow.as_ref().unwrap().memory,
                 Hidden::Written(argument) => match &values[*argument] {
                     Value::Buffer(window) => window.map.as_ref().unwrap(),
                     Value::Local(_) => panic!("local memory has no map"),
@@ -142,10 +192,10 @@ impl Checked {
             unsafe { built.set_memory(index, memory.raw()) }.unwrap();
         }
         host().run(built, values, grid);
-        for buffer in shadows.iter().chain([&record]) {
-            assert!(buffer.read().ends_with(&CANARY), "a check overran");
+        if let Some(left) = shadow.as_ref().map(read_guarded) {
+            SHADOW.with_borrow_mut(|shadow| shadow.bytes[..left.len()].copy_from_slice(&left));
         }
-        let outcome = self.kernel.decode(&plan, &record.read()[..RECORD_BYTES]);
+        let outcome = self.kernel.decode(&plan, &read_guarded(&record));
         assert_eq!(outcome.gaps, [""; 0]);
         outcome
     }

@@ -21,7 +21,6 @@ use parking_lot::{Condvar, Mutex};
 use super::arguments::Reach;
 use super::facts::Facts;
 use super::rewritten::{Level, Rewritten};
-use super::shadows::Shadow;
 use crate::check::launcher;
 use crate::check::objects::Queue;
 use crate::check::ordering::{self, UnresolvedCommand};
@@ -29,14 +28,11 @@ use crate::check::ordering::{self, UnresolvedCommand};
 /// A launch waits while its queue has this many pending.
 const WINDOW: usize = 64;
 
-/// The same for an out-of-order queue, where each launch has shadows of its own.
-const SHADOWED_WINDOW: usize = 4;
-
 /// Launches that wait for user events cannot be waited for. Beyond this many, more go unchecked.
 const MAX_PENDING: usize = 4096;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
-const POLL_INTERVAL: Duration = Duration::from_micros(100);
+pub const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// How long to wait for a read that could be stuck behind a user event.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(1);
@@ -53,7 +49,6 @@ pub struct CheckedLaunch {
     pub plan: Plan,
     pub reach: Reach,
     pub pool: Arc<RecordPool>,
-    pub _shadows: Vec<Arc<Shadow>>,
     pub _written_maps: Vec<Option<Arc<Owned>>>,
     pub queue: Arc<Queue>,
 }
@@ -80,6 +75,13 @@ pub fn without_waiting(callback: impl FnOnce()) {
     let before = MAY_WAIT.replace(false);
     callback();
     MAY_WAIT.set(before);
+}
+
+/// Whether this thread may wait for a launch that it was not asked to. A kernel that waits in a loop
+/// may do so for the program's next call.
+pub fn can_wait() -> bool {
+    let launches = PENDING.get().launches.lock();
+    MAY_WAIT.get() && !launches.iter().any(|it| it.rewritten.kernel.may_wait())
 }
 
 fn has_ended(event: &Owned) -> bool {
@@ -122,6 +124,7 @@ impl CheckedLaunch {
             (self.launch).complete(&self.pool, |record| launcher::send(self.results(record)));
         if has_ended {
             (PENDING.get().launches.lock()).retain(|it| !Arc::ptr_eq(it, self));
+            self.queue.shadows.trim();
         }
         has_ended
     }
@@ -201,14 +204,10 @@ pub fn collect_ended() {
 }
 
 /// Waits until a queue has room for another launch, or says why it has none.
-pub fn make_room(queue: &Arc<Queue>, has_shadows: bool) -> Result<(), String> {
-    let window = match has_shadows && !queue.is_in_order() {
-        true => SHADOWED_WINDOW,
-        false => WINDOW,
-    };
+pub fn make_room(queue: &Arc<Queue>) -> Result<(), String> {
     let launches = PENDING.get().launches.lock();
     let own = launches.iter().filter(|it| Arc::ptr_eq(&it.queue, queue));
-    if own.clone().count() < window {
+    if own.clone().count() < WINDOW {
         return Ok(());
     }
     let mut own = Vec::from_iter(own.cloned());
@@ -219,9 +218,9 @@ pub fn make_room(queue: &Arc<Queue>, has_shadows: bool) -> Result<(), String> {
         ));
     }
     own.retain(|launch| MAY_WAIT.get() && !launch.is_blocked());
-    if own.len() >= window {
+    if own.len() >= WINDOW {
         // Waking once for many keeps the device fed at less cost than waking for each.
-        let oldest = &own[..=own.len() - window + window / 4];
+        let oldest = &own[..=own.len() - WINDOW + WINDOW / 4];
         for launch in oldest.iter().rev() {
             if !has_ended(launch.last_event()) {
                 launch.wait();

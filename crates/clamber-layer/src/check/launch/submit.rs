@@ -1,7 +1,5 @@
 //! Enqueues a checked kernel, with what must go before and after it.
 
-use std::sync::Arc;
-
 use clamber_instrument::{Error, Hidden, Launch, Measurement, Plan};
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, InfoQuery, Owned};
@@ -12,7 +10,7 @@ use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
 use super::arguments::{Binding, mismatches};
 use super::pending::{self, CheckedLaunch};
 use super::rewritten::Variant;
-use super::shadows::Shadow;
+use super::shadows::Lease;
 use super::{Level, Request, Rewritten, described, started, work_sizes};
 use crate::check::{command, launcher, sources};
 
@@ -21,15 +19,6 @@ const LOCAL_SLACK: u64 = 16;
 
 /// The largest group that NVIDIA and AMD can launch whatever registers a kernel takes.
 const USUAL_GROUP: u64 = 256;
-
-/// The size of each shadow, in whole words, which drivers fill fastest.
-fn shadow_sizes(plan: &Plan) -> Vec<u64> {
-    let sizes = plan.hidden.iter().filter_map(|hidden| match hidden {
-        Hidden::Shadow(bytes) => Some((*bytes).max(1).next_multiple_of(4)),
-        _ => None,
-    });
-    sizes.collect()
-}
 
 impl Request<'_> {
     /// Runs the launch with checks. On failure it has not been enqueued, and the reason is given.
@@ -80,20 +69,34 @@ impl Request<'_> {
             plan = make_plan(true)?;
             variant = rewritten.variant(&plan, &queue.context, device)?;
         }
+        pending::make_room(queue.record())?;
+        // Without memory for its shadow, the launch gets a plan with a smaller one.
+        let shadow = loop {
+            let lease = (plan.shadow()).map(|it| queue.shadows.lease(self.command, it));
+            match lease.transpose() {
+                Ok(shadow) => break shadow,
+                Err(code) => {
+                    plan = (guard(|| rewritten.kernel.step_down(&plan)).flatten())
+                        .ok_or_else(|| format!("allocating its shadow failed with {code}"))?;
+                    variant = rewritten.variant(&plan, &queue.context, device)?;
+                }
+            }
+        };
+        shadow.iter().for_each(|it| plan.set_epoch(it.epoch));
         self.check_local_memory(&variant, &plan, &binding)?;
 
-        pending::make_room(queue.record(), !shadow_sizes(&plan).is_empty())?;
         let failed = |code| format!("its checked launch failed with {code}");
         let pool = queue.context.pool(device).map_err(failed)?;
         let record = pool.take().map_err(failed)?;
         let unresolved = command::enter(self.command, binding.reach.possible());
-        let substituted = self.substitute(&variant, &plan, &binding, variables.as_deref(), record);
-        // Memory may be what ran out.
-        let (launch, shadows) = substituted
-            .inspect_err(|_| queue.shadows.lock().clear())
-            .map_err(failed)?;
+        let (variables, lease) = (variables.as_deref(), shadow.as_ref());
+        let launch = self.substitute(&variant, &plan, &binding, variables, lease, record);
+        let launch = launch.map_err(failed)?;
 
         // The kernel is on its way, so nothing from here on may send it again.
+        if let Some(shadow) = shadow {
+            shadow.end(self.command, launch.event(), unresolved.stamp());
+        }
         command::note_event(self.command, &unresolved);
         match tracks_writes {
             true => self.lose_track_of_unmarked(&rewritten, &plan),
@@ -113,7 +116,6 @@ impl Request<'_> {
             plan,
             reach: binding.reach,
             pool,
-            _shadows: shadows,
             _written_maps: binding.written_maps,
             queue: queue.record().clone(),
         });
@@ -188,26 +190,20 @@ impl Request<'_> {
         plan: &Plan,
         binding: &Binding,
         variables: Option<&Owned>,
+        shadow: Option<&Lease>,
         record: Record,
-    ) -> Result<(PendingLaunch, Vec<Arc<Shadow>>), Code> {
-        let (queue, sizes) = (&self.command.queue, shadow_sizes(plan));
-        let mut pool = queue.shadows.lock();
-        let shadows = pool.take(queue.context.handle(), queue.is_in_order(), &sizes)?;
-        let mut zeroed =
-            (shadows.iter().zip(sizes)).map(|(it, size)| launch::Hidden::Zeroed(&it.buffer, size));
+    ) -> Result<PendingLaunch, Code> {
         let hidden = Vec::from_iter(plan.hidden.iter().filter_map(|hidden| match hidden {
             Hidden::Value(bytes) => Some(launch::Hidden::Value(bytes)),
             Hidden::Local(size) => Some(launch::Hidden::Local(*size as usize)),
             Hidden::Table(bytes) => Some(launch::Hidden::Table(bytes)),
             Hidden::Variables => Some(launch::Hidden::Buffer(variables)),
             Hidden::Record => Some(launch::Hidden::Record),
-            Hidden::Shadow(_) => zeroed.next(),
+            Hidden::Shadow(_) => shadow.map(|it| it.argument(self.command)),
             Hidden::Written(argument) => Some(launch::Hidden::Buffer(
                 binding.written_maps[*argument].as_deref(),
             )),
         }));
-        let launch =
-            (self.command).substitute(&variant.kernel, &self.setup.arguments, &hidden, record)?;
-        Ok((launch, shadows))
+        (self.command).substitute(&variant.kernel, &self.setup.arguments, &hidden, record)
     }
 }

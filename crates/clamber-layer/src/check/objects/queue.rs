@@ -76,6 +76,7 @@ impl Device {
 /// that the program is done with.
 pub struct Context {
     pools: Memo<Key, Result<Arc<RecordPool>, Code>>,
+    shadows: Memo<Key, Arc<Shadows>>,
     queues_made: AtomicU64,
     owner: Owned,
 }
@@ -91,6 +92,7 @@ impl Context {
         }
         let context = Arc::new(Self {
             pools: Memo::default(),
+            shadows: Memo::default(),
             queues_made: AtomicU64::new(0),
             owner: Owned::retain(handle, Class::Context).ok()?,
         });
@@ -120,9 +122,8 @@ pub struct Queue {
     pub number: u64,
     launches: AtomicU64,
     pub device: Device,
-    /// Held while a launch is enqueued, so that no other comes between it and the clearing of
-    /// its shadows.
-    pub shadows: Mutex<Shadows>,
+    /// Those of its context and device.
+    pub shadows: Arc<Shadows>,
     pub context: Arc<Context>,
 }
 
@@ -140,11 +141,11 @@ impl Queue {
         let context = Context::of(InfoQuery::Queue(handle).parent()?)?;
         next(&context.queues_made);
         Some(Self {
+            shadows: context.shadows.get(&core.device.key(), Arc::default),
             context,
             device: Device::new(core.device),
             number: next(&MADE),
             launches: AtomicU64::new(0),
-            shadows: Mutex::default(),
             core,
         })
     }

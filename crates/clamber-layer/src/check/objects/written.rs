@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clamber_intercept::driver::{self, Code, Owned};
+use clamber_intercept::launch::Zeros;
 use clamber_intercept::region::Region;
 use clamber_report::Check;
-use opencl_sys::*;
 
 use super::{Memory, Queue};
 use crate::check::command::Command;
@@ -59,10 +59,10 @@ impl Memory {
             Written::Some(map) => Ok(Some(map)),
             Written::Unknown(code) => Err(code),
             Written::Nothing => {
-                let made = driver::buffer(queue.context.handle(), CL_MEM_READ_WRITE, root.size());
-                let made = made.and_then(|map| {
-                    fill_now(queue, &map, 0..root.size(), 0)?;
-                    Ok(Written::Some(Arc::new(map)))
+                let made = queue.context.pool(&queue.device).and_then(|pool| {
+                    let (map, filled) = Zeros::new(&pool, root.size())?;
+                    filled.iter().try_for_each(driver::wait)?;
+                    Ok(Written::Some(Arc::new(map.buffer)))
                 });
                 let mut state = root.written.lock();
                 if matches!(*state, Written::Nothing) {

@@ -234,6 +234,11 @@ impl Timeline {
         }
     }
 
+    /// What a queue's next command waits for, whatever its wait list.
+    pub fn floor_of(&self, queue: u64) -> Option<&Clock> {
+        self.queues.get(&queue).map(|order| &order.floor)
+    }
+
     /// Every command of one queue.
     pub fn all_of(&self, queue: u64) -> Clock {
         self.join(self.queues.get(&queue).map(|order| &order.all))
