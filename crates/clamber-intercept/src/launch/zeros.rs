@@ -58,9 +58,15 @@ unsafe extern "C" fn unmap(_buffer: cl_mem, mapping: *mut c_void) {
 
 impl Zeros {
     /// Also gives the event, if any, that its first use must wait for. This does not block.
-    pub fn new(pool: &RecordPool, bytes: u64) -> Result<(Self, Option<Owned>), Code> {
+    /// `promised` says how many bytes the driver has yet to allocate for the program.
+    pub fn new(
+        pool: &RecordPool,
+        bytes: u64,
+        promised: impl FnOnce() -> u64,
+    ) -> Result<(Self, Option<Owned>), Code> {
         if pool.is_cpu && bytes >= MIN_MAPPED {
-            return Ok((Self::mapped(pool.context()?, bytes)?, None));
+            let spare = bytes.min(HEADROOM) + promised();
+            return Ok((Self::mapped(pool.context()?, bytes, spare)?, None));
         }
         let buffer = driver::buffer(pool.context()?, CL_MEM_READ_WRITE, bytes)?;
         // A GPU's driver refuses this if it lacks the memory.
@@ -70,10 +76,10 @@ impl Zeros {
         Ok((Self { buffer, mapping }, Some(filled)))
     }
 
-    fn mapped(context: Handle, bytes: u64) -> Result<Self, Code> {
+    /// Fails unless `spare` more bytes could be had too.
+    fn mapped(context: Handle, bytes: u64, spare: u64) -> Result<Self, Code> {
         let lacking = Code(CL_OUT_OF_HOST_MEMORY);
         let map = |bytes: u64| MmapMut::map_anon(bytes.try_into().ok()?).ok();
-        let spare = bytes.min(HEADROOM);
         if system::available_memory().is_some_and(|it| it < bytes + spare) {
             return Err(lacking);
         }

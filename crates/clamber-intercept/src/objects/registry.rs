@@ -63,6 +63,11 @@ impl<T> Registry<T> {
         }
     }
 
+    /// The records of all that the program holds.
+    pub fn held(&self) -> Vec<Arc<T>> {
+        self.0.lock().held.values().map(|it| it.1.clone()).collect()
+    }
+
     /// Whether the program still holds this object, and not merely a later one with its handle.
     pub fn holds(&self, key: Key, record: &Arc<T>) -> bool {
         let entries = self.0.lock();

@@ -59,7 +59,7 @@ int main(int count, char **words) {
     cl_int *places = malloc(items * sizeof *places);
     for (size_t i = 0; i < items; i++) places[i] = i * (length / items);
     cl_mem buffers[] = {
-        clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, length * sizeof(cl_int), NULL, NULL),
+        clCreateBuffer(context, CL_MEM_READ_WRITE, length * sizeof(cl_int), NULL, NULL),
         clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, items * sizeof *places, places, NULL),
         clCreateBuffer(context, CL_MEM_READ_WRITE, 2 * sizeof(cl_int), NULL, NULL),
     };

@@ -134,12 +134,13 @@ fn idle_shadows_are_trimmed_and_the_last_goes_with_its_context() {
     assert_eq!(frees, [1, 1], "{}", run.printed);
 }
 
+/// In the first case the shadow would fit, but not beside the buffer, which PoCL allocates late.
 #[test]
 fn without_memory_only_the_races_on_the_largest_buffer_go_unchecked() {
     for (setting, arguments, reason) in [
         (
             "",
-            "1024 16 1 3 finish f 1536",
+            "1024 16 1 3 finish f 2944",
             "2048 MiB, and that much memory is not free",
         ),
         (
@@ -163,7 +164,7 @@ fn without_memory_only_the_races_on_the_largest_buffer_go_unchecked() {
 
 #[test]
 fn without_memory_for_a_map_of_written_bytes_the_rest_is_checked() {
-    let run = scatter(&["--uninitialized-global"], "", "1024 16 1 1 finish f 896");
+    let run = scatter(&["--uninitialized-global"], "", "1024 16 1 1 finish f 1920");
     let gaps = ["reads of `out` were not checked", "races on `out`"];
     run.assert_found(&[DataRace, OutOfBounds], &gaps);
 }

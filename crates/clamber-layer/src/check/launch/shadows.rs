@@ -136,7 +136,7 @@ impl Shadows {
             }
             pool.leased.push(bytes);
             drop((pool, released));
-            match (queue.context.pool(&queue.device)).and_then(|it| Zeros::new(&it, bytes)) {
+            match queue.zeros(bytes) {
                 Ok((memory, filled)) => {
                     let shadow = Shadow {
                         memory,

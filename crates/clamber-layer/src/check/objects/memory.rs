@@ -1,7 +1,7 @@
 //! How a buffer or an image may be used, and what type the host gave its contents.
 
 use std::ops::Deref;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use clamber_instrument::{AccessRestriction, Parameter};
@@ -45,6 +45,8 @@ pub struct Memory {
     pub object: OnceLock<Arc<Object>>,
     /// Used only in a shared range.
     pub(super) users: Mutex<Vec<User>>,
+    /// Whether it has had no contents and no command, so that the driver may not have allocated it.
+    pub(super) is_unused: AtomicBool,
 }
 
 impl Deref for Memory {
@@ -70,6 +72,7 @@ impl Memory {
             contents: Mutex::default(),
             object: OnceLock::new(),
             users: Mutex::default(),
+            is_unused: AtomicBool::new(core.was_blank && core.parent.is_none()),
             core,
         }
     }

@@ -7,12 +7,12 @@ use std::sync::{Arc, Weak};
 use clamber_driver::Vendor;
 use clamber_instrument::{Measurement, RECORD_BYTES};
 use clamber_intercept::driver::{self, Class, Code, Handle, InfoQuery, Key, Owned};
-use clamber_intercept::launch::RecordPool;
+use clamber_intercept::launch::{RecordPool, Zeros};
 use clamber_intercept::objects::{self as core, Memo};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use super::next;
+use super::{next, objects};
 use crate::check::launch::Shadows;
 use crate::check::ordering;
 
@@ -148,6 +148,17 @@ impl Queue {
             launches: AtomicU64::new(0),
             core,
         })
+    }
+
+    /// Allocates as [`Zeros::new`] does, and leaves room for the buffers that are yet to be used.
+    pub fn zeros(&self, bytes: u64) -> Result<(Zeros, Option<Owned>), Code> {
+        let promised = || {
+            let buffers = objects().memory.held().into_iter();
+            let buffers = buffers.filter(|it| it.context == self.context.key());
+            let unused = buffers.filter(|it| it.is_unused.load(Ordering::Relaxed));
+            unused.map(|it| it.size()).sum()
+        };
+        Zeros::new(&*self.context.pool(&self.device)?, bytes, promised)
     }
 
     /// How well the next launch, of this global size, must measure the bytes that it uses.

@@ -1,6 +1,7 @@
 //! The commands that may still use a shared range. Unlike a buffer, it is not kept for them.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use clamber_intercept::decode::{Host, SharedWork, Work};
 
@@ -63,7 +64,9 @@ impl Memory {
 /// Enters a command that the driver has accepted with each range that it names.
 pub fn note_users(command: &Command, stamp: &Arc<Timestamp>) {
     let mut named: Vec<Arc<Memory>> = Vec::new();
+    let note_allocated = |it: &Arc<Memory>| it.root().is_unused.store(false, Ordering::Relaxed);
     let mut add = |memory: Option<&Arc<Memory>>| {
+        memory.into_iter().for_each(note_allocated);
         // An argument that was set once is used by every launch.
         (memory.and_then(|it| it.object.get())).inspect(|it| it.note_use());
         named.extend(memory.filter(|it| it.range().is_some()).cloned());
@@ -88,6 +91,7 @@ pub fn note_users(command: &Command, stamp: &Arc<Timestamp>) {
         }
         Work::Copy(from, to) => [from, to].iter().for_each(|it| add(it.memory.as_ref())),
         Work::Fill(place, _) => add(place.memory.as_ref()),
+        Work::Map(place, ..) => place.memory.iter().for_each(note_allocated),
         Work::Shared(SharedWork::Copy(from, to)) => {
             [from, to]
                 .iter()

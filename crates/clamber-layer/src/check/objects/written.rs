@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clamber_intercept::driver::{self, Code, Owned};
-use clamber_intercept::launch::Zeros;
 use clamber_intercept::region::Region;
 use clamber_report::Check;
 
@@ -59,8 +58,7 @@ impl Memory {
             Written::Some(map) => Ok(Some(map)),
             Written::Unknown(code) => Err(code),
             Written::Nothing => {
-                let made = queue.context.pool(&queue.device).and_then(|pool| {
-                    let (map, filled) = Zeros::new(&pool, root.size())?;
+                let made = queue.zeros(root.size()).and_then(|(map, filled)| {
                     filled.iter().try_for_each(driver::wait)?;
                     Ok(Written::Some(Arc::new(map.buffer)))
                 });
