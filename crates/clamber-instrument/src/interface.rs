@@ -128,9 +128,9 @@ pub enum Space {
 /// The kinds of number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Number {
-    /// Enumerations too.
+    /// Enumerations that have a negative value too.
     Signed,
-    /// `bool` too.
+    /// `bool` and other enumerations too.
     Unsigned,
     /// `half`, `float` or `double`.
     Float,

@@ -17,14 +17,14 @@ use crate::run::{Run, configured_path};
 const MARK: &str = "FAULT";
 const ERROR_STATUS: i32 = 66;
 
-pub fn test(path: &Path) -> Result<(), Failed> {
+pub fn test(path: &Path, extra_flag: Option<&str>) -> Result<(), Failed> {
     let case = Case {
         path,
         text: fs::read_to_string(path)?,
     };
     let expectation = case.header("expect").ok_or("no `expect:` line")?;
     let (verdict, flags) = expectation.split_once(' ').unwrap_or((expectation, ""));
-    let flags: Vec<_> = flags.split_whitespace().collect();
+    let flags: Vec<_> = flags.split_whitespace().chain(extra_flag).collect();
     let run = if path.extension().is_some_and(|extension| extension == "py") {
         Run::new(&flags, &[python()?.as_os_str(), path.as_os_str()], &[])?
     } else {

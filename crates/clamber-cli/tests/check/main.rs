@@ -34,10 +34,15 @@ fn main() -> ExitCode {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let extension = path.extension().unwrap_or_default();
         if name != "common" && ["py", "c", "cpp"].iter().any(|known| extension == *known) {
-            let name = format!("cases::{name}");
             let is_ignored = !case::suits_device(&path);
-            let trial = Trial::test(name, move || case::test(&path));
-            trials.push(trial.with_ignored_flag(is_ignored));
+            // Proofs must change no verdict, and would keep many cases from trying the device's checks.
+            for (prefix, flag) in [("", None), ("no_proofs::", Some("--no-proofs"))] {
+                let path = path.clone();
+                let trial = Trial::test(format!("{prefix}cases::{name}"), move || {
+                    case::test(&path, flag)
+                });
+                trials.push(trial.with_ignored_flag(is_ignored));
+            }
         }
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));

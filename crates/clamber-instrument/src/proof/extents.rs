@@ -5,12 +5,10 @@
 //! that, the skeleton is run again as the one work-item that seems likeliest to. If a bound is not
 //! reached, the ids are halved again and again, until no part can exceed what has been reached.
 
-use std::collections::BTreeMap;
-
 use typed_index_collections::TiSlice;
 
 use super::affine::{Affine, Interval};
-use super::run::{self, GlobalUse, Ids, Run, Strategy, Unrolling};
+use super::run::{self, GlobalUse, Hulls, Ids, Run, Strategy, Unrolling};
 use super::{Problem, Proved};
 use crate::Space;
 use crate::ids::RegionId;
@@ -19,15 +17,10 @@ use crate::ids::RegionId;
 const MAX_STEPS: u64 = 400_000;
 const MAX_RUNS: u64 = 200;
 
-/// By region, and by whether they are of writes.
-type Hulls = BTreeMap<(RegionId, bool), Interval>;
-
-fn widen<'a>(hulls: &mut Hulls, uses: impl Iterator<Item = &'a GlobalUse>) {
-    for used in uses {
-        let hull = hulls
-            .entry((used.region, used.writes))
-            .or_insert(used.reach());
-        *hull = hull.hull(used.reach());
+fn widen(hulls: &mut Hulls, more: impl Iterator<Item = ((RegionId, bool), Interval)>) {
+    for (key, bytes) in more {
+        let hull = hulls.entry(key).or_insert(bytes);
+        *hull = hull.hull(bytes);
     }
 }
 
@@ -86,8 +79,12 @@ impl Search<'_> {
     fn note(&mut self, run: &Run) -> Hulls {
         let mut bounds = Hulls::new();
         let uses = (run.global_uses.iter()).filter(|it| self.proved[it.region].has_extents);
-        widen(&mut self.reached, uses.clone().filter(|it| it.is_attained));
-        widen(&mut bounds, uses);
+        let reach = |it: &GlobalUse| ((it.region, it.writes), it.reach());
+        let on_all_paths = run.reached.iter().map(|it| (*it.0, *it.1));
+        let on_all_paths = on_all_paths.filter(|it| self.proved[it.0.0].has_extents);
+        let attained = uses.clone().filter(|it| it.is_attained).map(reach);
+        widen(&mut self.reached, attained.chain(on_all_paths));
+        widen(&mut bounds, uses.map(reach));
         bounds
     }
 

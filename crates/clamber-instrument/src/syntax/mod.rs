@@ -12,7 +12,7 @@ mod types;
 use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use lower::parse;
-pub(crate) use types::{Form, Qualified, Type};
+pub(crate) use types::{Form, Qualified, Record, Type};
 
 use typed_index_collections::TiVec;
 

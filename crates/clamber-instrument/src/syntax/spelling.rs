@@ -121,7 +121,8 @@ impl<'a> Types<'a> {
         self.bind_tag(&raw.opcode, raw, ty);
     }
 
-    /// An enumeration is the smallest integer that has all its values, from `int` unless packed.
+    /// An enumeration is the smallest integer that has all its values, from 32 bits unless packed.
+    /// It is unsigned unless a value is negative.
     fn declare_enum(&mut self, raw: &Raw) {
         let constants = raw
             .inner
@@ -133,8 +134,8 @@ impl<'a> Types<'a> {
             let value = within.find_map(Raw::integer).unwrap_or(next);
             (next, least, most) = (value + 1, least.min(value), most.max(value));
         }
-        let types = ["unsigned char", "char", "unsigned short", "short", "int"];
-        let types = types.into_iter().chain(["unsigned int", "long"]);
+        let types = ["unsigned char", "char", "unsigned short", "short"];
+        let types = (types.into_iter()).chain(["unsigned int", "int", "unsigned long", "long"]);
         let types = types.skip(if raw.child("PackedAttr").is_some() {
             0
         } else {

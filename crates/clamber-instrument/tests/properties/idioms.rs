@@ -132,6 +132,32 @@ fn elements() {
 }
 
 #[test]
+fn conditions() {
+    let guard = "const bool is_inside = X < n && m > 0; if (is_inside) out[X] = in[X];";
+    proves(guard, LINE, &[["&&", "||", "in: bounds, out: bounds"]]);
+    let arms = "if (in[X] > 0) out[X] = 1; else out[X] = 2;";
+    proves(arms, FULL, &[["else out[X] = 2;", "", "out: extents"]]);
+    let unequal = "int sum = 0; for (int j = n; j--;) sum += in[j]; out[X] = sum;";
+    proves(unequal, FULL, &[["j--;", "j -= 3;", "in: bounds"]]);
+}
+
+#[test]
+fn conversions() {
+    let splat = "bool is_on = m > 0; int2 p = is_on - 1; if (X < n) out[X + p.x] = 1;";
+    proves(splat, FULL, &[["is_on - 1", "is_on", "out: bounds"]]);
+    let signed = "enum E { A = -1, B }; enum E e = X - 1; (out + 1)[e] = 1;";
+    proves(signed, FULL, &[["A = -1", "A", "out: bounds"]]);
+    let effect = "int i = X + 1; abs(i-- > 0); out[i] = 1;";
+    proves(effect, FULL, &[["abs", "__builtin_assume", "out: bounds"]]);
+    let record = "struct S { char c; int i; }; if (X < n / 2) ((global struct S*)out)[X].i = 1;";
+    proves(
+        record,
+        FULL,
+        &[["struct", "struct __attribute__((packed))", "other"]],
+    );
+}
+
+#[test]
 fn rows_and_columns() {
     let stencil = "if (X >= n || Y >= m) return; int i = Y * n + X;
         if (X == 0 || Y == 0 || X == n - 1 || Y == m - 1) { out[i] = in[i]; return; }

@@ -38,12 +38,13 @@ pub enum Hidden<'a> {
     Record,
 }
 
-/// A substitute that the driver has accepted.
+/// A launch that the driver has accepted.
 pub struct PendingLaunch {
     event: Owned,
-    /// The read of its record.
-    fetched: Result<Owned, Code>,
-    record: Mutex<Option<Record>>,
+    /// The read of its record, if it has one.
+    fetched: Result<Option<Owned>, Code>,
+    /// Taken when it is completed.
+    record: Mutex<Option<Option<Record>>>,
 }
 
 /// Sets an argument to some bytes, or with `None` to a size alone.
@@ -189,9 +190,9 @@ impl<T: Tool> Command<'_, T> {
                 std::mem::forget(Owned::retain(event.handle(), Class::Event));
                 *out = event.raw();
             }
-            record.fetch(queue, &event)
+            record.fetch(queue, &event).map(Some)
         };
-        let record = Mutex::new(Some(record));
+        let record = Mutex::new(Some(Some(record)));
         Ok(PendingLaunch {
             event,
             fetched,
@@ -201,14 +202,23 @@ impl<T: Tool> Command<'_, T> {
 }
 
 impl PendingLaunch {
+    /// A launch of the program's own kernel, whose record is empty.
+    pub fn without_record(event: Owned) -> Self {
+        Self {
+            event,
+            fetched: Ok(None),
+            record: Mutex::new(Some(None)),
+        }
+    }
+
     /// The event of the kernel.
     pub fn event(&self) -> &Owned {
         &self.event
     }
 
-    /// The event of the read of its record, or of the kernel if that could not be enqueued.
+    /// The event of the read of its record, or of the kernel if there is none.
     pub fn last_event(&self) -> &Owned {
-        self.fetched.as_ref().unwrap_or(&self.event)
+        self.fetched.iter().flatten().next().unwrap_or(&self.event)
     }
 
     /// Returns whether it has ended. The first call to find so gives `look` the record, or why
@@ -226,9 +236,9 @@ impl PendingLaunch {
                 .as_ref()
                 .map_err(|code| *code)
                 .and(driver::check(status));
-            look(outcome.map(|()| record.contents(pool)));
+            look(outcome.map(|()| record.as_mut().map_or(&[][..], |it| it.contents(pool))));
             drop(slot);
-            if outcome.is_ok() {
+            if let Some(record) = record.filter(|_| outcome.is_ok()) {
                 pool.give_back(record);
             }
         }

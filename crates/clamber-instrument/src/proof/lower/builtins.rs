@@ -7,7 +7,16 @@ use crate::model::FenceFlag;
 use crate::proof::skeleton::{Access, Instruction, Integer, Operand, Operation, Operator, Query};
 use crate::syntax::{Kind, Node};
 
-fn query(name: &str) -> Option<Query> {
+/// The builtins that do not evaluate their arguments.
+const UNEVALUATED: [&str; 5] = [
+    "__builtin_assume",
+    "__builtin_classify_type",
+    "__builtin_constant_p",
+    "__builtin_dynamic_object_size",
+    "__builtin_object_size",
+];
+
+pub(super) fn query(name: &str) -> Option<Query> {
     Some(match name {
         "get_global_id" => Query::GlobalId,
         "get_local_id" => Query::LocalId,
@@ -23,6 +32,9 @@ fn query(name: &str) -> Option<Query> {
 impl<'a> Lowering<'a> {
     pub fn call(&mut self, call: &'a Node) -> Option<Operand> {
         let (analysis, instance) = (self.analysis, self.frame.instance);
+        if matches!(&call.kind, Kind::Builtin(name) if UNEVALUATED.contains(&name.as_str())) {
+            return Some(Operand::Unknown);
+        }
         let arguments = call.arguments().iter().map(|it| self.value(it));
         let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
         let builtin = Builtin::called_by(call).unwrap_or(Builtin::Foreign);

@@ -1,7 +1,7 @@
 //! Expressions and conditions. Each is lowered for its effects, even if its value is not followed.
 
 use super::{Lowering, MAX_NODES, is_followed};
-use crate::ids::MarkId;
+use crate::ids::{MarkId, VariableId};
 use crate::proof::skeleton::{Instruction, Integer, Operand, Operation, Operator, Test};
 use crate::syntax::{Form, Kind, Node, Qualified};
 
@@ -52,9 +52,7 @@ impl<'a> Lowering<'a> {
         (self.nodes <= MAX_NODES).then_some(())?;
         // A function that is inlined again must not find what its last copy left.
         self.components.remove(&node.id);
-        // Only the driver can confirm the layout of a struct.
-        let ty = node.ty.pointee().unwrap_or(&node.ty);
-        self.skeleton.needs_device |= matches!(ty.element().form, Form::Record(_));
+        self.note_layout(node.ty.pointee().unwrap_or(&node.ty));
         Some(match &node.kind {
             _ if is_condition(node) => self.truth(node)?,
             &Kind::Constant(Some(value)) if node.ty.is_integer() => Operand::Constant(value),
@@ -252,9 +250,35 @@ impl<'a> Lowering<'a> {
         Some(self.compute(Operation::Load(slot)))
     }
 
+    /// Remembers the condition that a variable holds, if nothing in it can change. A test of the
+    /// variable then says as much about the ids as the condition would.
+    pub fn note_guard(&mut self, id: VariableId, initializer: &'a Node) {
+        let is_fixed = |id: &VariableId| {
+            self.frame
+                .homes
+                .get(id)
+                .is_some_and(|it| it.slot.is_none() && it.value != Operand::Unknown)
+        };
+        let may_change = &mut |it: &Node| match &it.kind {
+            Kind::Variable(variable) => !is_fixed(variable),
+            Kind::Builtin(name) => super::builtins::query(name).is_none(),
+            Kind::Constant(_) | Kind::Load | Kind::Cast | Kind::Paren => false,
+            kind => !matches!(kind, Kind::Unary(_) | Kind::Binary(_)),
+        };
+        let is_own = &mut |it: &Node| it.kind == Kind::Variable(id);
+        if is_fixed(&id)
+            && is_condition(initializer.bare())
+            && !initializer.any(may_change)
+            && !initializer.any(is_own)
+        {
+            self.frame.guards.insert(id, initializer.bare());
+        }
+    }
+
     /// Jumps if a condition's truth is `when`.
     pub fn branch(&mut self, node: &'a Node, when: bool, to: MarkId) -> Option<()> {
-        let node = node.without_parens();
+        let guard = node.variable().and_then(|it| self.frame.guards.get(&it));
+        let node = guard.copied().unwrap_or(node.without_parens());
         let (is_less, holds, sides) = match &node.kind {
             Kind::Cast if is_condition(node) || is_condition(node.operand().without_parens()) => {
                 return self.branch(node.operand(), when, to);

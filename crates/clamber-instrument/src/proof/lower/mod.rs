@@ -6,7 +6,7 @@ mod places;
 mod prune;
 mod vectors;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
@@ -17,7 +17,7 @@ use crate::ids::{AccessId, InstanceId, LabelId, MarkId, NodeId, RegionId, SlotId
 use crate::ids::{UnitId, VariableId};
 use crate::model::{Region, Storage};
 use crate::source::Unit;
-use crate::syntax::{Kind, Node, Qualified};
+use crate::syntax::{Kind, Node, Qualified, Record};
 
 /// A kernel has no skeleton if it is larger than this with its calls expanded, or if its loops are
 /// nested more deeply.
@@ -36,10 +36,12 @@ struct Home {
 
 /// A function that is being inlined.
 #[derive(Default)]
-struct Frame {
+struct Frame<'a> {
     instance: InstanceId,
     homes: HashMap<VariableId, Home>,
     vectors: HashMap<VariableId, Vec<SlotId>>,
+    /// The variables that hold a condition which can be tested again in their place.
+    guards: HashMap<VariableId, &'a Node>,
     result: SlotId,
     end: MarkId,
     /// The labels that are still ahead.
@@ -55,13 +57,15 @@ struct Lowering<'a> {
     /// The region that a variable is, where it is one.
     region_of: HashMap<VariableId, RegionId>,
     skeleton: Skeleton,
-    frame: Frame,
+    frame: Frame<'a>,
     /// The earliest label that the current statement has jumped to.
     earliest_target: MarkId,
     /// The value of each subscript's index.
     indices: HashMap<NodeId, Operand>,
     /// The components of the vectors that have been evaluated and not yet used.
     components: HashMap<NodeId, Vec<Operand>>,
+    /// The structs whose layout has been looked at.
+    records: HashSet<*const Record>,
     is_lowered: TiVec<AccessId, bool>,
     nodes: usize,
     loop_depth: usize,
@@ -84,6 +88,7 @@ pub(crate) fn lower(
         frame: Frame::default(),
         earliest_target: MarkId::default(),
         indices: HashMap::new(),
+        records: HashSet::new(),
         components: HashMap::new(),
         is_lowered: ti_vec![false; analysis.accesses.len()],
         nodes: 0,
@@ -276,6 +281,7 @@ impl<'a> Lowering<'a> {
         self.skeleton.needs_device |= initializer.any(&mut |it| it.kind == Kind::Variable(id));
         let value = self.value(initializer)?;
         self.bind(id, Some(value));
+        self.note_guard(id, initializer);
         self.bind_vector(id, Some(initializer));
         Some(())
     }

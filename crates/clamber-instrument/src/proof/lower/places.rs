@@ -1,5 +1,7 @@
 //! Lvalues: their addresses, and their reads and writes.
 
+use std::sync::Arc;
+
 use super::{Home, Lowering};
 use crate::Space;
 use crate::analysis::Place;
@@ -13,6 +15,30 @@ pub(super) struct Lvalue<'a> {
     pub place: Place<'a>,
     /// Where the place's object is.
     pointer: Operand,
+}
+
+/// The alignment of a type that is made of numbers, each at the next multiple of its size.
+fn natural_alignment(ty: &Qualified) -> Option<u64> {
+    let (mut end, mut alignment) = (0u64, 1);
+    match &ty.element().form {
+        Form::Number(_) | Form::Vector(..) if ty.element().name != "bool" => {
+            return Some(ty.element().bytes);
+        }
+        Form::Record(record) => {
+            for (_, offset, field) in &record.fields {
+                let own = natural_alignment(field)?;
+                (record.is_union || *offset == end.next_multiple_of(own)).then_some(())?;
+                (end, alignment) = (end.max(offset + field.bytes), alignment.max(own));
+            }
+        }
+        _ => return None,
+    }
+    let Qualified {
+        bytes,
+        alignment: given,
+        ..
+    } = *ty.element();
+    (given == alignment && bytes == end.next_multiple_of(alignment)).then_some(alignment)
 }
 
 impl<'a> Lowering<'a> {
@@ -47,13 +73,22 @@ impl<'a> Lowering<'a> {
                 self.offset(start, index, lvalue.ty.bytes.into())
             }
             Kind::Member { .. } => {
-                self.skeleton.needs_device = true;
+                self.note_layout(&lvalue.operand().ty);
                 let offset = self.field_offset(lvalue).map(|it| it.into());
                 self.offset(start, offset.map_or(Operand::Unknown, Operand::Constant), 1)
             }
             Kind::Components { .. } => Operand::Unknown,
             _ => start,
         })
+    }
+
+    /// Only the driver can confirm a struct's layout, unless OpenCL C leaves it no choice.
+    pub fn note_layout(&mut self, ty: &Qualified) {
+        if let Form::Record(record) = &ty.element().form
+            && self.records.insert(Arc::as_ptr(record))
+        {
+            self.skeleton.needs_device |= natural_alignment(ty).is_none();
+        }
     }
 
     fn field_offset(&self, member: &Node) -> Option<u64> {

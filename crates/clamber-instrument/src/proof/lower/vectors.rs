@@ -97,6 +97,8 @@ impl Lowering<'_> {
         };
         let of_child = |(child, &value): (&Node, &Operand)| match shape(&child.ty) {
             Some(own) => self.components.remove(&child.id).filter(|_| own.0 == ty),
+            // A `bool` that is spread over a vector becomes -1.
+            None if child.kind == Kind::Cast && child.operand().ty.name == "bool" => None,
             None => (Integer::of(&child.ty) == Some(ty)).then(|| vec![value]),
         };
         let Some(parts) = node

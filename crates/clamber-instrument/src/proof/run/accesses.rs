@@ -100,7 +100,7 @@ impl Machine<'_> {
             // Further out than this, two different offsets could be one address.
             proved.is_race_free &= bounds.magnitude() < 1 << (self.problem.address_bits - 2);
             proved.has_extents &= !access.may_fail;
-            self.run.global_uses.push(GlobalUse {
+            let used = GlobalUse {
                 region: id,
                 is_attained: path.is_sure && offset.symbols().all(is_free),
                 offset,
@@ -109,7 +109,16 @@ impl Machine<'_> {
                 path: path.clone(),
                 writes: access.writes,
                 is_atomic: access.is_atomic,
-            });
+            };
+            if self.strategy.is_global_only && self.run.ids.iter().all(|it| it.terms.is_empty()) {
+                // Wherever it is, it starts by its highest place and ends past its lowest.
+                let least = Interval::new(bounds.high, bounds.low + bytes - 1);
+                let reached = Rc::make_mut(&mut state.reached).entry((id, used.writes));
+                reached
+                    .and_modify(|it| *it = it.hull(least))
+                    .or_insert(least);
+            }
+            self.run.global_uses.push(used);
             return;
         }
         if region.space == Space::Private && !region.has_map {

@@ -116,13 +116,14 @@ impl Machine<'_> {
         inner: &Loop,
         first: &State,
         steps: &Steps,
+        meets_bound: bool,
     ) -> Result<Option<(i128, bool)>, Stop> {
         let counter = self.counter(MAX_ITERATIONS);
         let head = self.head(inner, first, steps, &counter.into());
         let waiting = std::mem::take(&mut self.waiting);
-        self.is_estimating = true;
+        (self.is_estimating, self.meets_bound) = (true, meets_bound.then_some(counter));
         let end = self.iterate(inner, head)?;
-        (self.is_estimating, self.waiting) = (false, waiting);
+        (self.is_estimating, self.meets_bound, self.waiting) = (false, None, waiting);
         let Some(end) = end else {
             return Ok(Some((0, false)));
         };
@@ -151,10 +152,13 @@ impl Machine<'_> {
 
     fn summarize(&mut self, inner: &Loop, first: &State, mut steps: Steps) -> Result<(), Stop> {
         self.run.has_summaries = true;
-        let estimate = match self.lessons.unbounded.contains(&inner.exit) {
-            true => None,
-            false => self.estimate(inner, first, &steps)?,
-        };
+        // A loop may also end when its counter equals a bound, as in `i != n`.
+        let mut estimate = None;
+        for meets_bound in [false, true] {
+            if estimate.is_none() && !self.lessons.unbounded.contains(&inner.exit) {
+                estimate = self.estimate(inner, first, &steps, meets_bound)?;
+            }
+        }
         if estimate.is_some_and(|it| it.0 == 0) {
             if self.iterate(inner, first.clone())?.is_none() {
                 return Ok(());

@@ -9,7 +9,7 @@ mod local;
 mod loops;
 mod state;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
@@ -31,6 +31,9 @@ const MAX_LANES: u64 = 8192;
 
 /// The range of the global id, or else of the group's id, in each dimension. The local ids follow.
 pub(super) type Ids = [Interval; 6];
+
+/// Bytes of buffers, by region and by whether they are written.
+pub(super) type Hulls = BTreeMap<(RegionId, bool), Interval>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unrolling {
@@ -83,6 +86,8 @@ pub(super) struct Run {
     /// Races on global memory and extents are not in it yet.
     pub proof: Proof,
     pub global_uses: Vec<GlobalUse>,
+    /// [`State::reached`] at the end.
+    pub reached: Hulls,
     /// Whether a branch depended on the group, and whether a loop was not unrolled.
     pub depends_on_group: bool,
     pub has_summaries: bool,
@@ -102,6 +107,8 @@ struct Machine<'a> {
     cells: TiVec<RegionId, Option<usize>>,
     /// Set while a loop's number of iterations is estimated. Nothing is proved meanwhile.
     is_estimating: bool,
+    /// While estimating, a counter that is taken not to pass a value that it is compared with.
+    meets_bound: Option<SymbolId>,
 }
 
 /// Takes the steps that it uses from `budget`.
@@ -112,6 +119,7 @@ pub(super) fn run(problem: &Problem, strategy: Strategy, budget: &mut u64) -> Re
         let ended = machine.block(&problem.skeleton.code, start);
         if let Ok(Some(end)) = &ended {
             machine.find_local_races(end);
+            machine.run.reached = Hulls::clone(&end.reached);
         }
         let Machine { mut run, .. } = machine;
         *budget = budget.saturating_sub(run.symbols.steps());
@@ -165,6 +173,7 @@ impl<'a> Machine<'a> {
             slots: Rc::new(ti_vec![Value::Unknown; skeleton.slots]),
             set: Rc::new(FixedBitSet::with_capacity(count)),
             interlude: Default::default(),
+            reached: Rc::default(),
         };
         let machine = Self {
             problem,
@@ -176,6 +185,7 @@ impl<'a> Machine<'a> {
                 ids,
                 proof: Proof::assumed(problem),
                 global_uses: Vec::new(),
+                reached: Hulls::new(),
                 depends_on_group: false,
                 has_summaries: false,
             },
@@ -184,6 +194,7 @@ impl<'a> Machine<'a> {
             waiting: Vec::new(),
             cells,
             is_estimating: false,
+            meets_bound: None,
         };
         (machine, start)
     }
@@ -360,6 +371,12 @@ impl<'a> Machine<'a> {
         let (symbols, groups) = (&self.run.symbols, &self.run.ids[..3]);
         let is_group = |symbol: SymbolId| groups.iter().any(|it| it.factor(symbol) != 0);
         let is_of_group = difference.symbols().any(is_group);
+        let towards = self
+            .meets_bound
+            .map_or(0, |it| difference.factor(it).signum());
+        if towards != 0 && !test.is_less {
+            return state.path.split(symbols, difference.times(towards), false);
+        }
         let form = difference.shifted(-i128::from(test.is_less));
         let paths = state.path.split(symbols, form, !test.is_less);
         self.run.depends_on_group |= is_of_group && paths.iter().all(Option::is_some);

@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use num_integer::Integer;
 use typed_index_collections::TiVec;
 
+use super::Hulls;
 use super::local::Interlude;
 use crate::ids::{RegionId, SlotId};
 use crate::proof::affine::{Affine, Interval};
@@ -58,6 +59,9 @@ pub(super) struct State {
     /// surely set. A store to local memory counts from the next barrier.
     pub set: Rc<FixedBitSet>,
     pub interlude: Interlude,
+    /// In a run as one work-item: it has surely used a byte that is no higher than the start of each
+    /// of these, and one that is no lower than its end.
+    pub reached: Rc<Hulls>,
 }
 
 impl State {
@@ -95,6 +99,16 @@ impl State {
         }
         if !Rc::ptr_eq(&self.set, &other.set) {
             self.set_mut(symbols).intersect_with(&other.set);
+        }
+        if !Rc::ptr_eq(&self.reached, &other.reached) {
+            let both =
+                |(key, own): (_, &Interval)| Some((key, own.meet(*other.reached.get(&key)?)));
+            self.reached = Rc::new(
+                self.reached
+                    .iter()
+                    .filter_map(|it| both((*it.0, it.1)))
+                    .collect(),
+            );
         }
         self.interlude.join(symbols, other.interlude, paths);
         self.path = Rc::new(paths[0].join(symbols, paths[1]));

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use clamber_instrument::{Layout, Number, Outcome, Parameter, Shape, Space};
+use clamber_instrument::{Layout, Number, Parameter, Shape, Space};
 use clamber_intercept::decode::{Launch, Work};
 use clamber_intercept::launch::NdRange;
 use clamber_report::units::sides;
 use clamber_report::{Finding, Message, Role};
 
-use super::Rewritten;
 use crate::call_site::CallSite;
 use crate::check::command::Command;
 use crate::check::objects::{Argument, Build, Kernel};
@@ -103,20 +102,6 @@ impl Facts {
             *text = texts::named_in(reason, build);
         }
         message
-    }
-
-    /// All that there is to say of a launch that has been checked.
-    pub fn results(
-        &self,
-        Rewritten { name, kernel, .. }: &Rewritten,
-        outcome: Outcome,
-        races: Vec<Finding>,
-    ) -> Vec<Message> {
-        let findings = outcome.findings.into_iter().chain(races);
-        let findings = findings.map(|it| Message::Finding(self.describe(it, &kernel.parameters)));
-        let gaps = outcome.gaps.into_iter().map(|it| self.unchecked(name, it));
-        let kernel = name.to_string();
-        Vec::from_iter(findings.chain(gaps).chain([Message::Checked { kernel }]))
     }
 
     fn launch(&self) -> String {

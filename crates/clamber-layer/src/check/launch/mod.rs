@@ -4,7 +4,6 @@ mod arguments;
 mod facts;
 mod images;
 mod pending;
-mod proved;
 mod rewritten;
 mod shadows;
 mod submit;
@@ -188,13 +187,16 @@ impl Request<'_> {
     }
 
     fn run_native(&self, why: Message) -> Option<()> {
-        let explain = |code| Some(described(self.command, self.explain(code)?));
-        command::run(self.command, &[], explain)?;
+        command::run(self.command, &[], |code| self.describe_failure(code))?;
         if !work_sizes::is_empty(self.range) {
             self.lose_track_of_writes();
             launcher::send([why]);
         }
         Some(())
+    }
+
+    fn describe_failure(&self, code: cl_int) -> Option<Finding> {
+        Some(described(self.command, self.explain(code)?))
     }
 
     fn explain(&self, code: cl_int) -> Option<Finding> {

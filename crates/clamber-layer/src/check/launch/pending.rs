@@ -150,7 +150,19 @@ impl CheckedLaunch {
             return failed(clamber_instrument::Error::Bug.to_string());
         };
         let races = (self.unresolved).resolve(self.reach.actual(&outcome.touched));
-        self.facts.results(&self.rewritten, outcome, races)
+        let findings = outcome.findings.into_iter().chain(races);
+        let gaps = outcome
+            .gaps
+            .into_iter()
+            .map(|gap| self.facts.unchecked(name, gap));
+        let checked = Message::Checked {
+            kernel: name.to_string(),
+        };
+        findings
+            .map(|it| Message::Finding(self.facts.describe(it, &kernel.parameters)))
+            .chain(gaps)
+            .chain([checked])
+            .collect()
     }
 }
 

@@ -1,9 +1,10 @@
-//! Enqueues a checked kernel, with what must go before and after it.
+//! Enqueues a checked kernel, or the program's own if all is proved, with what must go before and
+//! after it.
 
 use clamber_instrument::{Error, Hidden, Launch, Measurement, Plan};
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, InfoQuery, Owned};
-use clamber_intercept::launch::{self, NdRange, PendingLaunch, Record};
+use clamber_intercept::launch::{self, NdRange, PendingLaunch, Record, RecordPool};
 use clamber_report::{Check, Message};
 use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
 
@@ -12,6 +13,8 @@ use super::pending::{self, CheckedLaunch};
 use super::rewritten::Variant;
 use super::shadows::Lease;
 use super::{Level, Request, Rewritten, described, started, work_sizes};
+use crate::check::ordering::UnresolvedCommand;
+use crate::check::verdict::Judge;
 use crate::check::{command, launcher, sources};
 
 /// NVIDIA counts a few bytes of its own in a kernel's local memory, which the limit leaves out.
@@ -19,6 +22,10 @@ const LOCAL_SLACK: u64 = 16;
 
 /// The largest group that NVIDIA and AMD can launch whatever registers a kernel takes.
 const USUAL_GROUP: u64 = 256;
+
+fn failed(code: Code) -> String {
+    format!("its checked launch failed with {code}")
+}
 
 impl Request<'_> {
     /// Runs the launch with checks. On failure it has not been enqueued, and the reason is given.
@@ -60,43 +67,26 @@ impl Request<'_> {
         let items = work_sizes::group_items(range).unwrap_or(0);
         let is_large = items > USUAL_GROUP && self.group_is_allowed(items);
         let mut plan = make_plan(is_large)?;
-        if plan.is_proved() && is_full {
-            self.run_proved(&rewritten, &plan, &binding);
-            return Ok(());
-        }
-        let mut variant = rewritten.variant(&plan, &queue.context, device)?;
-        if !is_large && items > variant.max_group && self.group_is_allowed(items) {
+        let is_proved = is_full && plan.is_proved();
+        if !(is_proved || is_large)
+            && items > rewritten.variant(&plan, &queue.context, device)?.max_group
+            && self.group_is_allowed(items)
+        {
             plan = make_plan(true)?;
-            variant = rewritten.variant(&plan, &queue.context, device)?;
         }
         pending::make_room(queue.record())?;
-        // Without memory for its shadow, the launch gets a plan with a smaller one.
-        let shadow = loop {
-            let lease = (plan.shadow()).map(|it| queue.shadows.lease(self.command, it));
-            match lease.transpose() {
-                Ok(shadow) => break shadow,
-                Err(code) => {
-                    plan = (guard(|| rewritten.kernel.step_down(&plan)).flatten())
-                        .ok_or_else(|| format!("allocating its shadow failed with {code}"))?;
-                    variant = rewritten.variant(&plan, &queue.context, device)?;
-                }
-            }
-        };
-        shadow.iter().for_each(|it| plan.set_epoch(it.epoch));
-        self.check_local_memory(&variant, &plan, &binding)?;
-
-        let failed = |code| format!("its checked launch failed with {code}");
         let pool = queue.context.pool(device).map_err(failed)?;
-        let record = pool.take().map_err(failed)?;
-        let unresolved = command::enter(self.command, binding.reach.possible());
-        let (variables, lease) = (variables.as_deref(), shadow.as_ref());
-        let launch = self.substitute(&variant, &plan, &binding, variables, lease, record);
-        let launch = launch.map_err(failed)?;
+        let (launch, unresolved) = match is_proved {
+            false => {
+                self.enqueue_checked(&rewritten, &mut plan, &binding, variables.as_deref(), &pool)?
+            }
+            true => match self.enqueue_proved(&binding) {
+                Some(enqueued) => enqueued,
+                None => return Ok(()),
+            },
+        };
 
         // The kernel is on its way, so nothing from here on may send it again.
-        if let Some(shadow) = shadow {
-            shadow.end(self.command, launch.event(), unresolved.stamp());
-        }
         command::note_event(self.command, &unresolved);
         match tracks_writes {
             true => self.lose_track_of_unmarked(&rewritten, &plan),
@@ -121,20 +111,61 @@ impl Request<'_> {
         });
         // Results can then be sent though the program never waits for them.
         let _ = driver::flush(queue.handle);
-        self.report_mismatches(&rewritten);
+        if launcher::wants(Check::Host) {
+            let findings = mismatches(&rewritten, &self.setup.arguments).into_iter();
+            launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
+        }
         Ok(())
     }
 
-    pub(super) fn report_mismatches(&self, rewritten: &Rewritten) {
-        if launcher::wants(Check::Host) {
-            let findings = mismatches(rewritten, &self.setup.arguments).into_iter();
-            launcher::send(findings.map(|it| Message::Finding(described(self.command, it))));
+    /// Enqueues the program's own kernel. `None` if the driver has refused it.
+    fn enqueue_proved(&self, binding: &Binding) -> Option<(PendingLaunch, UnresolvedCommand)> {
+        let command = self.command;
+        let unresolved = command::enter(command, binding.reach.possible());
+        let event = command.forward_with_event();
+        let explain = |code| {
+            (self.describe_failure(code)).or_else(|| command::common_cause(command, code, &[]))
+        };
+        command.call.forward_or(explain)?;
+        Some((PendingLaunch::without_record(event?), unresolved))
+    }
+
+    /// Without memory for its shadow, the launch gets a plan with a smaller one.
+    fn enqueue_checked(
+        &self,
+        rewritten: &Rewritten,
+        plan: &mut Plan,
+        binding: &Binding,
+        variables: Option<&Owned>,
+        pool: &RecordPool,
+    ) -> Result<(PendingLaunch, UnresolvedCommand), String> {
+        let queue = &self.command.queue;
+        let (variant, shadow) = loop {
+            let variant = rewritten.variant(plan, &queue.context, &queue.device)?;
+            let lease = (plan.shadow()).map(|it| queue.shadows.lease(self.command, it));
+            match lease.transpose() {
+                Ok(shadow) => break (variant, shadow),
+                Err(code) => {
+                    *plan = (guard(|| rewritten.kernel.step_down(plan)).flatten())
+                        .ok_or_else(|| format!("allocating its shadow failed with {code}"))?;
+                }
+            }
+        };
+        shadow.iter().for_each(|it| plan.set_epoch(it.epoch));
+        self.check_local_memory(&variant, plan, binding)?;
+        let record = pool.take().map_err(failed)?;
+        let unresolved = command::enter(self.command, binding.reach.possible());
+        let launch = self.substitute(&variant, plan, binding, variables, shadow.as_ref(), record);
+        let launch = launch.map_err(failed)?;
+        if let Some(shadow) = shadow {
+            shadow.end(self.command, launch.event(), unresolved.stamp());
         }
+        Ok((launch, unresolved))
     }
 
     /// Gives up the map of each buffer that the kernel may write without marking it, as it does
     /// once the buffer's address has gone where it cannot be followed.
-    pub(super) fn lose_track_of_unmarked(&self, rewritten: &Rewritten, plan: &Plan) {
+    fn lose_track_of_unmarked(&self, rewritten: &Rewritten, plan: &Plan) {
         let arguments = rewritten
             .kernel
             .parameters
