@@ -63,6 +63,8 @@ pub struct Checked {
     pub preamble: String,
     /// Whether any launch was given local memory for its shadow.
     pub had_local_shadow: bool,
+    /// Whether any launch started on words that others had left.
+    pub had_aged_shadow: bool,
 }
 
 /// How the device that the instrumenter is told of differs from the real one.
@@ -146,6 +148,7 @@ impl Checked {
                 false => String::new(),
             },
             had_local_shadow: false,
+            had_aged_shadow: false,
         }
     }
 
@@ -159,7 +162,9 @@ impl Checked {
         let shadow = plan.shadow().map(|launch| {
             SHADOW.with_borrow_mut(|shadow| {
                 plan.set_epoch(shadow.next_turn(launch));
-                guarded(&shadow.bytes[..launch.bytes as usize])
+                let words = &shadow.bytes[..launch.bytes as usize];
+                self.had_aged_shadow |= words.iter().any(|&it| it != 0);
+                guarded(words)
             })
         });
         let built = self.variants.entry(plan.variant.clone());
