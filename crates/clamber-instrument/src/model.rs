@@ -34,6 +34,8 @@ pub(crate) struct Model {
     pub words: usize,
     /// Whether the race check depends on which work-items share a group.
     pub synchronises: bool,
+    /// A bound on the count of barriers in a word of global memory, if one is known.
+    pub global_barriers: Option<u64>,
     /// Whether the local size could let the compiler drop the check of a subscript.
     pub indexes_local_arrays: bool,
     /// The size of each of the two global sinks.

@@ -55,6 +55,8 @@ pub(crate) struct Analysis<'a> {
     pub accesses: TiVec<AccessId, Access<'a>>,
     pub idioms: TiVec<AccessId, Idioms>,
     pub fences: Vec<Fence<'a>>,
+    /// See [`Model::global_barriers`](crate::model::Model::global_barriers).
+    pub global_barriers: Option<u64>,
     /// The accesses that cannot be checked, each with its instance and a description.
     pub unchecked: Vec<(InstanceId, &'a Node, &'static str)>,
     /// Whether it uses sub-groups at all, and whether through a barrier or an atomic of their scope.
@@ -142,6 +144,7 @@ impl<'a> Analysis<'a> {
             access_at: nodes.zip(accesses.keys()).collect(),
             accesses,
             idioms,
+            global_barriers: trace.global_barriers(),
             fences: trace.fences,
             unchecked: trace.unchecked,
             uses_sub_groups: trace.uses_sub_groups,

@@ -1,7 +1,7 @@
 //! One walk through a kernel in the order of the program, noting what happens and what it depends
 //! on. This file follows the statements, and `expressions.rs` and `effects.rs` what is in them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use typed_index_collections::{TiSlice, TiVec};
@@ -9,7 +9,9 @@ use typed_index_collections::{TiSlice, TiVec};
 use super::expressions::Exact;
 use super::graph::{Graph, Intervals, Role};
 use super::pointers::{Cell, Pointers};
-use super::{Atomic, AtomicArguments, Calls, ExecutionScope, NodeInstance, Region, Sampler};
+use super::{
+    Atomic, AtomicArguments, Builtin, Calls, ExecutionScope, NodeInstance, Region, Sampler,
+};
 use crate::Space;
 use crate::ids::{AccessId, FactId, InstanceId, IntervalId, LabelId, RegionId, VariableId};
 use crate::model::{FenceFlag, Mode};
@@ -89,6 +91,22 @@ pub(super) struct Trace<'a> {
     pub exchanges: Vec<FactId>,
     pub controls: HashMap<NodeInstance, FactId>,
     written: HashSet<RegionId>,
+}
+
+impl Trace<'_> {
+    /// The most barriers on global memory or images that a work-item can count, unless one of them
+    /// is in a loop.
+    pub fn global_barriers(&self) -> Option<u64> {
+        let is_counted = |it: &&Fence| {
+            (it.is_barrier || Builtin::called_by(it.call) == Some(Builtin::SubGroupBarrier))
+                && (it.may_have(FenceFlag::Global) || it.may_have(FenceFlag::Image))
+        };
+        let times = BTreeSet::from_iter(self.fences.iter().filter(is_counted).map(|it| it.time));
+        let repeats = |it: &TracedLoop| times.range(it.time_range.clone()).next().is_some();
+        // A sub-group can take over another's count at each barrier of the group.
+        let power = 1 + u32::from(self.syncs_sub_groups);
+        (!self.loops.iter().any(repeats)).then(|| (times.len() as u64).pow(power))
+    }
 }
 
 impl Access<'_> {

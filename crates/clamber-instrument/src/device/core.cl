@@ -118,11 +118,8 @@ _CK_INLINE void _ck_begin_order(__private _ck_order *order, ulong epoch, ulong i
     order->since = order->clock = order->latest = order->sub_group = 0;
 }
 
-#define _ck_enter(core, record, id_bits, item_bits)                                                \
-    _ck_enter_epoch(core, record, id_bits, item_bits, _ck_launch.word[_CK_EPOCH_WORD])
-
-_CK_INLINE void _ck_enter_epoch(_CK_CORE, __global uint *record, uint id_bits, uint item_bits,
-                                ulong epoch) {
+_CK_INLINE void _ck_enter(_CK_CORE, __global uint *record, uint id_bits, uint item_bits,
+                          ulong epoch) {
     const uint width = get_local_size(0);
     const uint height = _CK_DIMENSIONS > 1 ? get_local_size(1) : 1;
     const uint depth = _CK_DIMENSIONS > 2 ? get_local_size(2) : 1;

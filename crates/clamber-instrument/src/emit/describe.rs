@@ -78,6 +78,7 @@ impl Writer<'_> {
             site_bits,
             words,
             synchronises: analysis.depends_on_groups(),
+            global_barriers: analysis.global_barriers,
             indexes_local_arrays: memory.indexes_local_arrays,
             global_sink: memory.sink(Space::Global),
             scratch_bytes: self.scratch_bytes(memory),

@@ -48,9 +48,10 @@ impl Writer<'_> {
             bypass.unwrap_or_default(),
             "_ck_state _ck_all; __private _ck_state *const _ck = &_ck_all".to_owned(),
             format!(
-                "_ck_enter({CORE}, _ck_record, {}, {})",
+                "_ck_enter({CORE}, _ck_record, {}, {}, {})",
                 fixed(layout::ID_BITS_WORD),
-                fixed(layout::ITEM_BITS_WORD)
+                fixed(layout::ITEM_BITS_WORD),
+                fixed(layout::EPOCH_WORD)
             ),
             format!("_ck->core.timeout = {}", fixed(layout::TIMEOUT_WORD)),
             format!(

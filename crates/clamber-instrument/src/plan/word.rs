@@ -20,10 +20,8 @@ impl Kernel {
 
     /// How many of its bits a launch can set in a word of global memory, where ids have so many.
     pub(crate) fn word_bits(&self, id_bits: u32) -> u32 {
-        match self.has_long_atomics && !self.model.synchronises {
-            true => self.tag_at() + id_bits,
-            false => u64::BITS,
-        }
+        let barriers = self.model.global_barriers.filter(|_| self.has_long_atomics);
+        barriers.map_or(u64::BITS, |it| self.tag_at() + id_bits + bits_for(it + 1))
     }
 
     /// Why a word cannot describe an access, where ids have so many bits.

@@ -90,7 +90,7 @@ fn few_work_items_touch_little_of_a_large_shadow() {
 
 #[test]
 fn a_gpus_shadow_is_filled_only_for_a_kernel_that_needs_every_bit() {
-    let run = scatter(&[], "DEVICE_MIB=99", "4 16 1 40 none su");
+    let run = scatter(&[], "DEVICE_MIB=99", "4 16 1 40 none sub");
     run.assert_found(&[], &[]);
     assert_eq!((run.count("allocated 8"), run.count("filled 8")), (1, 1));
     let run = scatter(&[], "DEVICE_MIB=99", "4 16 1 5 none sllus");

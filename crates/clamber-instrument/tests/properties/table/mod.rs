@@ -136,6 +136,37 @@ fn phases_that_the_rewriter_can_reason_about() {
     }
 }
 
+/// Words of different layouts meet in one shadow, which is cleared only for the kernel with a loop.
+#[test]
+fn kernels_that_take_turns_with_an_aged_shadow() {
+    let design = |barriers: &[Barrier], rounds| Design {
+        phases: Vec::from_iter(barriers.iter().map(|&barrier| Phase {
+            accesses: Access::all(&[First], &[4]),
+            barrier,
+        })),
+        rounds,
+    };
+    let (chosen, own) = (Barrier::Chosen, Barrier::OfSubGroup);
+    let mut turns = [
+        (design(&[Barrier::None], 3), line(40, 4)),
+        (
+            design(&[Barrier::Fixed(2), chosen, Barrier::None], 1),
+            line(2, 4),
+        ),
+        (design(&[own, chosen, own], 1), line(2, 8)),
+        (design(&[chosen], 4), line(3, 3)),
+    ]
+    .map(|(design, grid)| (Trial::new(design, Options::default()), grid));
+    for (_, mut rng) in seeded(0..1) {
+        for _ in 0..60 {
+            let (trial, grid) = &mut turns[rng.usize(..4)];
+            trial.run(&mut rng, *grid, &[DataRace], 8);
+        }
+    }
+    let is_aged = turns.map(|it| it.0.checked.had_aged_shadow);
+    assert_eq!(is_aged, [true, true, true, false]);
+}
+
 fn without_long_atomics(local_memory: Option<u64>) -> Options {
     Options {
         disguise: Disguise {
