@@ -3,16 +3,18 @@
 //! Such a loop has a test that every iteration must pass, and a counter that every iteration moves
 //! towards failing it.
 
+use std::collections::HashMap;
+
 use super::Builtin;
 use crate::Space;
 use crate::ids::VariableId;
 use crate::syntax::{Kind, Node, Qualified, Tree};
 
-/// Whether a loop steps a counter towards a loop-invariant bound. `body` is its function's, and
-/// `is_read_only` tells whether an lvalue is in memory that the kernel does not write.
+/// Whether a loop steps a counter towards a loop-invariant bound. `declarations` has each
+/// variable's, and `is_read_only` tells whether an lvalue is in memory that the kernel does not write.
 pub(super) fn is_counted(
     tree: &Tree,
-    body: &Node,
+    declarations: &HashMap<VariableId, &Node>,
     node: &Node,
     is_read_only: &dyn Fn(&Node) -> bool,
 ) -> bool {
@@ -32,7 +34,7 @@ pub(super) fn is_counted(
     let start = parts.start.map_or(node.span.start, |it| it.span.end);
     let prover = Prover {
         tree,
-        body,
+        declarations,
         node,
         repeated: start..node.span.end,
         steps: &iteration.steps,
@@ -162,7 +164,7 @@ impl<'a> Step<'a> {
 
 struct Prover<'a> {
     tree: &'a Tree,
-    body: &'a Node,
+    declarations: &'a HashMap<VariableId, &'a Node>,
     node: &'a Node,
     /// The loop's text, less what runs only once.
     repeated: std::ops::Range<usize>,
@@ -297,9 +299,8 @@ impl Prover<'_> {
                 amount.children().all(|factor| self.is_positive(factor))
             }
             (_, Some(variable)) if self.tree.variables[variable].is_fixed() => {
-                self.body.any(&mut |node| {
-                    node.kind == Kind::Declare(variable)
-                        && node.span.end < amount.span.start
+                self.declarations.get(&variable).is_some_and(|node| {
+                    node.span.end < amount.span.start
                         && node.value().is_some_and(|value| self.is_positive(value))
                 })
             }

@@ -66,15 +66,31 @@ impl Graph {
     }
 
     /// Marks all that depends on `sources`, other than through a fact with one of the `barred` roles.
-    pub fn reached_from(&self, mut sources: Vec<FactId>, barred: &[Role]) -> TiVec<FactId, bool> {
+    pub fn reached_from(&self, sources: Vec<FactId>, barred: &[Role]) -> TiVec<FactId, bool> {
+        self.reached_along(sources, |fact| match barred.contains(&fact.role) {
+            true => [&[], &[]],
+            false => [&fact.data, &fact.control],
+        })
+    }
+
+    /// Marks the facts whose [slice](Self::slice), without control, has one that passes `test`.
+    pub fn computed_from(&self, test: impl Fn(&Fact) -> bool) -> TiVec<FactId, bool> {
+        let counts = |fact: &Fact| fact.cell.is_none() || fact.role != Role::Uniform;
+        let sources = self.facts.iter_enumerated();
+        let sources = sources.filter(|(_, fact)| counts(fact) && test(fact));
+        self.reached_along(sources.map(|it| it.0).collect(), |fact| {
+            [if counts(fact) { &fact.data } else { &[] }, &[]]
+        })
+    }
+
+    fn reached_along(
+        &self,
+        mut sources: Vec<FactId>,
+        inputs: impl Fn(&Fact) -> [&[FactId]; 2],
+    ) -> TiVec<FactId, bool> {
         let mut dependents: TiVec<FactId, _> = ti_vec![Vec::new(); self.facts.len()];
         for (index, fact) in self.facts.iter_enumerated() {
-            if !barred.contains(&fact.role) {
-                fact.data
-                    .iter()
-                    .chain(&fact.control)
-                    .for_each(|&on| dependents[on].push(index));
-            }
+            (inputs(fact).into_iter().flatten()).for_each(|&on| dependents[on].push(index));
         }
         let mut reached = ti_vec![false; self.facts.len()];
         while let Some(fact) = sources.pop() {

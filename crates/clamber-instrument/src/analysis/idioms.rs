@@ -104,33 +104,40 @@ pub(super) fn recognise(
             }
         }
     }
+    // The regions that have had an atomic so far.
+    let mut counters = BTreeSet::<RegionId>::new();
     for (idiom, access) in idioms.iter_mut().zip(accesses) {
-        let is_counter =
-            |it: &&Access| it.fact < access.fact && it.mode.is_atomic() && it.may_alias(access);
-        idiom.is_reset =
-            idiom.is_guarded() && access.mode == Mode::Write && signals.iter().any(is_counter);
+        let is_counter = access.regions.iter().any(|it| counters.contains(it));
+        idiom.is_reset = idiom.is_guarded() && access.mode == Mode::Write && is_counter;
         idiom.is_pretest = access.is_volatile && access.mode == Mode::Read;
+        if access.mode.is_atomic() && access.is_shared(regions) {
+            counters.extend(&access.regions);
+        }
     }
     note_releases(regions, trace, &mut idioms);
 
+    let mut by_regions = BTreeMap::<_, Vec<&Access>>::new();
     for atomic in signals.iter().filter(|it| it.mode.is_atomic()) {
-        let is_plain_read = |it: &Access| it.mode == Mode::Read && it.may_alias(atomic);
-        if !accesses.iter().any(is_plain_read) {
-            continue;
-        }
-        let reads = |ends: &[FactId], with_control| {
-            let slice = graph.slice(ends, &graph.always(), with_control).into_iter();
+        by_regions.entry(&atomic.regions).or_default().push(atomic);
+    }
+    for atomics in by_regions.values() {
+        let is_plain_read = |it: &Access| it.mode == Mode::Read && it.may_alias(atomics[0]);
+        let reads = |ends: Vec<FactId>, with_control| {
+            let slice = graph
+                .slice(&ends, &graph.always(), with_control)
+                .into_iter();
             slice
                 .filter_map(|it| graph.facts[it].access)
                 .filter(|&it| is_plain_read(&accesses[it]))
         };
-        reads(&atomic.expected, false).for_each(|read| idioms[read].is_speculative = true);
+        let expected = atomics.iter().flat_map(|it| &it.expected).copied();
+        reads(expected.collect(), false).for_each(|read| idioms[read].is_speculative = true);
         // `if (x > *best) atomic_xchg(best, x)` can lose an update, so that read is not a harmless
         // pretest.
-        let is_flag = atomic.swapped_in().is_none_or(|it| it.constant().is_some());
-        if atomic.atomic != Some(Atomic::Swap) || is_flag {
-            reads(&[atomic.control], true).for_each(|read| idioms[read].is_pretest = true);
-        }
+        let is_flag = |it: &Access| it.swapped_in().is_none_or(|it| it.constant().is_some());
+        let tried = (atomics.iter()).filter(|it| it.atomic != Some(Atomic::Swap) || is_flag(it));
+        let controls = tried.map(|it| it.control).collect();
+        reads(controls, true).for_each(|read| idioms[read].is_pretest = true);
     }
     idioms
 }
@@ -175,7 +182,7 @@ fn note_releases(
             Space::Local => FenceFlag::Local,
             _ => FenceFlag::Global,
         };
-        let later = trace.fences.iter().filter(|it| it.time > access.fact);
+        let later = trace.fences[trace.fences.partition_point(|it| it.time < access.fact)..].iter();
         let mut fences =
             later.filter(|it| it.may_have(flag) || (is_pixel && it.may_have(FenceFlag::Image)));
         let signals_after = |fence: Option<&Fence>| {

@@ -11,7 +11,7 @@ use super::trace::{Trace, TracedLoop};
 use super::{Access, Atomic, Calls, NodeInstance, Region};
 use crate::Space;
 use crate::ids::{AccessId, FactId, RegionId, VariableId};
-use crate::syntax::{Form, Node, Tree};
+use crate::syntax::{Form, Kind, Node, Tree};
 
 /// Past this many changing variables, a loop is not taken for a wait.
 const MAX_WAIT_CELLS: usize = 64;
@@ -53,10 +53,17 @@ pub(super) fn classify(
     };
     let read_only = trace.accesses.iter().filter(is_read_only);
     let read_only: HashSet<_> = read_only.map(|it| (it.instance, it.node.id)).collect();
+    let mut declarations = HashMap::new();
+    for instance in calls.instances.keys() {
+        calls.body(tree, instance).each(&mut |node| {
+            if let Kind::Declare(variable) = node.kind {
+                declarations.insert(variable, node);
+            }
+        });
+    }
     let loop_kind = |traced: &TracedLoop| {
         let is_read_only = |lvalue: &Node| read_only.contains(&(traced.instance, lvalue.id));
-        let body = calls.body(tree, traced.instance);
-        if is_counted(tree, body, traced.node, &is_read_only) {
+        if is_counted(tree, &declarations, traced.node, &is_read_only) {
             return LoopKind::Counted;
         }
         let slice = trace.graph.slice(&traced.exits, &traced.time_range, true);

@@ -3,6 +3,7 @@
 //! OpenCL C has no recursion, so every call is followed into a copy of its function, as if it were
 //! inlined. Each fact below holds for one such instance.
 
+mod assigned;
 mod builtins;
 mod calls;
 mod collectives;
@@ -35,7 +36,7 @@ pub(crate) use variables::Persistent;
 
 use typed_index_collections::{TiSlice, TiVec};
 
-use crate::ids::{AccessId, FactId, FunctionId, InstanceId, NodeId, RegionId};
+use crate::ids::{AccessId, FactId, FunctionId, InstanceId, NodeId, RegionId, VariableId};
 use crate::model::Storage;
 use crate::syntax::{Function, Node, Tree, Variable};
 use crate::{Error, Space};
@@ -68,6 +69,8 @@ pub(crate) struct Analysis<'a> {
     pub loads_pointers: bool,
     pub persistent: Persistent,
     pub loop_kinds: HashMap<NodeInstance, LoopKind>,
+    /// The private variables that are surely written before they are read.
+    pub definitely_assigned: HashSet<VariableId>,
     access_at: HashMap<NodeInstance, AccessId>,
     controls: HashMap<NodeInstance, FactId>,
     varying: TiVec<FactId, bool>,
@@ -139,8 +142,12 @@ impl<'a> Analysis<'a> {
         let nodes = accesses
             .iter()
             .map(|access| (access.instance, access.node.id));
+        let functions = HashSet::<_>::from_iter(calls.instances.iter().map(|it| it.function));
+        let bodies = functions.iter().flat_map(|&it| &tree.functions[it].body);
+        let assigned = bodies.flat_map(|body| assigned::variables(tree, body));
         Ok(Self {
             tree,
+            definitely_assigned: assigned.collect(),
             access_at: nodes.zip(accesses.keys()).collect(),
             accesses,
             idioms,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use typed_index_collections::TiSlice;
 
-use super::graph::{Graph, Role};
+use super::graph::{Fact, Role};
 use super::trace::Trace;
 use super::{Access, Idioms, Region};
 use crate::ids::{AccessId, RegionId};
@@ -27,7 +27,8 @@ pub(super) fn note(
             }
         });
     }
-    let is_fixed = |it: &Access| it.is_shared(regions) && is_in_one_place(&trace.graph, it);
+    let moves = trace.graph.computed_from(can_differ);
+    let is_fixed = |it: &Access| it.is_shared(regions) && !moves[it.address];
     let mut flags = HashSet::<RegionId>::new();
     for (idiom, access) in idioms.iter_mut().zip(&trace.accesses) {
         idiom.is_argmin = in_argmin.contains(&access.node.id);
@@ -47,13 +48,10 @@ fn sets_flag(node: &Node) -> bool {
         && node.right().constant().is_some_and(|it| it != 0)
 }
 
-/// Whether its address depends on no work-item's id, no memory, and no variable that changes.
-fn is_in_one_place(graph: &Graph, access: &Access) -> bool {
-    let inputs = graph.slice(&[access.address], &graph.always(), false);
-    inputs.iter().map(|&it| &graph.facts[it]).all(|fact| {
-        let changes = fact.cell.is_some() && fact.data.len() > 1;
-        fact.role == Role::Plain && fact.access.is_none() && !changes
-    })
+/// Whether it is a work-item's id or the like, a value from memory, or a variable that changes.
+fn can_differ(fact: &Fact) -> bool {
+    let changes = fact.cell.is_some() && fact.data.len() > 1;
+    fact.role != Role::Plain || fact.access.is_some() || changes
 }
 
 /// Whether it is an `if` that compares two values, assigns one to the other, and stores more besides.

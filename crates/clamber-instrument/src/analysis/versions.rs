@@ -3,22 +3,16 @@
 //! A statement of a block that assigns a whole variable starts a new version of it, which the rest
 //! of the block sees alone. After the block, the variable may hold any of its versions.
 
+use std::collections::BTreeMap;
+
 use super::graph::Role;
 use super::pointers::Cell;
 use super::trace::Walker;
-use crate::ids::FactId;
+use crate::ids::{FactId, VariableId};
 use crate::syntax::{Kind, Node};
 
-/// A variable that a block assigns.
-struct Assigned {
-    cell: Cell,
-    /// Its fact on entering the block, and then each version's.
-    facts: Vec<FactId>,
-}
-
-/// The versions that one block has started.
-#[derive(Default)]
-pub(super) struct Versions(Vec<Assigned>);
+/// For each variable that a block assigns, its fact on entering the block, and then each version's.
+type Versions = BTreeMap<VariableId, Vec<FactId>>;
 
 impl<'a> Walker<'a, '_> {
     pub fn block(&mut self, statements: &'a [Node]) {
@@ -39,7 +33,8 @@ impl<'a> Walker<'a, '_> {
                 _ => self.assignments(statement, &mut versions),
             }
         }
-        for Assigned { cell, mut facts } in versions.0 {
+        for (variable, mut facts) in versions {
+            let cell = Cell::Variable(self.frame.instance, variable);
             facts.push(self.cell(cell));
             if self.frame.is_in_loop() {
                 // The next iteration carries these values to the code before the block.
@@ -60,20 +55,15 @@ impl<'a> Walker<'a, '_> {
                 .for_each(|it| self.assignments(it, versions));
         }
         let target = (node.kind == Kind::Assign).then(|| &node.left().kind);
-        let cell = match target {
+        let variable = match target {
             Some(&Kind::Variable(variable)) if !self.pointers.region_of.contains_key(&variable) => {
-                Cell::Variable(self.frame.instance, variable)
+                variable
             }
             _ => return self.statement(node),
         };
+        let cell = Cell::Variable(self.frame.instance, variable);
         let (data, before) = (self.value(node.right()), self.cell(cell));
-        match versions.0.iter_mut().find(|it| it.cell == cell) {
-            Some(assigned) => assigned.facts.push(before),
-            None => versions.0.push(Assigned {
-                cell,
-                facts: vec![before],
-            }),
-        }
+        versions.entry(variable).or_default().push(before);
         self.start_version(cell, Vec::new());
         self.store(cell, data);
     }

@@ -18,6 +18,14 @@ _CK_INLINE void _ck_spacer(void) {
 #endif
 }
 
+/* PoCL inlines a kernel into two launchers, and so optimises it and generates its code three times.
+ * LLVM inlines no function that calls one like this, even if that call is never reached. */
+#if _CK_PREDICATES_ALL
+_CK_COLD __attribute__((returns_twice)) void _ck_keep_one_copy(volatile __global uint *record) {
+    (void)*record;
+}
+#endif
+
 /* A barrier that the checks add. It does not order the user's accesses. */
 #define _ck_barrier(flags) (barrier(flags), _ck_spacer())
 

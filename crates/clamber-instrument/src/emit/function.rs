@@ -93,7 +93,17 @@ impl<'a> Writer<'a> {
         let function = analysis.function(instance);
         let node = analysis.body(instance);
         let result = self.with_return_type(function, "_ck_result");
+        let mut labels = HashMap::<_, (usize, Vec<_>)>::new();
+        node.each(&mut |it| match it.kind {
+            Kind::Label(label) => labels.entry(label).or_default().0 = it.span.start,
+            Kind::Goto(label) => labels.entry(label).or_default().1.push(it),
+            _ => {}
+        });
         let mut body = Body {
+            returns_value: node.any(&mut |it| {
+                it.kind == Kind::Return && it.value().is_some_and(|value| value.ty.bytes > 0)
+            }),
+            labels,
             unit: self.unit_of(instance),
             writer: self,
             hook,
@@ -132,7 +142,7 @@ impl<'a> Writer<'a> {
             .map(str::len)
             .sum();
         let (mut top, mut end) = (std::mem::take(&mut body.top), "");
-        if body.predication.is_some() && body.returns_value() {
+        if body.predication.is_some() && body.returns_value {
             let _ = writeln!(top, "{result};");
             end = "return _ck_result;";
         }
@@ -252,13 +262,6 @@ impl<'a> Writer<'a> {
 }
 
 impl<'a> Body<'a, '_> {
-    pub fn returns_value(&self) -> bool {
-        let body = self.analysis.body(self.instance);
-        body.any(&mut |it| {
-            it.kind == Kind::Return && it.value().is_some_and(|value| value.ty.bytes > 0)
-        })
-    }
-
     pub fn call(&mut self, call: &'a Node) -> String {
         let (Kind::Call(declaration), Some(callee)) =
             (&call.kind, self.analysis.calls.callee(self.instance, call))

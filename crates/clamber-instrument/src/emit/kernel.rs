@@ -1,6 +1,7 @@
 //! The checker's state, and the macros that set it up and tear it down around the kernel's body.
 
 use super::memory_checks::MemoryChecks;
+use super::outlined::Outlined;
 use super::{CORE, Writer};
 use crate::ids::{InstanceId, RegionId, UnitId};
 use crate::model::{FenceFlag, Storage};
@@ -138,8 +139,14 @@ impl Writer<'_> {
         leave.push(format!(
             "if (_ck_publishes(0{options}, {sample}, 0{ends})) {{ {publish}}}"
         ));
-        if self.checks.predicates_all && !self.analysis.calls.synchronises(InstanceId::KERNEL) {
-            enter.push("if (_ck->core.opaque_zero) return".into());
+        if self.checks.predicates_all {
+            let end = match self.analysis.calls.synchronises(InstanceId::KERNEL) {
+                true => "",
+                false => "return; ",
+            };
+            enter.push(format!(
+                "if (_ck->core.opaque_zero) {{ _ck_keep_one_copy(_ck_record); {end}}}"
+            ));
         }
         format!(
             "#define _CK_ENTER {};\n#define _CK_LEAVE {}\n",
@@ -151,7 +158,7 @@ impl Writer<'_> {
     /// What the device code needs to know of the kernel.
     pub fn macros(&self, memory: &MemoryChecks, site_bits: u32, words: usize) -> String {
         let dialect = &self.units[UnitId::FIRST].dialect;
-        let linkage = if memory.shared_checks <= MAX_INLINED_CHECKS {
+        let linkage = if memory.shared_checks <= MAX_INLINED_CHECKS && memory.outlined.is_none() {
             "_CK_INLINE"
         } else {
             "_CK_COLD"
@@ -212,10 +219,11 @@ impl Writer<'_> {
         !syncs
     }
 
-    /// The types that each unit starts with.
+    /// The types and the functions that each unit starts with.
     pub fn types(&self, memory: &MemoryChecks) -> String {
         let fields = memory.fields();
         let mut text = format!("typedef struct {{\n_ck_core core;\n{fields}}} _ck_state;\n");
+        text.extend(memory.outlined.as_ref().map(Outlined::definitions));
         if self.has_copies {
             text += "#define event_t size_t\n";
         }

@@ -127,11 +127,8 @@ impl<'a> Body<'a, '_> {
 
     /// What to run at a label, for the loops that `goto` makes with it.
     pub fn on_entry_at(&mut self, label: LabelId) -> String {
-        let mut jumps = Vec::new();
-        let body = self.analysis.body(self.instance);
-        body.each(&mut |node| jumps.extend((node.kind == Kind::Goto(label)).then_some(node)));
         let mut on_entry = String::new();
-        for jump in jumps {
+        for jump in self.labels[&label].1.clone() {
             if let Some(watchdog) = self.watchdog(jump) {
                 on_entry += &watchdog.on_entry;
                 self.substitutes.insert(jump.id, watchdog.may_continue);

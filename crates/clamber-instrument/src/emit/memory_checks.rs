@@ -7,12 +7,14 @@ use std::fmt::Write;
 use typed_index_collections::{TiSlice, TiVec};
 
 use super::hook::{AccessHook, PixelUse, PointerUse, Subscript, UseKind};
+use super::outlined::{Operands, Outlined};
+use super::regions::first_words;
 use super::sites::Sites;
 use super::struct_copies::{MAX_FIELDS, StructCopies, mark_unset, unset_fields};
 use super::{CORE, Checks, variables};
 use crate::Space;
 use crate::analysis::{Access, Analysis, ExecutionScope, NodeInstance, Place, Region};
-use crate::ids::{AccessId, RegionId, SiteId, UnitId, VariableId};
+use crate::ids::{AccessId, RegionId, UnitId, VariableId};
 use crate::layout;
 use crate::model::Storage;
 use crate::source::Unit;
@@ -42,6 +44,11 @@ pub(super) struct MemoryChecks<'a> {
     /// How many checks of global or local memory have been written.
     pub shared_checks: usize,
     pub indexes_local_arrays: bool,
+    pub outlined: Option<Outlined>,
+    /// The region that each variable is, if the state holds its bounds.
+    of_variable: HashMap<VariableId, RegionId>,
+    /// Where each region's launch parameters would start, and then their total.
+    pub words: TiVec<RegionId, usize>,
 }
 
 impl<'a> MemoryChecks<'a> {
@@ -59,9 +66,17 @@ impl<'a> MemoryChecks<'a> {
             sink_alignment: 16,
             shared_checks: 0,
             indexes_local_arrays: false,
+            outlined: None,
+            of_variable: HashMap::new(),
+            words: first_words(analysis),
         };
         memory.select_accesses(units);
         memory.find_moves();
+        memory.outlined = Outlined::of(analysis, |it| memory.is_checked[it]);
+        let regions = memory.regions.keys().map(|&id| (&analysis.regions[id], id));
+        let own =
+            regions.filter(|(it, _)| it.argument.is_none() && it.storage == Storage::Ordinary);
+        memory.of_variable = own.map(|(it, id)| (it.variable, id)).collect();
         memory
     }
 
@@ -79,6 +94,7 @@ impl<'a> MemoryChecks<'a> {
             checks.uninitialized
                 && analysis.regions[region].space == Space::Private
                 && !analysis.regions[region].is_opaque
+                && !(analysis.definitely_assigned).contains(&analysis.regions[region].variable)
                 && ty.bytes <= MAX_MAPPED_BYTES
                 && !ty.contains(&|it| matches!(it.form, Form::Event))
                 && accesses
@@ -199,17 +215,19 @@ impl<'a> MemoryChecks<'a> {
     }
 
     /// Statements that check each range of an access against the region that it is in.
-    fn range_checks(&self, usage: &PointerUse, space: Space, site: SiteId) -> String {
+    fn range_checks(&self, usage: &PointerUse, space: Space, operands: &Operands) -> String {
         let access = &self.analysis.accesses[usage.access];
-        let (id, mode) = (access.node.id, self.mode(usage));
-        // The hash tells a race between stores of one value from any other.
-        let digest = (usage.stored).map_or("0".into(), |it| {
-            format!("_ck_digest(&{}, {})", it.name, it.bytes)
-        });
+        let Operands {
+            suffix: id,
+            site,
+            digest,
+            ..
+        } = operands;
+        let mode = self.mode(usage);
         let mut text = String::new();
         for (offset, bytes) in &usage.ranges {
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
-            let bytes = bytes.map_or(format!("sizeof *_ck_to{id}"), |it| it.to_string());
+            let bytes = bytes.map_or(operands.bytes.clone(), |it| it.to_string());
             let alignment = usage.alignment.clamp(1, crate::BUFFER_ALIGNMENT);
             let lead = format!("{} + {offset}", usage.lead);
             let regions = &self.analysis.regions;
@@ -263,13 +281,13 @@ impl<'a> MemoryChecks<'a> {
             }
             text += "} ";
         }
-        text + &self.field_checks(usage, space, site)
+        text + &self.field_checks(usage, space, operands)
     }
 
     /// Statements that follow the fields of a private struct that is copied whole.
-    fn field_checks(&self, usage: &PointerUse, space: Space, site: SiteId) -> String {
+    fn field_checks(&self, usage: &PointerUse, space: Space, operands: &Operands) -> String {
         let access = &self.analysis.accesses[usage.access];
-        let (id, mut text) = (access.node.id, String::new());
+        let (id, site, mut text) = (&operands.suffix, &operands.site, String::new());
         let region = match access.regions[..] {
             [region] if self.regions[&region] => region,
             _ => return text,
@@ -320,8 +338,16 @@ impl AccessHook for MemoryChecks<'_> {
         self.sink_alignment = self.sink_alignment.max(usage.object.alignment);
 
         let id = access.node.id;
-        let check = match self.is_checked[usage.access].then(|| sites.of_access(usage.access)) {
-            None => String::new(),
+        let sink = format!(
+            "_ck_sink_{}({CORE}, {})",
+            sink_space.name(),
+            self.mode(&usage)
+        );
+        let guarded = |check: String| {
+            format!("{check}_ck_ok{id} ? _ck_to{id} : (__typeof__(_ck_to{id})){sink}")
+        };
+        let result = match self.is_checked[usage.access].then(|| sites.of_access(usage.access)) {
+            None => guarded(String::new()),
             Some(site) if access.is_null => {
                 let may_be_valid = analysis.loads_pointers;
                 // On a GPU, the addresses of local and private memory start near 0.
@@ -330,24 +356,39 @@ impl AccessHook for MemoryChecks<'_> {
                 } else {
                     1
                 };
-                format!(
+                guarded(format!(
                     "_ck_ok{id} = _ck_check_null({CORE}, _ck_base{id}, {may_be_valid}, {lowest}, {site}); "
-                )
+                ))
             }
             Some(site) => {
                 self.shared_checks += usize::from(access.is_shared(&analysis.regions));
-                self.range_checks(&usage, space, site)
+                let operands = Operands {
+                    suffix: id.to_string(),
+                    site: site.to_string(),
+                    bytes: format!("sizeof *_ck_to{id}"),
+                    // The hash tells a race between stores of one value from any other.
+                    digest: (usage.stored).map_or("0".into(), |it| {
+                        format!("_ck_digest(&{}, {})", it.name, it.bytes)
+                    }),
+                };
+                let mut outlined = self.outlined.take();
+                let check = |operands: &Operands| self.range_checks(&usage, space, operands);
+                // A block's lead is an expression, which means nothing in another function.
+                let text = match outlined
+                    .as_mut()
+                    .filter(|_| usage.lead.parse::<u64>().is_ok())
+                {
+                    Some(outlined) => outlined.call(space, &operands, check, &sink),
+                    None => guarded(check(&operands)),
+                };
+                self.outlined = outlined;
+                text
             }
         };
-        let sink = format!(
-            "_ck_sink_{}({CORE}, {})",
-            sink_space.name(),
-            self.mode(&usage)
-        );
         let PointerUse { ty, pointer, .. } = usage;
         format!(
             "({{ bool _ck_ok{id} = true; size_t _ck_base{id} = 0; {ty} _ck_to{id} = {pointer}; \
-             {check}_ck_ok{id} ? _ck_to{id} : (__typeof__(_ck_to{id})){sink}; }})"
+             {result}; }})"
         )
     }
 
@@ -358,9 +399,9 @@ impl AccessHook for MemoryChecks<'_> {
     /// The checks keep a variable in memory, where a cast to a wider type needs that alignment.
     fn alignment_of(&self, variable: VariableId) -> Option<u64> {
         let analysis = self.analysis;
-        let region = *self.regions.keys().find(|&&it| {
+        let region = *self.of_variable.get(&variable).filter(|&&it| {
             let region = &analysis.regions[it];
-            region.variable == variable && region.space == Space::Private && region.is_reinterpreted
+            region.space == Space::Private && region.is_reinterpreted
         })?;
         let needs = analysis.accesses_to(region).map(|it| it.node.ty.alignment);
         (needs.max()).filter(|&it| it > analysis.variable(region).ty.alignment)
@@ -413,12 +454,8 @@ impl AccessHook for MemoryChecks<'_> {
 
     /// Puts the variable's bounds in the state, if any access is checked against them.
     fn at_declaration(&mut self, variable: VariableId, top: &mut String) -> Option<String> {
-        let (&region, &has_map) = self.regions.iter().find(|(region, _)| {
-            let region = &self.analysis.regions[**region];
-            region.variable == variable
-                && region.argument.is_none()
-                && region.storage == Storage::Ordinary
-        })?;
+        let region = *self.of_variable.get(&variable)?;
+        let has_map = self.regions[&region];
         let name = variables::text(self.analysis, self.checks, variable);
         let bytes = self.analysis.tree.variables[variable].ty.bytes;
         let space = self.analysis.regions[region].space;

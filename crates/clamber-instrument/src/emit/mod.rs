@@ -17,6 +17,7 @@ mod kernel;
 mod loops;
 mod memory_checks;
 mod numerics;
+mod outlined;
 mod padding;
 mod predication;
 mod regions;
@@ -31,7 +32,7 @@ use clamber_report::{Check, Location, Settings};
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use crate::analysis::Analysis;
-use crate::ids::{AccessId, InstanceId, NodeId, SiteId, UnitId};
+use crate::ids::{AccessId, InstanceId, LabelId, NodeId, SiteId, UnitId};
 use crate::model::{Model, Role, Site};
 use crate::source::{Span, Unit};
 use crate::syntax::{Kind, Node};
@@ -102,6 +103,9 @@ struct Body<'a, 'w> {
     analysis: &'a Analysis<'a>,
     unit: &'a Unit,
     instance: InstanceId,
+    returns_value: bool,
+    /// Where each label stands, and the jumps to it.
+    labels: HashMap<LabelId, (usize, Vec<&'a Node>)>,
     /// Declarations for the start of the function.
     top: String,
     /// Text that the next visit to a node uses in place of its own.

@@ -298,7 +298,7 @@ impl<'a> Body<'a, '_> {
             _ => Point::RETURNED,
         };
         self.predication.as_mut()?.has_jumped |= matches!(node.kind, Kind::Return | Kind::Goto(_));
-        let result = if self.returns_value() {
+        let result = if self.returns_value {
             "_ck_result = "
         } else {
             ""

@@ -2,24 +2,34 @@
 
 use std::fmt::Write;
 
+use typed_index_collections::TiVec;
+
 use super::memory_checks::{MemoryChecks, address};
 use crate::Space;
-use crate::analysis::Region;
+use crate::analysis::Analysis;
 use crate::ids::RegionId;
 use crate::layout;
 use crate::model::Storage;
 
+/// Where each region's launch parameters would start, and then their total.
+pub(super) fn first_words(analysis: &Analysis) -> TiVec<RegionId, usize> {
+    let mut starts = vec![layout::REGION_WORDS as usize];
+    for region in &analysis.regions {
+        let words = match region.space {
+            _ if region.storage == Storage::Image => 6,
+            Space::Global | Space::Local => 3,
+            _ => 3 * usize::from(region.argument.is_some()),
+        };
+        starts.push(starts[starts.len() - 1] + words);
+    }
+    starts.into()
+}
+
 impl MemoryChecks<'_> {
     /// Where a region's launch parameters start, if it has any. Past the last region, their total.
     pub fn word(&self, region: RegionId) -> Option<usize> {
-        let words = |it: &Region| match it.space {
-            _ if it.storage == Storage::Image => 6,
-            Space::Global | Space::Local => 3,
-            _ => 3 * usize::from(it.argument.is_some()),
-        };
-        let (before, rest) = self.analysis.regions.split_at(region);
-        (rest.first().is_none_or(|it| words(it) > 0))
-            .then(|| layout::REGION_WORDS as usize + before.iter().map(words).sum::<usize>())
+        let (start, next) = (self.words[region], self.words[region..].raw.get(1));
+        (next != Some(&start)).then_some(start)
     }
 
     /// Whether a region's type does not assure the alignment of its accesses.

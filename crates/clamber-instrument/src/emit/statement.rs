@@ -106,8 +106,8 @@ impl<'a> Body<'a, '_> {
         }
         match node.kind {
             Kind::Return if self.instance == InstanceId::KERNEL => match node.value() {
-                Some(value) => format!("{{ {}; _CK_LEAVE; return; }}", self.expression(value)),
-                None => "{ _CK_LEAVE; return; }".into(),
+                Some(value) => format!("{{ {}; goto _ck_last; }}", self.expression(value)),
+                None => "goto _ck_last;".into(),
             },
             Kind::Goto(_) => self.goto(node),
             _ => self.spliced(node) + ";",
@@ -115,13 +115,7 @@ impl<'a> Body<'a, '_> {
     }
 
     pub fn label_at(&self, label: LabelId) -> usize {
-        let mut at = 0;
-        self.analysis.body(self.instance).each(&mut |node| {
-            if node.kind == Kind::Label(label) {
-                at = node.span.start;
-            }
-        });
-        at
+        self.labels[&label].0
     }
 
     pub fn declarations(&mut self, node: &'a Node) -> String {

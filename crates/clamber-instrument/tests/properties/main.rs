@@ -5,6 +5,7 @@
 //! | `CLAMBER_DEVICE` | Part of the device's name; by default the first device |
 //! | `CLAMBER_TEST_SEEDS` | A range such as `10..50`, in place of each test's own few seeds |
 
+mod assignment;
 mod contention;
 mod copies;
 mod flow;
