@@ -72,7 +72,7 @@ impl Options {
 
     /// Whether the macros can be read in one way only.
     pub(super) fn are_plain(&self) -> bool {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || " =_.+-".contains(c);
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || " =_.+-(),".contains(c);
         self.added.trim().is_empty()
             && !self.written.contains(['\'', '"', '\\'])
             && (self.macros.iter()).all(|it| it.starts_with("-D") && it.chars().all(is_plain))

@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use clamber_clc::{line_directive, lines, tokens, without_comments};
 use clamber_report::{Location, decode};
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::{Packing, position};
 use crate::Source;
@@ -38,6 +39,21 @@ struct Line {
     start: usize,
     file: usize,
     number: usize,
+    /// Worked out once, since generated code can have thousands of sites in a line.
+    #[serde(skip)]
+    alignment: OnceLock<Box<Alignment>>,
+}
+
+/// A line of the code, and the line that the user wrote.
+#[derive(Clone, Debug)]
+struct Alignment {
+    /// Where each token of the code starts.
+    starts: Vec<usize>,
+    source: String,
+    /// The tokens of `source`.
+    written: Vec<Span>,
+    /// From those to the tokens of the code. Empty if the line is too long.
+    changes: Vec<DiffOp>,
 }
 
 impl Text {
@@ -58,6 +74,7 @@ impl Text {
                 start,
                 file,
                 number,
+                alignment: OnceLock::new(),
             });
             number += 1;
             if let Some((next, Some(name))) = line_directive(line) {
@@ -122,31 +139,13 @@ impl Text {
         let Some(line) = self.lines.get(index.wrapping_sub(1)) else {
             return Location::default();
         };
-        let code = self.code[line.start..].lines().next().unwrap_or_default();
-        let expanded: Vec<_> = tokens(code).collect();
-        let count = |end: usize| {
-            let is_before = |token: &&&str| position(code, token) + line.start < end;
-            expanded.iter().take_while(is_before).count()
-        };
-        let meant = count(span.start)..count(span.end);
-        let candidates = self.written.get(&(line.file, line.number));
-        let shared = |written: &&String| {
-            let words: HashSet<_> = tokens(written).collect();
-            expanded
-                .iter()
-                .filter(|token| words.contains(*token))
-                .count()
-        };
-        let source = candidates.into_iter().flatten().max_by_key(shared);
-        let source = source.map_or(code, String::as_str);
-
-        let plain = without_comments(source);
-        let written: Vec<_> = tokens(&plain).collect();
-        let found = &written[align(&expanded, meant, &written)];
+        let alignment = line.alignment.get_or_init(|| self.align(line).into());
+        let count = |end: usize| alignment.starts.partition_point(|&start| start < end);
+        let found = origin(&alignment.changes, count(span.start)..count(span.end));
+        let (source, written) = (&alignment.source, &alignment.written);
+        let found = found.map_or(&written[..], |it| &written[it]);
         let bytes = match (found.first(), found.last()) {
-            (Some(first), Some(last)) => {
-                position(&plain, first)..position(&plain, last) + last.len()
-            }
+            (Some(first), Some(last)) => first.start..last.end,
             _ => 0..source.len(),
         };
         let characters = |bytes: Span| source.get(bytes).map_or(0, |part| part.chars().count());
@@ -159,6 +158,30 @@ impl Text {
             label: String::new(),
         }
     }
+
+    fn align(&self, line: &Line) -> Alignment {
+        let code = self.code[line.start..].lines().next().unwrap_or_default();
+        let expanded: Vec<_> = tokens(code).collect();
+        let candidates = self.written.get(&(line.file, line.number));
+        let shared = |written: &&String| {
+            let words: HashSet<_> = tokens(written).collect();
+            expanded.iter().filter(|it| words.contains(*it)).count()
+        };
+        let source = candidates.into_iter().flatten().max_by_key(shared);
+        let source = source.map_or(code, String::as_str);
+        let plain = without_comments(source);
+        let written: Vec<_> = tokens(&plain).collect();
+        let span = |token: &&str| position(&plain, token)..position(&plain, token) + token.len();
+        Alignment {
+            starts: Vec::from_iter(expanded.iter().map(|it| position(&self.code, it))),
+            source: source.to_owned(),
+            changes: match expanded.len() > MAX_ALIGNED_TOKENS {
+                true => Vec::new(),
+                false => similar::capture_diff_slices(Algorithm::Myers, &written, &expanded),
+            },
+            written: written.iter().map(span).collect(),
+        }
+    }
 }
 
 /// The file that a line of the preprocessor's output says is being included.
@@ -167,12 +190,8 @@ pub(super) fn entered_file(line: &str) -> Option<String> {
     line.rsplit('"').next()?.contains('1').then_some(name)
 }
 
-/// The tokens of `written` that became the tokens `meant` of `expanded`.
-fn align(expanded: &[&str], meant: Range<usize>, written: &[&str]) -> Range<usize> {
-    if meant.is_empty() || expanded.len() > MAX_ALIGNED_TOKENS {
-        return 0..written.len();
-    }
-    let changes = similar::capture_diff_slices(Algorithm::Myers, written, expanded);
+/// The written tokens that became the tokens `meant` of the code, if `changes` tell.
+fn origin(changes: &[DiffOp], meant: Range<usize>) -> Option<Range<usize>> {
     let origin = |token: usize| {
         let index = changes
             .iter()
@@ -187,10 +206,8 @@ fn align(expanded: &[&str], meant: Range<usize>, written: &[&str]) -> Range<usiz
             _ => old,
         })
     };
-    match (origin(meant.start), origin(meant.end - 1)) {
-        (Some(first), Some(last)) if first.start < last.end => first.start..last.end,
-        _ => 0..written.len(),
-    }
+    let (first, last) = (origin(meant.clone().next()?)?, origin(meant.end - 1)?);
+    (first.start < last.end).then_some(first.start..last.end)
 }
 
 #[cfg(test)]

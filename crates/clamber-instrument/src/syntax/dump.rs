@@ -12,7 +12,7 @@ use crate::source::Span;
 const MAX_BYTES: usize = 1 << 30;
 
 /// The dump is indented, so the time that clang takes to write it grows with the square of this.
-const MAX_DEPTH: usize = 4096;
+pub(super) const MAX_DEPTH: usize = 4096;
 
 /// The spaces for each level of the tree.
 const INDENT: usize = 4;
@@ -60,11 +60,11 @@ pub(super) struct Spelling {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Range {
-    begin: Place,
-    end: Place,
+    pub begin: Place,
+    pub end: Place,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Place {
     offset: Option<u32>,
@@ -109,6 +109,14 @@ impl Raw {
         begin.expansion_loc.is_some() && begin.token() == end.token()
     }
 
+    /// Replaces each token of the source that this or anything under it names.
+    pub fn move_tokens(&mut self, moved: &impl Fn(Span) -> Span) {
+        for place in [&mut self.loc, &mut self.range.begin, &mut self.range.end] {
+            place.move_token(moved);
+        }
+        self.inner.iter_mut().for_each(|it| it.move_tokens(moved));
+    }
+
     pub fn child(&self, kind: &str) -> Option<&Self> {
         self.inner.iter().find(|child| &*child.kind == kind)
     }
@@ -138,7 +146,25 @@ fn unindented(mut line: &[u8]) -> &[u8] {
     line.trim_ascii_start()
 }
 
+impl Spelling {
+    /// Without a typedef or the like at its outermost level.
+    pub fn meant(&self) -> &str {
+        match &*self.desugared_qual_type {
+            "" => &self.qual_type,
+            meant => meant,
+        }
+    }
+}
+
 impl Place {
+    fn move_token(&mut self, moved: &impl Fn(Span) -> Span) {
+        if let Some(expansion) = &mut self.expansion_loc {
+            expansion.move_token(moved);
+        } else if let Some(token) = self.token().map(moved) {
+            (self.offset, self.tok_len) = (Some(token.start as u32), token.len() as u32);
+        }
+    }
+
     /// The token of the source that is, or expands to, this place.
     pub fn token(&self) -> Option<Span> {
         match &self.expansion_loc {

@@ -8,6 +8,7 @@ use super::chains::Pieces;
 use super::constants::{Enumerators, measure};
 use super::dump::Raw;
 use super::layouts::Assertions;
+use super::operators::Groups;
 use super::spelling::Types;
 use super::{Form, Function, Kind, MEMORY_SCOPES, Node, Scope, Tree, Variable};
 use crate::ids::{FunctionId, LabelId, UnitId, VariableId};
@@ -72,6 +73,15 @@ pub(crate) fn parse(
 fn dump(clang: &Clang, unit: &Unit) -> Result<(Raw, String), Error> {
     let pieces = Pieces::of(&unit.text.code)?;
     let mut arguments = unit.dialect.parser_arguments(&unit.text.code);
+    let grouped = Groups::of(&pieces.code).and_then(|groups| {
+        let (dump, log) = clang.parse(&arguments, &groups.code, Raw::read).ok()?;
+        // Diagnostics must be of the source as it is.
+        log.is_empty().then(|| groups.dissolve(dump))?
+    });
+    if let Some(mut dump) = grouped {
+        pieces.join(&mut dump);
+        return Ok((dump, String::new()));
+    }
     loop {
         let (mut dump, log) = clang.parse(&arguments, &pieces.code, Raw::read)?;
         let Some(error) = warnings::first_error(&log, &unit.text) else {

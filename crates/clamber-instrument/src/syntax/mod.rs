@@ -6,6 +6,7 @@ mod constants;
 mod dump;
 mod layouts;
 mod lower;
+mod operators;
 mod spelling;
 mod types;
 
