@@ -25,6 +25,22 @@ pub fn with_source(context: Handle, text: &str) -> Result<Owned, Code> {
     }
 }
 
+/// `binary` must be what [`binary`] gave for such a device. Drivers hardly check it.
+pub fn with_binary(context: Handle, device: Handle, binary: &[u8]) -> Result<Owned, Code> {
+    // SAFETY: the handles are alive, and there is one binary of that length for the one device.
+    unsafe {
+        let program = create!(clCreateProgramWithBinary(
+            context.raw(),
+            1,
+            &device.raw(),
+            &binary.len(),
+            &mut binary.as_ptr(),
+            null_mut()
+        ))?;
+        Ok(Owned::new(program, Class::Program))
+    }
+}
+
 pub fn build(program: &Owned, device: Handle, options: &str) -> Result<(), Code> {
     let options = c_string(options)?;
     let (it, flags) = (program.raw(), options.as_ptr());

@@ -8,6 +8,7 @@ mod rewritten;
 mod shadows;
 mod submit;
 mod variables;
+mod variant_cache;
 mod work_sizes;
 
 use std::sync::Arc;

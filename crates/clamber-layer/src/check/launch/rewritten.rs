@@ -13,6 +13,7 @@ use clamber_report::{Check, Settings};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
+use super::variant_cache::Entry;
 use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
 
@@ -97,8 +98,15 @@ impl Rewritten {
                 true => "",
                 false => device.vendor.checking_options(),
             };
-            let (_program, kernel) = build(context, device, &units, options, &self.name)
-                .map_err(|cause| format!("the driver cannot build it with checks: {cause}"))?;
+            let entry = Entry::of(device, &units, options);
+            // A dump is of what is built.
+            let usable = entry.as_ref().filter(|_| std::env::var_os(DUMP).is_none());
+            let (_program, kernel) = match usable.and_then(|it| it.load(context, &self.name)) {
+                Some(loaded) => loaded,
+                None => build(context, device, &units, options, &self.name)
+                    .inspect(|(program, _)| entry.iter().for_each(|it| it.store(program)))
+                    .map_err(|cause| format!("the driver cannot build it with checks: {cause}"))?,
+            };
             process::run_exit_first();
             let group = InfoQuery::Group(kernel.handle(), device.handle);
             Ok(Arc::new(Variant {
