@@ -15,6 +15,7 @@ mod host;
 mod idioms;
 mod numerics;
 mod printf;
+mod proofs;
 mod table;
 
 use std::ops::Range;

@@ -65,6 +65,8 @@ pub struct Checked {
     pub had_local_shadow: bool,
     /// Whether any launch started on words that others had left.
     pub had_aged_shadow: bool,
+    /// Whether the last launch had nothing left to check. It is run with its checks all the same.
+    pub was_proved: bool,
 }
 
 /// How the device that the instrumenter is told of differs from the real one.
@@ -95,6 +97,8 @@ fn describe(values: &[Value], grid: &Grid, measure_extents: bool) -> Launch {
     let argument = |value: &Value| match value {
         Value::Buffer(window) => Argument::Buffer(window.facts.clone()),
         Value::Local(bytes) => Argument::Local(*bytes as u64),
+        Value::Scalar(bytes) => Argument::Value(bytes.clone()),
+        Value::Null => Argument::Null,
     };
     let long = |sides: [usize; 3]| sides.map(|it| it as u64);
     Launch {
@@ -112,31 +116,37 @@ fn describe(values: &[Value], grid: &Grid, measure_extents: bool) -> Launch {
     }
 }
 
+/// Panics if there is no clang, or if it rejects the text.
+pub fn read(text: &str, disguise: Disguise) -> Program {
+    let info = host().info;
+    let mut extensions = info.extensions.clone();
+    extensions.retain(|it| !(disguise.lacks_long_atomics && it.starts_with("cl_khr_int64")));
+    let device = Device {
+        identity: format!("{} {} {}", info.platform, info.name, info.driver_version),
+        extensions: extensions.join(" "),
+        address_bits: usize::BITS,
+        local_memory: disguise.local_memory.unwrap_or(info.local_memory),
+        max_allocation: info.max_allocation,
+        // Few pool slots for a spilled shadow, so that groups inherit them from one another.
+        compute_units: 1,
+        miscompiles_conditional_barriers: Vendor::of(&info.platform)
+            .miscompiles_conditional_barriers(),
+        ..Device::default()
+    };
+    let source = Source {
+        name: "<test>".into(),
+        text: text.into(),
+        ..Source::default()
+    };
+    let program = Program::read(&Clang::find().unwrap(), &[source], &device, &probe);
+    program.unwrap_or_else(|error| panic!("{text}\n{error}"))
+}
+
 impl Checked {
-    /// Rewrites the kernel `run`. Panics if there is no clang.
+    /// Rewrites the kernel `run`.
     pub fn new(text: &str, settings: &Settings, disguise: Disguise) -> Self {
         let info = host().info;
-        let mut extensions = info.extensions.clone();
-        extensions.retain(|it| !(disguise.lacks_long_atomics && it.starts_with("cl_khr_int64")));
-        let device = Device {
-            identity: format!("{} {} {}", info.platform, info.name, info.driver_version),
-            extensions: extensions.join(" "),
-            address_bits: usize::BITS,
-            local_memory: disguise.local_memory.unwrap_or(info.local_memory),
-            max_allocation: info.max_allocation,
-            // Few pool slots for a spilled shadow, so that groups inherit them from one another.
-            compute_units: 1,
-            miscompiles_conditional_barriers: Vendor::of(&info.platform)
-                .miscompiles_conditional_barriers(),
-            ..Device::default()
-        };
-        let source = Source {
-            name: "<test>".into(),
-            text: text.into(),
-            ..Source::default()
-        };
-        let program = Program::read(&Clang::find().unwrap(), &[source], &device, &probe);
-        let kernel = program.and_then(|it| it.kernel("run", settings));
+        let kernel = read(text, disguise).kernel("run", settings);
         Self {
             kernel: kernel.unwrap_or_else(|error| panic!("{text}\n{error}")),
             variants: HashMap::new(),
@@ -149,6 +159,7 @@ impl Checked {
             },
             had_local_shadow: false,
             had_aged_shadow: false,
+            was_proved: false,
         }
     }
 
@@ -172,6 +183,7 @@ impl Checked {
             let (text, options) = &self.kernel.sources(&plan)[0];
             host().build(&format!("{}{text}", self.preamble), options, "run")
         });
+        self.was_proved = plan.is_proved();
         self.had_local_shadow |= plan.variant.has_local_pool();
         let record = guarded(&[0; RECORD_BYTES]);
         for (index, hidden) in (values.len()..).zip(&plan.hidden) {
@@ -189,7 +201,7 @@ impl Checked {
                 Hidden::Shadow(_) => &shadow.as_ref().unwrap().memory,
                 Hidden::Written(argument) => match &values[*argument] {
                     Value::Buffer(window) => window.map.as_ref().unwrap(),
-                    Value::Local(_) => panic!("local memory has no map"),
+                    _ => panic!("only a buffer has a map"),
                 },
                 Hidden::Table(_) | Hidden::Variables => panic!("no such kernel is tested here"),
             };

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use clamber_driver::{Context, DeviceId, DeviceInfo, Grid, Kernel, NO_WARNINGS, Program, Queue};
 
-pub use checked::{Checked, Disguise};
+pub use checked::{Checked, Disguise, read};
 pub use memory::Allocation;
 use memory::Window;
 
@@ -16,6 +16,8 @@ use memory::Window;
 pub enum Value {
     Buffer(Window),
     Local(usize),
+    Scalar(Vec<u8>),
+    Null,
 }
 
 pub struct Host {
@@ -71,6 +73,10 @@ impl Host {
                 // SAFETY: the buffer is borrowed until the launch has ended.
                 Value::Buffer(window) => unsafe { kernel.set_memory(index, window.memory.raw()) },
                 Value::Local(bytes) => kernel.set_local(index, *bytes),
+                // SAFETY: the tests give scalars only to scalar parameters.
+                Value::Scalar(bytes) => unsafe { kernel.set_value(index, bytes) },
+                // SAFETY: any buffer may be null.
+                Value::Null => unsafe { kernel.set_memory(index, std::ptr::null_mut()) },
             }
             .unwrap();
         }
