@@ -66,6 +66,12 @@ impl Vendor {
         self == Self::Pocl
     }
 
+    /// Whether a binary is not worth keeping. PoCL's own cache has all that a binary would, and its
+    /// [binaries are costly](Quirks::binaries_are_costly).
+    pub fn caches_builds_more_cheaply(self) -> bool {
+        self == Self::Pocl && !pocls_cache_is_off()
+    }
+
     /// Options to append for a checked kernel. Optimising one, Intel's CPU runtime can take
     /// minutes, crash, or change its results.
     pub fn checking_options(self) -> &'static str {
@@ -230,6 +236,10 @@ pub fn with_source_named(log: &str, name: &str) -> String {
     log.split_inclusive([' ', '\n']).map(rename).collect()
 }
 
+fn pocls_cache_is_off() -> bool {
+    std::env::var("POCL_KERNEL_CACHE").is_ok_and(|value| !value.starts_with('1'))
+}
+
 /// PoCL unpacks a binary into a directory that the binary names. With its cache off, it removes
 /// that when the program is released, and aborts if another from the same binary still needs it.
 /// So each load then gets a name of its own.
@@ -240,7 +250,7 @@ pub fn with_unique_cache_name(binary: &[u8]) -> Cow<'_, [u8]> {
     let mut binary = Cow::from(binary);
     if binary.starts_with(b"poclbin")
         && binary.get(NAME).is_some_and(is_name)
-        && std::env::var("POCL_KERNEL_CACHE").is_ok_and(|value| !value.starts_with('1'))
+        && pocls_cache_is_off()
     {
         let unique = RandomState::new().hash_one(std::process::id());
         let name = format!("{UNCACHED}{unique:030x}");

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use clamber_report::{Kind, Report};
 
-use crate::programs::{DEVICE, finish};
+use crate::programs::{DEVICE, finish, vendors_with_pocl};
 use crate::{Outcome, TestDir, binary};
 
 const KERNEL: &str = "\
@@ -140,4 +140,21 @@ fn a_binary_without_a_source_runs_and_is_a_gap_until_it_is_rebuilt() {
     app.has_a_gap_and_gives("13\n");
     fs::remove_file(app.dir.path("program.bin")).unwrap();
     app.is_checked_and_gives("13\n");
+}
+
+#[test]
+fn a_second_run_compiles_no_source_though_the_driver_has_no_cache() {
+    let app = App::new("pieces");
+    let sources_compiled = || {
+        let mut command = Command::new(binary());
+        command.args(["check", "env", "TEST_DEVICE=Portable Computing Language"]);
+        command.args(["POCL_KERNEL_CACHE=0", "POCL_DEBUG=llvm", "./app"]);
+        command.env("OCL_ICD_VENDORS", vendors_with_pocl());
+        let outcome = app.run(command.env("OCL_ICD_FILENAMES", ""));
+        assert_eq!(outcome.stdout, "13\n", "{}", outcome.stderr);
+        outcome.assert_ended(66, &["unused = zeros[get_global_id(0)];"]);
+        outcome.stderr.matches("building from sources").count()
+    };
+    assert!(sources_compiled() >= 2);
+    assert_eq!(sources_compiled(), 0);
 }

@@ -20,9 +20,7 @@ impl<'a> Entry<'a> {
     /// `None` if it is not to be kept. Checked sources include no file, so their text is all that
     /// they depend on.
     pub fn of(device: &'a Device, units: &[(String, String)], options_end: &str) -> Option<Self> {
-        if device.vendor == clamber_driver::Vendor::Pocl
-            && !std::env::var("POCL_KERNEL_CACHE").is_ok_and(|it| !it.starts_with('1'))
-        {
+        if device.vendor.caches_builds_more_cheaply() {
             return None;
         }
         let (facts, settings) = (&device.facts, compiler_settings()?.join("\n"));
