@@ -1,4 +1,4 @@
-//! Five applications as they ship, on small inputs.
+//! Six applications as they ship, on small inputs.
 
 use std::ffi::OsString;
 use std::fs;
@@ -10,8 +10,9 @@ use super::{Corpus, scripts};
 use crate::{python, setup};
 
 /// Pinned, since the findings to expect are of these releases.
-const PYTHON_PACKAGES: [&str; 4] = [
+const PYTHON_PACKAGES: [&str; 5] = [
     "opencv-python-headless==5.1.0.95",
+    "OpenMM==8.6.1",
     "pyFAI==2026.9.0",
     "pyopencl==2026.1.5",
     "tinygrad==0.14.0",
@@ -42,6 +43,10 @@ impl Corpus {
         job.variables
             .push(("OPENCV_OPENCL_DEVICE", ":ALL:0".into()));
         Ok(vec![job])
+    }
+
+    pub(super) fn openmm(&self) -> Result<Vec<Job>> {
+        Ok(vec![self.script("openmm_water", false)?])
     }
 
     pub(super) fn pyfai(&self) -> Result<Vec<Job>> {
@@ -90,11 +95,7 @@ impl Corpus {
         Job {
             name: name.to_owned(),
             command,
-            variables: vec![
-                // Otherwise it would move with the application's, and each run would start cold.
-                ("POCL_CACHE_DIR", self.directory.join("pocl").into()),
-                ("XDG_DATA_HOME", self.directory.join("data").into()),
-            ],
+            variables: vec![("XDG_DATA_HOME", self.directory.join("data").into())],
             is_outcome,
             runs: Runs::WithCaches { keeps_binaries },
         }

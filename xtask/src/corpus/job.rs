@@ -8,6 +8,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use serde_json::Value;
 
 pub struct Job {
@@ -37,6 +39,8 @@ struct Outcomes {
     lines: Vec<String>,
     code: Option<i32>,
     seconds: f64,
+    /// Of all its processes and threads.
+    cpu_seconds: f64,
 }
 
 impl Job {
@@ -75,14 +79,18 @@ impl Job {
         Ok(passed)
     }
 
-    /// Makes an empty cache for the application, and one for Clamber.
-    fn empty_caches(&self, logs: &Path, label: &str) -> Result<[(&'static str, PathBuf); 2]> {
+    /// Makes an empty cache for the application, one for Clamber and one for PoCL.
+    fn empty_caches(&self, logs: &Path, label: &str) -> Result<[(&'static str, PathBuf); 3]> {
         let root = logs.with_file_name("caches").join(&self.name).join(label);
         if root.exists() {
             fs::remove_dir_all(&root)?;
         }
         fs::create_dir_all(root.join("own"))?;
-        let caches = [("XDG_CACHE_HOME", "own"), ("CLAMBER_CACHE_DIR", "clamber")];
+        let caches = [
+            ("XDG_CACHE_HOME", "own"),
+            ("CLAMBER_CACHE_DIR", "clamber"),
+            ("POCL_CACHE_DIR", "pocl"),
+        ];
         Ok(caches.map(|(variable, name)| (variable, root.join(name))))
     }
 
@@ -128,6 +136,12 @@ impl Job {
             native.lines.len(),
             native.seconds,
         );
+        println!(
+            "  {:.1} s of CPU time, {:.2} times the native {:.1} s",
+            checked.cpu_seconds,
+            checked.cpu_seconds / native.cpu_seconds,
+            native.cpu_seconds,
+        );
         if !status_agrees {
             println!("  exit code {:?} became {:?}", native.code, checked.code);
         }
@@ -143,7 +157,7 @@ impl Job {
         let output = File::create(&log)?;
         command.stderr(File::create(log.with_extension("stderr"))?);
         command.stdout(output).envs(self.variables.iter().cloned());
-        let start = Instant::now();
+        let (start, used) = (Instant::now(), cpu_seconds_of_children()?);
         let status = command.status();
         let status = status.with_context(|| format!("cannot start {}", self.name))?;
         let seconds = start.elapsed().as_secs_f64();
@@ -154,8 +168,15 @@ impl Job {
             lines: lines.map(|line| line.trim().to_owned()).collect(),
             code: status.code(),
             seconds,
+            cpu_seconds: cpu_seconds_of_children()? - used,
         })
     }
+}
+
+/// Of all that have ended so far, with their own children.
+fn cpu_seconds_of_children() -> Result<f64> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 fn verdict(passed: bool) -> &'static str {

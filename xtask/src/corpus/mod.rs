@@ -17,7 +17,7 @@ use job::{Job, Runs};
 const USAGE: &str = "\
 Usage: cargo xtask corpus [PART...] [--every N] [--only TEXT]
 
-  PART         pyopencl, clblast, darktable, opencv, ffmpeg, hashcat, pyfai or tinygrad
+  PART         pyopencl, clblast, darktable, opencv, openmm, ffmpeg, hashcat, pyfai or tinygrad
   --every N    Take every Nth PyOpenCL test, CLBlast routine and darktable file
   --only TEXT  Take the test files, routines and kernel files with TEXT in their names";
 
@@ -40,11 +40,12 @@ const CLBLAST_ROUTINES: [&str; 10] = [
 
 type Part = fn(&Corpus) -> Result<Vec<Job>>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("pyopencl", Corpus::pyopencl),
     ("clblast", Corpus::clblast),
     ("darktable", Corpus::darktable),
     ("opencv", Corpus::opencv),
+    ("openmm", Corpus::openmm),
     ("ffmpeg", Corpus::ffmpeg),
     ("hashcat", Corpus::hashcat),
     ("pyfai", Corpus::pyfai),
