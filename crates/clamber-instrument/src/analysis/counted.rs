@@ -322,7 +322,7 @@ fn is_reachable(ty: &Qualified, tested: &Node, bound: Option<&Node>) -> bool {
         // A bound such as `n - 1` may have wrapped around to one that would take years to reach.
         None if tested.ty.bytes == 8 => {
             !bound.any(&mut |it| it.kind == Kind::Binary("-".into()))
-                && (ty.bytes == 8 || Builtin::called_by(bound.bare()).is_some())
+                && (ty.bytes == 8 || (ty.bytes == 4 && Builtin::called_by(bound.bare()).is_some()))
         }
         None => ty.bytes >= 4,
     };

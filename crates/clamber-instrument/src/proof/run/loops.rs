@@ -200,6 +200,9 @@ impl Machine<'_> {
                 self.lessons.unbounded.insert(inner.exit);
                 return Err(Stop::Retry);
             }
+            if self.waiting.is_empty() {
+                self.find_local_races(end);
+            }
             // The accesses at the end of one iteration run beside those at the start of the next.
             if inner.has_barrier && head.interlude.add_uses(&self.run.symbols, &end.interlude) {
                 self.iterate(inner, head.clone())?;

@@ -21,7 +21,7 @@ use crate::check::ordering::{self, Clock, Timestamp};
 const BUDGET: u64 = 64 << 20;
 
 /// How long the host does wait. A launch may depend on it in ways that the layer cannot see.
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_WAIT: Duration = Duration::from_secs(10);
 
 struct Shadow {
     memory: Zeros,
@@ -129,7 +129,7 @@ impl Shadows {
                 true => pool.expects(0),
                 false => pool.bytes() + bytes > BUDGET && pool.expects(bytes),
             };
-            if should_wait && start.elapsed() < PATIENCE && pending::can_wait() {
+            if should_wait && start.elapsed() < MAX_WAIT && pending::can_wait() {
                 drop((pool, released));
                 std::thread::sleep(pending::POLL_INTERVAL);
                 continue;
