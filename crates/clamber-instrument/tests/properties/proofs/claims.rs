@@ -90,8 +90,8 @@ fn judge(kernel: &Kernel, setting: &Setting, verdict: &Verdict) -> Result<bool, 
             return Err(format!("{kind:?} in `{name}` is denied: {proved:?}"));
         }
     }
-    if plan.is_proved() && verdict.end == End::Diverged {
-        return Err("a divergent barrier goes unchecked".into());
+    if plan.is_proved() && matches!(verdict.end, End::Diverged | End::Endless) {
+        return Err("a launch that cannot finish goes unchecked".into());
     }
 
     let outcome = kernel.decode(&plan, &[]);

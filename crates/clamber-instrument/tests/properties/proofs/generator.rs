@@ -1,4 +1,4 @@
-//! Kernels near the edge of correctness: the sound ones of `idioms/`, joined and mutated.
+//! Kernels near the edge of correctness: those of `idioms/`, joined and mutated.
 
 use std::sync::LazyLock;
 
@@ -15,6 +15,7 @@ static IDIOMS: LazyLock<Vec<Function>> = LazyLock::new(|| {
         include_str!("idioms/loops.cl"),
         include_str!("idioms/groups.cl"),
         include_str!("idioms/private.cl"),
+        include_str!("idioms/edges.cl"),
     ))
 });
 
@@ -203,7 +204,10 @@ impl Mutator<'_> {
 
     fn expression(&mut self, depth: u32) -> Node {
         match self.rng.u8(..if depth == 0 { 8 } else { 14 }) {
-            0..=2 => Node::int(pick(self.rng, &[0, 1, 1, 2, 2, 3, 4, 7, 8, 128, 65536])),
+            0..=2 => Node::int(pick(
+                self.rng,
+                &[0, 1, 1, 2, 2, 3, 4, 6, 7, 8, 11, 128, 65536],
+            )),
             3..=6 => self.name(),
             7 => {
                 let function = pick(

@@ -104,6 +104,9 @@ struct Shared {
     writes: Vec<Use>,
 }
 
+/// A work-item's private memory, and how often any shared byte has changed.
+pub type Snapshot = (Vec<Option<u8>>, u64);
+
 pub struct Memory<'a> {
     setting: &'a Setting,
     /// The value of each of the kernel's parameters.
@@ -114,6 +117,7 @@ pub struct Memory<'a> {
     /// For each work-item of the group.
     private: Vec<Vec<Option<u8>>>,
     private_bytes: usize,
+    changes: u64,
     junk: i128,
     observed: Observed,
 }
@@ -174,6 +178,7 @@ impl<'a> Memory<'a> {
             shared: BTreeMap::new(),
             private: Vec::new(),
             private_bytes: private_bytes as usize,
+            changes: 0,
             junk,
         }
     }
@@ -190,6 +195,10 @@ impl<'a> Memory<'a> {
             }
         }
         self.observed
+    }
+
+    pub fn snapshot(&self, actor: Actor) -> Snapshot {
+        (self.private[actor.item].clone(), self.changes)
     }
 
     /// Sets each byte of a private variable, or unsets it.
@@ -248,7 +257,10 @@ impl<'a> Memory<'a> {
         for (at, byte) in bytes.zip(value.to_le_bytes()) {
             match home {
                 Home::Private => self.private[actor.item][at as usize] = Some(byte),
-                _ => *self.share(this, home, at, true) = Some(byte),
+                _ => {
+                    let old = self.share(this, home, at, true).replace(byte);
+                    self.changes += u64::from(old != Some(byte));
+                }
             }
         }
     }

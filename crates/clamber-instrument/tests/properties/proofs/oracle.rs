@@ -3,7 +3,7 @@
 use super::language::code::{Code, Step};
 use super::language::{Type, Word, pack};
 use super::launch::Setting;
-use super::memory::{Actor, Memory, Observed, Pointer, Purpose};
+use super::memory::{Actor, Memory, Observed, Pointer, Purpose, Snapshot};
 
 /// Launches that take more are cut short, as some mutants never end.
 const STEPS: usize = 300_000;
@@ -14,6 +14,8 @@ pub enum End {
     Finished,
     /// Only part of a group came to a barrier.
     Diverged,
+    /// A loop came back to a state that it had been in.
+    Endless,
     /// By a division by zero or the like.
     Undefined,
     TooLong,
@@ -66,6 +68,8 @@ struct WorkItem {
     stack: Vec<i128>,
     /// Of each loop, since it was entered.
     turns: Vec<u32>,
+    /// An earlier state at the end of a turn: the step, the calls, and the memory.
+    landmark: Option<(usize, Vec<usize>, Snapshot)>,
 }
 
 struct Machine<'a> {
@@ -144,6 +148,7 @@ impl Machine<'_> {
             returns: Vec::new(),
             stack: self.memory.arguments.clone(),
             turns: vec![0; self.code.loops.len()],
+            landmark: None,
         };
         let mut items = Vec::from_iter(
             ids(self.group_size, schedule)
@@ -202,7 +207,7 @@ impl Machine<'_> {
                     item.next = code.labels[case.map_or(rest, |it| it.1)];
                 }
                 Step::EnterLoop(number) => item.turns[number] = 0,
-                Step::NextTurn(number) => item.turns[number] += 1,
+                Step::NextTurn(number) => self.next_turn(item, number)?,
                 Step::Call(start) => item.returns.push(std::mem::replace(&mut item.next, start)),
                 Step::Return => match item.returns.pop() {
                     Some(next) => item.next = next,
@@ -214,6 +219,24 @@ impl Machine<'_> {
                 }
             }
         }
+    }
+
+    /// Looks for a cycle by Brent's method, once a loop has run for longer than most.
+    fn next_turn(&self, item: &mut WorkItem, number: usize) -> Result<(), End> {
+        item.turns[number] += 1;
+        if item.turns[number] >= 64 {
+            let state = Some((
+                item.next,
+                item.returns.clone(),
+                self.memory.snapshot(item.actor),
+            ));
+            if state == item.landmark {
+                return Err(End::Endless);
+            } else if item.turns[number].is_power_of_two() {
+                item.landmark = state;
+            }
+        }
+        Ok(())
     }
 
     /// What a step leaves in place of its operands, or `None` if that is undefined.
