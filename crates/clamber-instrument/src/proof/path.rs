@@ -233,7 +233,7 @@ impl Path {
             return decided(never_below);
         }
         let never_above = for_zero && self.is_at_most(symbols, &form, 0);
-        if never_below && never_above || (never_below && self.is_at_least(symbols, &form, 1)) {
+        if never_below && (never_above || self.is_at_least(symbols, &form, 1)) {
             return decided(never_above);
         }
         let table = symbols.table(&form);
