@@ -27,9 +27,16 @@ kernel void run(global uint *v, global const uint *task) {
         for (uint i = get_local_id(0); i < words; i += get_local_size(0)) v[words - 1 - i] = sum;
 }";
 
+fn on_device() -> Settings {
+    Settings {
+        no_proofs: true,
+        ..Settings::default()
+    }
+}
+
 #[test]
 fn verdicts_do_not_depend_on_how_groups_interleave() {
-    let mut checked = Checked::new(SWEEP, &Settings::default(), HALVES);
+    let mut checked = Checked::new(SWEEP, &on_device(), HALVES);
     let mut run = |groups, value, writer| {
         let v = Allocation::of_words(&[0; WORDS]);
         let task = Allocation::of_words(&[WORDS as u32, value, writer]);
@@ -52,7 +59,7 @@ fn verdicts_do_not_depend_on_how_groups_interleave() {
 fn extents_are_measured() {
     let text =
         "kernel void run(global uint *v) { v[get_global_id(0) + 900] = v[get_global_id(0)]; }";
-    let mut checked = Checked::new(text, &Settings::default(), HALVES);
+    let mut checked = Checked::new(text, &on_device(), HALVES);
     let v = Allocation::of_words(&[0; 2000]);
     let exactly = |bytes: Range<u64>| Extent {
         at_least: bytes.clone(),

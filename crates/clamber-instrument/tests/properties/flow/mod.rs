@@ -67,6 +67,7 @@ impl<T> Output<T> {
 }
 
 /// The default checks for every other seed, and in between each set that rewrites in its own way.
+/// Most seeds have no proofs, which would leave out checks that could change the results.
 fn settings(seed: u64) -> Settings {
     use Check::*;
     let sets: [&[Check]; 7] = [
@@ -78,7 +79,10 @@ fn settings(seed: u64) -> Settings {
         &[Bounds, Barriers, Hangs],
         &[Races, Uninitialized],
     ];
-    let mut settings = Settings::default();
+    let mut settings = Settings {
+        no_proofs: !seed.is_multiple_of(4),
+        ..Settings::default()
+    };
     if seed % 2 == 1 {
         settings.checks = sets[seed as usize / 2 % sets.len()]
             .iter()
