@@ -10,10 +10,14 @@ def main() -> None:
     field = app.ForceField("tip3p.xml")
     box = app.Modeller(app.Topology(), [])
     box.addSolvent(field, boxSize=openmm.Vec3(1.3, 1.3, 1.3))
-    system = field.createSystem(box.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.6)
+    system = field.createSystem(
+        box.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.6
+    )
     integrator = openmm.LangevinMiddleIntegrator(300, 1, 0.002)
     integrator.setRandomNumberSeed(1)
-    context = openmm.Context(system, integrator, openmm.Platform.getPlatformByName("OpenCL"))
+    context = openmm.Context(
+        system, integrator, openmm.Platform.getPlatformByName("OpenCL")
+    )
     context.setPositions(box.positions)
     integrator.step(5)
     state = context.getState(getPositions=True, getEnergy=True)
