@@ -141,6 +141,9 @@ shared! {
     IN_PLACE = 7;
     /// In this launch no access leaves it, and no subscript of it exceeds its length.
     PROVED_IN_BOUNDS = 1 << 18;
+    /// The options that decide what there is to do at an access. It is nothing if only the first is set.
+    WORK = PROVED_IN_BOUNDS | SHADOWED | MAPPED | EXTENTS | CHECKS_ALIGNMENT
+        | IN_PLACE << NO_READING_AT | IN_PLACE << NO_WRITING_AT;
 
     /// The words of the launch parameters. Each argument, and each variable in global or local
     /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in

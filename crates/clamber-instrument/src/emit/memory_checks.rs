@@ -208,6 +208,15 @@ impl<'a> MemoryChecks<'a> {
             .collect()
     }
 
+    /// A constant expression for whether a launch's proofs leave nothing to do at an access.
+    fn is_idle(&self, id: AccessId) -> String {
+        let StructCopies { loads, stores, .. } = &self.struct_copies;
+        let regions = self.analysis.accesses[id].regions.iter();
+        let tests = regions.map(|it| format!(" && (_CK_R{it} & _CK_WORK) == _CK_PROVED_IN_BOUNDS"));
+        let moves_fields = loads.contains(&id) || stores.contains(&id);
+        format!("({}{})", u8::from(!moves_fields), String::from_iter(tests))
+    }
+
     /// The heap, if an access may reach it. It comes first, and so takes what fits no region.
     fn heap_of(&self, access: &Access) -> Option<RegionId> {
         let first = access.regions.first().copied();
@@ -378,7 +387,10 @@ impl AccessHook for MemoryChecks<'_> {
                     .as_mut()
                     .filter(|_| usage.lead.parse::<u64>().is_ok())
                 {
-                    Some(outlined) => outlined.call(space, &operands, check, &sink),
+                    Some(outlined) => {
+                        let call = outlined.call(space, &operands, check, &sink);
+                        format!("{} ? _ck_to{id} : {call}", self.is_idle(usage.access))
+                    }
                     None => guarded(check(&operands)),
                 };
                 self.outlined = outlined;

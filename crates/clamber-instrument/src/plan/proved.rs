@@ -7,14 +7,6 @@ use crate::layout::{self, bits_for};
 use crate::model::Region;
 use crate::{BUFFER_ALIGNMENT, Buffer, Launch};
 
-/// The options that leave the device something to check or to record.
-const WORK: u32 = layout::SHADOWED
-    | layout::MAPPED
-    | layout::EXTENTS
-    | layout::CHECKS_ALIGNMENT
-    | layout::IN_PLACE << layout::NO_READING_AT
-    | layout::IN_PLACE << layout::NO_WRITING_AT;
-
 impl Plan {
     /// Whether nothing is left to check. The program's own kernel is then to run, and the outcome
     /// is that of an empty record.
@@ -55,7 +47,7 @@ impl Planner<'_> {
     }
 
     pub fn is_proved(&self) -> bool {
-        let is_idle = |it: &u32| it & layout::PROVED_IN_BOUNDS != 0 && it & WORK == 0;
+        let is_idle = |it: &u32| it & layout::WORK == layout::PROVED_IN_BOUNDS;
         !self.proof.needs_device
             && self.proof.loops_end
             && self.options.iter().all(is_idle)
