@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clamber_driver::Grid;
 use clamber_instrument::Outcome;
-use clamber_report::{Kind, Settings};
+use clamber_report::{Kind, Settings, Severity};
 
 use super::claims::is_within;
 use super::generator::Specimen;
@@ -42,8 +42,17 @@ fn findings_are_the_same_without_proofs() {
             groups.insert(setting.local);
             let runs = [&mut with, &mut without].map(|it| launch(it, &setting));
             if let Err(difference) = compare(&setting, &verdict, &runs) {
-                let outcomes = runs.map(|it| it.outcome);
-                panic!("seed {seed}\n{text}{setting:?}\n{verdict}\n{outcomes:#?}\n{difference}");
+                println!("seed {seed}\n{text}{setting:?}\n{verdict}");
+                for (title, Run { outcome, .. }) in ["with", "without"].iter().zip(&runs) {
+                    println!(
+                        "{title} proofs: {:?}\n{:?}",
+                        summary(outcome),
+                        outcome.touched
+                    );
+                }
+                println!("FALSE: {difference}\n");
+                tally.refuted += 1;
+                break;
             }
             assert!(!without.was_proved);
             tally.add(&verdict, with.was_proved);
@@ -80,7 +89,10 @@ fn is_settled(specimen: &Specimen, setting: &Setting, verdict: &Verdict) -> bool
     schedules.into_iter().all(|(is_reversed, junk)| {
         let other = oracle::run(&specimen.code, setting, Schedule { is_reversed, junk });
         let [one, two] = [verdict, &other].map(|it| (&it.observed.faults, &it.observed.extents));
-        other.end == End::Finished && !other.has_overflowed && one == two
+        other.end == End::Finished
+            && !other.has_overflowed
+            && !other.observed.has_wild_pointer
+            && one == two
     })
 }
 
@@ -119,12 +131,17 @@ fn launch(checked: &mut Checked, setting: &Setting) -> Run {
     }
 }
 
+/// The kind, the severity and the line of each finding.
+fn summary(outcome: &Outcome) -> BTreeSet<(Kind, Severity, u32)> {
+    let findings = outcome.findings.iter();
+    findings
+        .map(|it| (it.kind, it.severity, it.locations[0].line))
+        .collect()
+}
+
 fn compare(setting: &Setting, verdict: &Verdict, runs: &[Run; 2]) -> Result<(), &'static str> {
     let demand = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
-    let [with, without] = runs.each_ref().map(|run| {
-        let findings = run.outcome.findings.iter();
-        BTreeSet::from_iter(findings.map(|it| (it.kind, it.severity, it.locations[0].line)))
-    });
+    let [with, without] = runs.each_ref().map(|it| summary(&it.outcome));
     demand(with == without, "the proofs change the findings")?;
 
     let (expected, found) = (

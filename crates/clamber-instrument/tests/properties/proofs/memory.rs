@@ -20,6 +20,8 @@ pub struct Observed {
     /// The last value of each byte that was written, by its allocation and its offset.
     pub written: BTreeMap<(usize, u64), u8>,
     pub has_atomics: bool,
+    /// Whether a pointer was used that had never been set.
+    pub has_wild_pointer: bool,
 }
 
 /// A work-item, at some time.
@@ -278,6 +280,7 @@ impl<'a> Memory<'a> {
         shape: Shape,
         writes: bool,
     ) -> Option<(Home, Range<u64>)> {
+        self.observed.has_wild_pointer |= pointer.region >= self.regions.len();
         let Region {
             home, bytes: whole, ..
         } = self.regions.get(pointer.region)?;

@@ -136,3 +136,17 @@ kernel void forgets_in_each_turn(global int *a, int n, int k) {
         a[get_global_id(0)] = value;
     }
 }
+
+kernel void steps_over_its_end(global int *a, global const int *c, uint n) {
+    int at = 0;
+    for (uint j = 0; j != n; j += 5)
+        if (c[at++] == 7) break;
+    a[get_global_id(0)] = at;
+}
+
+kernel void the_data_choose_a_buffer(global int *a, global int *b, global const int *c) {
+    int i = get_global_id(0);
+    global const int *from = c;
+    if (c[i] > 2) from = b;
+    a[i] = from[i + 1];
+}
