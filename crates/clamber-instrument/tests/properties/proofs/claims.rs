@@ -7,6 +7,7 @@ use clamber_report::{Kind, Settings};
 use fastrand::Rng;
 
 use super::generator::Specimen;
+use super::language::code::Code;
 use super::language::{Type, print};
 use super::launch::{Given, Setting};
 use super::oracle::{End, Verdict};
@@ -56,7 +57,7 @@ fn examine(seed: u64, rng: &mut Rng, specimens: &[Specimen], rounds: usize) -> V
             // A buffer on the host's memory can start anywhere.
             let alignment = pick(rng, &[128, 16, 16, 4, 4, 2]);
             for (setting, verdict) in trials(rng, specimen, alignment) {
-                match judge(&kernel, &setting, &verdict) {
+                match judge(&kernel, &specimen.code, &setting, &verdict) {
                     Ok(is_proved) => tally.add(&verdict, is_proved),
                     Err(claim) => {
                         println!("seed {seed}\n{text}{setting:?}\n{verdict}\nFALSE: {claim}\n");
@@ -74,19 +75,26 @@ fn examine(seed: u64, rng: &mut Rng, specimens: &[Specimen], rounds: usize) -> V
 }
 
 /// Whether the whole launch was proved, or else the claim that is false.
-fn judge(kernel: &Kernel, setting: &Setting, verdict: &Verdict) -> Result<bool, String> {
+fn judge(
+    kernel: &Kernel,
+    code: &Code,
+    setting: &Setting,
+    verdict: &Verdict,
+) -> Result<bool, String> {
     let plan = kernel.plan(setting.launch());
     let (proved, observed) = (kernel.proved(&plan), &verdict.observed);
-    // Two variables may have one name.
     let claims = |name| proved.iter().filter(move |it| it.0 == name).map(|it| &it.1);
     for &(kind, name) in &observed.faults {
-        let denials = claims(name).map(|it| match kind {
+        let mut denials = claims(name).map(|it| match kind {
             Kind::DataRace => it.is_race_free,
             Kind::UninitializedRead => it.is_initialized,
             Kind::MisalignedAccess => it.is_aligned,
             _ => it.is_in_bounds,
         });
-        if plan.is_proved() || denials.reduce(|all, it| all && it) == Some(true) {
+        // Several variables may have one name, and a scalar has no claims of its own.
+        let namesakes = code.variables.iter().filter(|it| it.name == name).count();
+        let is_denied = denials.clone().count() >= namesakes.max(1) && denials.all(|it| it);
+        if plan.is_proved() || is_denied {
             return Err(format!("{kind:?} in `{name}` is denied: {proved:?}"));
         }
     }

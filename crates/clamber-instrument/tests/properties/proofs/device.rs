@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clamber_driver::Grid;
 use clamber_instrument::Outcome;
-use clamber_report::{Kind, Settings, Severity};
+use clamber_report::{Finding, Kind, Settings};
 
 use super::claims::is_within;
 use super::generator::Specimen;
-use super::language::{Type, print};
+use super::language::{Space, Type, print};
 use super::launch::{Given, Setting};
 use super::oracle::{self, End, Schedule, Verdict};
 use super::{Tally, trials};
@@ -36,7 +36,10 @@ fn findings_are_the_same_without_proofs() {
         let mut groups = BTreeSet::new();
         for (setting, verdict) in (0..16).flat_map(|_| trials(&mut rng, &specimen, ALIGNMENT)) {
             let is_affordable = groups.len() < 2 || groups.contains(&setting.local);
-            if !(is_affordable && can_run(&setting) && is_settled(&specimen, &setting, &verdict)) {
+            if !(is_affordable
+                && can_run(&specimen, &setting)
+                && is_settled(&specimen, &setting, &verdict))
+            {
                 continue;
             }
             groups.insert(setting.local);
@@ -73,9 +76,26 @@ fn allocations(setting: &Setting) -> BTreeMap<usize, u64> {
     sizes
 }
 
-fn can_run(setting: &Setting) -> bool {
-    let is_small = allocations(setting).values().all(|it| *it <= MOST_BYTES);
-    is_small && setting.is_uniform() && setting.local[0] <= 256
+fn can_run(specimen: &Specimen, setting: &Setting) -> bool {
+    let sizes = allocations(setting);
+    let is_small = sizes.values().all(|it| *it <= MOST_BYTES);
+    // The device does not watch a constant argument for races with a global one in its allocation.
+    let mut parameters = specimen.functions.last().unwrap().parameters.iter();
+    let has_constants = parameters.any(|it| {
+        matches!(
+            it.0,
+            Type::Pointer {
+                space: Space::Constant,
+                ..
+            }
+        )
+    });
+    let buffers = setting
+        .arguments
+        .iter()
+        .filter(|it| matches!(it.1, Given::Buffer { .. }));
+    let may_alias_constants = has_constants && buffers.count() > sizes.len();
+    is_small && !may_alias_constants && setting.is_uniform() && setting.local[0] <= 256
 }
 
 fn kinds(verdict: &Verdict) -> BTreeSet<Kind> {
@@ -131,11 +151,14 @@ fn launch(checked: &mut Checked, setting: &Setting) -> Run {
     }
 }
 
-/// The kind, the severity and the line of each finding.
-fn summary(outcome: &Outcome) -> BTreeSet<(Kind, Severity, u32)> {
-    let findings = outcome.findings.iter();
-    findings
-        .map(|it| (it.kind, it.severity, it.locations[0].line))
+/// The kind and the line of each finding. Which sides of a race are seen depends on the order of the
+/// work-items, so a race has no line.
+fn summary(outcome: &Outcome) -> BTreeSet<(Kind, Option<u32>)> {
+    let line = |it: &Finding| (it.kind != Kind::DataRace).then(|| it.locations[0].line);
+    outcome
+        .findings
+        .iter()
+        .map(|it| (it.kind, line(it)))
         .collect()
 }
 
@@ -149,10 +172,13 @@ fn compare(setting: &Setting, verdict: &Verdict, runs: &[Run; 2]) -> Result<(), 
         BTreeSet::from_iter(with.iter().map(|it| it.0)),
     );
     demand(found.is_subset(&expected), "a false alarm")?;
-    // What follows from an overrun is part of that finding.
-    let is_folded = |kind: &Kind| {
-        matches!(kind, Kind::DataRace | Kind::UninitializedRead)
-            && found.contains(&Kind::OutOfBounds)
+    // What follows from an overrun is part of that finding, and a read that races may be of anything.
+    let is_folded = |kind: &Kind| match kind {
+        Kind::DataRace => found.contains(&Kind::OutOfBounds),
+        Kind::UninitializedRead => {
+            found.contains(&Kind::OutOfBounds) || found.contains(&Kind::DataRace)
+        }
+        _ => false,
     };
     demand(expected.difference(&found).all(is_folded), "a miss")?;
     if !verdict.is_correct() {

@@ -135,9 +135,16 @@ impl Compiler<'_> {
             self.emit([Step::Load(Shape::of(whole.ty))]);
             return Some((Place::behind(whole.ty)?, None));
         };
-        // The checker allows the old idiom `rows[0][i]`.
-        let is_first_row =
-            base.form == Form::Index && matches!(base.parts[1].form, Form::Number(0, _));
+        // The checker allows the old idiom `rows[0][i]`. The oracle folds no constants, so a row that
+        // is constant must be a literal.
+        let row = base.parts.get(1);
+        let varies = |it: &Node| {
+            it.all()
+                .iter()
+                .any(|it| matches!(it.form, Form::Name(_) | Form::Call(_)))
+        };
+        require(row.is_none_or(|it| it.parts.is_empty() || varies(it)))?;
+        let is_first_row = row.is_some_and(|it| matches!(it.form, Form::Number(0, _)));
         Some((Place { ty, ..whole }, (!is_first_row).then_some(length)))
     }
 

@@ -100,6 +100,11 @@ impl<'a> Compiler<'a> {
             }
             Form::Declare(space, ty, name) => {
                 let variable = self.declare(space, ty, name)?;
+                // The checker finds `int2 v = v` apart from its claims about `v`.
+                let reads_itself = node.all().iter().any(|it| it.form == Form::Name(name));
+                require(
+                    !reads_itself || !matches!(ty, Type::Vector(..) | Type::Item | Type::Array(..)),
+                )?;
                 self.emit([Step::Unset(variable)]);
                 (parts.iter()).try_for_each(|it| self.initialize(variable, ty, it))?;
             }
