@@ -272,7 +272,7 @@ fn nbody(runner: &dyn Runner, count: usize) -> Result<f64> {
     // All pairs would take the host minutes, so the rest need only have been written.
     let spacing = (count / 256) | 1;
     verify(count, |i| {
-        if i % spacing != 0 {
+        if !i.is_multiple_of(spacing) {
             return pulls[i].iter().all(|it| it.is_finite());
         }
         let (mut expected, mut magnitude) = ([0f64; 3], 0f64);
@@ -307,7 +307,11 @@ fn scan(runner: &dyn Runner, len: usize) -> Result<f64> {
     ];
     let seconds = runner.time("scan", line(len), arguments)?;
     verify(len, |i| {
-        let before = if i % GROUP == 0 { 0 } else { sums[i - 1] };
+        let before = if i.is_multiple_of(GROUP) {
+            0
+        } else {
+            sums[i - 1]
+        };
         sums[i] == before.wrapping_add(values[i])
     })?;
     Ok(seconds)
@@ -344,6 +348,8 @@ fn sparse_counts(runner: &dyn Runner, is_indexed: bool, len: usize, items: usize
         runner.time("strided", line(items), arguments)?
     };
     let runs = runner.runs().total() as u32;
-    verify(len, |i| counts[i] == if i % stride == 0 { runs } else { 0 })?;
+    verify(len, |i| {
+        counts[i] == if i.is_multiple_of(stride) { runs } else { 0 }
+    })?;
     Ok(seconds)
 }

@@ -199,14 +199,14 @@ impl Setting {
     }
 
     pub fn is_uniform(&self) -> bool {
-        (0..3).all(|it| self.global[it] % self.local[it] == 0)
+        (0..3).all(|it| self.global[it].is_multiple_of(self.local[it]))
     }
 
     /// A byte's first value. Words are small, so that they can serve as indices and counts.
     pub fn content(&self, allocation: usize, offset: u64) -> u8 {
         let word = offset / 4;
         match self.filling % 8 {
-            _ if offset % 4 != 0 => 0,
+            _ if !offset.is_multiple_of(4) => 0,
             0 => 0,
             1 => 1,
             2 | 3 => word as u8,

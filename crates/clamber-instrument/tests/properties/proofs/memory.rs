@@ -290,7 +290,7 @@ impl<'a> Memory<'a> {
             return None;
         }
         let start = whole.start + pointer.offset as u64;
-        if start % shape.alignment as u64 != 0 {
+        if !start.is_multiple_of(shape.alignment as u64) {
             self.note(Kind::MisalignedAccess, pointer.region);
             return None;
         }
