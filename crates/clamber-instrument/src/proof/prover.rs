@@ -17,7 +17,7 @@ const REMEMBERED: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 const FIRST_STEPS: u64 = 2_000_000;
 
 /// Each launch adds steps that take about as long as its checks would.
-const STEPS_PER_LAUNCH: u64 = 200;
+const STEPS_PER_LAUNCH: u64 = 40;
 const ITEMS_PER_STEP: u64 = 4096;
 
 /// After so many different sets of claims, a launch makes do with one that is in use.

@@ -56,9 +56,9 @@ const SQUARE: Shape = Shape {
 };
 
 /// The checks that are left to the device, as `region: check`.
-fn left(body: &str, shape: Shape) -> String {
+fn left(body: &str, shape: Shape, settings: &Settings) -> String {
     let text = format!("{HEAD} {{ {body} }}");
-    let checked = Checked::new(&text, &Settings::default(), Disguise::default());
+    let checked = Checked::new(&text, settings, Disguise::default());
     let buffer = |root| Buffer {
         root,
         bytes: 0..4 * shape.scalars.iter().product::<i32>() as u64,
@@ -96,11 +96,15 @@ fn left(body: &str, shape: Shape) -> String {
 
 /// Each fault is some text of the kernel, what replaces it, and the checks that are then left.
 fn proves(body: &str, shape: Shape, faults: &[[&str; 3]]) {
-    assert_eq!(left(body, shape), "", "{body}");
+    assert_eq!(left(body, shape, &Settings::default()), "", "{body}");
     for [sound, faulty, expected] in faults {
         assert!(body.contains(sound), "{sound}");
         let body = body.replacen(sound, faulty, 1);
-        assert_eq!(left(&body, shape), *expected, "{body}");
+        assert_eq!(
+            left(&body, shape, &Settings::default()),
+            *expected,
+            "{body}"
+        );
     }
 }
 
@@ -307,4 +311,10 @@ fn private_variables() {
 fn a_loop_that_may_not_end_keeps_its_watchdog() {
     let doubling = "int i = 1; while (i < n) i *= 2; out[X] = i;";
     proves(doubling, FULL, &[["i = 1", "i = 0", "other"]]);
+    let timed = Settings {
+        loop_timeout: Some(1.0),
+        ..Settings::default()
+    };
+    assert_eq!(left(doubling, FULL, &timed), "other");
+    assert_eq!(left("out[X] = 0;", FULL, &timed), "");
 }

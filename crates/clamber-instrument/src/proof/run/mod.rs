@@ -123,7 +123,7 @@ pub(super) fn run(problem: &Problem, strategy: Strategy, budget: &mut u64) -> Re
         }
         let Machine { mut run, .. } = machine;
         *budget = budget.saturating_sub(run.symbols.steps());
-        run.proof.loops_end = !lessons.may_be_stopped && !problem.has_timeout;
+        run.proof.loops_end &= !lessons.may_be_stopped;
         match ended {
             Ok(_) => return Ok(run),
             Err(Stop::Retry) => {}
@@ -256,6 +256,7 @@ impl<'a> Machine<'a> {
                 return Ok(path.map(|path| State { path, ..state }));
             }
             Instruction::Poll(label) if self.lessons.may_be_stopped || self.problem.has_timeout => {
+                self.run.proof.loops_end = false;
                 state.path = Rc::new(state.path.parted(false));
                 self.jump(label, state.clone());
             }
