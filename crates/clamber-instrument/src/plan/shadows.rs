@@ -5,7 +5,7 @@ use clamber_report::Check;
 use super::{Aliases, Planner};
 use crate::layout::{self, bits_for};
 use crate::model::Region;
-use crate::{Kernel, Space};
+use crate::{Buffer, Kernel, Space};
 
 /// How many groups of each compute unit can keep their local shadow in global memory at once.
 const POOL_SLOTS_PER_UNIT: u64 = 16;
@@ -38,6 +38,7 @@ impl Planner<'_> {
         if !(self.has(Check::Races) && can_race) || is_proved {
             return;
         }
+        self.note_constant_aliases(aliases);
         let checked = aliases
             .iter()
             .filter(|it| it.1.is_checked && it.1.space == Space::Global);
@@ -88,6 +89,20 @@ impl Planner<'_> {
             "races on `{}` are not checked: {obstacle}",
             aliases[0].1.name
         ));
+    }
+
+    /// Reads of constant memory are not recorded in a shadow, so a race with one would go unseen.
+    fn note_constant_aliases(&mut self, aliases: &Aliases) {
+        let constants = aliases.iter().filter(|it| it.1.space == Space::Constant);
+        for (_, constant, Buffer { bytes, .. }) in constants {
+            let overlaps = |it: &Buffer| it.bytes.start < bytes.end && bytes.start < it.bytes.end;
+            if let Some(written) = aliases.iter().find(|it| it.1.is_written && overlaps(it.2)) {
+                self.gaps.push(format!(
+                    "races with reads of `{}` are not checked: it is constant memory, and the same as `{}`",
+                    constant.name, written.1.name
+                ));
+            }
+        }
     }
 
     pub fn shadow_local_memory(&mut self) {

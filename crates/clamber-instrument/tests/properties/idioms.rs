@@ -55,18 +55,16 @@ const SQUARE: Shape = Shape {
     local: [16, 16],
 };
 
-/// The checks that are left to the device, as `region: check`.
-fn left(body: &str, shape: Shape, settings: &Settings) -> String {
-    let text = format!("{HEAD} {{ {body} }}");
-    let checked = Checked::new(&text, settings, Disguise::default());
+/// The two buffers are the whole of the allocations `roots`.
+fn launch(shape: Shape, roots: [u64; 2]) -> Launch {
     let buffer = |root| Buffer {
         root,
         bytes: 0..4 * shape.scalars.iter().product::<i32>() as u64,
         ..Buffer::default()
     };
     let scalars = (shape.scalars).map(|it| Argument::Value(it.to_le_bytes().into()));
-    let plan = checked.kernel.plan(Launch {
-        arguments: [[0, 1].map(|it| Argument::Buffer(buffer(it))), scalars].concat(),
+    Launch {
+        arguments: [roots.map(|it| Argument::Buffer(buffer(it))), scalars].concat(),
         shared: Vec::new(),
         dimensions: 2,
         offset: [0; 3],
@@ -74,7 +72,14 @@ fn left(body: &str, shape: Shape, settings: &Settings) -> String {
         local: Some([shape.local[0], shape.local[1], 1]),
         requires_local: false,
         measurement: Measurement::Sample,
-    });
+    }
+}
+
+/// The checks that are left to the device, as `region: check`.
+fn left(body: &str, shape: Shape, settings: &Settings) -> String {
+    let text = format!("{HEAD} {{ {body} }}");
+    let checked = Checked::new(&text, settings, Disguise::default());
+    let plan = checked.kernel.plan(launch(shape, [0, 1]));
     let mut left = Vec::new();
     for (name, proved) in checked.kernel.proved(&plan) {
         let is_buffer = name == "in" || name == "out";
@@ -317,4 +322,19 @@ fn a_loop_that_may_not_end_keeps_its_watchdog() {
     };
     assert_eq!(left(doubling, FULL, &timed), "other");
     assert_eq!(left("out[X] = 0;", FULL, &timed), "");
+}
+
+#[test]
+fn a_constant_argument_that_may_race_with_a_write_is_a_gap() {
+    let head = HEAD.replace("global const", "constant");
+    let text = format!("{head} {{ if (X + m <= n) out[X] = in[X + m - 1]; }}");
+    let kernel = Checked::new(&text, &Settings::default(), Disguise::default()).kernel;
+    for (shape, roots, gaps) in [
+        (LINE, [0, 0], 0),
+        (TRIPLES, [0, 1], 0),
+        (TRIPLES, [0, 0], 1),
+    ] {
+        let plan = kernel.plan(launch(shape, roots));
+        assert_eq!(kernel.decode(&plan, &[]).gaps.len(), gaps, "{roots:?}");
+    }
 }

@@ -79,7 +79,7 @@ fn allocations(setting: &Setting) -> BTreeMap<usize, u64> {
 fn can_run(specimen: &Specimen, setting: &Setting) -> bool {
     let sizes = allocations(setting);
     let is_small = sizes.values().all(|it| *it <= MOST_BYTES);
-    // The device does not watch a constant argument for races with a global one in its allocation.
+    // A constant argument that may race with a global one in its allocation is a gap.
     let mut parameters = specimen.functions.last().unwrap().parameters.iter();
     let has_constants = parameters.any(|it| {
         matches!(
