@@ -220,6 +220,7 @@ impl Compiler<'_> {
             options: options.clone().into(),
             directory: env::current_dir().unwrap_or_default(),
             wants_signatures: true,
+            ..Job::default()
         };
         let (program, compiled) = self.run(&job, unit, remote)?;
 

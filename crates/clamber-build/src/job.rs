@@ -21,10 +21,21 @@ pub struct Job {
     /// The compiler's options.
     #[serde(with = "serde_bytes")]
     pub options: Vec<u8>,
+    /// The source and options of further units. With any, all are compiled and then linked, and a
+    /// failure is not an outcome but [`WorkerError::Unavailable`](crate::WorkerError::Unavailable).
+    pub linked: Vec<(String, String)>,
     /// The working directory, from which relative paths start.
     pub directory: PathBuf,
     /// Whether the outcome has `signatures`, in place of `kernels` and `reported_binary`.
     pub wants_signatures: bool,
+}
+
+impl Job {
+    /// The source and options of each unit.
+    pub fn units(&self) -> impl Iterator<Item = [&[u8]; 2]> {
+        let linked = (self.linked.iter()).map(|it| [it.0.as_bytes(), it.1.as_bytes()]);
+        std::iter::once([&self.source[..], &self.options]).chain(linked)
+    }
 }
 
 /// The outcome of a job.
@@ -61,7 +72,10 @@ pub(crate) struct Driver<'a> {
 impl Driver<'_> {
     /// Runs `job` in this process. The outcome has no binary yet, as that can be costly to get.
     pub fn run(self, job: &Job) -> Result<(Program, Compiled)> {
-        let (program, mut compiled) = self.submit(&job.source, &job.options)?;
+        let (program, mut compiled) = match job.linked.is_empty() {
+            true => self.submit(&job.source, &job.options)?,
+            false => (self.link(job)?, Compiled::default()),
+        };
         if compiled.status != 0 {
             let log = String::from_utf8_lossy(&compiled.log);
             if job.wants_signatures && failed_on_empty_signature(&log) {
@@ -126,6 +140,15 @@ impl Driver<'_> {
             ..Compiled::default()
         };
         Ok((program, compiled))
+    }
+
+    fn link(self, job: &Job) -> Result<Program> {
+        let compile = |[source, options]: [&[u8]; 2]| {
+            let mut object = Program::from_source(self.context, source)?;
+            object.compile(self.device, options).map(|()| object)
+        };
+        let objects = job.units().map(compile).collect::<Result<Vec<_>>>()?;
+        Program::link(self.context, self.device, &objects)
     }
 
     /// `None` if the driver rejects the binary.

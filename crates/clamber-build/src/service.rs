@@ -1,4 +1,4 @@
-//! The protocol between `clamber run` and its layer.
+//! The protocol between a tool's pool of workers and its layer.
 //!
 //! Each connection to the socket carries one [`Request`] and its [`Reply`], framed by [`crate::wire`].
 
@@ -46,8 +46,10 @@ pub enum Event {
 }
 
 impl Settings {
-    /// The environment variable that holds them, as JSON.
-    pub const VARIABLE: &str = "CLAMBER_RUN_SETTINGS";
+    /// The environment variable that holds a tool's, as JSON. Nested tools each have a pool.
+    pub fn variable(tool: &str) -> String {
+        format!("CLAMBER_{}_POOL", tool.to_uppercase())
+    }
 
     /// Calls `open` with a path to the socket that is short enough for a socket's address.
     pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

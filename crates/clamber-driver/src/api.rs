@@ -73,6 +73,7 @@ macro_rules! entry_points {
 
 entry_points! {
     clBuildProgram: clBuildProgram_t,
+    clCompileProgram: clCompileProgram_t,
     clCreateBuffer: clCreateBuffer_t,
     clCreateCommandQueue: clCreateCommandQueue_t,
     clCreateContext: clCreateContext_t,
@@ -103,6 +104,7 @@ entry_points! {
     clGetPlatformInfo: clGetPlatformInfo_t,
     clGetProgramBuildInfo: clGetProgramBuildInfo_t,
     clGetProgramInfo: clGetProgramInfo_t,
+    clLinkProgram: clLinkProgram_t,
     clReleaseCommandQueue: clReleaseCommandQueue_t,
     clReleaseContext: clReleaseContext_t,
     clReleaseEvent: clReleaseEvent_t,

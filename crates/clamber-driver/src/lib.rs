@@ -15,6 +15,7 @@ mod program;
 mod queue;
 mod quirks;
 mod signature;
+mod system;
 
 pub use api::{before_loading, use_loader};
 pub use context::Context;
@@ -33,3 +34,4 @@ pub use quirks::{
     locks_its_compiler, name_as_written, with_source_named, with_unique_cache_name, without_noise,
 };
 pub use signature::{AddressSpace, KernelInfo, Parameter, Signature};
+pub use system::available_memory;

@@ -91,6 +91,44 @@ impl Program {
         }
     }
 
+    /// Compiles for one device, to be [linked](Self::link).
+    pub fn compile(&mut self, device: DeviceId, options: impl AsRef<[u8]>) -> Result<()> {
+        let options = c_string("clCompileProgram", options)?;
+        // SAFETY: the handles are live, and without a callback the call blocks.
+        unsafe {
+            call!(clCompileProgram(
+                self.0,
+                1,
+                &device.0,
+                options.as_ptr(),
+                0,
+                null(),
+                null_mut(),
+                None,
+                null_mut()
+            ))
+        }
+    }
+
+    /// Links compiled programs into an executable.
+    pub fn link(context: &Context, device: DeviceId, objects: &[Self]) -> Result<Self> {
+        let objects = Vec::from_iter(objects.iter().map(|it| it.0));
+        // SAFETY: the handles are live, and without a callback the call blocks.
+        unsafe {
+            create!(clLinkProgram(
+                context.0,
+                1,
+                &device.0,
+                null(),
+                objects.len() as cl_uint,
+                objects.as_ptr(),
+                None,
+                null_mut()
+            ))
+        }
+        .map(Self)
+    }
+
     /// The compiler's messages from the last build, without the final NUL.
     pub fn log(&self, device: DeviceId) -> Result<Vec<u8>> {
         // SAFETY: the handles are live, and any bits make a `u8`.

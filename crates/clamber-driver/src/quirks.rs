@@ -72,6 +72,12 @@ impl Vendor {
         self == Self::Pocl && !pocls_cache_is_off()
     }
 
+    /// Whether a build takes much more work in a worker. That must ask for the binary, for which
+    /// PoCL generates machine code once more, and each shape of work-group needs its own workers.
+    pub fn costs_more_in_workers(self) -> bool {
+        self == Self::Pocl
+    }
+
     /// Options to append for a checked kernel. Optimising one, Intel's CPU runtime can take
     /// minutes, crash, or change its results.
     pub fn checking_options(self) -> &'static str {

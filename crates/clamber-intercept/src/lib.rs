@@ -22,7 +22,6 @@ pub mod outbox;
 mod platforms;
 pub mod process;
 pub mod region;
-mod system;
 pub mod threads;
 mod tool;
 

@@ -16,3 +16,4 @@ mod interpreter;
 mod profile;
 mod run;
 mod source_name;
+mod supply;

@@ -40,6 +40,7 @@ pub(crate) struct Inputs<'a> {
 impl Slot {
     /// The slot of a job, whose source goes to the driver as it is. `None` if its inputs cannot be known.
     pub fn of_job(cache: &Cache, device: &DeviceKey, job: &Job) -> Option<Slot> {
+        job.linked.is_empty().then_some(())?;
         Self::new(
             cache,
             Inputs {
@@ -51,6 +52,15 @@ impl Slot {
                 origin: "",
             },
         )
+    }
+
+    /// The slot of a job that is known to include no file, and so depends on its texts alone.
+    pub fn of_preprocessed(cache: &Cache, device: &DeviceKey, job: &Job) -> Option<Slot> {
+        let settings = compiler_settings()?.iter().map(String::as_str);
+        let texts = ["preprocessed"].into_iter().chain(device.identity());
+        let parts = texts.chain(settings).map(str::as_bytes);
+        let key = cache_key(parts.chain(job.units().flatten()));
+        Some(Self::named(cache, key))
     }
 
     pub(crate) fn new(cache: &Cache, inputs: Inputs) -> Option<Slot> {

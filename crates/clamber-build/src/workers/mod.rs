@@ -19,9 +19,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use clamber_driver::Vendor;
+use clamber_driver::{Vendor, available_memory};
 use parking_lot::{Condvar, Mutex};
 
 use crate::{Compiled, Job};
@@ -58,7 +58,7 @@ impl Default for Limits {
     /// A worker for each core, as far as free memory allows.
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let affordable = process::available_memory().unwrap_or(u64::MAX) / MEMORY_PER_WORKER;
+        let affordable = available_memory().unwrap_or(u64::MAX) / MEMORY_PER_WORKER;
         Self {
             count: affordable.clamp(1, cores as u64) as usize,
             timeout: Duration::from_secs(120),
@@ -96,8 +96,8 @@ pub struct Workers {
 
 #[derive(Default)]
 struct State {
-    /// With the key of the jobs that each can take. The last was used most recently.
-    idle: Vec<(String, Worker)>,
+    /// With the key of the jobs that each can take, and the end of its last. The oldest is first.
+    idle: Vec<(String, Worker, Instant)>,
     busy: usize,
     /// A lower limit than the caller's, once a worker has failed to start beside others.
     reduced_limit: Option<usize>,
@@ -118,7 +118,7 @@ impl Drop for Lease<'_> {
         let mut state = self.workers.state.lock();
         state.busy -= 1;
         let worker = self.worker.take();
-        state.idle.extend(worker.map(|it| (self.key.into(), it)));
+        (state.idle).extend(worker.map(|it| (self.key.into(), it, Instant::now())));
         self.workers.freed.notify_one();
     }
 }
@@ -141,6 +141,15 @@ impl Workers {
     /// How many workers a target may have at once.
     pub fn capacity(&self, target: &Target) -> usize {
         self.limits.count.min(target.max_workers()).max(1)
+    }
+
+    /// Stops the workers that have had no job for `time`, which frees their memory on the device.
+    pub fn stop_idle(&self, time: Duration) {
+        let mut state = self.state.lock();
+        let count = (state.idle).partition_point(|(.., since)| since.elapsed() >= time);
+        let stopped = Vec::from_iter(state.idle.drain(..count));
+        drop(state);
+        drop(stopped);
     }
 
     /// Waits for a worker, and then for its answer. Any number of threads may call this.
@@ -230,7 +239,7 @@ impl Workers {
             }
             let room = self.capacity(target);
             let room = room.min(state.reduced_limit.unwrap_or(room));
-            let suitable = state.idle.iter().rposition(|(its, _)| its == key);
+            let suitable = state.idle.iter().rposition(|(its, ..)| its == key);
             if suitable.is_some() || state.busy < room {
                 let worker = suitable.map(|index| state.idle.remove(index).1);
                 state.busy += 1;
@@ -260,7 +269,7 @@ impl State {
 impl Drop for Workers {
     fn drop(&mut self) {
         // A GPU's context takes a while to close, so all are killed before any is waited for.
-        for (_, worker) in &mut self.state.get_mut().idle {
+        for (_, worker, _) in &mut self.state.get_mut().idle {
             worker.kill();
         }
     }

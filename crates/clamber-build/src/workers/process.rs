@@ -41,19 +41,6 @@ pub struct Worker {
     _scratch: Scratch,
 }
 
-/// Reads a `Name: 123 kB` line of a file in `/proc`.
-fn bytes_in(file: &str, name: &str) -> Option<u64> {
-    let text = fs::read_to_string(file).ok()?;
-    let value = text.lines().find_map(|line| line.strip_prefix(name))?;
-    Some(value.split_whitespace().next()?.parse::<u64>().ok()? << 10)
-}
-
-pub fn available_memory() -> Option<u64> {
-    let container = fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
-    let container = container.trim().parse().unwrap_or(u64::MAX);
-    Some(bytes_in("/proc/meminfo", "MemAvailable:")?.min(container))
-}
-
 fn executable() -> &'static Path {
     // This path still works after the executable has been replaced or deleted.
     let own = Path::new("/proc/self/exe");
@@ -61,7 +48,10 @@ fn executable() -> &'static Path {
 }
 
 fn resident(process: &Child) -> u64 {
-    bytes_in(&format!("/proc/{}/status", process.id()), "VmRSS:").unwrap_or(0)
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap_or_default();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let kibibytes = line.and_then(|it| it.split_whitespace().next()?.parse::<u64>().ok());
+    kibibytes.unwrap_or(0) << 10
 }
 
 impl Worker {

@@ -7,10 +7,6 @@ use crate::{Compiled, Job};
 
 pub enum Worker {}
 
-pub fn available_memory() -> Option<u64> {
-    None
-}
-
 impl Worker {
     pub fn start(_: &Target, _: &Limits, _: &AtomicBool) -> Result<Self, WorkerError> {
         Err(WorkerError::Unavailable("workers need Linux".into()))

@@ -3,6 +3,7 @@
 use clamber_report::{Check, Settings};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
+use super::builds;
 use crate::failure::{Failure, Result};
 use crate::findings;
 use crate::launcher::Program;
@@ -73,6 +74,9 @@ pub struct Arguments {
     /// Run every check on the device, even those that are proved needless for a launch
     #[arg(long)]
     no_proofs: bool,
+
+    #[command(flatten)]
+    pub builds: builds::Options,
 
     #[command(flatten)]
     pub program: Program,

@@ -1,6 +1,7 @@
 //! `clamber check`: runs a command with the layer in it, and gathers what the layer reports.
 
 mod arguments;
+mod builds;
 mod observer;
 mod running;
 
@@ -12,6 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Tool, Watch};
 use crate::{findings, terminal};
 pub use arguments::Arguments;
+use builds::Builds;
 use observer::Checking;
 
 const TOOL: Tool = Tool("check");
@@ -39,9 +41,12 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     // The pytest plugin calls the layer.
     command.env("CLAMBER_CHECK_LAYER", attachment.layer());
     let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
+    let builds = Builds::offer(&arguments.builds, &attachment, &mut command);
 
+    let child = program.start(command)?;
+    builds.serve();
     let mut checking = Checking::new(&mut collector, &reports, &settings);
-    let (ending, _) = (watch.follow(program.start(command)?, &mut checking))
+    let (ending, _) = (watch.follow(child, &mut checking))
         .map_err(|error| program.cannot("watch", error))?;
 
     if !collector.attached() {

@@ -98,8 +98,8 @@ impl Child {
         })
     }
 
-    /// Reaps every child of this process that has ended, which suits only a tool that starts no
-    /// process besides the command.
+    /// Reaps every child of this process that has ended, so the status of a worker that
+    /// crashes may be lost.
     pub fn reap_orphans(&mut self) {
         let mut status = 0;
         // SAFETY: `status` is writable.

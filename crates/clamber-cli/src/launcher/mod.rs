@@ -4,11 +4,13 @@ mod attachment;
 mod child;
 mod interrupts;
 mod loader;
+mod pool;
 mod program;
 mod substitute;
 mod watch;
 
 pub use attachment::{Attachment, Tool};
 pub use child::{Child, Ending, Event, keep_statuses};
+pub use pool::Pool;
 pub use program::Program;
 pub use watch::{Observer, Watch};

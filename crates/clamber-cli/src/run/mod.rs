@@ -1,23 +1,21 @@
 //! `clamber run`: runs a command with the layer in it, and does its builds in a pool of workers.
 
-mod server;
-
 use std::fmt::Display;
 use std::io;
 use std::num::NonZeroUsize;
-use std::os::unix::net::UnixListener;
-use std::sync::Arc;
 use std::time::Duration;
 
+use clamber_build::Limits;
 use clamber_build::service::{self, Settings};
-use clamber_build::{Limits, Workers};
 use clamber_cache::Cache;
 use clamber_channel::{self as channel, Receiver};
 use clamber_report::counted;
 
 use crate::failure::{Failure, Result};
-use crate::launcher::{self, Attachment, Child, Ending, Event, Program, Tool};
+use crate::launcher::{self, Attachment, Child, Ending, Event, Pool, Program, Tool};
 use crate::{terminal, values};
+
+const TOOL: Tool = Tool("run");
 
 const AFTER_HELP: &str = "\
 The command runs unchanged. Builds from its threads, and builds with a callback, are done in
@@ -65,32 +63,27 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let program = &arguments.program;
     let mut command = program.command();
 
-    let attachment = Attachment::new(Tool("run"), &mut command).map_err(cannot_prepare)?;
+    let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
     let settings = Settings {
         directory: attachment.directory().to_owned(),
         workers: limits.count,
         has_timeout: arguments.timeout.is_some(),
         counts_builds: arguments.stats,
     };
-    let json = serde_json::to_string(&settings).map_err(cannot_prepare)?;
-    command.env(Settings::VARIABLE, json);
-    let receiver = Receiver::start("run", Some(attachment.directory()));
+    let pool = Pool::new(TOOL, &settings, &mut command).map_err(cannot_prepare)?;
+    let receiver = Receiver::start(TOOL.0, Some(attachment.directory()));
     let mut receiver = receiver.map_err(cannot_prepare)?;
     command.envs([receiver.variable()]);
-    let listener = settings.with_socket(|path| UnixListener::bind(path));
-    let listener = listener.map_err(cannot_prepare)?;
 
     let mut child = program.start(command)?;
-    // Only now, so that its threads too leave signals to `child`.
-    let workers = Arc::new(Workers::new(limits));
-    let server = server::start(listener, workers.clone()).map_err(cannot_prepare)?;
+    let server = pool.serve(limits).map_err(cannot_prepare)?;
     let mut tally = Tally::default();
     let ending = watch(&mut child, &mut receiver, &mut tally)
         .map_err(|error| program.cannot("watch", error))?;
 
     program.note_signal(ending);
     if arguments.stats {
-        terminal::text(&tally.summary(workers.started()));
+        terminal::text(&tally.summary(server.workers.started()));
         if let Some(reason) = server.refusal() {
             terminal::note(reason);
         }

@@ -2,6 +2,7 @@
 
 mod attaching;
 mod binaries;
+mod builds;
 mod filters;
 mod groups;
 mod hearing;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use parking_lot::Mutex;
 pub use range::NdRange;
-pub use record::{Record, RecordPool};
+pub use record::{Loan, RecordPool};
 pub use zeros::Zeros;
 
 use crate::Tool;
@@ -44,7 +44,7 @@ pub struct PendingLaunch {
     /// The read of its record, if it has one.
     fetched: Result<Option<Owned>, Code>,
     /// Taken when it is completed.
-    record: Mutex<Option<Option<Record>>>,
+    record: Mutex<Option<Option<Loan>>>,
 }
 
 /// Sets an argument to some bytes, or with `None` to a size alone.
@@ -119,12 +119,12 @@ impl<T: Tool> Command<'_, T> {
         kernel: &Mutex<Owned>,
         arguments: &[Argument<T>],
         hidden: &[Hidden],
-        record: Record,
+        loan: Loan,
     ) -> Result<PendingLaunch, Code> {
         let (Work::Launch(launch), false) = (&self.work, self.call.is_answered()) else {
             return Err(Code(CL_INVALID_OPERATION));
         };
-        let (shared_kernel, queue) = (kernel.lock(), self.queue.handle);
+        let (shared_kernel, queue, record) = (kernel.lock(), self.queue.handle, &loan.record);
         let exec_info = (launch.kernel.as_ref()).map(|it| it.setup.lock().exec_info.clone());
         let own_kernel = exec_info.filter(|it| !it.is_empty());
         let own_kernel = own_kernel
@@ -192,7 +192,7 @@ impl<T: Tool> Command<'_, T> {
             }
             record.fetch(queue, &event).map(Some)
         };
-        let record = Mutex::new(Some(Some(record)));
+        let record = Mutex::new(Some(Some(loan)));
         Ok(PendingLaunch {
             event,
             fetched,
@@ -224,21 +224,21 @@ impl PendingLaunch {
     /// Returns whether it has ended. The first call to find so gives `look` the record, or why
     /// there is none, and any other waits for that. A record of zeros is given as empty. It then goes
     /// back to its pool.
-    pub fn complete(&self, pool: &RecordPool, look: impl FnOnce(Result<&[u8], Code>)) -> bool {
+    pub fn complete(&self, look: impl FnOnce(Result<&[u8], Code>)) -> bool {
         let status = driver::status(self.last_event());
         if status > CL_COMPLETE {
             return false;
         }
         let mut slot = self.record.lock();
-        if let Some(mut record) = slot.take() {
+        if let Some(mut loan) = slot.take() {
             let outcome = self
                 .fetched
                 .as_ref()
                 .map_err(|code| *code)
                 .and(driver::check(status));
-            look(outcome.map(|()| record.as_mut().map_or(&[][..], |it| it.contents(pool))));
+            look(outcome.map(|()| (loan.as_mut()).map_or(&[][..], |it| it.record.contents(&it.pool))));
             drop(slot);
-            if let Some(record) = record.filter(|_| outcome.is_ok()) {
+            if let Some(Loan { record, pool }) = loan.filter(|_| outcome.is_ok()) {
                 pool.give_back(record);
             }
         }
@@ -249,6 +249,7 @@ impl PendingLaunch {
 impl Drop for PendingLaunch {
     fn drop(&mut self) {
         // The driver may yet write to a record that was never completed.
-        std::mem::forget(self.record.get_mut().take());
+        let loan = self.record.get_mut().take().flatten();
+        std::mem::forget(loan.map(|it| it.record));
     }
 }

@@ -72,13 +72,19 @@ impl Drop for Slab {
 }
 
 /// The buffer in which a launch writes what it found, and the host's copy of that.
-pub struct Record {
+pub(super) struct Record {
     pub(super) buffer: Owned,
     size: usize,
     /// Whether the buffer is known to hold zeros.
     is_clean: bool,
     slab: Arc<Slab>,
     index: usize,
+}
+
+/// A record that a launch has, and the pool that it goes back to.
+pub struct Loan {
+    pub(super) record: Record,
+    pub(super) pool: Arc<RecordPool>,
 }
 
 impl Record {
@@ -152,7 +158,12 @@ impl RecordPool {
         (InfoQuery::Queue(self.queue()).parent()).ok_or(Code(CL_INVALID_CONTEXT))
     }
 
-    pub fn take(&self) -> Result<Record, Code> {
+    pub fn lend(self: Arc<Self>) -> Result<Loan, Code> {
+        let record = self.take()?;
+        Ok(Loan { record, pool: self })
+    }
+
+    fn take(&self) -> Result<Record, Code> {
         if let Some(record) = self.idle.lock().pop() {
             return Ok(record);
         }

@@ -12,7 +12,6 @@ use opencl_sys::*;
 
 use super::RecordPool;
 use crate::driver::{self, Class, Code, Handle, Owned, call, create, enqueue};
-use crate::system;
 
 /// A smaller buffer is left to the driver, and cleared by a fill.
 const MIN_MAPPED: u64 = 1 << 20;
@@ -80,7 +79,7 @@ impl Zeros {
     fn mapped(context: Handle, bytes: u64, spare: u64) -> Result<Self, Code> {
         let lacking = Code(CL_OUT_OF_HOST_MEMORY);
         let map = |bytes: u64| MmapMut::map_anon(bytes.try_into().ok()?).ok();
-        if system::available_memory().is_some_and(|it| it < bytes + spare) {
+        if clamber_driver::available_memory().is_some_and(|it| it < bytes + spare) {
             return Err(lacking);
         }
         let (mut pages, _) = map(bytes).zip(map(spare)).ok_or(lacking)?;

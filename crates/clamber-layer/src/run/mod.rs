@@ -20,7 +20,6 @@ mod queries;
 mod readback;
 mod request;
 mod shared;
-mod supply;
 
 use clamber_intercept::attach::Layer;
 use clamber_intercept::call::Interceptor;

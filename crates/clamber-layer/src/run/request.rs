@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use clamber_build::Job;
 use clamber_build::service::Event;
+use clamber_build::{Job, Slot};
 use clamber_driver::{DeviceKey, Vendor, compiler_settings};
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, Device, Handle, InfoQuery, Key, call};
@@ -19,8 +19,8 @@ use opencl_sys::*;
 
 use super::binary_program::BinaryProgram;
 use super::objects::Outcome;
-use super::supply::{self, Part, Turn};
-use super::{background, launcher};
+use super::{background, launcher, predictor, readback};
+use crate::supply::{self, Part, Turn};
 
 /// Options that ask for more than an executable.
 const NATIVE_OPTIONS: [&str; 2] = ["-create-library", "-save-temps"];
@@ -127,9 +127,9 @@ impl BuildRequest {
     /// `None` leaves the build to the driver. So does a source with errors: only the driver knows
     /// what each query answers after one, and the worker has shown that it does not crash.
     fn imitate(self: &Arc<Self>, program: Handle) -> Option<Ending> {
-        let job = self.job(program)?;
-        let parts = self.kinds.iter().map(|kind| Part::look_up(kind, &job));
-        let mut parts = Vec::from_iter(parts);
+        let (pool, job) = (launcher::pool()?, self.job(program)?);
+        let look_up = |kind| Part::look_up(kind, |cache| Slot::of_job(cache, kind, &job));
+        let mut parts = Vec::from_iter(self.kinds.iter().map(look_up));
         if parts.iter().all(|part| part.compiled.is_some()) {
             if let Some(ending) = self.load(program, &parts, Event::Cached) {
                 return Some(ending);
@@ -137,12 +137,12 @@ impl BuildRequest {
             // The driver has rejected them.
             parts.iter_mut().for_each(|part| part.compiled = None);
         }
-        if let Some(turn) = Turn::take(self.vendor()) {
+        if let Some(turn) = Turn::take(pool, self.vendor()) {
             return Some(background::with_driver(|| {
                 self.build_and_keep(program, &parts, turn)
             }));
         }
-        match supply::compile(&mut parts, &job) {
+        match supply::compile(pool, &mut parts, &job, predictor::guess()) {
             Ok(()) => self.load(program, &parts, Event::Compiled),
             Err(None) => None,
             Err(Some(fault)) => {
@@ -170,7 +170,7 @@ impl BuildRequest {
         let result = self.build(program);
         if result.is_ok() {
             for (&device, &part) in self.devices.iter().zip(&self.kind_of) {
-                guard(|| parts[part].keep_native(program, device));
+                guard(|| parts[part].keep(|| readback::compiled(program, device)));
             }
         }
         (Outcome::Native, result)

@@ -1,6 +1,7 @@
 //! Runs a checked kernel in place of the program's, or else the program's own and says why.
 
 mod arguments;
+mod builds;
 mod facts;
 mod images;
 mod pending;
@@ -8,12 +9,12 @@ mod rewritten;
 mod shadows;
 mod submit;
 mod variables;
-mod variant_cache;
 mod work_sizes;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use builds::probe;
 use clamber_intercept::decode::Launch;
 use clamber_intercept::driver::InfoQuery;
 use clamber_intercept::launch::NdRange;
@@ -22,7 +23,7 @@ use clamber_report::{Check, Filter, Finding, Message, Settings};
 pub use facts::{Facts, described};
 use opencl_sys::*;
 pub use pending::{collect_ended, drain, exit, without_waiting};
-pub use rewritten::{Level, Rewritten, probe};
+pub use rewritten::{Level, Rewritten};
 pub use shadows::Shadows;
 use wildmatch::WildMatch;
 

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use clamber_instrument::Plan;
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, Owned};
-use clamber_intercept::launch::{PendingLaunch, RecordPool};
-use clamber_intercept::process::PerProcess;
+use clamber_intercept::launch::PendingLaunch;
+use clamber_intercept::process::{self, PerProcess};
 use clamber_intercept::threads;
 use clamber_report::Message;
 use opencl_sys::*;
@@ -48,7 +48,6 @@ pub struct CheckedLaunch {
     pub rewritten: Arc<Rewritten>,
     pub plan: Plan,
     pub reach: Reach,
-    pub pool: Arc<RecordPool>,
     pub _written_maps: Vec<Option<Arc<Owned>>>,
     pub queue: Arc<Queue>,
 }
@@ -121,7 +120,7 @@ impl CheckedLaunch {
     /// Sends the results and lets the launch go, if it has ended. Returns whether it has.
     fn complete(self: &Arc<Self>) -> bool {
         let has_ended =
-            (self.launch).complete(&self.pool, |record| launcher::send(self.results(record)));
+            (self.launch).complete(|record| launcher::send(self.results(record)));
         if has_ended {
             (PENDING.get().launches.lock()).retain(|it| !Arc::ptr_eq(it, self));
             self.queue.shadows.trim();
@@ -182,6 +181,8 @@ pub fn track(launch: CheckedLaunch) {
     }
     let pending = PENDING.get();
     if !pending.has_watcher.swap(true, Ordering::Relaxed) {
+        // A program whose launches are all proved builds nothing, which would otherwise do this.
+        process::run_exit_first();
         // Without this thread, results still come at each wait and at exit.
         let _ = threads::spawn("clamber-check", || pending.watch());
     }

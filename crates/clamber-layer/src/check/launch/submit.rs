@@ -1,16 +1,18 @@
 //! Enqueues a checked kernel, or the program's own if all is proved, with what must go before and
 //! after it.
 
+use std::sync::Arc;
+
 use clamber_instrument::{Error, Hidden, Launch, Measurement, Plan};
 use clamber_intercept::call::guard;
 use clamber_intercept::driver::{self, Code, InfoQuery, Owned};
-use clamber_intercept::launch::{self, NdRange, PendingLaunch, Record, RecordPool};
+use clamber_intercept::launch::{self, Loan, NdRange, PendingLaunch};
 use clamber_report::{Check, Message};
 use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
 
 use super::arguments::{Binding, mismatches};
 use super::pending::{self, CheckedLaunch};
-use super::rewritten::Variant;
+use super::builds::Variant;
 use super::shadows::Lease;
 use super::{Level, Request, Rewritten, described, started, work_sizes};
 use crate::check::ordering::UnresolvedCommand;
@@ -67,20 +69,21 @@ impl Request<'_> {
         let items = work_sizes::group_items(range).unwrap_or(0);
         let is_large = items > USUAL_GROUP && self.group_is_allowed(items);
         let mut plan = make_plan(is_large)?;
-        let is_proved = is_full && plan.is_proved();
-        if !(is_proved || is_large)
-            && items > rewritten.variant(&plan, &queue.context, device)?.max_group
-            && self.group_is_allowed(items)
-        {
-            plan = make_plan(true)?;
+        let mut variant = None;
+        if !(is_full && plan.is_proved()) {
+            let mut built = self.variant(&rewritten, &plan)?;
+            if !is_large && items > built.max_group && self.group_is_allowed(items) {
+                plan = make_plan(true)?;
+                built = self.variant(&rewritten, &plan)?;
+            }
+            variant = Some(built);
         }
         pending::make_room(queue.record())?;
-        let pool = queue.context.pool(device).map_err(failed)?;
-        let (launch, unresolved) = match is_proved {
-            false => {
-                self.enqueue_checked(&rewritten, &mut plan, &binding, variables.as_deref(), &pool)?
+        let (launch, unresolved) = match variant {
+            Some(variant) => {
+                self.enqueue_checked(&rewritten, variant, &mut plan, &binding, variables.as_deref())?
             }
-            true => match self.enqueue_proved(&binding) {
+            None => match self.enqueue_proved(&binding) {
                 Some(enqueued) => enqueued,
                 None => return Ok(()),
             },
@@ -105,7 +108,6 @@ impl Request<'_> {
             rewritten: rewritten.clone(),
             plan,
             reach: binding.reach,
-            pool,
             _written_maps: binding.written_maps,
             queue: queue.record().clone(),
         });
@@ -134,26 +136,27 @@ impl Request<'_> {
     fn enqueue_checked(
         &self,
         rewritten: &Rewritten,
+        mut variant: Arc<Variant>,
         plan: &mut Plan,
         binding: &Binding,
         variables: Option<&Owned>,
-        pool: &RecordPool,
     ) -> Result<(PendingLaunch, UnresolvedCommand), String> {
         let queue = &self.command.queue;
-        let (variant, shadow) = loop {
-            let variant = rewritten.variant(plan, &queue.context, &queue.device)?;
+        let shadow = loop {
             let lease = (plan.shadow()).map(|it| queue.shadows.lease(self.command, it));
             match lease.transpose() {
-                Ok(shadow) => break (variant, shadow),
+                Ok(shadow) => break shadow,
                 Err(code) => {
                     *plan = (guard(|| rewritten.kernel.step_down(plan)).flatten())
                         .ok_or_else(|| format!("allocating its shadow failed with {code}"))?;
+                    variant = self.variant(rewritten, plan)?;
                 }
             }
         };
         shadow.iter().for_each(|it| plan.set_epoch(it.epoch));
         self.check_local_memory(&variant, plan, binding)?;
-        let record = pool.take().map_err(failed)?;
+        let pool = queue.context.pool(&queue.device).map_err(failed)?;
+        let record = pool.lend().map_err(failed)?;
         let unresolved = command::enter(self.command, binding.reach.possible());
         let launch = self.substitute(&variant, plan, binding, variables, shadow.as_ref(), record);
         let launch = launch.map_err(failed)?;
@@ -222,7 +225,7 @@ impl Request<'_> {
         binding: &Binding,
         variables: Option<&Owned>,
         shadow: Option<&Lease>,
-        record: Record,
+        record: Loan,
     ) -> Result<PendingLaunch, Code> {
         let hidden = Vec::from_iter(plan.hidden.iter().filter_map(|hidden| match hidden {
             Hidden::Value(bytes) => Some(launch::Hidden::Value(bytes)),

@@ -7,7 +7,7 @@ use clamber_intercept::driver::Owned;
 use clamber_intercept::launch::run_once;
 use clamber_intercept::objects as core;
 
-use super::{Level, Request, rewritten};
+use super::{Level, Request, builds};
 use crate::check::{Checker, sources};
 
 impl Request<'_> {
@@ -27,7 +27,8 @@ impl Request<'_> {
                 return Ok(None);
             };
             let options = device.vendor.checking_options();
-            let kernel = rewritten::build(context, device, &sources, options, Variables::KERNEL)
+            let job = builds::job(sources, options);
+            let kernel = builds::build_here(context, device, &job, Variables::KERNEL)
                 .map(|(_, kernel)| kernel);
             let kernel = kernel.map_err(|it| failed(&it))?;
             let ran = (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));

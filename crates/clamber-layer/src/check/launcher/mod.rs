@@ -4,14 +4,22 @@ pub mod trap;
 
 use std::sync::LazyLock;
 
+use clamber_build::service;
 use clamber_intercept::outbox;
 use clamber_report::{Check, Finding, Kind, Message, Role, Settings};
 
 use super::origin;
 use crate::call_site::CallSite;
+use crate::supply;
 
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| serde_json::from_str(&std::env::var(Settings::VARIABLE).ok()?).ok());
+
+/// The launcher's workers, if it has any.
+pub fn pool() -> Option<&'static service::Settings> {
+    static POOL: LazyLock<Option<service::Settings>> = LazyLock::new(|| supply::pool_of("check"));
+    POOL.as_ref()
+}
 
 /// Whether this process runs under `clamber check`.
 pub fn has_settings() -> bool {

@@ -1,4 +1,6 @@
-//! Where binaries come from: the cache, a worker, or a build in this process.
+//! Where `run` and `check` get binaries from: the cache, a worker, or a build in this process.
+
+mod pool;
 
 use std::ffi::OsString;
 use std::path::{self, PathBuf};
@@ -7,14 +9,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use clamber_build::service::Settings;
 use clamber_build::{Compiled, Job, Slot, Target, WorkerError};
 use clamber_cache::Cache;
-use clamber_driver::{DeviceKey, Vendor};
+use clamber_driver::{DeviceKey, Grid, Vendor};
 use clamber_intercept::driver::{self, Device, Handle, InfoQuery};
 use clamber_intercept::library;
 use opencl_sys::*;
-
-use super::{launcher, predictor, readback};
+pub use pool::pool_of;
 
 /// The process as it was at its first build, by when a driver has read its variables.
 struct Surroundings {
@@ -32,7 +34,9 @@ static SURROUNDINGS: LazyLock<Surroundings> = LazyLock::new(|| {
     }
 });
 
-fn key(device: Handle) -> Option<DeviceKey> {
+/// Names a device to a worker and to the cache.
+pub fn key(device: Handle) -> Option<DeviceKey> {
+    LazyLock::force(&SURROUNDINGS);
     let device = InfoQuery::Device(device);
     let platform = InfoQuery::Platform(device.parent()?);
     let text = |info: InfoQuery, name| info.text(name).trim().to_owned();
@@ -47,7 +51,6 @@ fn key(device: Handle) -> Option<DeviceKey> {
 
 /// The kinds of device, of which there is at least one, and the index of each device's kind.
 pub fn kinds(devices: &[Device]) -> Option<(Vec<DeviceKey>, Vec<usize>)> {
-    LazyLock::force(&SURROUNDINGS);
     let mut kinds = Vec::<DeviceKey>::new();
     let mut indices = Vec::new();
     for &device in devices {
@@ -71,11 +74,8 @@ pub struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    pub fn look_up(device: &'a DeviceKey, job: &Job) -> Self {
-        let slot = SURROUNDINGS
-            .cache
-            .as_ref()
-            .and_then(|it| Slot::of_job(it, device, job));
+    pub fn look_up(device: &'a DeviceKey, slot: impl FnOnce(&Cache) -> Option<Slot>) -> Self {
+        let slot = SURROUNDINGS.cache.as_ref().and_then(slot);
         Self {
             device,
             compiled: slot.as_ref().and_then(Slot::load),
@@ -89,29 +89,33 @@ impl<'a> Part<'a> {
     }
 
     /// Caches what the driver has built here.
-    pub fn keep_native(&self, program: Handle, device: Handle) -> Option<()> {
-        self.slot
-            .as_ref()?
-            .store(&readback::compiled(program, device)?);
+    pub fn keep(&self, compiled: impl FnOnce() -> Option<Compiled>) -> Option<()> {
+        self.slot.as_ref()?.store(&compiled()?);
         Some(())
     }
 }
 
 /// Has workers compile, all at once, the parts that are missing. `Err(None)` says that they cannot.
-pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<WorkerError>> {
+/// `launch` is how the kernels are likely to be launched.
+pub fn compile(
+    pool: &Settings,
+    parts: &mut [Part],
+    job: &Job,
+    launch: Option<Grid>,
+) -> Result<(), Option<WorkerError>> {
     let submit = |part: &Part| {
         let target = Target {
             device: part.device.clone(),
             loader: SURROUNDINGS.loader.clone(),
             environment: SURROUNDINGS.environment.clone(),
         };
-        launcher::submit(&target.with_expected_launches(predictor::guess()), job)
+        pool::submit(pool, &target.with_expected_launches(launch), job)
     };
     let missing = parts.iter_mut().filter(|part| part.compiled.is_none());
     let submitted = Vec::from_iter(missing.map(|part| (submit(part), part)));
     let mut result = Ok(());
     for (pending, part) in submitted {
-        match pending.and_then(launcher::Pending::wait) {
+        match pending.and_then(pool::Pending::wait) {
             Ok(Ok(compiled)) => {
                 part.slot.iter().for_each(|slot| slot.store(&compiled));
                 part.compiled = Some(compiled);
@@ -129,7 +133,7 @@ pub fn compile(parts: &mut [Part], job: &Job) -> Result<(), Option<WorkerError>>
 /// queue. A program with few builds then pays nothing, and one with many pays at most twice.
 pub struct Turn(Instant);
 
-/// InfoQuery what a worker's start costs on such a driver, in microseconds.
+/// About what a worker's start costs on such a driver, in microseconds.
 const BUDGET: u64 = 500_000;
 
 /// A few small builds that come together still get their turns.
@@ -139,14 +143,14 @@ static SPENT: AtomicU64 = AtomicU64::new(0);
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 impl Turn {
-    pub fn take(vendor: Vendor) -> Option<Self> {
-        if !vendor.starts_slowly() || launcher::insists_on_workers() {
+    pub fn take(pool: &Settings, vendor: Vendor) -> Option<Self> {
+        if !vendor.starts_slowly() || pool.has_timeout {
             return None;
         }
         let asked = Instant::now();
         while SPENT.load(Ordering::Relaxed) < BUDGET {
-            if !IS_TAKEN.swap(true, Ordering::Acquire) {
-                return Some(Self(Instant::now()));
+            if let Some(turn) = Self::if_free() {
+                return Some(turn);
             }
             if asked.elapsed() > LONGEST_WAIT {
                 SPENT.fetch_max(BUDGET, Ordering::Relaxed);
@@ -154,6 +158,11 @@ impl Turn {
             thread::sleep(Duration::from_millis(1));
         }
         None
+    }
+
+    /// A turn whatever has been spent, unless another thread has one.
+    pub fn if_free() -> Option<Self> {
+        (!IS_TAKEN.swap(true, Ordering::Acquire)).then(|| Self(Instant::now()))
     }
 }
 

@@ -1,0 +1,135 @@
+//! Where checked kernels are built, and what comes of a compiler that crashes or never ends.
+
+use std::fs;
+use std::process::Command;
+
+use clamber_report::{Kind, Report};
+
+use crate::programs::{finish, vendors_with_pocl};
+use crate::{TestDir, binary};
+
+/// With a time limit every build goes to a worker, whatever the driver.
+const IN_WORKERS: &str = "check --build-timeout 600";
+
+const BOTH: [Kind; 2] = [Kind::OutOfBounds, Kind::DataRace];
+
+/// `many_kernels.c` on PoCL, with caches of its own, and with `compiler.c` in its processes.
+struct App(TestDir);
+
+struct Run {
+    report: Report,
+    /// A letter for each checked source that was compiled, sorted: `p` in the program, `w` in a worker.
+    builds: String,
+    stderr: String,
+}
+
+impl App {
+    fn new() -> Self {
+        let dir = TestDir::new();
+        dir.compile_host("", include_str!("many_kernels.c"), "cc app.c -o app");
+        let shim = "cc compiler.c -o compiler.so -shared -fPIC";
+        dir.compile(include_str!("compiler.c"), shim);
+        Self(dir)
+    }
+
+    /// `tool` has the arguments of `clamber`, and `variables` those of `compiler.c`. Requires the
+    /// program's results.
+    #[track_caller]
+    fn run(&self, tool: &str, variables: &[&str], mode: &str, kernels: usize) -> Run {
+        let dir = &self.0;
+        dir.write("builds", "");
+        let words = tool.split(' ').map(|word| match word {
+            "clamber" => binary(),
+            _ => word.into(),
+        });
+        let outcome = finish(
+            Command::new(binary())
+                .current_dir(dir.path(""))
+                .args(words)
+                .args(["--report", "out.json", "env", "LD_PRELOAD=./compiler.so"])
+                .args(variables)
+                .args(["./app", mode, &kernels.to_string()])
+                .env("TEST_DEVICE", "Portable Computing Language")
+                .env("OCL_ICD_VENDORS", vendors_with_pocl())
+                .env("OCL_ICD_FILENAMES", "")
+                .env("POCL_CACHE_DIR", dir.path("pocl"))
+                .env("CLAMBER_CACHE_DIR", dir.path("cache")),
+        );
+        let results = String::from_iter((0..kernels).map(|it| format!("{}\n", 10 * it + 1)));
+        assert_eq!(outcome.stdout, results, "{}", outcome.stderr);
+        let mut builds = fs::read(dir.path("builds")).unwrap();
+        builds.sort_unstable();
+        Run {
+            report: serde_json::from_str(&dir.read("out.json")).unwrap(),
+            builds: String::from_utf8(builds).unwrap(),
+            stderr: outcome.stderr,
+        }
+    }
+}
+
+impl Run {
+    /// Requires just these findings in each kernel, and just these gaps.
+    #[track_caller]
+    fn found(&self, kinds: &[Kind], kernels: usize, gaps: &[&str]) -> &Self {
+        let Self { report, stderr, .. } = self;
+        assert_eq!(report.findings.len(), kinds.len() * kernels, "{stderr}");
+        for kind in kinds {
+            let found = report.findings.iter().filter(|it| it.kind == *kind);
+            assert_eq!(found.count(), kernels, "{stderr}");
+        }
+        let reasons = Vec::from_iter(report.unchecked.iter().map(|it| it.reason.as_str()));
+        assert_eq!(reasons, gaps, "{stderr}");
+        self
+    }
+}
+
+#[test]
+fn a_lone_build_on_pocl_needs_no_worker() {
+    let run = App::new().run("check --build-jobs 2", &[], "serial", 2);
+    assert_eq!(run.found(&BOTH, 2, &[]).builds, "pp");
+}
+
+#[test]
+fn kernels_that_threads_need_at_once_are_built_at_once() {
+    let run = App::new().run("check --build-jobs 2", &["TOGETHER=3"], "threads", 3);
+    assert_eq!(run.found(&BOTH, 3, &[]).builds, "pww");
+}
+
+#[test]
+fn without_workers_the_program_builds() {
+    let run = App::new().run(&format!("{IN_WORKERS} --build-jobs 0"), &[], "threads", 2);
+    assert_eq!(run.found(&BOTH, 2, &[]).builds, "pp");
+}
+
+#[test]
+fn what_a_worker_built_or_linked_is_cached() {
+    for (mode, first) in [("serial", "w"), ("linked", "ww")] {
+        let app = App::new();
+        for builds in [first, ""] {
+            let run = app.run(IN_WORKERS, &[], mode, 1);
+            assert_eq!(run.found(&BOTH, 1, &[]).builds, builds);
+        }
+    }
+}
+
+#[test]
+fn the_checker_keeps_its_workers_under_run() {
+    let run = App::new().run(&format!("run clamber {IN_WORKERS}"), &[], "serial", 1);
+    assert_eq!(run.found(&BOTH, 1, &[]).builds, "w");
+}
+
+#[test]
+fn a_compiler_that_crashes_leaves_bounds_and_a_gap() {
+    let gap = "only its bounds were checked, because the driver cannot build it with checks: \
+               the compiler crashed";
+    let run = App::new().run(IN_WORKERS, &["FAULT=crash"], "serial", 1);
+    run.found(&[Kind::OutOfBounds], 1, &[gap]);
+}
+
+#[test]
+fn a_compiler_that_never_ends_leaves_the_programs_own_kernel_and_a_gap() {
+    let gap = "the driver cannot build it with checks: the compiler was stopped at the time limit \
+               of 500ms, which `--build-timeout` raises";
+    let run = App::new().run("check --build-timeout 0.5", &["FAULT=hang-always"], "serial", 1);
+    run.found(&[], 1, &[gap]);
+}
