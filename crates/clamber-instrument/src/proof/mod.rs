@@ -5,6 +5,7 @@
 //! | Once for each kernel, cut it down to a skeleton | `lower`, `skeleton` |
 //! | Run that with the launch's sizes and scalars, for bounds and for local and private memory | `run` |
 //! | Compare the accesses to each allocation | `races` |
+//! | Where ranges do not settle bounds or a race, solve all constraints together | `scenario`, `system` |
 //! | Find the bytes that each buffer has used | `extents` |
 //! | Remember proofs, and bound their time and the variants that they need | `prover` |
 //!
@@ -17,8 +18,10 @@ mod path;
 mod prover;
 mod races;
 mod run;
+mod scenario;
 mod skeleton;
 mod symbols;
+mod system;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

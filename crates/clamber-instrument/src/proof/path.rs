@@ -24,7 +24,7 @@ pub(super) struct Path {
     /// Of the symbols whose range is narrower here.
     pub ranges: Vec<(SymbolId, Interval)>,
     /// Forms in several symbols that are not negative.
-    constraints: Vec<Rc<Affine>>,
+    pub constraints: Vec<Rc<Affine>>,
     /// The lanes that may be here.
     pub lanes: Rc<FixedBitSet>,
     /// Whether the converse holds too: all ids and counters within the ranges do come here.

@@ -4,7 +4,8 @@
 //! For two accesses to meet, the difference of their addresses must be near zero. That difference is
 //! a sum of multiples of symbols, and is solved like a number in a mixed radix: from the greatest
 //! factor down, each digit must leave a rest that the lower digits can make up. If in every solution
-//! the two sides have the same ids, they are one work-item.
+//! the two sides have the same ids, they are one work-item. Where that leaves an id open, a
+//! [`Scenario`] supposes that it differs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,6 +13,7 @@ use super::Problem;
 use super::affine::{Affine, Interval};
 use super::path::Path;
 use super::run::{GlobalUse, Run};
+use super::scenario::Scenario;
 use super::symbols::{Division, Origin, Symbols};
 use crate::ids::SymbolId;
 
@@ -33,6 +35,8 @@ struct Digit {
 /// Withdraws the claim that a region is free of races, wherever it cannot be proved.
 pub(super) fn find(problem: &Problem, run: &mut Run, budget: &mut u64) {
     let start = run.symbols.steps();
+    // Half is left for the rest of the proof.
+    let deadline = start + *budget / 2;
     let mut allocations = BTreeMap::<_, Vec<_>>::new();
     for used in &run.global_uses {
         let buffer = problem.launch.buffer(&problem.regions[used.region]);
@@ -55,7 +59,7 @@ pub(super) fn find(problem: &Problem, run: &mut Run, budget: &mut u64) {
                     run.symbols.charge_lanes(4);
                     let may_conflict = (a.writes || b.writes) && !(a.is_atomic && b.is_atomic);
                     run.symbols.steps() - start <= *budget
-                        && !(may_conflict && may_race(run, [a, b], one.0 - other.0))
+                        && !(may_conflict && may_race(run, [a, b], one.0 - other.0, deadline))
                 })
         });
         for (_, used) in uses {
@@ -66,7 +70,7 @@ pub(super) fn find(problem: &Problem, run: &mut Run, budget: &mut u64) {
 }
 
 /// `distance` is how much further into the allocation the first one's region starts.
-fn may_race(run: &Run, [a, b]: [&GlobalUse; 2], distance: i128) -> bool {
+fn may_race(run: &Run, [a, b]: [&GlobalUse; 2], distance: i128, deadline: u64) -> bool {
     let (symbols, paths) = (&run.symbols, [&*a.path, &*b.path]);
     let window = Interval::new(1 - a.bytes - distance, b.bytes - 1 - distance);
     let forms = [&a.offset, &b.offset].map(|it| in_digits(symbols, it));
@@ -98,7 +102,25 @@ fn may_race(run: &Run, [a, b]: [&GlobalUse; 2], distance: i128) -> bool {
             pending.extend(form.symbols().filter(|&other| other < it.quotient));
         }
     }
-    !(run.ids.iter().flat_map(Affine::symbols)).all(|it| is_equal(&equal, it))
+    let ids = run.ids.iter().flat_map(Affine::symbols);
+    let open = Vec::from_iter(ids.filter(|&it| !is_equal(&equal, it)));
+    if open.is_empty() {
+        return false;
+    }
+    let mut both = Scenario::new(symbols, deadline);
+    let distance = both.value(0, &a.offset).minus(&both.value(1, &b.offset));
+    both.confine(&distance, window);
+    (0..2).for_each(|item| both.follow(item, paths[item]));
+    // Each id that cannot differ is equal for the next. An access mirrors itself.
+    let signs = &[1, -1][usize::from(std::ptr::eq(a, b))..];
+    equal.iter().chain(&open).any(|&symbol| {
+        let [first, second] = [0, 1].map(|item| both.value(item, &symbol.into()));
+        let difference = first.minus(&second);
+        let is_ruled_out = |&sign| both.is_negative(difference.times(sign).shifted(-1));
+        let may_differ = !equal.contains(&symbol) && !signs.iter().all(is_ruled_out);
+        both.system.equate(difference);
+        may_differ
+    })
 }
 
 /// Writes a dividend as its quotient and remainder, where a form has it beside one of those.

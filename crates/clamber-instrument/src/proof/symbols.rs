@@ -10,6 +10,7 @@ use std::rc::Rc;
 use typed_index_collections::TiVec;
 
 use super::affine::{Affine, Interval};
+use super::path::Path;
 use crate::ids::SymbolId;
 
 /// No value of a kernel gets a form with a greater [`Symbols::magnitude`], and no form on the way
@@ -39,6 +40,7 @@ pub(super) enum Origin {
     Counter,
     Quotient(Rc<Division>),
     Remainder(Rc<Division>),
+    Choice(Rc<Choice>),
     Other,
 }
 
@@ -50,6 +52,20 @@ pub(super) struct Division {
     pub remainder: SymbolId,
     /// The equation as two forms that are not negative.
     pub constraints: [Rc<Affine>; 2],
+}
+
+/// A value that is one of two forms, by the path that a work-item has come on.
+pub(super) struct Choice {
+    pub cases: [(Rc<Path>, Affine); 2],
+    /// Its symbol counts so many strides from the start.
+    pub start: i128,
+    pub stride: i128,
+}
+
+impl Choice {
+    pub fn form(&self, symbol: SymbolId) -> Affine {
+        Affine::from(symbol).times(self.stride).shifted(self.start)
+    }
 }
 
 #[derive(Default)]

@@ -191,6 +191,44 @@ fn rows_and_columns() {
 }
 
 #[test]
+fn coordinates_in_vectors() {
+    let head = "int2 p = (int2)(X, Y), size = (int2)(n, m);";
+    let all = format!("{head} if (all(p < size)) out[p.y * n + p.x] = 0;");
+    proves(&all, PLANE, &[["all", "any", "out: bounds"]]);
+    let any = format!(
+        "{head} p -= 3; if (any(p < 0 || p >= size)) return;
+        int2 q = clamp(convert_int2(convert_long2(p) + 1), 0, size - 1);
+        out[p.y * n + p.x] = in[q.y * n + q.x];"
+    );
+    let faults = [
+        ["||", "&&", "out: bounds"],
+        ["size - 1", "size", "in: bounds"],
+    ];
+    proves(&any, PLANE, &faults);
+}
+
+#[test]
+fn several_constraints_together() {
+    let partners = "int p = X ^ 128; if (p > X) { out[p] += out[X]; out[X] = 0; }";
+    proves(partners, FULL, &[["p > X", "p != X", "out: races"]]);
+    let triangle = "if (X < Y) { int t = out[Y * n + X]; out[Y * n + X] = out[X * n + Y];
+        out[X * n + Y] = t; }";
+    proves(triangle, SQUARE, &[["X < Y", "X < Y + 2", "out: races"]]);
+    let chroma = "if (X < n && Y < m && X % 2 == 0 && Y % 2 == 0) {
+        out[Y / 2 * n + X] = 1; out[Y / 2 * n + X + 1] = 2; }";
+    proves(chroma, PLANE, &[["&& Y % 2 == 0", "", "out: races"]]);
+    let diagonal = "int g = get_group_id(0), column = (g + get_group_id(1)) % 8;
+        out[(16 * g + get_local_id(1)) * n + 16 * column + L] = 0;";
+    proves(diagonal, SQUARE, &[["% 8", "% 7", "out: races"]]);
+    let rotation = "if (X < n) out[wrapped(X + 7, n)] = 0;";
+    proves(rotation, LINE, &[["7, n", "7, n - 1", "out: races"]]);
+    let blocks = "int each = n / 16, start = get_group_id(0) * each;
+        int stop = get_group_id(0) == 15 ? n : start + each;
+        for (int i = start + L; i < stop; i += 64) out[i] = 0;";
+    proves(blocks, FEW, &[["== 15", "== 0", "out: races"]]);
+}
+
+#[test]
 fn loops_over_elements() {
     let stride = "for (int i = X; i < n; i += get_global_size(0)) out[i] += in[i];";
     proves(

@@ -2,10 +2,11 @@
 //! and then nothing is proved of its regions.
 
 use super::Lowering;
+use super::vectors::shape;
 use crate::analysis::{Atomic, Builtin};
 use crate::model::FenceFlag;
 use crate::proof::skeleton::{Access, Instruction, Integer, Operand, Operation, Operator, Query};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, Qualified};
 
 /// The builtins that do not evaluate their arguments.
 const UNEVALUATED: [&str; 5] = [
@@ -43,11 +44,22 @@ impl<'a> Lowering<'a> {
             self.emit(Instruction::DivergentCall);
         }
         if let Some(callee) = analysis.calls.callee(instance, call) {
-            return self.inline(callee, arguments);
+            let vectors = call.arguments().iter().map(|it| self.take_components(it));
+            let arguments = arguments.into_iter().zip(vectors).collect();
+            let (value, components) =
+                self.inline(callee, arguments, shape(&call.ty).map_or(0, |it| it.1))?;
+            self.give_components(call, components);
+            return Some(value);
         }
         match builtin {
             Builtin::Plain | Builtin::WorkItemId | Builtin::GridSize => {
-                return self.function(call, &arguments);
+                let Kind::Builtin(name) = &call.kind else {
+                    return Some(Operand::Unknown);
+                };
+                let components = self.map_components(name, call, &arguments);
+                self.give_components(call, components);
+                let first = call.arguments().first().map(|it| &*it.ty);
+                return self.function(name, &call.ty, first, &arguments);
             }
             Builtin::Fence | Builtin::SubGroupId => {}
             Builtin::Barrier => {
@@ -106,14 +118,18 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The value of a builtin that has no effect.
-    fn function(&mut self, call: &Node, arguments: &[Operand]) -> Option<Operand> {
-        let (Kind::Builtin(name), Some(integer)) = (&call.kind, Integer::of(&call.ty)) else {
+    /// The value of a builtin that has no effect, given the types of its result and its first argument.
+    pub fn function(
+        &mut self,
+        name: &str,
+        ty: &Qualified,
+        first: Option<&Qualified>,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
+        let Some(integer) = Integer::of(ty) else {
             return Some(Operand::Unknown);
         };
-        let ty = &call.ty;
-        let first = call.arguments().first().map(|it| &it.ty);
-        Some(match (name.as_str(), arguments, query(name)) {
+        Some(match (name, arguments, query(name)) {
             (_, &[dimension], Some(query)) => self.compute(Operation::Query(query, dimension)),
             ("get_global_linear_id", ..) => self.linear_id(Query::GlobalId, Query::GlobalSize),
             ("get_local_linear_id", ..) => self.linear_id(Query::LocalId, Query::LocalSize),

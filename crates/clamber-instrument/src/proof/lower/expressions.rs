@@ -1,8 +1,10 @@
-//! Expressions and conditions. Each is lowered for its effects, even if its value is not followed.
+//! Expressions. Each is lowered for its effects, even if its value is not followed.
 
+use super::conditions::is_condition;
+use super::places::Lvalue;
+use super::vectors::{Components, shape};
 use super::{Lowering, MAX_NODES, is_followed};
-use crate::ids::{MarkId, VariableId};
-use crate::proof::skeleton::{Instruction, Integer, Operand, Operation, Operator, Test};
+use crate::proof::skeleton::{Instruction, Integer, Operand, Operation, Operator};
 use crate::syntax::{Form, Kind, Node, Qualified};
 
 fn operator(symbol: &str) -> Option<Operator> {
@@ -19,31 +21,6 @@ fn operator(symbol: &str) -> Option<Operator> {
         "^" => Operator::Xor,
         _ => return None,
     })
-}
-
-/// A comparison as a [`Test`]: whether that is of order, whether its sides are exchanged, and the
-/// result that it has if the comparison holds.
-fn comparison(symbol: &str) -> Option<(bool, bool, bool)> {
-    Some(match symbol {
-        "<" => (true, false, true),
-        ">" => (true, true, true),
-        "<=" => (true, true, false),
-        ">=" => (true, false, false),
-        "==" => (false, false, true),
-        "!=" => (false, false, false),
-        _ => return None,
-    })
-}
-
-/// Whether a node is a scalar condition, whose value is 0 or 1.
-fn is_condition(node: &Node) -> bool {
-    node.ty.is_scalar()
-        && match &node.kind {
-            Kind::Unary(symbol) => symbol == "!",
-            Kind::Binary(it) => it == "&&" || it == "||" || comparison(it).is_some(),
-            Kind::Cast => node.ty.name == "bool",
-            _ => false,
-        }
 }
 
 impl<'a> Lowering<'a> {
@@ -63,9 +40,10 @@ impl<'a> Lowering<'a> {
             }
             Kind::Load => {
                 let place = self.place(node.operand())?;
-                let literal = self.components.remove(&node.operand().id);
-                let components = literal.or_else(|| self.read_components(&place));
-                self.components.extend(components.map(|it| (node.id, it)));
+                let components = (self.take_components(node.operand()))
+                    .or_else(|| self.read_components(&place))
+                    .or_else(|| self.compute_components(&node.ty, |ty, _| Operation::Any(ty)));
+                self.give_components(node, components);
                 self.read(&place)
             }
             Kind::Address | Kind::Decay => self.address(node.operand())?,
@@ -77,7 +55,8 @@ impl<'a> Lowering<'a> {
             Kind::Assign => {
                 let (value, place) = (self.value(node.right())?, self.place(node.left())?);
                 self.access(&place);
-                self.assign(&place, value, Some(node.right()));
+                let vector = self.take_components(node.right());
+                self.assign(&place, value, vector);
                 value
             }
             Kind::Update(_) | Kind::Step(_) => self.update(node)?,
@@ -231,94 +210,25 @@ impl<'a> Lowering<'a> {
             let result = self.arithmetic(operator, common, left, right.0);
             self.convert(result, common, &target.ty)
         };
-        self.assign(&place, new, None);
+        let vector = self.updated_components(node, &place, operator, right.0);
+        self.assign(&place, new, vector);
         let is_postfix = matches!(node.kind, Kind::Step(_)) && node.span.start == target.span.start;
         Some(if is_postfix { old } else { new })
     }
 
-    /// The value of a condition.
-    fn truth(&mut self, node: &'a Node) -> Option<Operand> {
-        let slot = self.new_slot();
-        self.scoped(|it| {
-            let end = it.new_mark();
-            it.emit(Instruction::Store(slot, Operand::Constant(0)));
-            it.branch(node, false, end)?;
-            it.emit(Instruction::Store(slot, Operand::Constant(1)));
-            it.emit(Instruction::Label(end));
-            Some(())
-        })?;
-        Some(self.compute(Operation::Load(slot)))
-    }
-
-    /// Remembers the condition that a variable holds, if nothing in it can change. A test of the
-    /// variable then says as much about the ids as the condition would.
-    pub fn note_guard(&mut self, id: VariableId, initializer: &'a Node) {
-        let is_fixed = |id: &VariableId| {
-            self.frame
-                .homes
-                .get(id)
-                .is_some_and(|it| it.slot.is_none() && it.value != Operand::Unknown)
-        };
-        let may_change = &mut |it: &Node| match &it.kind {
-            Kind::Variable(variable) => !is_fixed(variable),
-            Kind::Builtin(name) => super::builtins::query(name).is_none(),
-            Kind::Constant(_) | Kind::Load | Kind::Cast | Kind::Paren => false,
-            kind => !matches!(kind, Kind::Unary(_) | Kind::Binary(_)),
-        };
-        let is_own = &mut |it: &Node| it.kind == Kind::Variable(id);
-        if is_fixed(&id)
-            && is_condition(initializer.bare())
-            && !initializer.any(may_change)
-            && !initializer.any(is_own)
-        {
-            self.frame.guards.insert(id, initializer.bare());
-        }
-    }
-
-    /// Jumps if a condition's truth is `when`.
-    pub fn branch(&mut self, node: &'a Node, when: bool, to: MarkId) -> Option<()> {
-        let guard = node.variable().and_then(|it| self.frame.guards.get(&it));
-        let node = guard.copied().unwrap_or(node.without_parens());
-        let (is_less, holds, sides) = match &node.kind {
-            Kind::Cast if is_condition(node) || is_condition(node.operand().without_parens()) => {
-                return self.branch(node.operand(), when, to);
-            }
-            Kind::Unary(_) if is_condition(node) => return self.branch(node.operand(), !when, to),
-            Kind::Binary(symbol) if is_condition(node) => match comparison(symbol) {
-                Some((is_less, is_exchanged, holds)) => {
-                    let mut sides = [self.value(node.left())?, self.value(node.right())?];
-                    sides.rotate_left(is_exchanged.into());
-                    (is_less, holds, (&node.left().ty, sides))
-                }
-                None => {
-                    let (decisive, end) = (symbol == "||", self.new_mark());
-                    let first = if when == decisive { to } else { end };
-                    self.branch(node.left(), decisive, first)?;
-                    self.branch(node.right(), when, to)?;
-                    self.emit(Instruction::Label(end));
-                    return Some(());
-                }
-            },
-            _ => {
-                let sides = [self.value(node)?, Operand::Constant(0)];
-                (false, false, (&node.ty, sides))
-            }
-        };
-        let (ty, sides) = sides;
-        let [left, right] = sides.map(|it| {
-            if is_followed(ty) {
-                it
-            } else {
-                Operand::Unknown
-            }
-        });
-        let test = Test {
-            is_less,
-            ty: Integer::of(ty).unwrap_or(Integer::LONG),
-            left,
-            right,
-        };
-        self.emit(Instruction::Branch(test, holds == when, to));
-        Some(())
+    /// What `a += b` and its like store, if `a` is a vector. `right` is the value of `b`.
+    fn updated_components(
+        &mut self,
+        node: &Node,
+        place: &Lvalue,
+        operator: Operator,
+        right: Operand,
+    ) -> Components {
+        let ty = shape(&node.ty)
+            .filter(|_| matches!(node.kind, Kind::Update(_)))?
+            .0;
+        let right = self.operand_components(node.right(), right, ty)?;
+        let old = self.read_components(place)?;
+        self.operate(operator, ty, [&old, &right])
     }
 }

@@ -1,6 +1,7 @@
 //! From a kernel's syntax tree to its [`Skeleton`]. This file has the functions and the statements.
 
 mod builtins;
+mod conditions;
 mod expressions;
 mod places;
 mod prune;
@@ -18,6 +19,7 @@ use crate::ids::{UnitId, VariableId};
 use crate::model::{Region, Storage};
 use crate::source::Unit;
 use crate::syntax::{Kind, Node, Qualified, Record};
+use vectors::Components;
 
 /// A kernel has no skeleton if it is larger than this with its calls expanded, or if its loops are
 /// nested more deeply.
@@ -43,6 +45,7 @@ struct Frame<'a> {
     /// The variables that hold a condition which can be tested again in their place.
     guards: HashMap<VariableId, &'a Node>,
     result: SlotId,
+    result_components: Vec<SlotId>,
     end: MarkId,
     /// The labels that are still ahead.
     labels: HashMap<LabelId, MarkId>,
@@ -95,7 +98,7 @@ pub(crate) fn lower(
         loop_depth: 0,
     };
     let arguments = lowering.kernel_arguments();
-    lowering.inline(InstanceId::KERNEL, arguments)?;
+    lowering.inline(InstanceId::KERNEL, arguments, 0)?;
 
     let Lowering {
         mut skeleton,
@@ -164,33 +167,46 @@ impl<'a> Lowering<'a> {
         Some(())
     }
 
-    fn kernel_arguments(&mut self) -> Vec<Operand> {
+    fn kernel_arguments(&mut self) -> Vec<(Operand, Components)> {
         let analysis = self.analysis;
         let parameters = analysis.function(InstanceId::KERNEL).parameters.iter();
         let argument = |(index, &parameter): (usize, &VariableId)| {
             let ty = &analysis.tree.variables[parameter].ty;
             let region = analysis.regions.position(|it| it.argument == Some(index));
-            match (Integer::of(ty), ty.pointee().and(region)) {
-                (Some(ty), _) => self.compute(Operation::Argument(index, Operand::Constant(0), ty)),
+            let part = |ty: Integer, number: usize| {
+                let start = number as i128 * i128::from(ty.bits / 8);
+                Operation::Argument(index, Operand::Constant(start), ty)
+            };
+            let value = match (Integer::of(ty), ty.pointee().and(region)) {
+                (Some(ty), _) => self.compute(part(ty, 0)),
                 (_, Some(region)) => self.compute(Operation::Address(region)),
                 _ => Operand::Unknown,
-            }
+            };
+            (value, self.compute_components(ty, part))
         };
         parameters.enumerate().map(argument).collect()
     }
 
-    /// Lowers a function in place, and gives its result.
-    fn inline(&mut self, instance: InstanceId, arguments: Vec<Operand>) -> Option<Operand> {
+    /// Lowers a function in place, and gives its result, which has so many `components`.
+    fn inline(
+        &mut self,
+        instance: InstanceId,
+        arguments: Vec<(Operand, Components)>,
+        components: usize,
+    ) -> Option<(Operand, Components)> {
         let (function, body) = (
             self.analysis.function(instance),
             self.analysis.body(instance),
         );
         let result = self.new_slot();
         self.emit(Instruction::Store(result, Operand::Unknown));
+        let components = Vec::from_iter((0..components).map(|_| self.new_slot()));
+        self.store_components(&components, None);
         self.scoped(|it| {
             let mut frame = Frame {
                 instance,
                 result,
+                result_components: components.clone(),
                 end: it.new_mark(),
                 ..Frame::default()
             };
@@ -200,8 +216,9 @@ impl<'a> Lowering<'a> {
                 }
             }
             let caller = std::mem::replace(&mut it.frame, frame);
-            for (&parameter, value) in function.parameters.iter().zip(arguments) {
+            for (&parameter, (value, vector)) in function.parameters.iter().zip(arguments) {
                 it.bind(parameter, Some(value));
+                it.bind_vector(parameter, vector);
             }
             for mut statement in body.statements() {
                 if let Kind::Label(label) = statement.kind {
@@ -215,7 +232,12 @@ impl<'a> Lowering<'a> {
             it.emit(Instruction::Label(end));
             Some(())
         })?;
-        Some(self.compute(Operation::Load(result)))
+        let mut load = |slot| self.compute(Operation::Load(slot));
+        let value = load(result);
+        Some((
+            value,
+            (!components.is_empty()).then(|| components.into_iter().map(load).collect()),
+        ))
     }
 
     /// Brings a variable into scope.
@@ -259,9 +281,10 @@ impl<'a> Lowering<'a> {
             Kind::Break => *self.frame.breaks.last()?,
             Kind::Continue => *self.frame.continues.last()?,
             Kind::Return => {
-                if let Some(value) = node.value() {
-                    let value = self.value(value)?;
+                if let Some(result) = node.value() {
+                    let (value, vector) = (self.value(result)?, self.take_components(result));
                     self.emit(Instruction::Store(self.frame.result, value));
+                    self.store_components(&self.frame.result_components.clone(), vector);
                 }
                 self.frame.end
             }
@@ -282,7 +305,8 @@ impl<'a> Lowering<'a> {
         let value = self.value(initializer)?;
         self.bind(id, Some(value));
         self.note_guard(id, initializer);
-        self.bind_vector(id, Some(initializer));
+        let vector = self.take_components(initializer);
+        self.bind_vector(id, vector);
         Some(())
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::vectors::Components;
 use super::{Home, Lowering};
 use crate::Space;
 use crate::analysis::Place;
@@ -141,10 +142,10 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Gives a variable a value, which comes from `node` if it is a vector. What is stored in
+    /// Gives a variable a value, or components if it is a vector. What is stored in
     /// memory is not followed.
-    pub fn assign(&mut self, lvalue: &Lvalue, value: Operand, node: Option<&Node>) {
-        self.assign_components(lvalue, value, node);
+    pub fn assign(&mut self, lvalue: &Lvalue, value: Operand, vector: Components) {
+        self.assign_components(lvalue, value, vector);
         if let Some(Home { slot, flag, .. }) = self.home(lvalue) {
             flag.inspect(|&it| self.emit(Instruction::SetFlag(it, true)));
             slot.inspect(|&it| self.emit(Instruction::Store(it, value)));

@@ -10,6 +10,7 @@ use crate::ids::{RegionId, SymbolId};
 use crate::proof::Proved;
 use crate::proof::affine::{Affine, Interval};
 use crate::proof::path::Path;
+use crate::proof::scenario::Scenario;
 use crate::proof::skeleton::Access;
 use crate::proof::symbols::Origin;
 
@@ -72,16 +73,22 @@ impl Machine<'_> {
         let (offset, bytes) = (pointer.shifted(access.start.into()), access.bytes.into());
         let room = Interval::new(0, i128::from(self.problem.launch.bytes(region)) - bytes);
         let rough = path.rough_bounds(symbols, &offset);
-        let bounds = match is_global || !room.contains(rough) {
+        let mut bounds = match is_global || !room.contains(rough) {
             true => path.bounds(symbols, &offset),
             false => rough,
         };
         if bounds.is_empty() {
             return;
         }
+        let is_at_stake = self.run.proof.regions[id].is_in_bounds && !self.strategy.is_global_only;
+        let is_confined = |form: &Affine, range| is_at_stake && self.is_confined(path, form, range);
+        if !room.contains(bounds) && !bounds.meet(room).is_empty() && is_confined(&offset, room) {
+            bounds = bounds.meet(room);
+        }
         let is_index = |&(index, length): &(_, u64)| match self.value(index) {
             Value::Number(it) => {
-                path.is_within(symbols, &it, Interval::new(0, i128::from(length) - 1))
+                let range = Interval::new(0, i128::from(length) - 1);
+                path.is_within(symbols, &it, range) || is_confined(&it, range)
             }
             _ => false,
         };
@@ -139,6 +146,15 @@ impl Machine<'_> {
             Space::Local => self.use_local(id, access, offset, bounds, sets, state),
             _ => self.use_private(id, access, bounds, sets, state),
         }
+    }
+
+    /// Whether a form is within a range, by all that is known on a path.
+    fn is_confined(&self, path: &Path, form: &Affine, range: Interval) -> bool {
+        let mut scenario = Scenario::new(&self.run.symbols, self.budget / 2);
+        let form = scenario.value(0, form);
+        scenario.follow(0, path);
+        scenario.is_negative(form.clone().shifted(-range.high - 1))
+            && scenario.is_negative(form.times(-1).shifted(range.low - 1))
     }
 
     /// The cells of the granules that lie at least partly within some bytes of a region.

@@ -152,7 +152,6 @@ impl Machine<'_> {
                 })
             }
             Operator::And => {
-                // A run of ones keeps the difference between two remainders.
                 let mask = Integer::signed(ty.bits).wrap(constant);
                 // A compiler may drop a mask that clears only the sign of an overflow.
                 if ty.is_signed && mask >> (ty.bits - 2) != 0 {
@@ -161,16 +160,22 @@ impl Machine<'_> {
                 let Some(form) = value.form() else {
                     return (mask >= 0).then(|| self.run.symbols.opaque(Interval::new(0, mask)));
                 };
-                let lowest = mask & -mask;
-                let end = Some(mask + lowest).filter(|it| mask != 0 && it & (it - 1) == 0)?;
-                let kept = match end {
-                    0 => form.clone(),
-                    _ => self.divide(path, form, end).1,
-                };
-                Some(kept.minus(&self.divide(path, form, lowest).1))
+                self.masked(path, form, mask)
             }
             _ => None,
         }
+    }
+
+    /// `form & mask`, if the mask is one run of ones. That keeps a remainder of a quotient.
+    fn masked(&mut self, path: &mut Rc<Path>, form: &Affine, mask: i128) -> Option<Affine> {
+        let lowest = mask & -mask;
+        let end = Some(mask + lowest).filter(|it| mask != 0 && it & (it - 1) == 0)?;
+        let high = self.divide(path, form, lowest).0;
+        let field = match end {
+            0 => high,
+            _ => self.divide(path, &high, end / lowest).1,
+        };
+        self.scaled(&field, lowest)
     }
 
     fn in_general(
@@ -205,6 +210,16 @@ impl Machine<'_> {
             let value = |lane: usize| apply(operator, ty, a[lane].into(), b[lane].into());
             return symbols.tabulate(path.lanes.ones(), value);
         }
+        // The bits that both have count twice in a sum, once in `|` and not at all in `^`.
+        if let Operator::Or | Operator::Xor = operator
+            && let Some((form, mask)) =
+                (b.as_constant().map(|it| (&a, it))).or(a.as_constant().map(|it| (&b, it)))
+            && let Some(common) = self.masked(path, form, mask)
+        {
+            let excess = if operator == Operator::Or { 1 } else { 2 };
+            return Some(form.combine(1, &common, -excess).shifted(mask));
+        }
+        let symbols = &mut self.run.symbols;
         let [x, y] = [&a, &b].map(|it| path.bounds(symbols, it).meet(ty.range()));
         (!x.is_empty() && !y.is_empty()).then_some(())?;
         let corners = || {

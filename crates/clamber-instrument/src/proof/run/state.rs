@@ -11,7 +11,7 @@ use super::local::Interlude;
 use crate::ids::{RegionId, SlotId};
 use crate::proof::affine::{Affine, Interval};
 use crate::proof::path::Path;
-use crate::proof::symbols::{MAX_MAGNITUDE, Symbols};
+use crate::proof::symbols::{Choice, MAX_MAGNITUDE, Origin, Symbols};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) enum Value {
@@ -88,12 +88,11 @@ impl State {
 
     pub fn join(mut self, symbols: &mut Symbols, other: Self) -> Self {
         let paths = [self.path.clone(), other.path.clone()];
-        let paths = [&*paths[0], &*paths[1]];
         if !Rc::ptr_eq(&self.slots, &other.slots) {
             symbols.charge(self.slots.len() / 4);
             let slots = Rc::make_mut(&mut self.slots).iter_mut();
             for (own, theirs) in slots.zip(&*other.slots).filter(|it| it.0 != it.1) {
-                let either = own.alike(theirs).and_then(|it| either(symbols, it, paths));
+                let either = own.alike(theirs).and_then(|it| either(symbols, it, &paths));
                 *own = either.map_or(Value::Unknown, |it| own.with(it));
             }
         }
@@ -110,15 +109,22 @@ impl State {
                     .collect(),
             );
         }
-        self.interlude.join(symbols, other.interlude, paths);
-        self.path = Rc::new(paths[0].join(symbols, paths[1]));
+        (self.interlude).join(symbols, other.interlude, [&paths[0], &paths[1]]);
+        self.path = Rc::new(paths[0].join(symbols, &paths[1]));
         self
     }
 }
 
 /// A form for a value that is one of two, each on a path of its own.
-fn either(symbols: &mut Symbols, forms: [&Affine; 2], paths: [&Path; 2]) -> Option<Affine> {
-    let [first, second] = paths.map(|it| &*it.lanes);
+fn either(symbols: &mut Symbols, forms: [&Affine; 2], paths: &[Rc<Path>; 2]) -> Option<Affine> {
+    // A special case, as for the last group, often agrees with the general rule.
+    for side in [0, 1] {
+        let difference = paths[side].simplified(symbols, forms[0].minus(forms[1]));
+        if difference.as_constant() == Some(0) {
+            return Some(forms[1 - side].clone());
+        }
+    }
+    let [first, second] = paths.each_ref().map(|it| &*it.lanes);
     if symbols.lanes > 0 && first.is_disjoint(second) {
         let [a, b] = forms.map(|it| it.partition(|symbol, _| symbols.has_table(symbol)));
         if a.1 == b.1
@@ -142,7 +148,15 @@ fn either(symbols: &mut Symbols, forms: [&Affine; 2], paths: [&Path; 2]) -> Opti
     let stride = (forms[0].stride().gcd(&forms[1].stride())).gcd(&(forms[1].constant - start));
     let [a, b] = [0, 1].map(|side| paths[side].bounds(symbols, forms[side]));
     let range = a.hull(b).plus(Interval::point(-start));
-    let steps = range.over(stride);
-    let form = (!steps.is_empty()).then(|| symbols.opaque(steps).times(stride).shifted(start))?;
+    let steps = Some(range.over(stride)).filter(|it| !it.is_empty())?;
+    let choice = Origin::Choice(Rc::new(Choice {
+        cases: [0, 1].map(|side| (paths[side].clone(), forms[side].clone())),
+        start,
+        stride,
+    }));
+    let form = symbols
+        .add(steps, choice, None)
+        .times(stride)
+        .shifted(start);
     (symbols.magnitude(&form) <= MAX_MAGNITUDE).then_some(form)
 }

@@ -12,6 +12,8 @@ static IDIOMS: LazyLock<Vec<Function>> = LazyLock::new(|| {
     language::functions(concat!(
         include_str!("idioms/helpers.cl"),
         include_str!("idioms/indices.cl"),
+        include_str!("idioms/pairs.cl"),
+        include_str!("idioms/vectors.cl"),
         include_str!("idioms/loops.cl"),
         include_str!("idioms/groups.cl"),
         include_str!("idioms/private.cl"),
@@ -20,7 +22,7 @@ static IDIOMS: LazyLock<Vec<Function>> = LazyLock::new(|| {
 });
 
 /// Operators, functions and members that can stand in for each other.
-const FAMILIES: [&str; 14] = [
+const FAMILIES: [&str; 15] = [
     "< <= > >= == !=",
     "< <=",
     "> >=",
@@ -28,6 +30,7 @@ const FAMILIES: [&str; 14] = [
     "+ - * / % & | ^ << >>",
     "&& ||",
     "++ --",
+    "all any",
     "min max add_sat sub_sat hadd mul24",
     "get_global_id get_local_id get_group_id",
     "get_global_size get_local_size get_num_groups get_global_offset",

@@ -288,6 +288,12 @@ impl Machine<'_> {
                 });
                 pack(lane, results.collect::<Option<Vec<_>>>()?)
             }
+            Step::CountNegative(lane, lanes) => {
+                let vector = item.pop();
+                (1..=lanes)
+                    .map(|it| vector >> (8 * lane.bytes() * it - 1) & 1)
+                    .sum()
+            }
             Step::Binary(operator, [left, right, ty]) => {
                 let (right, left) = (
                     right.convert(item.pop(), ty)?,

@@ -69,6 +69,8 @@ pub enum Step {
     Pack(Type, usize),
     /// An operator on two vectors of so many integers.
     ByLane(Word, Type, usize),
+    /// Takes such a vector, and leaves how many of its integers are negative.
+    CountNegative(Type, usize),
     /// An operator or a function of two numbers, which are converted to a third type first.
     Binary(Word, [Type; 3]),
     /// Takes two pointers, and leaves how many elements of so many bytes the first is ahead.

@@ -285,7 +285,15 @@ impl Compiler<'_> {
                 self.emit([Step::Pack(*lane, lanes)]);
             }
             self.emit([Step::ByLane(operator, *lane, lanes)]);
-            return (!compares && (right == left || right == *lane)).then_some(left);
+            require(right == left || right == *lane)?;
+            if !compares {
+                return Some(left);
+            }
+            // A comparison that holds gives -1.
+            let (bytes, is_signed) = (lane.bytes(), true);
+            let lane = Type::Integer { bytes, is_signed };
+            self.emit([Step::Push(-1), Step::ByLane("*", lane, lanes)]);
+            return Some(Type::Vector(lane.kept(), lanes));
         }
         let takes_floats = compares || ["+", "-", "*", "/"].contains(&operator);
         let suits = |ty: Type| ty.is_integer() || (takes_floats && ty == Type::Float);
@@ -331,6 +339,15 @@ impl Compiler<'_> {
                 self.value_as(flags, UINT)?;
                 self.emit([Step::Barrier]);
                 Some(Type::Void)
+            }
+            ("all" | "any", [mask]) => {
+                let Type::Vector(&lane, lanes) = self.value(mask)? else {
+                    return None;
+                };
+                let least = if name == "all" { lanes as i128 } else { 1 };
+                let compare = Step::Binary(">=", [INT; 3]);
+                self.emit([Step::CountNegative(lane, lanes), Step::Push(least), compare]);
+                lane.is_signed().then_some(INT)
             }
             (_, [dimension]) if name.starts_with("get_") => {
                 self.value_as(dimension, UINT)?;
@@ -394,7 +411,11 @@ impl Compiler<'_> {
     /// These are overloaded, so all their arguments must be of one type.
     fn integer_function(&mut self, name: Word, arguments: &[Node]) -> Option<Type> {
         let ty = self.value(&arguments[0])?;
-        let Type::Integer { bytes, .. } = ty else {
+        let (lane, lanes) = match ty {
+            Type::Vector(&lane, lanes) if name != "abs" => (lane, lanes),
+            _ => (ty, 1),
+        };
+        let Type::Integer { bytes, .. } = lane else {
             return None;
         };
         if name == "abs" {
@@ -418,7 +439,10 @@ impl Compiler<'_> {
         };
         for (&operator, argument) in operators.iter().zip(&arguments[1..]) {
             require(self.value(argument)? == ty)?;
-            self.emit([Step::Binary(operator, [ty; 3])]);
+            self.emit([match lanes {
+                1 => Step::Binary(operator, [ty; 3]),
+                _ => Step::ByLane(operator, lane, lanes),
+            }]);
         }
         Some(ty)
     }
