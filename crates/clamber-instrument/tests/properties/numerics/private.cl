@@ -8,7 +8,7 @@ float second(float x, float y) { return y; }
 void halve(float *x) { *x /= 2; }
 float twice(float x) { float *p = &x; return *p * 2; }
 void put(global float *to, float x) { *to = x; }
-constant float LOWEST = -HUGE_VALF;
+constant float LOWEST = -__builtin_huge_valf();
 float lowest(void) { return LOWEST; }
 Body heavier(Body body, float by) { body.mass /= by; return body; }
 
