@@ -237,8 +237,7 @@ impl Path {
             return decided(never_above);
         }
         let table = symbols.table(&form);
-        let is_free = matches!(form.terms[..], [(it, _)]
-            if matches!(symbols.all[it].origin, Origin::Id | Origin::Counter));
+        let is_free = form.symbols().all(|it| symbols.is_free(it));
         let side = |holds: bool| {
             let (up, down) = (form.clone(), form.times(-1));
             let constraints = match (holds, for_zero) {
@@ -249,7 +248,6 @@ impl Path {
                 (false, _) => vec![down.shifted(-1)],
             };
             let mut path = self.parted(table.is_none());
-            path.is_sure = self.is_sure && is_free && !constraints.is_empty();
             if let Some(table) = &table {
                 let passes = |lane: usize| table[lane] == 0 || (table[lane] > 0 && !for_zero);
                 let lanes = Rc::make_mut(&mut path.lanes);
@@ -257,7 +255,10 @@ impl Path {
                 others.for_each(|lane| lanes.remove(lane));
                 (!lanes.is_clear()).then_some(())?;
             }
-            (constraints.into_iter()).try_for_each(|it| path.assume(symbols, it))?;
+            (constraints.iter()).try_for_each(|it| path.assume(symbols, it.clone()))?;
+            let is_in_ranges = |it| path.rough_bounds(symbols, it).low >= 0;
+            let is_box = !constraints.is_empty() && constraints.iter().all(is_in_ranges);
+            path.is_sure = self.is_sure && is_free && is_box;
             Some(Rc::new(path))
         };
         symbols.charge_lanes(4 * table.as_ref().map_or(0, Vec::len));

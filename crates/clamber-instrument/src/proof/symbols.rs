@@ -138,6 +138,11 @@ impl Symbols {
         terms.fold(form.constant.saturating_abs(), i128::saturating_add)
     }
 
+    /// Whether it is an id or a running loop's counter, which take every value in their ranges.
+    pub fn is_free(&self, symbol: SymbolId) -> bool {
+        matches!(self.all[symbol].origin, Origin::Id | Origin::Counter)
+    }
+
     pub fn has_table(&self, symbol: SymbolId) -> bool {
         self.all[symbol].table.is_some()
     }

@@ -236,6 +236,8 @@ fn loops_over_elements() {
         FEW,
         &[["_global_size", "_local_size", "out: races"]],
     );
+    let whole = "for (int i = X; i < 8 * n; i += 1024) { SYNC; out[X] += i; }";
+    proves(whole, FULL, &[["8 * n", "8 * n - 1", "other"]]);
     let by_group = "for (size_t i = get_group_id(0) * get_local_size(0) + L; i < n;
         i += get_num_groups(0) * get_local_size(0)) out[i] = in[i];";
     proves(by_group, FEW, &[["+ L", "", "out: races"]]);
@@ -289,6 +291,14 @@ fn tiles() {
         ["4 * X", "3 * X", "out: races"],
     ];
     proves(product, SQUARE, &faults);
+    let padded = "local int t[128][18]; int sum = 0, j = get_local_id(1);
+        for (int round = 0; round < 1000; round++) {
+            for (int r = 0; r < 8; r++) t[16 * r + j][L] = in[X];
+            SYNC;
+            for (int k = 0; k < 16; k++) for (int r = 0; r < 8; r++) sum += t[16 * r + j][k];
+            SYNC; }
+        out[Y * n + X] = sum;";
+    proves(padded, SQUARE, &[["k < 16", "k < 17", "t: unset"]]);
 }
 
 #[test]
@@ -346,6 +356,10 @@ fn private_variables() {
         ["h >> 28", "h >> 27", "w: bounds"],
     ];
     proves(rounds, FULL, &faults);
+    let ring = "uint w[19], h = 0; int at = 0; for (int i = 0; i < 19; i++) w[i] = in[X];
+        for (int r = 0; r < 100000; r++) { h += w[at]; if (++at == 19) at = 0; }
+        out[X] = h;";
+    proves(ring, FULL, &[["== 19", "== 19 && r < 90000", "w: bounds"]]);
     let scalar = "int v; switch (in[X]) { case 0: v = 1; break; default: v = 2; } out[X] = v;";
     proves(scalar, FULL, &[["default", "case 1", "other"]]);
 }

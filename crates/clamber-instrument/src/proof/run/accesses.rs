@@ -6,13 +6,12 @@ use std::rc::Rc;
 use super::Machine;
 use super::state::{State, Value};
 use crate::Space;
-use crate::ids::{RegionId, SymbolId};
+use crate::ids::RegionId;
 use crate::proof::Proved;
 use crate::proof::affine::{Affine, Interval};
 use crate::proof::path::Path;
 use crate::proof::scenario::Scenario;
 use crate::proof::skeleton::Access;
-use crate::proof::symbols::Origin;
 
 /// No offset below this wraps an address around, in any address space.
 pub(super) const NEAR: i128 = 1 << 30;
@@ -102,14 +101,12 @@ impl Machine<'_> {
         }
 
         if is_global {
-            let is_free =
-                |it: SymbolId| matches!(symbols.all[it].origin, Origin::Id | Origin::Counter);
             // Further out than this, two different offsets could be one address.
             proved.is_race_free &= bounds.magnitude() < 1 << (self.problem.address_bits - 2);
             proved.has_extents &= !access.may_fail;
             let used = GlobalUse {
                 region: id,
-                is_attained: path.is_sure && offset.symbols().all(is_free),
+                is_attained: path.is_sure && offset.symbols().all(|it| symbols.is_free(it)),
                 offset,
                 bounds,
                 bytes,

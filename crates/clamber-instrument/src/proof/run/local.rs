@@ -19,6 +19,9 @@ use crate::proof::symbols::{Symbols, Table};
 /// An access is looked for among so many earlier ones, so that a loop does not list it each time.
 const RECENT: usize = 32;
 
+/// More rows of places are taken as one.
+const MAX_ROWS: i128 = 256;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Read,
@@ -33,12 +36,51 @@ struct Use {
     kind: Kind,
     bytes: u64,
     lanes: Rc<FixedBitSet>,
-    /// It starts at the lane's value of this form, plus one of the `distances` that is a multiple
-    /// of the `stride`, and within the `bounds`.
+    /// It starts at the lane's value of this form, plus one of the `distances`, within the `bounds`.
     by_lane: Affine,
-    distances: Interval,
-    stride: i128,
+    distances: Distances,
     bounds: Interval,
+}
+
+/// Some `rows` of numbers, each a `pitch` after the last. That leaves out the padding of a tile.
+#[derive(PartialEq)]
+struct Distances {
+    /// The numbers in a row are a `stride` apart.
+    first_row: Interval,
+    stride: i128,
+    rows: i128,
+    pitch: i128,
+}
+
+impl Distances {
+    /// They have all values of a form, and may have others.
+    fn of(symbols: &Symbols, path: &Path, form: &Affine) -> Self {
+        let pitch = form.terms.iter().map(|it| it.1.abs()).max().unwrap_or(0);
+        let (row, across) = form.partition(|_, factor| factor.abs() < pitch);
+        let [within, starts] = [&row, &across].map(|it| path.rough_bounds(symbols, it));
+        let rows = (starts.high - starts.low) / pitch.max(1) + 1;
+        let (first_row, stride, rows) = match within.high - within.low < pitch && rows <= MAX_ROWS {
+            true => (within.plus(Interval::point(starts.low)), row.stride(), rows),
+            false => (within.plus(starts), form.stride(), 1),
+        };
+        Self {
+            first_row,
+            stride: stride.max(1),
+            rows,
+            pitch,
+        }
+    }
+
+    /// Each of them plus `start`, as far as that is within some bounds.
+    fn after(&self, start: i128, bounds: Interval) -> impl Iterator<Item = i128> {
+        (0..self.rows).flat_map(move |row| {
+            let Interval { low, high } =
+                (self.first_row).plus(Interval::point(start + row * self.pitch));
+            let first = low.max(bounds.low + (low - bounds.low).rem_euclid(self.stride));
+            let places = std::iter::successors(Some(first), |it| Some(it + self.stride));
+            places.take_while(move |&it| it <= high.min(bounds.high))
+        })
+    }
 }
 
 /// A store that each of some lanes has made, if it is on this path.
@@ -160,8 +202,7 @@ impl Machine<'_> {
             bytes: access.bytes,
             lanes: path.lanes.clone(),
             by_lane,
-            distances: path.rough_bounds(symbols, &rest),
-            stride: rest.stride().max(1),
+            distances: Distances::of(symbols, path, &rest),
             bounds,
         });
         let all = self.cells_around(region, bounds, access.bytes);
@@ -198,19 +239,9 @@ impl Machine<'_> {
         };
         let mut count = 0;
         let holds = lanes.all(|lane| {
-            let places = used.distances.plus(Interval::point(starts[lane].into()));
-            let mut at = places.low;
-            if at < used.bounds.low {
-                at = used.bounds.low + (at - used.bounds.low).rem_euclid(used.stride);
-            }
-            while at <= places.high.min(used.bounds.high) {
-                count += 1;
-                if !test(lane, at) {
-                    return false;
-                }
-                at += used.stride;
-            }
-            symbols.steps() + count as u64 / 8 <= self.budget
+            let places = used.distances.after(starts[lane].into(), used.bounds);
+            places.inspect(|_| count += 1).all(|at| test(lane, at))
+                && symbols.steps() + count as u64 / 8 <= self.budget
         });
         symbols.charge_lanes(4 * count);
         holds

@@ -1,9 +1,10 @@
 //! Loops. The first iterations are run one by one, and the rest as one summary, in which each
-//! variable that has moved by a fixed step is affine in a counter.
+//! variable that has moved by a fixed step is affine in a counter. Another may keep to a range, as
+//! the index of a ring does.
 //!
-//! The steps and the counter's range are only guesses. The summary proves them by induction: from
-//! any iteration that it covers, the next must be one that it covers too. If not, the whole run
-//! starts again without that guess.
+//! The steps and the ranges are only guesses. The summary proves them by induction: from any
+//! iteration that it covers, the next must be one that it covers too. If not, the whole run starts
+//! again without that guess.
 
 use std::rc::Rc;
 
@@ -21,8 +22,23 @@ const MAX_IRREGULAR: usize = 66;
 /// A loop that may have more iterations counts as unbounded.
 const MAX_ITERATIONS: i128 = 1 << 31;
 
-/// What each carried variable has gained in one iteration, where that is a constant.
-type Steps = Vec<Option<i128>>;
+/// What a carried variable seems to do.
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    /// What it has gained in the last iteration, if that is a constant.
+    step: Option<i128>,
+    /// The range of all its values so far, and whether the last iteration kept within that of those before.
+    range: Option<Interval>,
+    is_confined: bool,
+}
+
+impl Guess {
+    /// The range to rely on, where there is no step.
+    fn confinement(self) -> Option<Interval> {
+        self.range
+            .filter(|_| self.is_confined && self.step.is_none())
+    }
+}
 
 fn step(before: &Value, after: &Value) -> Option<i128> {
     let [before, after] = before.alike(after)?;
@@ -32,9 +48,9 @@ fn step(before: &Value, after: &Value) -> Option<i128> {
 impl Machine<'_> {
     /// Every state that leaves the loop does so by a jump.
     pub(super) fn repeat(&mut self, inner: &Loop, mut state: State) -> Result<(), Stop> {
-        let mut steps: Steps = vec![None; inner.carried.len()];
+        let mut guesses = vec![Guess::default(); inner.carried.len()];
         if self.is_estimating {
-            let state = self.head(inner, &state, &steps, &0.into());
+            let state = self.head(inner, &state, &guesses, &0.into());
             self.jump(inner.exit, state);
             return Ok(());
         }
@@ -45,14 +61,25 @@ impl Machine<'_> {
             };
             let before = std::mem::replace(&mut state, after);
             let mut is_irregular = false;
-            for (&slot, known) in inner.carried.iter().zip(&mut steps) {
+            for (&slot, guess) in inner.carried.iter().zip(&mut guesses) {
                 let (old, new) = (&before.slots[slot], &state.slots[slot]);
                 let is_excluded = self.lessons.irregular.contains(&(inner.exit, slot));
                 let gained = step(old, new).filter(|_| !is_excluded);
                 let is_by_lane =
                     |it: &Value| it.form().is_some_and(|it| self.run.symbols.is_by_lane(it));
-                let has_changed = std::mem::replace(known, gained) != gained || gained.is_none();
+                let has_changed = guess.step != gained || gained.is_none();
                 is_irregular |= has_changed && is_by_lane(old) && is_by_lane(new);
+                let bounds = |state: &State| {
+                    Some((state.path).rough_bounds(&self.run.symbols, state.slots[slot].form()?))
+                };
+                let (known, latest) = (guess.range.or_else(|| bounds(&before)), bounds(&state));
+                let range = known.zip(latest).map(|it| it.0.hull(it.1));
+                let is_trusted = !self.lessons.unconfined.contains(&(inner.exit, slot));
+                *guess = Guess {
+                    step: gained,
+                    range,
+                    is_confined: is_trusted && range == known,
+                };
             }
             iterations += 1;
             let is_worthwhile = self.strategy.unrolling == Unrolling::Always
@@ -63,7 +90,7 @@ impl Machine<'_> {
                 break;
             }
         }
-        self.summarize(inner, &state, steps)
+        self.summarize(inner, &state, guesses)
     }
 
     /// A loop with a barrier often takes turns between two buffers, so there two passes through the
@@ -82,14 +109,13 @@ impl Machine<'_> {
     }
 
     /// The state at the start of the iteration that comes `count` after that of `first`.
-    fn head(&mut self, inner: &Loop, first: &State, steps: &Steps, count: &Affine) -> State {
-        let (mut head, symbols) = (first.clone(), &self.run.symbols);
-        for (&slot, step) in inner.carried.iter().zip(steps) {
+    fn head(&mut self, inner: &Loop, first: &State, guesses: &[Guess], count: &Affine) -> State {
+        let (mut head, symbols) = (first.clone(), &mut self.run.symbols);
+        for (&slot, guess) in inner.carried.iter().zip(guesses) {
             let value = &first.slots[slot];
-            let moved = value
-                .form()
-                .zip(*step)
-                .map(|(it, by)| it.combine(1, count, by));
+            let moved = (value.form().zip(guess.step))
+                .map(|(it, by)| it.combine(1, count, by))
+                .or_else(|| guess.confinement().map(|it| symbols.opaque(it)));
             let moved = moved.filter(|it| symbols.magnitude(it) <= MAX_MAGNITUDE);
             head.store(
                 symbols,
@@ -115,11 +141,11 @@ impl Machine<'_> {
         &mut self,
         inner: &Loop,
         first: &State,
-        steps: &Steps,
+        guesses: &[Guess],
         meets_bound: bool,
     ) -> Result<Option<(i128, bool)>, Stop> {
         let counter = self.counter(MAX_ITERATIONS);
-        let head = self.head(inner, first, steps, &counter.into());
+        let head = self.head(inner, first, guesses, &counter.into());
         let waiting = std::mem::take(&mut self.waiting);
         (self.is_estimating, self.meets_bound) = (true, meets_bound.then_some(counter));
         let end = self.iterate(inner, head)?;
@@ -141,7 +167,7 @@ impl Machine<'_> {
     fn all_go_on(&self, first: &State, end: &State, counter: SymbolId, last: i128) -> bool {
         let symbols = &self.run.symbols;
         let keeps_range = |&(symbol, range): &(SymbolId, Interval)| {
-            !matches!(symbols.all[symbol].origin, Origin::Id | Origin::Counter)
+            !symbols.is_free(symbol)
                 || symbol == counter
                 || range == first.path.range(symbols, symbol)
         };
@@ -150,13 +176,18 @@ impl Machine<'_> {
             && end.path.ranges.iter().all(keeps_range)
     }
 
-    fn summarize(&mut self, inner: &Loop, first: &State, mut steps: Steps) -> Result<(), Stop> {
+    fn summarize(
+        &mut self,
+        inner: &Loop,
+        first: &State,
+        mut guesses: Vec<Guess>,
+    ) -> Result<(), Stop> {
         self.run.has_summaries = true;
         // A loop may also end when its counter equals a bound, as in `i != n`.
         let mut estimate = None;
         for meets_bound in [false, true] {
             if estimate.is_none() && !self.lessons.unbounded.contains(&inner.exit) {
-                estimate = self.estimate(inner, first, &steps, meets_bound)?;
+                estimate = self.estimate(inner, first, &guesses, meets_bound)?;
             }
         }
         if estimate.is_some_and(|it| it.0 == 0) {
@@ -166,16 +197,14 @@ impl Machine<'_> {
             self.lessons.unbounded.insert(inner.exit);
             return Err(Stop::Retry);
         } else if estimate.is_none() {
-            steps
-                .iter_mut()
-                .for_each(|it| *it = it.filter(|&it| it == 0));
+            (guesses.iter_mut()).for_each(|it| it.step = it.step.filter(|&it| it == 0));
             if inner.has_watchdog && !std::mem::replace(&mut self.lessons.may_be_stopped, true) {
                 return Err(Stop::Retry);
             }
         }
         let (last, is_sure) = estimate.unwrap_or((1, false));
         let counter = self.counter(last);
-        let mut head = self.head(inner, first, &steps, &counter.into());
+        let mut head = self.head(inner, first, &guesses, &counter.into());
         let mut path = head.path.parted(false);
         path.is_sure = is_sure && first.path.is_sure;
         head.path = Rc::new(path);
@@ -187,10 +216,22 @@ impl Machine<'_> {
                 .path
                 .is_at_most(&self.run.symbols, &counter.into(), last - 1);
             let mut is_wrong = false;
-            for (&slot, &guess) in inner.carried.iter().zip(&steps) {
+            for (&slot, &guess) in inner.carried.iter().zip(&guesses) {
                 let (old, new) = (&head.slots[slot], &end.slots[slot]);
-                if *old != Value::Unknown && step(old, new) != guess {
-                    self.lessons.irregular.insert((inner.exit, slot));
+                let (holds, lessons) = match guess.confinement() {
+                    Some(range) => {
+                        let is_within = |[_, it]: [&Affine; 2]| {
+                            end.path.is_within(&self.run.symbols, it, range)
+                        };
+                        (
+                            old.alike(new).is_some_and(is_within),
+                            &mut self.lessons.unconfined,
+                        )
+                    }
+                    None => (step(old, new) == guess.step, &mut self.lessons.irregular),
+                };
+                if *old != Value::Unknown && !holds {
+                    lessons.insert((inner.exit, slot));
                     is_wrong = true;
                 }
             }

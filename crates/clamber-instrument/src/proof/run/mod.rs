@@ -72,6 +72,8 @@ pub(super) enum Failure {
 pub(super) struct Lessons {
     /// The variables that do not move by the same step in each iteration of a loop.
     irregular: HashSet<(MarkId, SlotId)>,
+    /// Those that do not stay within the range of their first values.
+    unconfined: HashSet<(MarkId, SlotId)>,
     /// The loops whose number of iterations has no known bound.
     unbounded: HashSet<MarkId>,
     /// Whether a loop with a watchdog may go on for ever. Any such loop can then be cut short.

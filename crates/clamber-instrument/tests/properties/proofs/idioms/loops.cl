@@ -210,3 +210,33 @@ kernel void meets_its_end(global int *a, global const int *c, int n, int k) {
     for (int j = n; j--;) sum += c[j + 1];
     a[get_global_id(0)] = sum;
 }
+
+kernel void goes_round_a_ring(global int *a, global const int *c, int n, int k) {
+    int at = 0, sum = 0;
+    for (int j = 0; j < 40 * n; j++) {
+        sum += c[at];
+        if (++at > 9 * k) at = 0;
+    }
+    a[get_global_id(0)] = sum;
+}
+
+kernel void follows_links(global int *a, global const int *c, int n, int k) {
+    int at = 0;
+    for (int j = 0; j < n; j++) at = (c[at] & 3) + (j > 4 * k ? k : 0);
+    a[get_global_id(0)] = at;
+}
+
+kernel void bisects(global int *a, global const int *c, int n) {
+    int low = 0, high = n;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (c[middle] < 3) low = middle + 1;
+        else high = middle;
+    }
+    a[get_global_id(0)] = low;
+}
+
+kernel void synchronises_in_each_stride(global int *a, local int *l, int k, int s) {
+    for (int i = get_global_id(0); i < k * get_global_size(0) + s / 4; i += get_global_size(0))
+        a[i] = group_sum(l, i);
+}
