@@ -46,8 +46,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let child = program.start(command)?;
     builds.serve();
     let mut checking = Checking::new(&mut collector, &reports, &settings);
-    let (ending, _) = (watch.follow(child, &mut checking))
-        .map_err(|error| program.cannot("watch", error))?;
+    let (ending, _) =
+        (watch.follow(child, &mut checking)).map_err(|error| program.cannot("watch", error))?;
 
     if !collector.attached() {
         collector.add_gap(NEVER_ATTACHED);

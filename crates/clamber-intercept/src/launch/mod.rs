@@ -236,7 +236,10 @@ impl PendingLaunch {
                 .as_ref()
                 .map_err(|code| *code)
                 .and(driver::check(status));
-            look(outcome.map(|()| (loan.as_mut()).map_or(&[][..], |it| it.record.contents(&it.pool))));
+            look(
+                outcome
+                    .map(|()| (loan.as_mut()).map_or(&[][..], |it| it.record.contents(&it.pool))),
+            );
             drop(slot);
             if let Some(Loan { record, pool }) = loan.filter(|_| outcome.is_ok()) {
                 pool.give_back(record);

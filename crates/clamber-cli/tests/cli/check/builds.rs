@@ -130,6 +130,11 @@ fn a_compiler_that_crashes_leaves_bounds_and_a_gap() {
 fn a_compiler_that_never_ends_leaves_the_programs_own_kernel_and_a_gap() {
     let gap = "the driver cannot build it with checks: the compiler was stopped at the time limit \
                of 500ms, which `--build-timeout` raises";
-    let run = App::new().run("check --build-timeout 0.5", &["FAULT=hang-always"], "serial", 1);
+    let run = App::new().run(
+        "check --build-timeout 0.5",
+        &["FAULT=hang-always"],
+        "serial",
+        1,
+    );
     run.found(&[], 1, &[gap]);
 }

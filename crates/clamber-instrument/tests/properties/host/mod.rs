@@ -31,7 +31,9 @@ pub struct Host {
 pub fn host() -> &'static Host {
     static HOST: OnceLock<Host> = OnceLock::new();
     HOST.get_or_init(|| {
-        let wanted = std::env::var("CLAMBER_DEVICE").unwrap_or_default().to_lowercase();
+        let wanted = std::env::var("CLAMBER_DEVICE")
+            .unwrap_or_default()
+            .to_lowercase();
         let mut devices = clamber_driver::devices().unwrap().iter();
         let found = devices.find(|it| it.1.name.to_lowercase().contains(&wanted));
         let (device, info) = found.expect("a device that CLAMBER_DEVICE names");

@@ -45,7 +45,11 @@ pub struct Variant {
 
 impl Request<'_> {
     /// The kernel that a plan needs, built on first use.
-    pub(super) fn variant(&self, rewritten: &Rewritten, plan: &Plan) -> Result<Arc<Variant>, String> {
+    pub(super) fn variant(
+        &self,
+        rewritten: &Rewritten,
+        plan: &Plan,
+    ) -> Result<Arc<Variant>, String> {
         rewritten.variants.get(&plan.variant, || {
             let device = &self.command.queue.device;
             let (_program, kernel) = (self.build(&rewritten.job(plan, device.vendor)))
@@ -175,7 +179,12 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
 }
 
 /// Has the driver do a job in this process.
-pub fn build_here(context: &Context, device: &Device, job: &Job, name: &str) -> Result<Built, String> {
+pub fn build_here(
+    context: &Context,
+    device: &Device,
+    job: &Job,
+    name: &str,
+) -> Result<Built, String> {
     let (context, device) = (context.handle(), device.handle);
     let mut objects = Vec::new();
     for unit in job.units() {

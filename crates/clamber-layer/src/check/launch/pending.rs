@@ -119,8 +119,7 @@ impl CheckedLaunch {
 
     /// Sends the results and lets the launch go, if it has ended. Returns whether it has.
     fn complete(self: &Arc<Self>) -> bool {
-        let has_ended =
-            (self.launch).complete(|record| launcher::send(self.results(record)));
+        let has_ended = (self.launch).complete(|record| launcher::send(self.results(record)));
         if has_ended {
             (PENDING.get().launches.lock()).retain(|it| !Arc::ptr_eq(it, self));
             self.queue.shadows.trim();

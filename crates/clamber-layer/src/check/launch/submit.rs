@@ -11,8 +11,8 @@ use clamber_report::{Check, Message};
 use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
 
 use super::arguments::{Binding, mismatches};
-use super::pending::{self, CheckedLaunch};
 use super::builds::Variant;
+use super::pending::{self, CheckedLaunch};
 use super::shadows::Lease;
 use super::{Level, Request, Rewritten, described, started, work_sizes};
 use crate::check::ordering::UnresolvedCommand;
@@ -80,9 +80,13 @@ impl Request<'_> {
         }
         pending::make_room(queue.record())?;
         let (launch, unresolved) = match variant {
-            Some(variant) => {
-                self.enqueue_checked(&rewritten, variant, &mut plan, &binding, variables.as_deref())?
-            }
+            Some(variant) => self.enqueue_checked(
+                &rewritten,
+                variant,
+                &mut plan,
+                &binding,
+                variables.as_deref(),
+            )?,
             None => match self.enqueue_proved(&binding) {
                 Some(enqueued) => enqueued,
                 None => return Ok(()),
