@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use clamber_runtime::{Element, Kernel, Launch, Result, Source, internal};
+use clamber_runtime::{Element, Error, Kernel, Launch, Program, Result, Source, internal};
 
 use crate::number::sealed::Scalar;
 use crate::{Engine, Number};
@@ -47,7 +47,19 @@ struct UserCode {
     rust_type: &'static str,
     declare: fn(Source) -> Source,
     text: String,
+    /// Whether there is a function, and it has structs or unions in reach.
+    handles_structs: bool,
 }
+
+/// Goes before a user's function whose structs are volatile. The driver could lose a store through
+/// a pointer that is not.
+const KEEP_VOLATILE: &str = "#pragma clang diagnostic push\n\
+    #pragma clang diagnostic error \"-Wcast-qual\"\n\
+    #pragma clang diagnostic error \"-Wincompatible-pointer-types\"\n";
+
+const WHY_VOLATILE: &str = "Mesa's Rusticl can lose stores to a struct unless it is volatile, so \
+    there a pointer into a struct must be volatile too, and cannot be passed to a built-in \
+    function. Use the fields by name, or copy them to variables first.";
 
 impl Engine {
     /// Starts a program whose kernels all run in work-groups of `group`, a power of two, or in
@@ -131,6 +143,7 @@ impl ProgramBuilder<'_> {
             rust_type: std::any::type_name::<T>(),
             declare: Source::declare::<T>,
             text: String::new(),
+            handles_structs: false,
         });
         self.define("ITEM", T::type_name())
     }
@@ -148,6 +161,8 @@ impl ProgramBuilder<'_> {
         let code = code.trim_end().trim_end_matches(';');
         let mut builder = self.item::<T>();
         if let Some(user) = &mut builder.user {
+            user.handles_structs = internal::is_struct::<T>()
+                || internal::tokens(code).any(|word| matches!(word, "struct" | "union"));
             user.text = format!(
                 "{MUST_RETURN}\nstatic {signature} {{ {open}\n\
                  #line 1 \"{label}\"\n{code}\n{close} }}\n"
@@ -169,12 +184,28 @@ impl ProgramBuilder<'_> {
         let mut limit = info.max_group_size.min(info.max_group_shape[0]);
         loop {
             let group = self.group_within(limit)?;
-            let program = internal::program(device, &self.key(group), || self.source(group))?;
+            let program = self.program(group)?;
             limit = internal::largest_group(&program)?;
             if group <= limit {
                 return Ok(Kernels { program, group });
             }
         }
+    }
+
+    fn program(&self, group: usize) -> Result<Program> {
+        let device = &self.engine.device;
+        let is_volatile = internal::loses_struct_stores(device);
+        let source = || self.source(group, is_volatile);
+        let mut built = internal::program(device, &self.key(group), source);
+        if let Err(Error::Build { log, .. }) = &mut built
+            && is_volatile
+            && self.user.as_ref().is_some_and(|user| user.handles_structs)
+        {
+            // A mistake of the user's is shown in the code as it was written.
+            device.build(&self.source(group, false).option("-w"))?;
+            *log = format!("{}\n{WHY_VOLATILE}", log.trim_end());
+        }
+        built
     }
 
     fn group_within(&self, limit: usize) -> Result<usize> {
@@ -197,9 +228,14 @@ impl ProgramBuilder<'_> {
         key
     }
 
-    fn source(&self, group: usize) -> Source {
-        let mut text = String::new();
-        text.extend(self.user.as_ref().map(|user| user.text.as_str()));
+    fn source(&self, group: usize, is_volatile: bool) -> Source {
+        let mut text = match &self.user {
+            Some(user) if is_volatile && user.handles_structs => {
+                format!("{KEEP_VOLATILE}{}#pragma clang diagnostic pop\n", user.text)
+            }
+            Some(user) => user.text.clone(),
+            None => String::new(),
+        };
         text += &format!("#define GROUP {group}\n{}", self.defines);
         for file in [cl!("prelude.cl")].iter().chain(&self.files) {
             text.extend(["#line 1 \"", file.path, "\"\n", file.text]);
@@ -210,6 +246,9 @@ impl ProgramBuilder<'_> {
         if self.engine.device.info().has_exact_sqrt {
             source = source.option("-cl-fp32-correctly-rounded-divide-sqrt");
         }
+        if is_volatile {
+            source = internal::with_volatile_structs(source);
+        }
         match &self.user {
             Some(user) => (user.declare)(source),
             None => source,
@@ -219,7 +258,7 @@ impl ProgramBuilder<'_> {
 
 /// A built [`ProgramBuilder`].
 pub struct Kernels {
-    program: clamber_runtime::Program,
+    program: Program,
     group: usize,
 }
 

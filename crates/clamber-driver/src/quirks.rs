@@ -125,6 +125,11 @@ pub struct Quirks {
     /// for a program's binary has the same effect on a running kernel that requires its group size:
     /// it adds an unspecialised variant with that group and a count of zero.
     pub miscounts_concurrent_launches: bool,
+    /// Rusticl drops a store to a struct's field if only a copy of the whole struct reads it before
+    /// the field is stored again: Mesa's `nir_opt_dead_write_vars` does not count a `memcpy` as a
+    /// read. It keeps volatile stores, so the library's programs get volatile structs. Seen in
+    /// Mesa 25.0.7. No release was tested that is free of it, so all are treated alike.
+    pub loses_struct_stores: bool,
 }
 
 impl Quirks {
@@ -145,6 +150,7 @@ impl Quirks {
             compiles_each_group_shape: pocl,
             prefers_pinned_reads: nvidia,
             miscounts_concurrent_launches: pocl && info.kind == DeviceKind::Cpu && is_before(6),
+            loses_struct_stores: info.platform == "rusticl",
         }
     }
 }

@@ -108,6 +108,22 @@ pub fn nvidia_arch(device: &Device) -> Option<u32> {
     device.0.quirks.nvidia_arch
 }
 
+/// Whether the device's compiler is sound only [`with_volatile_structs`].
+pub fn loses_struct_stores(device: &Device) -> bool {
+    device.0.quirks.loses_struct_stores
+}
+
+/// Makes the structs and unions of `source` volatile, the declared ones included.
+pub fn with_volatile_structs(mut source: Source) -> Source {
+    source.has_volatile_structs = true;
+    source
+}
+
+/// Whether `T` is a struct, and not a scalar or a vector.
+pub fn is_struct<T: Element>() -> bool {
+    T::layout().is_struct()
+}
+
 /// Whether the process runs under `clamber check`.
 pub fn is_checked(device: &Device) -> bool {
     device.0.is_checked

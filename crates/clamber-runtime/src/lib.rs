@@ -27,6 +27,7 @@ mod transfer;
 mod type_check;
 mod usage;
 pub mod vector;
+mod volatile;
 mod work_size;
 
 pub use argument::{Argument, Local};

@@ -7,6 +7,7 @@ use clamber_build::{File, Header, Unit};
 use clamber_clc::without_comments;
 
 use crate::layout::Layout;
+use crate::volatile::with_volatile_structs;
 use crate::{Device, Element, Error, Result};
 
 macro_rules! header {
@@ -45,6 +46,7 @@ pub struct Source {
     pub(crate) structs: Vec<Layout>,
     include_dirs: Vec<PathBuf>,
     options: Vec<String>,
+    pub(crate) has_volatile_structs: bool,
 }
 
 impl Source {
@@ -57,6 +59,7 @@ impl Source {
             structs: Vec::new(),
             include_dirs: Vec::new(),
             options: Vec::new(),
+            has_volatile_structs: false,
         }
     }
 
@@ -124,15 +127,19 @@ impl Source {
             .quirks
             .nvidia_arch
             .map(|arch| format!("-DCLAMBER_NV_ARCH={arch}"));
+        let adapted = |text: String| match self.has_volatile_structs {
+            true => with_volatile_structs(&text),
+            false => text,
+        };
         Ok(Unit {
             files: vec![
                 File {
                     name: "<definitions>".to_owned(),
-                    text: prelude,
+                    text: adapted(prelude),
                 },
                 File {
                     name: self.name.clone(),
-                    text: self.text.clone(),
+                    text: adapted(self.text.clone()),
                 },
             ],
             headers: HEADERS,

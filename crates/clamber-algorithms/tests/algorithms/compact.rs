@@ -9,7 +9,7 @@ use proptest::prelude::any;
 use rand::Rng;
 use rand::rngs::StdRng;
 
-use crate::support::data::{self, LENGTHS, Sample};
+use crate::support::data::{self, Affine, LENGTHS, Sample};
 use crate::support::{assert_identical, assert_refused, cases, for_all, upload};
 
 cases!([native, gpu, stalled]: keeps_words, runs_of_empty_and_full_tiles, filters_floats);
@@ -20,6 +20,7 @@ cases!([native, gpu]:
     arbitrary_flags,
     flags_must_match_the_values,
     a_faulty_predicate_is_quoted,
+    stores_that_only_a_copy_reads_are_kept,
     comments_in_a_predicate_mean_nothing,
     every_path_of_a_users_function_must_return,
 );
@@ -148,4 +149,20 @@ fn every_path_of_a_users_function_must_return(engine: &Engine) {
     let cause = ["non-void function"];
     assert_refused(engine.filter(&values, "if (x > 1) return true;"), &cause);
     assert_refused(engine.reduce(&values, 0, "if (a > b) return a;"), &cause);
+}
+
+/// Mesa 25.0.7 loses the earlier turns' stores to `turned` unless they are volatile.
+fn stores_that_only_a_copy_reads_are_kept(engine: &Engine) {
+    const PREDICATE: &str = "
+        for (int i = 0; i < 3; i++) {
+            Affine turned = {x.shift, x.scale};
+            Affine copy = turned;
+            x.scale = copy.scale;
+            x.shift = copy.shift;
+        }
+        return x.scale < x.shift;";
+    let mut maps = data::array(1_000, Affine::any);
+    let kept = engine.filter(&upload(&maps), PREDICATE).unwrap();
+    maps.retain(|map| map.shift < map.scale);
+    assert_identical(&kept.to_vec().unwrap(), &maps, "maps");
 }

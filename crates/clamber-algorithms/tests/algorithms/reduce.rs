@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use clamber_algorithms::Engine;
+use clamber_runtime::internal;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
@@ -31,6 +32,8 @@ cases!([native, gpu]:
     an_expression_need_not_commute,
     a_function_body_reduces_structs_in_order,
     a_faulty_operator_is_quoted,
+    stores_that_only_a_copy_reads_are_kept,
+    a_pointer_into_a_struct_is_followed_or_refused,
 );
 
 fn sums<T: Sample>(engine: &Engine) {
@@ -200,4 +203,56 @@ fn a_faulty_operator_is_quoted(engine: &Engine) {
     let buffer = upload(&[1u32, 2, 3]);
     assert_refused(engine.reduce(&buffer, 0, "a + misspelt"), &["a + misspelt"]);
     assert_eq!(engine.sum(&buffer).unwrap(), 6);
+}
+
+/// Mesa 25.0.7 loses the first turn's stores to `next` and to `term` unless they are volatile.
+fn stores_that_only_a_copy_reads_are_kept(engine: &Engine) {
+    const COMPOSE: &str = "
+        Affine c = {1, 0};
+        for (int i = 0; i < 2; i++) {
+            Affine next = {i ? b.scale : a.scale, i ? b.shift : a.shift};
+            Affine copy = next;
+            c.shift = c.shift * copy.scale + copy.shift;
+            c.scale *= copy.scale;
+        }
+        return c;";
+    let maps = data::array(10_007, Affine::any);
+    let expected = maps.iter().copied().fold(Affine::IDENTITY, Affine::then);
+    let found = engine.reduce(&upload(&maps), Affine::IDENTITY, COMPOSE);
+    assert_eq!(found.unwrap(), expected);
+
+    const ADD_HALVES: &str = "
+        struct Halves { uint low, high; };
+        uint sum = 0;
+        for (int i = 0; i < 2; i++) {
+            struct Halves term = {(i ? b : a) & 0xffff, (i ? b : a) >> 16};
+            struct Halves copy = term;
+            sum += copy.low + (copy.high << 16);
+        }
+        return sum;";
+    let values = data::array(10_007, u32::any);
+    let expected = values.iter().copied().fold(0, u32::wrapping_add);
+    let found = engine.reduce(&upload(&values), 0, ADD_HALVES);
+    assert_eq!(found.unwrap(), expected);
+}
+
+fn a_pointer_into_a_struct_is_followed_or_refused(engine: &Engine) {
+    let maps = data::array(100, Affine::any);
+    let expected = maps.iter().copied().fold(Affine::IDENTITY, Affine::then);
+    for (pointer, is_volatile) in [
+        ("uint *scale = &a.scale", false),
+        ("uint *scale = (uint *)&a", false),
+        ("volatile uint *scale = &a.scale", true),
+    ] {
+        let operator = format!(
+            "{pointer}; *scale *= b.scale; a.shift = a.shift * b.scale + b.shift; return a;"
+        );
+        let found = engine.reduce(&upload(&maps), Affine::IDENTITY, &operator);
+        match internal::loses_struct_stores(&engine.device) && !is_volatile {
+            true => assert_refused(found, &["operator:1", "Rusticl can lose stores"]),
+            false => assert_eq!(found.unwrap(), expected, "{pointer}"),
+        }
+    }
+    let found = engine.reduce(&upload(&maps), Affine::IDENTITY, "a.misspelt");
+    assert!(!found.unwrap_err().to_string().contains("Rusticl"));
 }
