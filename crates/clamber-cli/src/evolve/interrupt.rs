@@ -1,12 +1,15 @@
 //! Ctrl-C, SIGTERM and SIGHUP ask the search to stop. A further Ctrl-C or SIGTERM ends the process.
+//!
+//! The signals are blocked, and one thread waits for them. A handler would not protect a build:
+//! LLVM puts its own first, which deletes the compiler's temporary files, and a terminal also
+//! signals the linker that PoCL starts. That linker inherits the block.
 
-use std::sync::Arc;
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use crate::failure::{Failure, Result};
 
@@ -14,39 +17,76 @@ use crate::failure::{Failure, Result};
 /// the command's group.
 const DEBOUNCE: Duration = Duration::from_millis(100);
 
-pub struct Interrupt(Arc<AtomicBool>);
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<State>);
+
+#[derive(Default)]
+struct State {
+    is_deferred: AtomicBool,
+    asked_at: OnceLock<Instant>,
+}
 
 impl Interrupt {
-    /// Must come before a driver is loaded. LLVM's handlers pass a signal on to those that were
-    /// there first, but one that is called by a later handler ends the process.
+    /// Must come before any other thread starts. Until [`Self::defer`], signals act as usual.
     pub fn watch() -> Result<Self> {
-        let is_asked = Arc::new(AtomicBool::new(false));
-        let next_kills = Arc::new(AtomicBool::new(false));
-        // A terminal that closes sends this twice, through the shell and by itself.
-        #[cfg(unix)]
-        if !is_ignored(libc::SIGHUP) {
-            flag::register(libc::SIGHUP, is_asked.clone())
-                .map_err(|error| Failure::System(format!("cannot watch for a hangup: {error}")))?;
-        }
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, next_kills.clone())
-                .and_then(|_| flag::register(signal, is_asked.clone()))
-                .map_err(|error| Failure::System(format!("cannot watch for Ctrl-C: {error}")))?;
-        }
-        let watched = Self(is_asked.clone());
-        // A thread, since the second signal matters most when the search is stuck in the driver.
-        thread::spawn(move || {
-            while !watched.is_asked() {
-                thread::sleep(DEBOUNCE);
-            }
-            thread::sleep(DEBOUNCE);
-            next_kills.store(true, Ordering::SeqCst);
-        });
-        Ok(Self(is_asked))
+        let interrupt = Self::default();
+        (interrupt.clone().listen())
+            .map_err(|error| Failure::System(format!("cannot watch for Ctrl-C: {error}")))?;
+        Ok(interrupt)
+    }
+
+    /// From here on, the first signal only asks the search to stop.
+    pub fn defer(&self) {
+        self.0.is_deferred.store(true, Ordering::SeqCst);
     }
 
     pub fn is_asked(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        self.0.asked_at.get().is_some()
+    }
+
+    fn receive(&self, signal: libc::c_int, was_ignored: bool) {
+        // A terminal that closes sends SIGHUP twice, through the shell and by itself.
+        let is_hangup = ![SIGINT, SIGTERM].contains(&signal);
+        let is_fatal = match self.0.is_deferred.load(Ordering::SeqCst) {
+            false => !was_ignored,
+            true if is_hangup && was_ignored => false,
+            true => self.0.asked_at.get_or_init(Instant::now).elapsed() >= DEBOUNCE && !is_hangup,
+        };
+        if is_fatal {
+            // This fails only for a signal that does not exist.
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    }
+
+    #[cfg(unix)]
+    fn listen(self) -> io::Result<()> {
+        const SIGNALS: [libc::c_int; 3] = [SIGINT, SIGTERM, libc::SIGHUP];
+        let ignored = Vec::from_iter(SIGNALS.into_iter().filter(|&it| is_ignored(it)));
+        // SAFETY: zeros are a valid `sigset_t`, and the calls write to nothing else.
+        let set = unsafe {
+            let mut set = std::mem::zeroed();
+            libc::sigemptyset(&mut set);
+            for signal in SIGNALS {
+                libc::sigaddset(&mut set, signal);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+            set
+        };
+        let wait = move || {
+            let mut signal = 0;
+            // SAFETY: the set is initialised, and `signal` is writable.
+            while unsafe { libc::sigwait(&set, &mut signal) } == 0 {
+                self.receive(signal, ignored.contains(&signal));
+            }
+        };
+        std::thread::Builder::new().spawn(wait).map(drop)
+    }
+
+    #[cfg(not(unix))]
+    fn listen(self) -> io::Result<()> {
+        // SAFETY: Windows handles Ctrl-C on a thread of its own, where anything may be called.
+        unsafe { signal_hook::low_level::register(SIGINT, move || self.receive(SIGINT, false)) }
+            .map(drop)
     }
 }
 

@@ -90,13 +90,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let started = Instant::now();
+    let interrupt = Interrupt::watch()?;
     // Starting a driver is slow, so everything that can be checked without one comes first.
     let files = Files::create(&arguments.files, &arguments.table)?;
     let resumed = arguments.files.resume.as_deref();
     let checkpoint = (resumed.map(|path| read_stored(path, "a checkpoint"))).transpose()?;
     let dataset = read_table(arguments)?;
 
-    let interrupt = Interrupt::watch()?;
+    interrupt.defer();
     let spinner = terminal::spinner("building kernels".to_owned());
     let device = arguments.device.open()?;
     let mut search = {

@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::OwnedFd;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::pty::openpty;
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
 use serde_json::Value;
@@ -17,7 +18,7 @@ use super::SEARCH;
 use crate::processes::eventually;
 use crate::{BINARY, TestDir};
 
-/// Starts a long search, and waits until it loads a driver, which it does once it has its handlers.
+/// Starts a long search, and waits until it loads a driver, which it does once it defers signals.
 fn start(command: &mut Command, dir: &TestDir, options: &str) -> Child {
     let mut child = command
         .env("TERM", "xterm")
@@ -86,6 +87,39 @@ fn the_first_signal_keeps_the_whole_result() {
         let resumed = dir.evolve("--resume c.json --generations 1");
         assert_eq!(resumed["front"], result["front"]);
     }
+}
+
+#[test]
+fn a_signal_to_the_whole_group_spares_the_first_build() {
+    let dir = TestDir::with_table(60);
+    let mut command = Command::new(BINARY);
+    command.process_group(0).stdout(Stdio::null());
+    command.env("POCL_CACHE_DIR", dir.path("pocl"));
+    command.env("CLAMBER_CACHE_DIR", dir.path("cache"));
+    let mut child = start(&mut command, &dir, "-o m.json");
+    // A hangup may be repeated, so one reaches each step of the build and each linker.
+    let status = loop {
+        killpg(Pid::from_raw(child.id() as i32), Signal::SIGHUP).unwrap();
+        std::thread::sleep(Duration::from_millis(5));
+        if let Some(status) = child.try_wait().unwrap() {
+            break status;
+        }
+    };
+    assert_eq!(status.code(), Some(0));
+    assert_eq!(dir.run("predict m.json t.csv").stdout.lines().count(), 61);
+}
+
+#[test]
+fn a_signal_ends_a_command_that_is_still_reading() {
+    let dir = TestDir::new();
+    mkfifo(&dir.path("t.csv"), Mode::S_IRWXU).unwrap();
+    let mut command = Command::new(BINARY);
+    command.current_dir(dir.path("")).args(SEARCH.split(' '));
+    let mut child = command.spawn().unwrap();
+    // This returns once the command has opened the other end.
+    let _pipe = File::create(dir.path("t.csv")).unwrap();
+    send(&child, Signal::SIGTERM);
+    assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
 }
 
 #[test]
