@@ -92,13 +92,14 @@ impl Sources {
         for index in 0..finding.locations.len() {
             let sent = finding.locations[index].clone();
             if let Some(placed) = self.moved(&sent, finding) {
-                finding.locations[index] = placed;
+                finding.locations[index] = placed.clone();
                 let file = renamed(&sent.file, finding.kernel.as_deref().unwrap_or_default());
                 let by_kernel = Location {
                     file,
                     ..sent.clone()
                 };
-                finding.context.aliases.extend([sent, by_kernel]);
+                let moved = [sent, by_kernel].map(|former| (placed.clone(), former));
+                finding.context.moved.extend(moved);
             }
         }
         let Some(kernel) = &finding.kernel else {

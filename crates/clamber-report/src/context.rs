@@ -18,6 +18,9 @@ pub struct Context {
     pub texts: BTreeMap<String, String>,
     /// Its places under other names, by which suppression files may know them.
     pub aliases: Vec<Location>,
+    /// Each place that was found in a file or saved in one, with a place that it had in the source
+    /// as the driver got it. Suppression files may know it by either.
+    pub moved: Vec<(Location, Location)>,
     /// The lines around its places in sources that the user has never seen as a file.
     pub excerpts: Vec<Excerpt>,
     /// If it stands for several faults, the finding that each would be alone. Suppressions apply to

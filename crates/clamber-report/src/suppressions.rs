@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 
 use wildmatch::WildMatch;
 
-use crate::{Finding, Kind, Location, decode, harmless};
+use crate::{Context, Finding, Kind, Location, decode, harmless};
 
 const VERSION: u32 = 1;
 
@@ -218,17 +218,31 @@ impl Entry {
 
     fn matches(&self, finding: &Finding) -> bool {
         let kernel = finding.kernel.as_deref();
-        let mut places = finding.locations.iter().chain(&finding.context.aliases);
+        let Context { aliases, moved, .. } = &*finding.context;
+        // A moved place has two line numbers, and an entry means only one. Unless `file` tells
+        // them apart, that is the number in the driver's source, as in the first release.
+        let is_renumbered = |place: &Location| {
+            let mut formerly = moved.iter().filter(|(now, _)| now == place);
+            self.lines.is_some() && formerly.any(|(_, former)| self.covers_file(former))
+        };
+        let mut places = (finding.locations.iter())
+            .filter(|place| !is_renumbered(place))
+            .chain(aliases)
+            .chain(moved.iter().map(|(_, former)| former));
         self.kinds.contains(&finding.kind)
             && (self.kernel.as_ref()).is_none_or(|it| kernel.is_some_and(|name| it.matches(name)))
             && (!self.names_a_place() || places.any(|place| self.covers(place)))
     }
 
-    fn covers(&self, place: &Location) -> bool {
+    fn covers_file(&self, place: &Location) -> bool {
         // The same file has another path in each checkout, so leading directories are optional.
         let path = place.file.as_str();
         let mut tails = (path.match_indices('/').map(|(at, _)| &path[at + 1..])).chain([path]);
         (self.file.as_ref()).is_none_or(|file| tails.any(|tail| file.matches(tail)))
+    }
+
+    fn covers(&self, place: &Location) -> bool {
+        self.covers_file(place)
             && (self.lines.as_ref()).is_none_or(|lines| lines.contains(&place.line))
             && (self.source.as_ref()).is_none_or(|source| source.matches(&squeeze(&place.source)))
     }

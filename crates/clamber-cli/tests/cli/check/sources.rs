@@ -114,6 +114,9 @@ fn each_fault_of_one_finding_is_suppressed_alone_and_a_gap_has_its_line() {
             &[7, 20][..],
         ),
         ("* file=app.py line=6-19", &[20]),
+        // The string starts on line 4, so its lines 4 to 16 are the file's 7 to 19.
+        ("* line=4-16", &[6, 20]),
+        ("* file=* line=4-16", &[6, 20]),
     ] {
         dir.write("known.txt", known);
         let (findings, outcome) = dir.findings(&command);
