@@ -218,10 +218,11 @@ impl Kernel {
     /// The text and the build options of each unit. The kernel keeps its name.
     pub fn sources(&self, plan: &Plan) -> Vec<(String, String)> {
         let (variant, checks) = (plan.variant.macros(self), layout::device_code());
+        let summary = plan.variant.summary(self);
         let unit = |unit: &RewrittenUnit| {
             let (macros, text) = (&unit.macros, &unit.text);
             (
-                format!("{}{variant}{macros}{checks}{text}", self.preamble),
+                format!("{summary}{}{variant}{macros}{checks}{text}", self.preamble),
                 unit.build_options.clone(),
             )
         };

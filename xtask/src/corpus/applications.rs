@@ -50,7 +50,10 @@ impl Corpus {
     }
 
     pub(super) fn pyfai(&self) -> Result<Vec<Job>> {
-        Ok(vec![self.script("pyfai_integration", false)?])
+        let mut job = self.script("pyfai_integration", false)?;
+        // Its histogram adds floats atomically, so with several threads even native runs differ.
+        job.variables.push(("POCL_MAX_PTHREAD_COUNT", "1".into()));
+        Ok(vec![job])
     }
 
     pub(super) fn tinygrad(&self) -> Result<Vec<Job>> {

@@ -6,8 +6,17 @@ use typed_index_collections::TiVec;
 
 use super::Planner;
 use crate::ids::RegionId;
-use crate::model::Storage;
+use crate::model::{Region, Storage};
 use crate::{Argument, Hidden, Kernel, Space, layout};
+
+/// What the bits of a region's options decide.
+const CHECK_NAMES: [(u32, &str); 5] = [
+    (layout::PROVED_IN_BOUNDS, "bounds"),
+    (layout::CHECKS_ALIGNMENT, "alignment"),
+    (layout::SHADOWED, "races"),
+    (layout::MAPPED, "uninitialised reads"),
+    (layout::EXTENTS, "which bytes are used"),
+];
 
 /// All that a built kernel depends on of its launch. Every launch looks for its variant, so the
 /// macros are written only when one is built.
@@ -128,6 +137,19 @@ impl Variant {
             true => name,
             false => format!("(({target} *)0)"),
         }
+    }
+
+    /// Comments that tell a reader of the source which checks of memory it has.
+    pub(crate) fn summary(&self, kernel: &Kernel) -> String {
+        let regions = kernel.model.regions.iter().zip(&self.options);
+        let line = |(region, options): (&Region, &u32)| {
+            let work = options ^ layout::PROVED_IN_BOUNDS;
+            let checks = CHECK_NAMES.iter().filter(|it| work & it.0 != 0);
+            let checks = Vec::from_iter(checks.map(|it| it.1)).join(", ");
+            (region.is_checked && !checks.is_empty())
+                .then(|| format!("// Checked in {:?}: {checks}\n", region.name))
+        };
+        regions.filter_map(line).collect()
     }
 
     pub(crate) fn macros(&self, kernel: &Kernel) -> String {

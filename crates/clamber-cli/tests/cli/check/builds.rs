@@ -113,6 +113,18 @@ fn what_a_worker_built_or_linked_is_cached() {
 }
 
 #[test]
+fn a_dump_begins_with_what_is_left_to_the_device() {
+    let app = App::new();
+    app.run("check", &["CLAMBER_CHECK_DUMP=dump"], "serial", 1);
+    let files = fs::read_dir(app.0.path("dump")).unwrap();
+    let texts = files.map(|it| fs::read_to_string(it.unwrap().path()).unwrap());
+    let all = String::from_iter(texts);
+    let checked = Vec::from_iter(all.lines().filter(|it| it.starts_with("// Checked in")));
+    let expected = "// Checked in \"out\": bounds, races, which bytes are used";
+    assert_eq!(checked, [expected]);
+}
+
+#[test]
 fn the_checker_keeps_its_workers_under_run() {
     let run = App::new().run(&format!("run clamber {IN_WORKERS}"), &[], "serial", 1);
     assert_eq!(run.found(&BOTH, 1, &[]).builds, "w");
