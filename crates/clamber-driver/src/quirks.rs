@@ -40,6 +40,11 @@ impl Vendor {
         }
     }
 
+    /// For `v[i].x = 1`, NVIDIA's compiler loads all of `v[i]` and stores it again.
+    pub fn widens_component_stores(self) -> bool {
+        self == Self::Nvidia
+    }
+
     /// A new process takes as long to open a context on NVIDIA as five to ten small builds.
     pub fn starts_slowly(self) -> bool {
         self == Self::Nvidia

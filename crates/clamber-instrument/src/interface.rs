@@ -80,6 +80,8 @@ pub struct Device {
     pub compute_units: u32,
     /// Whether its compiler can go wrong on a barrier under a condition, as PoCL's does.
     pub miscompiles_conditional_barriers: bool,
+    /// Whether its compiler stores the whole of a vector for a store to some of its components.
+    pub widens_component_stores: bool,
     /// The variables that its compiler reads.
     pub environment: CompilerEnvironment,
 }

@@ -144,6 +144,8 @@ shared! {
     /// The options that decide what there is to do at an access. It is nothing if only the first is set.
     WORK = PROVED_IN_BOUNDS | SHADOWED | MAPPED | EXTENTS | CHECKS_ALIGNMENT
         | IN_PLACE << NO_READING_AT | IN_PLACE << NO_WRITING_AT;
+    /// Those that the race check needs.
+    FOR_RACES = PROVED_IN_BOUNDS | SHADOWED | SHIFT | TWO_WORDS;
 
     /// The words of the launch parameters. Each argument, and each variable in global or local
     /// memory, has three more: its size, its shadow's offset in words, and the argument's offset in

@@ -87,6 +87,8 @@ pub(crate) struct Site {
     pub follows_stop_flag: bool,
     /// Whether it is a collective call, or its access, that needs only a sub-group.
     pub is_of_sub_group: bool,
+    /// Whether it stands for the rest of a vector, part of which the site before it stores.
+    pub is_widening: bool,
     pub idioms: Idioms,
     /// For an atomic, its scope if that is narrower than its memory is shared.
     pub narrow_scope: Option<ExecutionScope>,

@@ -166,7 +166,7 @@ impl Program {
             for (unit, assertions) in model.units.iter_mut().zip(&tree.file_assertions) {
                 unit.text += assertions;
             }
-            model.skeleton = proof::lower(&analysis, &self.units, &model.regions);
+            model.skeleton = proof::lower(&analysis, &self.units, &model.regions, checks);
             Ok(model)
         };
         let inputs = [&self.key, name, &format!("{checks:?}")];

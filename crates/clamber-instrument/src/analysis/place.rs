@@ -18,6 +18,11 @@ pub(crate) struct Place<'a> {
     pub alignment: u64,
 }
 
+fn ranges(components: &[u64], bytes: u64) -> Vec<(u64, u64)> {
+    let runs = components.chunk_by(|a, b| a + 1 == *b);
+    Vec::from_iter(runs.map(|run| (run[0] * bytes, run.len() as u64 * bytes)))
+}
+
 impl<'a> Place<'a> {
     pub fn of(lvalue: &'a Node) -> Self {
         let mut object = lvalue.without_parens();
@@ -104,6 +109,22 @@ impl<'a> Place<'a> {
             Form::Vector(component, count) => Some((component, *count)),
             _ => None,
         }
+    }
+
+    /// The offset and the size of each run of the components that are meant, if only some are.
+    pub fn component_ranges(&self) -> Option<Vec<(u64, u64)>> {
+        Some(ranges(self.components.as_ref()?, self.vector()?.0.bytes))
+    }
+
+    /// The same for the other components. A compiler that widens a store reads them and writes
+    /// them back, which undoes another work-item's store to one. So that store races as a read of
+    /// them would.
+    pub fn other_ranges(&self) -> Vec<(u64, u64)> {
+        let Some(((component, count), meant)) = self.vector().zip(self.components.as_ref()) else {
+            return Vec::new();
+        };
+        let others = Vec::from_iter((0..count).filter(|it| !meant.contains(it)));
+        ranges(&others, component.bytes)
     }
 
     /// A power of two that divides the offset and the size of whatever is accessed.

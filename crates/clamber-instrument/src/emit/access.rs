@@ -197,19 +197,15 @@ impl<'a> Body<'a, '_> {
                 lead = only * component.bytes;
                 vec![(0, None)]
             }
-            Some(((component, _), components)) => {
+            Some((_, components)) => {
                 accessed = place.object_type();
                 suffix = components.iter().fold(".s".into(), |text, component| {
                     format!("{text}{component:x}")
                 });
-                let runs = components.chunk_by(|a, b| a + 1 == *b);
-                runs.map(|run| {
-                    (
-                        run[0] * component.bytes,
-                        Some(run.len() as u64 * component.bytes),
-                    )
-                })
-                .collect()
+                let ranges = place.component_ranges().into_iter().flatten();
+                ranges
+                    .map(|(offset, bytes)| (offset, Some(bytes)))
+                    .collect()
             }
             None => {
                 has_padding = matches!(object.ty.form, Form::Record(_) | Form::Vector(_, 3));

@@ -226,15 +226,30 @@ impl<'a> MemoryChecks<'a> {
     /// Statements that check each range of an access against the region that it is in.
     fn range_checks(&self, usage: &PointerUse, space: Space, operands: &Operands) -> String {
         let access = &self.analysis.accesses[usage.access];
-        let Operands {
-            suffix: id,
-            site,
-            digest,
-            ..
-        } = operands;
-        let mode = self.mode(usage);
-        let mut text = String::new();
-        for (offset, bytes) in &usage.ranges {
+        let (id, mut text) = (&operands.suffix, String::new());
+        let widened = self
+            .checks
+            .widened_ranges(self.analysis, access)
+            .into_iter();
+        let ranges = (usage.ranges.iter().map(|it| (it.0, it.1, false)))
+            .chain(widened.map(|it| (it.0, Some(it.1), true)));
+        for (offset, bytes, is_widening) in ranges {
+            let Operands { site, digest, .. } = operands;
+            let (offset, mask, site_mode_digest) = match is_widening {
+                false => (
+                    offset.to_string(),
+                    "",
+                    format!("{site}, {}, {digest}", self.mode(usage)),
+                ),
+                true => (
+                    format!("{offset} - {}", usage.lead),
+                    " & _CK_FOR_RACES",
+                    format!(
+                        "{site} + 1, {}, 0",
+                        self.mode(usage) & !(layout::READS | layout::WRITES)
+                    ),
+                ),
+            };
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
             let bytes = bytes.map_or(operands.bytes.clone(), |it| it.to_string());
             let alignment = usage.alignment.clamp(1, crate::BUFFER_ALIGNMENT);
@@ -255,8 +270,8 @@ impl<'a> MemoryChecks<'a> {
                     _ => format!("{}({CORE}", regions[region].space.name()),
                 };
                 format!(
-                    "_ck_check_{start}, &_ck->r{region}, {region}, {}, {}, {bytes}, {alignment}, \
-                     {lead}, {site}, {mode}, {digest})",
+                    "_ck_check_{start}, &_ck->r{region}, {region}, {}{mask}, {}, {bytes}, {alignment}, \
+                     {lead}, {site_mode_digest})",
                     self.options(region),
                     within(region, &at)
                 )

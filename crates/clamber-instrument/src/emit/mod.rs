@@ -31,7 +31,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use clamber_report::{Check, Location, Settings};
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Access, Analysis, Place};
 use crate::ids::{AccessId, InstanceId, LabelId, NodeId, SiteId, UnitId};
 use crate::model::{Model, Role, Site};
 use crate::source::{Span, Unit};
@@ -57,6 +57,8 @@ pub(crate) struct Checks {
     pub strict: bool,
     /// Whether to predicate all control flow around barriers, so that none is conditional.
     pub predicates_all: bool,
+    /// Whether a store to part of a vector races with a store to the rest.
+    pub widens_stores: bool,
 }
 
 impl Checks {
@@ -71,6 +73,16 @@ impl Checks {
             numerics: settings.has(Numerics),
             strict: settings.strict,
             predicates_all: device.miscompiles_conditional_barriers,
+            widens_stores: settings.has(Races)
+                && (device.widens_component_stores || settings.strict),
+        }
+    }
+
+    /// The [other ranges](Place::other_ranges) of a store, where they count.
+    pub fn widened_ranges(self, analysis: &Analysis, access: &Access) -> Vec<(u64, u64)> {
+        match self.widens_stores && access.mode.writes() && access.is_shared(&analysis.regions) {
+            true => Place::of(access.node).other_ranges(),
+            false => Vec::new(),
         }
     }
 }
@@ -176,7 +188,7 @@ impl<'a> Writer<'a> {
             analysis,
             units,
             checks,
-            sites: Sites::new(analysis, units),
+            sites: Sites::new(analysis, units, checks),
             paths: CallPaths::merged(),
             names: HashMap::new(),
             copies: HashMap::new(),

@@ -4,16 +4,18 @@ use std::collections::HashMap;
 
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
+use super::Checks;
 use super::call_paths::Path;
 use crate::analysis::{Analysis, Builtin};
 use crate::ids::{AccessId, InstanceId, NodeId, SiteId, UnitId};
-use crate::model::{Role, Site};
+use crate::model::{Mode, Role, Site};
 use crate::source::{Text, Unit};
 use crate::syntax::Node;
 
 pub(super) struct Sites<'a> {
     analysis: &'a Analysis<'a>,
     units: &'a TiSlice<UnitId, Unit>,
+    checks: Checks,
     pub all: TiVec<SiteId, Site>,
     /// The calls that lead to the function that is being written.
     pub path: Path,
@@ -22,10 +24,15 @@ pub(super) struct Sites<'a> {
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, units: &'a TiSlice<UnitId, Unit>) -> Self {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        units: &'a TiSlice<UnitId, Unit>,
+        checks: Checks,
+    ) -> Self {
         Self {
             analysis,
             units,
+            checks,
             all: ti_vec![Site::default()],
             path: None,
             ids: HashMap::new(),
@@ -55,7 +62,8 @@ impl<'a> Sites<'a> {
         id
     }
 
-    /// The site of an access. All instances of its function with the current path share it.
+    /// The site of an access. All instances of its function with the current path share it. A
+    /// store that is widened has the next site too.
     pub fn of_access(&mut self, id: AccessId) -> SiteId {
         let access = &self.analysis.accesses[id];
         let text = self.text(access.instance);
@@ -71,9 +79,20 @@ impl<'a> Sites<'a> {
             is_of_sub_group: matches!(Builtin::called_by(access.shown), Some(Builtin::Block(_))),
             ..Site::default()
         });
-        self.all[site].is_indirect |= self.analysis.is_indirect(access);
-        self.all[site].regions.extend(&access.regions);
-        self.all[site].idioms.include(&self.analysis.idioms[id]);
+        let is_widened = !self.checks.widened_ranges(self.analysis, access).is_empty();
+        let widening = is_widened.then(|| {
+            let store = self.all[site].clone();
+            self.get_or_add(access.node, "widening", || Site {
+                role: Role::Access(Mode::Read),
+                is_widening: true,
+                ..store
+            })
+        });
+        for site in [site].into_iter().chain(widening) {
+            self.all[site].is_indirect |= self.analysis.is_indirect(access);
+            self.all[site].regions.extend(&access.regions);
+            self.all[site].idioms.include(&self.analysis.idioms[id]);
+        }
         site
     }
 }

@@ -165,6 +165,7 @@ fn part_at(mut layout: &Layout, mut offset: u64, granule: u64) -> String {
 impl Site {
     pub(super) fn verb(&self) -> &'static str {
         match self.mode() {
+            _ if self.is_widening => "writes",
             Mode::Read => "reads",
             Mode::Write => "writes",
             Mode::Update => "reads and writes",

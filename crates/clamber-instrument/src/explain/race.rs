@@ -136,7 +136,16 @@ impl Explainer<'_> {
         names.sort();
         let names = names.join(" and ");
         let barrier = self.partial_barrier(&race).filter(|_| !is_same);
-        let (message, help) = if race.is_scope_too_narrow() {
+        let is_widened = race.either(|it, _| it.is_widening);
+        let (message, help) = if is_widened {
+            let help = "NVIDIA's compiler rewrites the whole vector for a store to some of its \
+                        components, and so loses a store to the others: store each through a pointer \
+                        to the component's type, as in `((global float *)v)[4 * i + 1]`";
+            (
+                format!("work-items store to different components of one vector in {names}"),
+                help.into(),
+            )
+        } else if race.is_scope_too_narrow() {
             let scopes = [earlier, later]
                 .into_iter()
                 .filter_map(|it| it.narrow_scope);
@@ -192,8 +201,9 @@ impl Explainer<'_> {
                 self.how_to_order(&race, barrier.is_some(), alias.is_some()),
             )
         };
+        let is_harmless_here = is_widened && !self.kernel.device.widens_component_stores;
         let mut finding = Finding::error(Kind::DataRace, message, help)
-            .warning_if(is_same || is_idiom || is_pretest);
+            .warning_if(is_same || is_idiom || is_pretest || is_harmless_here);
         let mine = format!("{} {} here", later.actor(me), later.verb());
         let theirs = format!("{} {} here", earlier.actor(&other), earlier.verb());
         if later.location == earlier.location {
@@ -243,7 +253,9 @@ impl Explainer<'_> {
         if is_named || named.idioms.is_speculative {
             return Some(named);
         }
-        let fits = |it: &&Site| it.regions.contains(&region) && conflict & it.used_as() != 0;
+        let fits = |it: &&Site| {
+            it.regions.contains(&region) && conflict & it.used_as() != 0 && !it.is_widening
+        };
         let sites = self.model.sites.iter().filter(fits);
         sites
             .min_by_key(|it| it.time.distance(later.time))

@@ -54,7 +54,7 @@ pub(super) fn find(problem: &Problem, run: &mut Run, budget: &mut u64) {
             let mut uses = run
                 .global_uses
                 .iter()
-                .filter(|it| (it.region, it.writes) == key);
+                .filter(|it| it.is_measured && (it.region, it.writes) == key);
             if search.proved[key.0].has_extents
                 && search.reached.get(&key).map(|&it| end(it)) != Some(end(hull))
                 && let Some(used) = uses.find(|it| end(it.reach()) == end(hull))
@@ -78,7 +78,8 @@ impl Search<'_> {
     /// Takes in what a run has surely reached, and gives what it may have.
     fn note(&mut self, run: &Run) -> Hulls {
         let mut bounds = Hulls::new();
-        let uses = (run.global_uses.iter()).filter(|it| self.proved[it.region].has_extents);
+        let uses = (run.global_uses.iter())
+            .filter(|it| it.is_measured && self.proved[it.region].has_extents);
         let reach = |it: &GlobalUse| ((it.region, it.writes), it.reach());
         let on_all_paths = run.reached.iter().map(|it| (*it.0, *it.1));
         let on_all_paths = on_all_paths.filter(|it| self.proved[it.0.0].has_extents);

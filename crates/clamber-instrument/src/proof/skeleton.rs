@@ -82,6 +82,7 @@ pub(crate) struct Access {
     pub alignment: u64,
     /// Each index whose type gives it a length.
     pub subscripts: Vec<(Operand, u64)>,
+    /// With neither, it races as a read does and counts for nothing else.
     pub reads: bool,
     pub writes: bool,
     /// Whether it is atomic to all who share the memory.

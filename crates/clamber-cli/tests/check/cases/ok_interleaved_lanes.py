@@ -1,4 +1,5 @@
 # expect: clean
+# needs: !defined(__NV_CL_C_VERSION)
 # The even and odd lanes of a vector interleave without meeting.
 import numpy as np
 

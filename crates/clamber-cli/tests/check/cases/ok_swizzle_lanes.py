@@ -1,5 +1,6 @@
 # expect: clean
-# Different work-items write different components of one vector (clean at source level; compilers may widen the store).
+# needs: !defined(__NV_CL_C_VERSION)
+# Different work-items write different components of one vector with a compiler that does not widen the stores.
 import numpy as np
 
 from common import build, down, q, up

@@ -14,6 +14,7 @@ use typed_index_collections::{TiSlice, TiVec, ti_vec};
 use super::skeleton::{self, Instruction, Integer, Loop, Operand, Operation, Skeleton, Test};
 use crate::Space;
 use crate::analysis::{Analysis, LoopKind};
+use crate::emit::Checks;
 use crate::ids::{AccessId, InstanceId, LabelId, MarkId, NodeId, RegionId, SlotId};
 use crate::ids::{UnitId, VariableId};
 use crate::model::{Region, Storage};
@@ -57,6 +58,7 @@ struct Lowering<'a> {
     analysis: &'a Analysis<'a>,
     units: &'a TiSlice<UnitId, Unit>,
     regions: &'a TiSlice<RegionId, Region>,
+    checks: Checks,
     /// The region that a variable is, where it is one.
     region_of: HashMap<VariableId, RegionId>,
     skeleton: Skeleton,
@@ -79,6 +81,7 @@ pub(crate) fn lower(
     analysis: &Analysis,
     units: &TiSlice<UnitId, Unit>,
     regions: &TiSlice<RegionId, Region>,
+    checks: Checks,
 ) -> Option<Skeleton> {
     let variables = analysis.regions.iter_enumerated();
     let variables = variables.filter(|it| it.1.argument.is_none() && it.1.storage != Storage::Heap);
@@ -86,6 +89,7 @@ pub(crate) fn lower(
         analysis,
         units,
         regions,
+        checks,
         region_of: variables.map(|(id, it)| (it.variable, id)).collect(),
         skeleton: Skeleton::default(),
         frame: Frame::default(),
@@ -301,7 +305,10 @@ impl<'a> Lowering<'a> {
             self.bind_vector(id, None);
             return Some(());
         };
-        self.skeleton.needs_device |= initializer.any(&mut |it| it.kind == Kind::Variable(id));
+        if initializer.any(&mut |it| it.kind == Kind::Variable(id)) {
+            self.skeleton.needs_device = true;
+            self.skeleton.hidden.extend(self.region_of.get(&id));
+        }
         let value = self.value(initializer)?;
         self.bind(id, Some(value));
         self.note_guard(id, initializer);

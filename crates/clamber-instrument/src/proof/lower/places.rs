@@ -165,26 +165,27 @@ impl<'a> Lowering<'a> {
             self.is_lowered[id] = true;
             return;
         }
-        let runs = match place.vector().zip(place.components.as_deref()) {
-            Some(((_, count), chosen)) if chosen.iter().any(|&it| it >= count) => return,
-            Some(((component, _), chosen)) => {
-                let runs = chosen.chunk_by(|a, b| a + 1 == *b);
-                let bytes = component.bytes;
-                Vec::from_iter(runs.map(|run| (run[0] * bytes, run.len() as u64 * bytes)))
-            }
-            None => vec![(0, place.object.ty.bytes)],
-        };
-        for (start, bytes) in runs {
+        if let Some(((_, count), chosen)) = place.vector().zip(place.components.as_ref())
+            && chosen.iter().any(|&it| it >= count)
+        {
+            return;
+        }
+        let meant = (place.component_ranges()).unwrap_or_else(|| vec![(0, place.object.ty.bytes)]);
+        let widened = self.checks.widened_ranges(self.analysis, access);
+        for (number, &(start, bytes)) in meant.iter().chain(&widened).enumerate() {
             let index = |node: &Node| self.indices.get(&node.id).copied();
             let subscripts = place.dimensions.iter();
             let subscripts = subscripts.map(|it| (index(it.0).unwrap_or(Operand::Unknown), it.1));
-            let access = Access {
+            let mut access = Access {
                 start,
                 bytes,
                 alignment: place.alignment,
                 subscripts: subscripts.collect(),
                 ..self.new_access(id, lvalue.pointer, &place.object.ty)
             };
+            if number >= meant.len() {
+                (access.reads, access.writes) = (false, false);
+            }
             self.add_access(id, access);
         }
     }

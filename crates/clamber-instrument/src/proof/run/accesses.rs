@@ -26,6 +26,8 @@ pub(in crate::proof) struct GlobalUse {
     pub path: Rc<Path>,
     pub writes: bool,
     pub is_atomic: bool,
+    /// Whether it counts towards the extents.
+    pub is_measured: bool,
     /// Whether work-items surely make it at both of its bounds.
     pub is_attained: bool,
 }
@@ -113,8 +115,10 @@ impl Machine<'_> {
                 path: path.clone(),
                 writes: access.writes,
                 is_atomic: access.is_atomic,
+                is_measured: access.reads || access.writes,
             };
-            if self.strategy.is_global_only && self.run.ids.iter().all(|it| it.terms.is_empty()) {
+            let is_one_item = self.run.ids.iter().all(|it| it.terms.is_empty());
+            if used.is_measured && self.strategy.is_global_only && is_one_item {
                 // Wherever it is, it starts by its highest place and ends past its lowest.
                 let least = Interval::new(bounds.high, bounds.low + bytes - 1);
                 let reached = Rc::make_mut(&mut state.reached).entry((id, used.writes));

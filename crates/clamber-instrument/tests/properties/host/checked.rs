@@ -131,6 +131,8 @@ pub fn read(text: &str, disguise: Disguise) -> Program {
         compute_units: 1,
         miscompiles_conditional_barriers: Vendor::of(&info.platform)
             .miscompiles_conditional_barriers(),
+        // The oracles judge the source, and no compiler's way with it.
+        widens_component_stores: false,
         ..Device::default()
     };
     let source = Source {

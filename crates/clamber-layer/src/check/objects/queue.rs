@@ -56,6 +56,7 @@ impl Device {
                 compute_units: device.value(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(1),
                 miscompiles_conditional_barriers: Vendor::of(&name)
                     .miscompiles_conditional_barriers(),
+                widens_component_stores: Vendor::of(&name).widens_component_stores(),
                 environment: clamber_instrument::CompilerEnvironment {
                     added_options: clamber_driver::added_options,
                     settings: clamber_driver::compiler_settings,
