@@ -92,10 +92,11 @@ impl<'a> Scenario<'a> {
     pub fn is_negative(&self, form: Affine) -> bool {
         let mut contrary = self.clone();
         contrary.system.assume(form);
-        contrary.is_impossible(MAX_CHOICES)
+        contrary.refute(MAX_CHOICES)
     }
 
-    fn is_impossible(mut self, choices: usize) -> bool {
+    /// Whether it is impossible, with up to so many choices taken both ways.
+    fn refute(mut self, choices: usize) -> bool {
         if self.symbols.steps() > self.deadline {
             return false;
         }
@@ -110,7 +111,7 @@ impl<'a> Scenario<'a> {
             let equation = case.value(item, &choice.form(symbol).minus(form));
             case.system.equate(equation);
             case.follow(item, path);
-            case.is_impossible(choices - 1)
+            case.refute(choices - 1)
         })
     }
 }

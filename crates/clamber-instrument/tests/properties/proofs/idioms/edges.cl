@@ -150,3 +150,9 @@ kernel void the_data_choose_a_buffer(global int *a, global int *b, global const 
     if (c[i] > 2) from = b;
     a[i] = from[i + 1];
 }
+
+kernel void starts_from_itself(global int *a, int k) {
+    int i = k > 2 ? i : 0;
+    advance(&i, 1);
+    a[get_global_id(0)] = i;
+}
