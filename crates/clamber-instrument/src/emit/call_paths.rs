@@ -49,7 +49,8 @@ impl CallPaths {
         let instances = &analysis.calls.instances;
         let mut sites: TiVec<InstanceId, usize> = ti_vec![0; instances.len()];
         for &access in shadowed {
-            sites[analysis.accesses[access].instance] += 1;
+            let access = &analysis.accesses[access];
+            sites[access.instance] += checks.site_count(analysis, access);
         }
         let mut functions = Functions::default();
         functions.survey(analysis, checks, InstanceId::KERNEL);

@@ -227,29 +227,26 @@ impl<'a> MemoryChecks<'a> {
     fn range_checks(&self, usage: &PointerUse, space: Space, operands: &Operands) -> String {
         let access = &self.analysis.accesses[usage.access];
         let (id, mut text) = (&operands.suffix, String::new());
-        let widened = self
-            .checks
-            .widened_ranges(self.analysis, access)
-            .into_iter();
-        let ranges = (usage.ranges.iter().map(|it| (it.0, it.1, false)))
-            .chain(widened.map(|it| (it.0, Some(it.1), true)));
-        for (offset, bytes, is_widening) in ranges {
-            let Operands { site, digest, .. } = operands;
-            let (offset, mask, site_mode_digest) = match is_widening {
-                false => (
-                    offset.to_string(),
-                    "",
-                    format!("{site}, {}, {digest}", self.mode(usage)),
-                ),
-                true => (
-                    format!("{offset} - {}", usage.lead),
-                    " & _CK_FOR_RACES",
-                    format!(
-                        "{site} + 1, {}, 0",
-                        self.mode(usage) & !(layout::READS | layout::WRITES)
-                    ),
-                ),
-            };
+        let (site, mode, digest) = (&operands.site, self.mode(usage), &operands.digest);
+        let own = usage.ranges.iter().map(|&(offset, bytes)| {
+            (
+                offset.to_string(),
+                bytes,
+                "",
+                format!("{site}, {mode}, {digest}"),
+            )
+        });
+        // The rest of a vector has the next site, and neither reads nor writes except as to races.
+        let idle = mode & !(layout::READS | layout::WRITES);
+        let widened = self.checks.widened_ranges(self.analysis, access);
+        let rest = widened.into_iter().map(|(offset, bytes)| {
+            let (offset, how) = (
+                format!("{offset} - {}", usage.lead),
+                format!("{site} + 1, {idle}, 0"),
+            );
+            (offset, Some(bytes), " & _CK_FOR_RACES", how)
+        });
+        for (offset, bytes, mask, how) in own.chain(rest) {
             let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
             let bytes = bytes.map_or(operands.bytes.clone(), |it| it.to_string());
             let alignment = usage.alignment.clamp(1, crate::BUFFER_ALIGNMENT);
@@ -271,7 +268,7 @@ impl<'a> MemoryChecks<'a> {
                 };
                 format!(
                     "_ck_check_{start}, &_ck->r{region}, {region}, {}{mask}, {}, {bytes}, {alignment}, \
-                     {lead}, {site_mode_digest})",
+                     {lead}, {how})",
                     self.options(region),
                     within(region, &at)
                 )

@@ -26,7 +26,7 @@ mod statement;
 mod struct_copies;
 pub(crate) mod variables;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use clamber_report::{Check, Location, Settings};
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
@@ -76,6 +76,11 @@ impl Checks {
             widens_stores: settings.has(Races)
                 && (device.widens_component_stores || settings.strict),
         }
+    }
+
+    /// A store that is widened has a second site, for the rest of its vector.
+    fn site_count(self, analysis: &Analysis, access: &Access) -> usize {
+        1 + usize::from(!self.widened_ranges(analysis, access).is_empty())
     }
 
     /// The [other ranges](Place::other_ranges) of a store, where they count.
@@ -156,8 +161,11 @@ fn write(
         memory.instruments(id) && analysis.accesses[id].is_shared(&analysis.regions)
     };
     let shadowed = Vec::from_iter(analysis.accesses.keys().filter(is_shadowed));
-    let nodes = shadowed.iter().map(|&it| analysis.accesses[it].node.id);
-    let least_sites = 1 + HashSet::<NodeId>::from_iter(nodes).len();
+    let accesses = shadowed.iter().map(|&it| &analysis.accesses[it]);
+    let sites = accesses.map(|it| (it.node.id, checks.site_count(analysis, it)));
+    let least_sites = 1 + HashMap::<NodeId, _>::from_iter(sites)
+        .values()
+        .sum::<usize>();
     let site_bits = layout::bits_for(least_sites as u64).max(10);
     if tells_calls_apart {
         let spare_sites = (1 << site_bits) - least_sites;

@@ -67,7 +67,10 @@ impl<'a> Sites<'a> {
     pub fn of_access(&mut self, id: AccessId) -> SiteId {
         let access = &self.analysis.accesses[id];
         let text = self.text(access.instance);
-        let site = self.get_or_add(access.node, "access", || Site {
+        // Through a generic pointer, a store may be widened in only some instances.
+        let is_widened = self.checks.site_count(self.analysis, access) > 1;
+        let purpose = if is_widened { "widened" } else { "access" };
+        let site = self.get_or_add(access.node, purpose, || Site {
             location: text.locate(&access.shown.span),
             role: match Builtin::called_by(access.shown) {
                 Some(Builtin::AsyncCopy) => Role::Copy(access.mode),
@@ -79,7 +82,6 @@ impl<'a> Sites<'a> {
             is_of_sub_group: matches!(Builtin::called_by(access.shown), Some(Builtin::Block(_))),
             ..Site::default()
         });
-        let is_widened = !self.checks.widened_ranges(self.analysis, access).is_empty();
         let widening = is_widened.then(|| {
             let store = self.all[site].clone();
             self.get_or_add(access.node, "widening", || Site {
