@@ -116,10 +116,22 @@ impl<'a> Place<'a> {
         Some(ranges(self.components.as_ref()?, self.vector()?.0.bytes))
     }
 
-    /// The same for the other components. A compiler that widens a store reads them and writes
-    /// them back, which undoes another work-item's store to one. So that store races as a read of
-    /// them would.
+    /// The vector, if the object is one of its components by subscript, as in `v[i][j]`.
+    pub fn indexed_vector(&self) -> Option<&'a Node> {
+        (self.object.whole()).filter(|it| matches!(it.ty.form, Form::Vector(..)))
+    }
+
+    /// The [ranges](Self::component_ranges) of the other components. A compiler that widens a store
+    /// reads them and writes them back, which undoes another work-item's store to one. So that
+    /// store races as a read of them would.
+    ///
+    /// After a subscript they count from its component, and wrap round at the vector's end.
     pub fn other_ranges(&self) -> Vec<(u64, u64)> {
+        if let Some(Form::Vector(component, count)) = self.indexed_vector().map(|it| &it.ty.form)
+            && !self.is_packed
+        {
+            return Vec::from_iter((1..*count).map(|it| (it * component.bytes, component.bytes)));
+        }
         let Some(((component, count), meant)) = self.vector().zip(self.components.as_ref()) else {
             return Vec::new();
         };

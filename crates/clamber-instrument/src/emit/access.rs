@@ -130,9 +130,7 @@ impl<'a> Body<'a, '_> {
         let access = &self.analysis.accesses[id];
         let place = Place::of(lvalue);
         let object = place.object;
-        let indexed_vector = object
-            .whole()
-            .filter(|it| matches!(it.ty.form, Form::Vector(..)));
+        let indexed_vector = place.indexed_vector();
         let is_odd = indexed_vector
             .is_some_and(|it| matches!(it.without_parens().kind, Kind::Components { .. }))
             || place.vector().zip(place.components.as_ref()).is_some_and(

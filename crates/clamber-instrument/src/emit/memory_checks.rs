@@ -239,15 +239,22 @@ impl<'a> MemoryChecks<'a> {
         // The rest of a vector has the next site, and neither reads nor writes except as to races.
         let idle = mode & !(layout::READS | layout::WRITES);
         let widened = self.checks.widened_ranges(self.analysis, access);
+        let target = address(space, &format!("_ck_to{id}"));
+        let used_bytes = widened.last().map_or(0, |(offset, bytes)| offset + bytes);
         let rest = widened.into_iter().map(|(offset, bytes)| {
-            let (offset, how) = (
-                format!("{offset} - {}", usage.lead),
-                format!("{site} + 1, {idle}, 0"),
-            );
+            let offset = match Place::of(access.node).indexed_vector() {
+                // A vector is aligned to its size, so the address gives the subscript.
+                Some(vector) => {
+                    let own = format!("{target} % {}", vector.ty.bytes);
+                    format!("({own} + {offset}) % {used_bytes} - {own}")
+                }
+                None => format!("{offset} - {}", usage.lead),
+            };
+            let how = format!("{site} + 1, {idle}, 0");
             (offset, Some(bytes), " & _CK_FOR_RACES", how)
         });
         for (offset, bytes, mask, how) in own.chain(rest) {
-            let at = format!("{} + {offset}", address(space, &format!("_ck_to{id}")));
+            let at = format!("{target} + {offset}");
             let bytes = bytes.map_or(operands.bytes.clone(), |it| it.to_string());
             let alignment = usage.alignment.clamp(1, crate::BUFFER_ALIGNMENT);
             let lead = format!("{} + {offset}", usage.lead);
