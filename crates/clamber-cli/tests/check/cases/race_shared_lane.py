@@ -1,5 +1,6 @@
-# expect: data-race
-# Two swizzles have lane y in common.
+# expect: data-race+
+# mentions: data race on `v`
+# Two swizzles have lane y in common. Where stores are widened, the other lanes race too.
 from common import build, q, zeros
 
 prg = build("""
