@@ -76,7 +76,13 @@ impl Explainer<'_> {
     fn how_to_fit(&self, region: &Region, fault: &Fault) -> String {
         let (name, element, size) = (&region.name, &region.element, fault.second);
         let items = self.plan.launch.global[0];
+        let [index, length] = [fault.first, size].map(|it| it / element.bytes.max(1));
         match (region.space, region.argument, &element.shape) {
+            _ if length < 1 << 30 && index.abs_diff(1 << 32) <= length => {
+                "an unsigned index that goes below 0 wraps round to about 2^32: guard the access at \
+                 the lower edge, or compute the index as an `int` if it may rightly be negative"
+                    .into()
+            }
             _ if region.storage == Storage::Heap => {
                 "compare the index with the length before the access, or allocate more".into()
             }

@@ -232,10 +232,12 @@ impl Explainer<'_> {
             "they are in different work-groups".into()
         };
         let element = self.object_at(region, fault.first);
-        finding.notes.push(format!(
-            "both use {element}, in {} memory; {place}",
-            region.space.name()
-        ));
+        let usage = match is_widened {
+            true => format!("one stores {element}, and the other may write its old value back"),
+            false => format!("both use {element}"),
+        };
+        let space = region.space.name();
+        (finding.notes).push(format!("{usage}, in {space} memory; {place}"));
         finding
             .notes
             .extend(alias.map(|_| format!("{names} {SAME_MEMORY}")));

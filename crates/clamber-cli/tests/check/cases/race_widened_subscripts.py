@@ -1,5 +1,5 @@
 # expect: data-race,data-race --strict --skip-checks api
-# mentions: different components of one vector
+# mentions: the other may write its old value back
 # A subscript names a component too, and a compiler may store the whole vector for it.
 import numpy as np
 
