@@ -121,6 +121,9 @@ impl Settings {
     /// The environment variable that holds them, as JSON.
     pub const VARIABLE: &str = "CLAMBER_CHECK_SETTINGS";
 
+    /// The one that names a directory for each rewritten source and its build log.
+    pub const DUMP_VARIABLE: &str = "CLAMBER_CHECK_DUMP";
+
     /// Whether a check is on.
     pub fn has(&self, check: Check) -> bool {
         self.checks.contains(&check)

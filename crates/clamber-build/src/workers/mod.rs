@@ -119,7 +119,7 @@ impl Drop for Lease<'_> {
         state.busy -= 1;
         let worker = self.worker.take();
         (state.idle).extend(worker.map(|it| (self.key.into(), it, Instant::now())));
-        self.workers.freed.notify_one();
+        self.workers.freed.notify_all();
     }
 }
 
@@ -150,6 +150,14 @@ impl Workers {
         let stopped = Vec::from_iter(state.idle.drain(..count));
         drop(state);
         drop(stopped);
+    }
+
+    /// Gives cancelled jobs a moment to end, before this process does. A worker that finds its
+    /// parent gone removes its own directory, but a compiler that is still running may write there
+    /// again.
+    pub fn wait_for_cancelled(&self) {
+        let is_busy = |state: &mut State| state.busy > 0;
+        (self.freed).wait_while_for(&mut self.state.lock(), is_busy, Duration::from_secs(2));
     }
 
     /// Waits for a worker, and then for its answer. Any number of threads may call this.

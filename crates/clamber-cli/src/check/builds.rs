@@ -1,13 +1,14 @@
 //! The workers that build a command's checked kernels.
 
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clamber_build::Limits;
 use clamber_build::service::Settings;
 
 use super::TOOL;
-use crate::launcher::{Attachment, Pool};
+use crate::launcher::{Attachment, Pool, Server};
 use crate::values;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -18,7 +19,8 @@ const IDLE_TIME: Duration = Duration::from_secs(4);
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Build at most this many checked kernels at once; 0 builds them in the program
+    /// Build at most this many checked kernels at once in workers; 0 builds all in the program,
+    /// with no time limit
     /// [default: one for each core]
     #[arg(long, value_name = "N")]
     build_jobs: Option<usize>,
@@ -53,9 +55,10 @@ impl Builds {
     }
 
     /// See [`Pool::serve`].
-    pub fn serve(self) {
-        if let Some((pool, limits)) = self.0 {
-            let _ = (pool.serve(limits)).and_then(|server| server.stop_idle_workers(IDLE_TIME));
-        }
+    pub fn serve(self) -> Option<Arc<Server>> {
+        let (pool, limits) = self.0?;
+        let server = pool.serve(limits).ok()?;
+        let _ = server.clone().stop_idle_workers(IDLE_TIME);
+        Some(server)
     }
 }

@@ -5,6 +5,9 @@ mod builds;
 mod observer;
 mod running;
 
+use std::path::PathBuf;
+use std::{env, fs};
+
 use clamber_cache::Cache;
 use clamber_instrument::Clang;
 use clamber_report::{Check, Settings, counted};
@@ -36,6 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .env(Clang::VARIABLE, clang.path())
         // PyOpenCL's cache would hand over binaries, which cannot be checked.
         .env("PYOPENCL_NO_CACHE", "1");
+    command.envs(dump_directory()?.map(|it| (Settings::DUMP_VARIABLE, it)));
     let cannot_prepare = |error| Failure::Launch(format!("cannot set up the checker: {error}"));
     let attachment = Attachment::new(TOOL, &mut command).map_err(cannot_prepare)?;
     // The pytest plugin calls the layer.
@@ -44,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let builds = Builds::offer(&arguments.builds, &attachment, &mut command);
 
     let child = program.start(command)?;
-    builds.serve();
+    let server = builds.serve();
     let mut checking = Checking::new(&mut collector, &reports, &settings);
     let (ending, _) =
         (watch.follow(child, &mut checking)).map_err(|error| program.cannot("watch", error))?;
@@ -59,6 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let report = collector.report();
     // First, since writing to standard error can block.
     let saved = reports.save(&report);
+    server.inspect(|it| it.workers.wait_for_cancelled());
     note_skipped_checks(&settings);
     let launches = counted(report.launches_checked, "launch", "launches");
     findings::summarize(&collector, &report, &launches);
@@ -71,6 +76,21 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         return Err(Failure::Launch(format!("nothing was checked. {advice}")));
     }
     Ok(arguments.findings.status(&report, ending.status()))
+}
+
+/// Makes the directory for dumps, if one is asked for. Its path is made absolute, since the command
+/// may change its working directory.
+fn dump_directory() -> Result<Option<PathBuf>> {
+    let variable = Settings::DUMP_VARIABLE;
+    let named = env::var_os(variable).map(PathBuf::from);
+    let make = |path: PathBuf| {
+        (fs::create_dir_all(&path).and_then(|()| path.canonicalize())).map_err(|error| {
+            Failure::Input(format!(
+                "cannot make {path:?}, which {variable} names: {error}"
+            ))
+        })
+    };
+    named.map(make).transpose()
 }
 
 fn note_skipped_checks(settings: &Settings) {

@@ -11,6 +11,6 @@ mod watch;
 
 pub use attachment::{Attachment, Tool};
 pub use child::{Child, Ending, Event, keep_statuses};
-pub use pool::Pool;
+pub use pool::{Pool, Server};
 pub use program::Program;
 pub use watch::{Observer, Watch};

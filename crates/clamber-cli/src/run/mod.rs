@@ -81,6 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let ending = watch(&mut child, &mut receiver, &mut tally)
         .map_err(|error| program.cannot("watch", error))?;
 
+    server.workers.wait_for_cancelled();
     program.note_signal(ending);
     if arguments.stats {
         terminal::text(&tally.summary(server.workers.started()));

@@ -146,7 +146,8 @@ impl Variant {
             let work = options ^ layout::PROVED_IN_BOUNDS;
             let checks = CHECK_NAMES.iter().filter(|it| work & it.0 != 0);
             let checks = Vec::from_iter(checks.map(|it| it.1)).join(", ");
-            (region.is_checked && !checks.is_empty())
+            // An array's subscripts are checked even where its addresses need not be.
+            ((region.is_checked || !region.lengths.is_empty()) && !checks.is_empty())
                 .then(|| format!("// Checked in {:?}: {checks}\n", region.name))
         };
         regions.filter_map(line).collect()

@@ -32,29 +32,32 @@ impl App {
         Self(dir)
     }
 
-    /// `tool` has the arguments of `clamber`, and `variables` those of `compiler.c`. Requires the
-    /// program's results.
-    #[track_caller]
-    fn run(&self, tool: &str, variables: &[&str], mode: &str, kernels: usize) -> Run {
+    /// `tool` has the arguments of `clamber`. The caller adds those of `env`.
+    fn command(&self, tool: &str) -> Command {
         let dir = &self.0;
         dir.write("builds", "");
         let words = tool.split(' ').map(|word| match word {
             "clamber" => binary(),
             _ => word.into(),
         });
-        let outcome = finish(
-            Command::new(binary())
-                .current_dir(dir.path(""))
-                .args(words)
-                .args(["--report", "out.json", "env", "LD_PRELOAD=./compiler.so"])
-                .args(variables)
-                .args(["./app", mode, &kernels.to_string()])
-                .env("TEST_DEVICE", "Portable Computing Language")
-                .env("OCL_ICD_VENDORS", vendors_with_pocl())
-                .env("OCL_ICD_FILENAMES", "")
-                .env("POCL_CACHE_DIR", dir.path("pocl"))
-                .env("CLAMBER_CACHE_DIR", dir.path("cache")),
-        );
+        let mut command = Command::new(binary());
+        command
+            .current_dir(dir.path(""))
+            .args(words)
+            .args(["--report", "out.json", "env", "LD_PRELOAD=./compiler.so"])
+            .env("TEST_DEVICE", "Portable Computing Language")
+            .env("OCL_ICD_VENDORS", vendors_with_pocl())
+            .env("OCL_ICD_FILENAMES", "")
+            .env("POCL_CACHE_DIR", dir.path("pocl"))
+            .env("CLAMBER_CACHE_DIR", dir.path("cache"));
+        command
+    }
+
+    /// `variables` are those of `compiler.c`. Requires the program's results.
+    #[track_caller]
+    fn run(&self, tool: &str, variables: &[&str], mode: &str, kernels: usize) -> Run {
+        let (dir, app) = (&self.0, ["./app", mode, &kernels.to_string()]);
+        let outcome = finish(self.command(tool).args(variables).args(app));
         let results = String::from_iter((0..kernels).map(|it| format!("{}\n", 10 * it + 1)));
         assert_eq!(outcome.stdout, results, "{}", outcome.stderr);
         let mut builds = fs::read(dir.path("builds")).unwrap();
@@ -115,13 +118,37 @@ fn what_a_worker_built_or_linked_is_cached() {
 #[test]
 fn a_dump_begins_with_what_is_left_to_the_device() {
     let app = App::new();
-    app.run("check", &["CLAMBER_CHECK_DUMP=dump"], "serial", 1);
+    let dump = |directory| {
+        let elsewhere = ["sh", "-c", "mkdir below && cd below && ../app serial 1"];
+        let mut command = app.command("check");
+        command.arg("LD_PRELOAD=").args(elsewhere);
+        finish(command.env("CLAMBER_CHECK_DUMP", directory)).stderr
+    };
+    assert!(dump("app/dump").contains("cannot make \"app/dump\", which CLAMBER_CHECK_DUMP names"));
+    dump("dump");
     let files = fs::read_dir(app.0.path("dump")).unwrap();
     let texts = files.map(|it| fs::read_to_string(it.unwrap().path()).unwrap());
     let all = String::from_iter(texts);
     let checked = Vec::from_iter(all.lines().filter(|it| it.starts_with("// Checked in")));
     let expected = "// Checked in \"out\": bounds, races, which bytes are used";
     assert_eq!(checked, [expected]);
+}
+
+#[test]
+fn a_program_that_ends_during_a_build_leaves_no_workers_directory() {
+    let app = App::new();
+    let temporary = app.0.path("tmp");
+    fs::create_dir(&temporary).unwrap();
+    let script = "./app serial 1 & until grep -q w builds; do sleep 0.1; done; ls tmp; kill $!";
+    let mut command = app.command(IN_WORKERS);
+    command.args(["FAULT=hang-always", "sh", "-c", script]);
+    let outcome = finish(command.env("TMPDIR", &temporary));
+    assert!(
+        outcome.stdout.contains("clamber-worker-"),
+        "{}",
+        outcome.stderr
+    );
+    assert_eq!(fs::read_dir(temporary).unwrap().count(), 0);
 }
 
 #[test]

@@ -19,8 +19,7 @@ use crate::check::objects::{Context, Device};
 use crate::check::{explain, launcher};
 use crate::supply::{self, Part, Turn};
 
-/// Names a directory that gets each rewritten source and its build log.
-const DUMP: &str = "CLAMBER_CHECK_DUMP";
+const DUMP: &str = clamber_report::Settings::DUMP_VARIABLE;
 
 /// A source of so many bytes, of which the checks' own code is three quarters, may stall a compiler.
 const LARGE_SOURCE: usize = 128 << 10;
@@ -170,7 +169,6 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
     let key = clamber_cache::cache_key([text, options]);
     let path = Path::new(&directory).join(format!("{kernel}-{}", &key[..8]));
     // A dump that cannot be written must not cost the check.
-    let _ = std::fs::create_dir_all(&directory);
     let _ = std::fs::write(path.with_extension("cl"), text);
     let _ = std::fs::write(
         path.with_extension("log"),
