@@ -12,9 +12,10 @@
 #include <unistd.h>
 
 ssize_t write(int file, const void *bytes, size_t size) {
-    const char *mark = "#define _CK_GLOBAL_SHADOW ";
+    const char *mark = "#define _CK_GLOBAL_SHADOW ", *comment = "// Checked in ";
     const char *found = memmem(bytes, size, mark, strlen(mark));
-    if (found) {
+    /* PoCL also saves the preprocessed text, which has the macros but not the comments. */
+    if (found && memmem(bytes, size, comment, strlen(comment))) {
         const char *together = getenv("TOGETHER"), *fault = getenv("FAULT");
         int log = open("builds", O_WRONLY | O_APPEND | O_CREAT, 0600);
         syscall(SYS_write, log, strcmp(program_invocation_name, "clamber-worker") ? "p" : "w", 1);
