@@ -12,12 +12,14 @@ use crate::emit::Writer;
 use crate::ids::{InstanceId, NodeId, VariableId};
 use crate::syntax::{Kind, Node, Scope};
 
-const NAMES: [&str; 5] = [
+const NAMES: [&str; 7] = [
     "INFINITY",
     "HUGE_VALF",
     "HUGE_VAL",
     "__builtin_inff",
     "__builtin_inf",
+    "__builtin_huge_valf",
+    "__builtin_huge_val",
 ];
 
 /// What such an infinity may reach, whatever the order of the statements.
