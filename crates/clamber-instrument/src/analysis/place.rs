@@ -127,9 +127,7 @@ impl<'a> Place<'a> {
     ///
     /// After a subscript they count from its component, and wrap round at the vector's end.
     pub fn other_ranges(&self) -> Vec<(u64, u64)> {
-        if let Some(Form::Vector(component, count)) = self.indexed_vector().map(|it| &it.ty.form)
-            && !self.is_packed
-        {
+        if let Some(Form::Vector(component, count)) = self.indexed_vector().map(|it| &it.ty.form) {
             return Vec::from_iter((1..*count).map(|it| (it * component.bytes, component.bytes)));
         }
         let Some(((component, count), meant)) = self.vector().zip(self.components.as_ref()) else {

@@ -162,10 +162,17 @@ impl<'a> Body<'a, '_> {
         let volatile = if access.is_volatile { "volatile " } else { "" };
         let to_component =
             |component: &Qualified| format!("{volatile}__{} {} *", space.name(), component.name);
+        // A store that is widened names its subscript, by which the rest of its vector is found.
+        let widened = self.writer.checks.widened_ranges(self.analysis, access);
+        let lane = (indexed_vector.is_some() && !widened.is_empty())
+            .then(|| format!("_ck_lane{}", lvalue.id));
         let (mut ty, mut pointer) = match (indexed_vector, &object.kind) {
             (Some(vector), _) => {
-                let (vector, component) =
+                let (vector, mut component) =
                     (self.expression(vector), self.expression(object.index()));
+                if let Some(lane) = &lane {
+                    component = format!("{lane} = ({component})");
+                }
                 (
                     to_component(&object.ty),
                     format!("({})&({vector}) + ({component})", to_component(&object.ty)),
@@ -220,13 +227,20 @@ impl<'a> Body<'a, '_> {
         let usage = PointerUse {
             ranges,
             alignment: place.alignment,
-            lead: lead.to_string(),
+            lead: match &lane {
+                Some(lane) => format!("{lane} * {}", object.ty.bytes),
+                None => lead.to_string(),
+            },
             is_in_bounds: access.is_direct && place.is_inside,
             has_padding,
             stored,
             ..PointerUse::new(id, ty, pointer, accessed)
         };
-        Some(format!("(*{}){suffix}", self.pointer(usage)))
+        let pointer = self.pointer(usage);
+        Some(match lane {
+            Some(lane) => format!("(*({{ size_t {lane}; {pointer}; }}))"),
+            None => format!("(*{pointer}){suffix}"),
+        })
     }
 
     fn substitute_index(&mut self, subscript: &'a Node, length: u64, access: AccessId) {

@@ -242,13 +242,10 @@ impl<'a> MemoryChecks<'a> {
         let target = address(space, &format!("_ck_to{id}"));
         let used_bytes = widened.last().map_or(0, |(offset, bytes)| offset + bytes);
         let rest = widened.into_iter().map(|(offset, bytes)| {
+            let lead = &usage.lead;
             let offset = match Place::of(access.node).indexed_vector() {
-                // A vector is aligned to its size, so the address gives the subscript.
-                Some(vector) => {
-                    let own = format!("{target} % {}", vector.ty.bytes);
-                    format!("({own} + {offset}) % {used_bytes} - {own}")
-                }
-                None => format!("{offset} - {}", usage.lead),
+                Some(_) => format!("({lead} + {offset}) % {used_bytes} - {lead}"),
+                None => format!("{offset} - {lead}"),
             };
             let how = format!("{site} + 1, {idle}, 0");
             (offset, Some(bytes), " & _CK_FOR_RACES", how)
@@ -401,7 +398,7 @@ impl AccessHook for MemoryChecks<'_> {
                 };
                 let mut outlined = self.outlined.take();
                 let check = |operands: &Operands| self.range_checks(&usage, space, operands);
-                // A block's lead is an expression, which means nothing in another function.
+                // A lead that is an expression means nothing in another function.
                 let text = match outlined
                     .as_mut()
                     .filter(|_| usage.lead.parse::<u64>().is_ok())

@@ -186,11 +186,10 @@ impl<'a> Lowering<'a> {
             if number >= meant.len() {
                 (access.reads, access.writes) = (false, false);
                 // Any component may be among the others of a subscript.
-                if let Some(vector) = place.indexed_vector() {
+                if place.indexed_vector().is_some() {
                     let own = index(place.object).unwrap_or(Operand::Unknown);
                     access.pointer = self.offset(lvalue.pointer, own, -i128::from(bytes));
-                    access.start = 0;
-                    (access.bytes, access.alignment) = (start + bytes, vector.ty.bytes);
+                    (access.start, access.bytes) = (0, start + bytes);
                 }
             }
             self.add_access(id, access);
