@@ -82,6 +82,13 @@ def test_a_clean_run_counts_its_launches(workdir):
     assert "no findings; 1 launch checked" in printed
 
 
+def test_a_dump_gets_its_directory(workdir):
+    workdir.write("test_suite.py", SUITE)
+    workdir.environment["CLAMBER_CHECK_DUMP"] = "new/dump"
+    pytest_in(workdir, "--clamber-check", "-k", "race_again", status=1)
+    assert list(workdir.path.glob("new/dump/race-*.cl"))
+
+
 def test_suppressions(workdir):
     workdir.write("test_suite.py", SUITE)
     options = ["--clamber-check", "--clamber-suppressions", "known.txt", "-k", "race"]

@@ -168,7 +168,9 @@ fn dump(kernel: &str, text: &str, options: &str, log: &str) {
     };
     let key = clamber_cache::cache_key([text, options]);
     let path = Path::new(&directory).join(format!("{kernel}-{}", &key[..8]));
-    // A dump that cannot be written must not cost the check.
+    // A dump that cannot be written must not cost the check. Under pytest, no command has made the
+    // directory.
+    let _ = std::fs::create_dir_all(&directory);
     let _ = std::fs::write(path.with_extension("cl"), text);
     let _ = std::fs::write(
         path.with_extension("log"),
