@@ -22,7 +22,7 @@ const MOST_BYTES: u64 = 1 << 14;
 #[test]
 fn findings_are_the_same_without_proofs() {
     let mut tally = Tally::default();
-    for (seed, mut rng) in seeded(0..8) {
+    for (seed, mut rng) in seeded(0..24) {
         let specimen = Specimen::random(&mut rng);
         let text = format!("{}\n{}", Type::ITEM, print(&specimen.functions, ""));
         let [mut with, mut without] = [false, true].map(|no_proofs| {

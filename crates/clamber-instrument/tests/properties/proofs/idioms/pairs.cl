@@ -24,6 +24,15 @@ kernel void writes_to_its_partner(global int *a, int k, int s) {
     (a + 16)[i ^ k] = 1;
 }
 
+kernel void transposes_in_place(global int *a, int w) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x < y && y < w) {
+        int kept = a[y * w + x];
+        a[y * w + x] = a[x * w + y];
+        a[x * w + y] = kept;
+    }
+}
+
 kernel void subsamples(global uchar *bytes, int w, int h) {
     int x = get_global_id(0), y = get_global_id(1);
     if (x >= w || y >= h) return;
