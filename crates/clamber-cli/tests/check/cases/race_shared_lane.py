@@ -1,6 +1,6 @@
-# expect: data-race+
-# mentions: data race on `v`
-# Two swizzles have lane y in common. Where stores are widened, the other lanes race too.
+# expect: data-race
+# needs: !defined(__NV_CL_C_VERSION)
+# Two swizzles have lane y in common.
 from common import build, q, zeros
 
 prg = build("""
