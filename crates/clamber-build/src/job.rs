@@ -148,7 +148,7 @@ impl Driver<'_> {
             object.compile(self.device, options).map(|()| object)
         };
         let objects = job.units().map(compile).collect::<Result<Vec<_>>>()?;
-        Program::link(self.context, self.device, &objects)
+        Program::link(self.context, self.device, &objects, "")
     }
 
     /// `None` if the driver rejects the binary.

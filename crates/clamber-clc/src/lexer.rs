@@ -1,5 +1,7 @@
 //! Lines, comments, tokens, `#include` and `#line`.
 
+use std::ops::Range;
+
 /// The lines of a source. Unlike [`str::lines`], clang takes a lone carriage return to end one.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let ended = text.split_terminator('\n');
@@ -127,6 +129,25 @@ pub fn directive(line: &str) -> Option<&str> {
     Some(line.trim_start().strip_prefix('#')?.trim())
 }
 
+/// Each preprocessor line of a source: its bytes from the `#` to its last token, and what follows
+/// the `#` as one line without comments.
+pub fn directives(text: &str) -> Vec<(Range<usize>, String)> {
+    let code = without_comments(text);
+    let (mut found, mut start) = (Vec::new(), None);
+    for line in lines(&code) {
+        let first = *start.get_or_insert(position(&code, line.trim_start()));
+        if !line.trim_end().ends_with('\\') {
+            let span = first..first.max(position(&code, line) + line.trim_end().len());
+            if code[span.clone()].starts_with('#') {
+                let joined = spliced(&code[span.clone()]);
+                found.extend(directive(&joined).map(|it| (span, it.to_owned())));
+            }
+            start = None;
+        }
+    }
+    found
+}
+
 /// The file that an `#include` line names, or the macro that stands for it.
 pub fn included_name(line: &str) -> Option<&str> {
     let operand = directive(line)?.strip_prefix("include")?;
@@ -149,6 +170,18 @@ pub fn line_directive(line: &str) -> Option<(usize, Option<String>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn directives_span_their_continuations_and_no_comment() {
+        let text = "a # b\n  # define A \\\r\n 1 /* é\n#no */\n\n#include <x>";
+        let found = directives(text).into_iter();
+        let found = Vec::from_iter(found.map(|(span, code)| format!("{}|{code}", &text[span])));
+        let expected = [
+            "# define A \\\r\n 1|define A  1",
+            "#include <x>|include <x>",
+        ];
+        assert_eq!(found, expected);
+    }
 
     #[test]
     fn comments_become_spaces_and_literals_stay() {

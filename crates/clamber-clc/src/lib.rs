@@ -10,8 +10,8 @@ mod options;
 mod scanner;
 
 pub use lexer::{
-    directive, included_name, is_name, line_directive, line_start, lines, logical_lines,
-    plain_logical_lines, position, tokens, without_comments,
+    directive, directives, included_name, is_name, line_directive, line_start, lines,
+    logical_lines, plain_logical_lines, position, tokens, without_comments,
 };
 pub use options::{BuildOption, Flag, check_options, parse_options, parse_well_formed_options};
 pub use scanner::{Directive, Function, Scanner, is_attribute};

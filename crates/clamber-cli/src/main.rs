@@ -4,13 +4,18 @@ mod bfs;
 mod build;
 mod cache;
 #[cfg(target_os = "linux")]
+mod capture;
+#[cfg(target_os = "linux")]
 mod check;
+#[cfg(target_os = "linux")]
+mod compare;
 mod completions;
 mod devices;
 mod evolve;
 mod failure;
 mod findings;
 mod include_dir;
+mod interrupt;
 mod knn;
 #[cfg(target_os = "linux")]
 mod launcher;
@@ -20,10 +25,14 @@ mod output;
 #[cfg(target_os = "linux")]
 mod profile;
 #[cfg(target_os = "linux")]
+mod replay;
+#[cfg(target_os = "linux")]
 mod run;
 mod sources;
 mod table_options;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod tune;
 mod values;
 mod visible;
 
@@ -63,6 +72,18 @@ enum Command {
     /// Run an OpenCL program, show where its time went, and advise on what it wastes
     #[cfg(target_os = "linux")]
     Profile(profile::Arguments),
+    /// Run an OpenCL program, and save some of its launches in folders
+    #[cfg(target_os = "linux")]
+    Capture(capture::Arguments),
+    /// Run a captured launch again and compare its output, or export it as a program
+    #[cfg(target_os = "linux")]
+    Replay(replay::Arguments),
+    /// Run an OpenCL program, and find the launches whose results depend on the compiler or device
+    #[cfg(target_os = "linux")]
+    Compare(compare::Arguments),
+    /// Find the fastest local size and -D values for a captured launch
+    #[cfg(target_os = "linux")]
+    Tune(tune::Arguments),
     /// Find the faults in OpenCL C files that show without running them
     Lint(lint::Arguments),
     /// Print a script that makes a shell complete these commands and their options
@@ -84,6 +105,8 @@ fn parse() -> Command {
 
 fn main() -> ExitCode {
     memory::watch();
+    #[cfg(target_os = "linux")]
+    clamber_replay::serve_if_runner();
     let outcome = match parse() {
         Command::Devices(arguments) => devices::run(&arguments).map(|()| 0),
         Command::Knn(arguments) => knn::run(&arguments).map(|()| 0),
@@ -99,6 +122,14 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         #[cfg(target_os = "linux")]
         Command::Profile(arguments) => profile::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Capture(arguments) => capture::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Replay(arguments) => replay::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Compare(arguments) => compare::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Command::Tune(arguments) => tune::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Completions(arguments) => {
             completions::run(&arguments, Command::command()).map(|()| 0)

@@ -49,7 +49,7 @@ macro_rules! entry_points {
         #[allow(non_snake_case)]
         pub(crate) struct Api {
             $(pub $name: <$alias as Nullable>::Present,)*
-            _library: Library,
+            pub library: Library,
         }
 
         impl Api {
@@ -63,7 +63,7 @@ macro_rules! entry_points {
                     let library = Library::new(CHOSEN_LOADER.get_or_init(|| LOADER.into()))?;
                     Ok(Self {
                         $($name: *library.get(stringify!($name).as_bytes())?,)*
-                        _library: library,
+                        library,
                     })
                 }
             }
@@ -77,9 +77,12 @@ entry_points! {
     clCreateBuffer: clCreateBuffer_t,
     clCreateCommandQueue: clCreateCommandQueue_t,
     clCreateContext: clCreateContext_t,
+    clCreateImage: clCreateImage_t,
     clCreateKernel: clCreateKernel_t,
     clCreateProgramWithBinary: clCreateProgramWithBinary_t,
     clCreateProgramWithSource: clCreateProgramWithSource_t,
+    clCreateSampler: clCreateSampler_t,
+    clCreateSubBuffer: clCreateSubBuffer_t,
     clEnqueueBarrierWithWaitList: clEnqueueBarrierWithWaitList_t,
     clEnqueueCopyBuffer: clEnqueueCopyBuffer_t,
     clEnqueueFillBuffer: clEnqueueFillBuffer_t,
@@ -87,8 +90,10 @@ entry_points! {
     clEnqueueMarkerWithWaitList: clEnqueueMarkerWithWaitList_t,
     clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t,
     clEnqueueReadBuffer: clEnqueueReadBuffer_t,
+    clEnqueueReadImage: clEnqueueReadImage_t,
     clEnqueueUnmapMemObject: clEnqueueUnmapMemObject_t,
     clEnqueueWriteBuffer: clEnqueueWriteBuffer_t,
+    clEnqueueWriteImage: clEnqueueWriteImage_t,
     clFinish: clFinish_t,
     clFlush: clFlush_t,
     clGetCommandQueueInfo: clGetCommandQueueInfo_t,
@@ -96,6 +101,7 @@ entry_points! {
     clGetDeviceInfo: clGetDeviceInfo_t,
     clGetEventInfo: clGetEventInfo_t,
     clGetEventProfilingInfo: clGetEventProfilingInfo_t,
+    clGetImageInfo: clGetImageInfo_t,
     clGetKernelArgInfo: clGetKernelArgInfo_t,
     clGetKernelInfo: clGetKernelInfo_t,
     clGetKernelWorkGroupInfo: clGetKernelWorkGroupInfo_t,
@@ -111,6 +117,7 @@ entry_points! {
     clReleaseKernel: clReleaseKernel_t,
     clReleaseMemObject: clReleaseMemObject_t,
     clReleaseProgram: clReleaseProgram_t,
+    clReleaseSampler: clReleaseSampler_t,
     clRetainCommandQueue: clRetainCommandQueue_t,
     clRetainContext: clRetainContext_t,
     clRetainMemObject: clRetainMemObject_t,

@@ -8,12 +8,14 @@ mod device;
 mod environment;
 mod error;
 mod fork;
+mod image;
 pub mod in_flight;
 mod memory;
 mod pinned;
 mod program;
 mod queue;
 mod quirks;
+mod shared;
 mod signature;
 mod system;
 
@@ -25,7 +27,8 @@ pub use environment::{
     note_compiler_settings,
 };
 pub use error::{Code, Error, Result};
-pub use memory::{Memory, MemoryInfo};
+pub use image::{Image, Sampler};
+pub use memory::{Access, Memory, MemoryInfo};
 pub use pinned::PinnedMemory;
 pub use program::{Kernel, KernelLimits, Program};
 pub use queue::{Event, Grid, Queue};
@@ -33,5 +36,6 @@ pub use quirks::{
     NO_WARNINGS, Quirks, UNNAMED_SOURCES, Vendor, failed_on_empty_signature, hide_kernel,
     locks_its_compiler, name_as_written, with_source_named, with_unique_cache_name, without_noise,
 };
+pub use shared::SharedMemory;
 pub use signature::{AddressSpace, KernelInfo, Parameter, Signature};
 pub use system::available_memory;

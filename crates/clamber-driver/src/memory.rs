@@ -13,6 +13,18 @@ handle! {
     Memory, clReleaseMemObject
 }
 
+/// What kernels may do with a memory object.
+#[derive(Clone, Copy, Debug)]
+#[repr(u64)]
+pub enum Access {
+    /// Anything.
+    ReadWrite = CL_MEM_READ_WRITE,
+    /// Only read.
+    ReadOnly = CL_MEM_READ_ONLY,
+    /// Only write.
+    WriteOnly = CL_MEM_WRITE_ONLY,
+}
+
 /// What the driver says of a memory object.
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryInfo {
@@ -32,6 +44,29 @@ impl Memory {
     /// Allocates `bytes`, which must not be 0. Exhaustion may only show at first use.
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
         Self::with_flags(context, bytes, CL_MEM_READ_WRITE)
+    }
+
+    /// As [`new`](Self::new), for kernels that may only read or only write it.
+    pub fn with_access(context: &Context, bytes: usize, access: Access) -> Result<Self> {
+        Self::with_flags(context, bytes, access as cl_mem_flags)
+    }
+
+    /// A sub-buffer. `origin` must be a multiple of the device's alignment.
+    pub fn part(&self, origin: usize, size: usize) -> Result<Self> {
+        let (kind, region) = (
+            CL_BUFFER_CREATE_TYPE_REGION,
+            cl_buffer_region { origin, size },
+        );
+        // SAFETY: the buffer is live, and the region has the type that goes with that kind.
+        unsafe {
+            create!(clCreateSubBuffer(
+                self.0,
+                0,
+                kind,
+                (&raw const region).cast()
+            ))
+        }
+        .map(Self)
     }
 
     /// A buffer whose contents are `host`, which must not be empty. A driver may work on a copy, so

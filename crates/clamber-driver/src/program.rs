@@ -1,13 +1,13 @@
 //! Programs and their kernels.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
 use opencl_sys::*;
 
 use crate::api::{call, create, handle, list, query, text, value};
 use crate::quirks::with_unique_cache_name;
-use crate::{Code, Context, DeviceId, Error, Result, Signature, in_flight};
+use crate::{Code, Context, DeviceId, Error, Result, Sampler, Signature, in_flight};
 
 handle! {
     /// Source or a binary, built or not.
@@ -111,7 +111,13 @@ impl Program {
     }
 
     /// Links compiled programs into an executable.
-    pub fn link(context: &Context, device: DeviceId, objects: &[Self]) -> Result<Self> {
+    pub fn link(
+        context: &Context,
+        device: DeviceId,
+        objects: &[Self],
+        options: &str,
+    ) -> Result<Self> {
+        let options = Some(c_string("clLinkProgram", options)?).filter(|it| !it.is_empty());
         let objects = Vec::from_iter(objects.iter().map(|it| it.0));
         // SAFETY: the handles are live, and without a callback the call blocks.
         unsafe {
@@ -119,7 +125,7 @@ impl Program {
                 context.0,
                 1,
                 &device.0,
-                null(),
+                options.as_deref().map_or(null(), CStr::as_ptr),
                 objects.len() as cl_uint,
                 objects.as_ptr(),
                 None,
@@ -258,6 +264,12 @@ impl Kernel {
                 handle
             ))
         }
+    }
+
+    /// Sets a `sampler_t`. The kernel does not keep the sampler alive.
+    pub fn set_sampler(&mut self, index: usize, sampler: &Sampler) -> Result<()> {
+        // SAFETY: the handle is live, and has the size of any other.
+        unsafe { self.set_memory(index, sampler.0) }
     }
 
     /// Reserves local memory for a `local` pointer.

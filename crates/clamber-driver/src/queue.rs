@@ -33,6 +33,13 @@ pub struct Grid {
     pub group: [usize; 3],
 }
 
+impl Grid {
+    fn sizes(&self) -> [Option<&[usize]>; 3] {
+        let offset = Some(&self.offset).filter(|it| **it != [0; 3]);
+        [offset, Some(&self.size), Some(&self.group)].map(|it| Some(&it?[..self.dimensions.min(3)]))
+    }
+}
+
 impl Queue {
     /// Creates an in-order queue.
     pub fn new(context: &Context, device: DeviceId) -> Result<Self> {
@@ -179,7 +186,7 @@ impl Queue {
     /// The buffers among its arguments must be live, and it must stay within them.
     pub unsafe fn launch(&self, kernel: &Kernel, grid: &Grid) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.enqueue(kernel, grid, null_mut()) }
+        unsafe { self.enqueue(kernel, grid.sizes(), null_mut()) }
     }
 
     /// Enqueues a kernel, and returns its event.
@@ -187,20 +194,34 @@ impl Queue {
     /// # Safety
     /// As for [`launch`](Self::launch).
     pub unsafe fn launch_with_event(&self, kernel: &Kernel, grid: &Grid) -> Result<Event> {
-        let mut event = null_mut();
         // SAFETY: the caller's promise.
-        unsafe { self.enqueue(kernel, grid, &mut event) }.map(|()| Event(event))
+        unsafe { self.launch_sizes(kernel, grid.sizes()) }
     }
 
-    unsafe fn enqueue(&self, kernel: &Kernel, grid: &Grid, event: *mut cl_event) -> Result<()> {
-        let dimensions = grid.dimensions.min(3) as cl_uint;
-        let offset = if grid.offset == [0; 3] {
-            null()
-        } else {
-            grid.offset.as_ptr()
-        };
-        let (size, group) = (grid.size.as_ptr(), grid.group.as_ptr());
-        // SAFETY: each array has three entries, and the caller vouches for the kernel.
+    /// Enqueues a kernel with an offset, a global size and a local size of one length, and returns
+    /// its event. Without a local size, the driver chooses one.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn launch_sizes(
+        &self,
+        kernel: &Kernel,
+        sizes: [Option<&[usize]>; 3],
+    ) -> Result<Event> {
+        let mut event = null_mut();
+        // SAFETY: the caller's promise.
+        unsafe { self.enqueue(kernel, sizes, &mut event) }.map(|()| Event(event))
+    }
+
+    unsafe fn enqueue(
+        &self,
+        kernel: &Kernel,
+        sizes: [Option<&[usize]>; 3],
+        event: *mut cl_event,
+    ) -> Result<()> {
+        let dimensions = sizes.iter().flatten().map(|it| it.len()).min().unwrap_or(0) as cl_uint;
+        let [offset, size, group] = sizes.map(|it| it.map_or(null(), <[usize]>::as_ptr));
+        // SAFETY: each list has an entry for each dimension, and the caller vouches for the kernel.
         unsafe {
             call!(clEnqueueNDRangeKernel(
                 self.0,
@@ -260,8 +281,7 @@ impl Queue {
 }
 
 impl Event {
-    /// Whether the command has completed or failed, or the driver can no longer tell.
-    pub fn has_ended(&self) -> bool {
+    fn has_reached(&self, stage: cl_int) -> bool {
         // SAFETY: the event is live, and the answer is an integer.
         let status: Result<cl_int> = unsafe {
             value(query!(clGetEventInfo(
@@ -269,7 +289,17 @@ impl Event {
                 CL_EVENT_COMMAND_EXECUTION_STATUS
             )))
         };
-        !status.is_ok_and(|status| status > CL_COMPLETE)
+        !status.is_ok_and(|status| status > stage)
+    }
+
+    /// Whether the command has completed or failed, or the driver can no longer tell.
+    pub fn has_ended(&self) -> bool {
+        self.has_reached(CL_COMPLETE)
+    }
+
+    /// Whether it is running, or has ended.
+    pub fn has_started(&self) -> bool {
+        self.has_reached(CL_RUNNING)
     }
 
     /// Waits for the command.

@@ -98,6 +98,11 @@ impl Vendor {
         self == Self::Pocl
     }
 
+    /// Other drivers refuse NVIDIA's own options, which a captured launch may have.
+    pub fn takes_option(self, option: &str) -> bool {
+        self == Self::Nvidia || !(option.starts_with("-cl-nv-") || option.starts_with("-nv-"))
+    }
+
     /// What a null pointer for a build's options amounts to. PoCL then gives argument info, which
     /// it does not for empty options.
     pub fn implied_options(self) -> &'static str {

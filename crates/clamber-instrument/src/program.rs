@@ -8,14 +8,14 @@ use typed_index_collections::TiVec;
 
 use crate::analysis::{Analysis, Persistent};
 use crate::emit::{self, Checks};
-use crate::ids::UnitId;
+use crate::ids::{FunctionId, UnitId};
 use crate::model::{Model, RewrittenUnit, Storage};
 use crate::proof::{self, Proved, Prover};
 use crate::source::{self, Clang, Driver, Unit};
 use crate::store::cached;
 use crate::syntax::{self, Tree};
 use crate::{Device, Error, Launch, Outcome, Parameter, Plan, Preprocessed, Probe, Source};
-use crate::{Variables, explain, layout, plan, printf, sections, warnings};
+use crate::{Signature, Variables, explain, layout, plan, printf, sections, warnings};
 
 const NAMESPACE: &str = "checked-v1";
 
@@ -56,6 +56,14 @@ pub(crate) fn isolated<T: Send>(
         let ended = thread.spawn_scoped(scope, work)?.join();
         ended.unwrap_or(Err(Error::Bug))
     })
+}
+
+fn kernel_named(tree: &Tree, name: &str) -> Result<FunctionId, Error> {
+    // PoCL renames whatever shares its name with a builtin.
+    let names = [name, name.trim_start_matches("_cl_")];
+    let found = tree.kernels().find(|(_, it)| names.contains(&&*it.name));
+    let missing = || Error::Unsupported("clang finds no such kernel in the source".into());
+    found.map(|(kernel, _)| kernel).ok_or_else(missing)
 }
 
 impl Program {
@@ -150,17 +158,21 @@ impl Program {
         isolated(|| cached(NAMESPACE, &[&self.key, "variables"], find))
     }
 
+    /// Describes one kernel.
+    pub fn signature(&self, name: &str) -> Result<Signature, Error> {
+        let describe = || {
+            let tree = &self.parsed()?.0;
+            Ok(Signature::of(tree, kernel_named(tree, name)?))
+        };
+        isolated(|| cached(NAMESPACE, &[&self.key, name, "signature"], describe))
+    }
+
     /// Rewrites one kernel with the checks that `settings` ask for.
     pub fn kernel(&self, name: &str, settings: &Settings) -> Result<Kernel, Error> {
         let checks = Checks::of(settings, &self.device);
         let rewrite = || {
             let tree = &self.parsed()?.0;
-            // PoCL renames whatever shares its name with a builtin.
-            let names = [name, name.trim_start_matches("_cl_")];
-            let (kernel, _) = (tree.kernels().find(|(_, it)| names.contains(&&*it.name)))
-                .ok_or_else(|| {
-                    Error::Unsupported("clang finds no such kernel in the source".into())
-                })?;
+            let kernel = kernel_named(tree, name)?;
             let analysis = Analysis::on_device(tree, kernel, checks.predicates_all)?;
             let mut model = emit::rewrite(&analysis, &self.units, checks)?;
             for (unit, assertions) in model.units.iter_mut().zip(&tree.file_assertions) {

@@ -9,9 +9,9 @@ use clamber_intercept::outbox;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use crate::{check, profile, run};
+use crate::{capture, check, profile, run};
 
-static TOOLS: &[Layer] = &[check::LAYER, run::LAYER, profile::LAYER];
+static TOOLS: &[Layer] = &[check::LAYER, run::LAYER, profile::LAYER, capture::LAYER];
 
 /// # Safety
 /// As for [`attach::layer_info`].

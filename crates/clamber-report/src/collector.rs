@@ -3,10 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use wildmatch::WildMatch;
-
 use crate::{
-    Filter, Finding, Frame, HostCall, Kind, Location, Message, Report, Role, Severity,
+    Filter, Finding, Frame, HostCall, Kind, Location, Message, Report, Role, Selection, Severity,
     Suppressions, Unchecked,
 };
 
@@ -139,7 +137,10 @@ impl Collector {
         match message {
             Message::Attached => self.attached = true,
             Message::Finding(finding) => self.add_finding(finding),
-            Message::Source(_) | Message::ShouldStop | Message::NoDebugger => {}
+            Message::Source(_)
+            | Message::Capture(_)
+            | Message::ShouldStop
+            | Message::NoDebugger => {}
             Message::PeakMemory { bytes } => {
                 self.peak_device_memory = self.peak_device_memory.max(Some(bytes));
             }
@@ -228,6 +229,16 @@ impl Collector {
         self.findings.push(finding);
     }
 
+    /// Adds a fact to a finding that was the `index`th to be new.
+    pub fn add_note(&mut self, index: usize, note: String) {
+        self.findings[index].notes.push(note);
+    }
+
+    /// How many findings have been new.
+    pub fn findings_so_far(&self) -> usize {
+        self.findings.len()
+    }
+
     /// Records that something went unchecked which cannot be put down to one kernel.
     pub fn add_gap(&mut self, reason: impl Into<String>) {
         self.gap(Unchecked::ANY_KERNEL, reason);
@@ -239,16 +250,13 @@ impl Collector {
     }
 
     /// At the end of a run, records a gap for each filter that asked for launches and got none.
-    pub fn add_idle_filters(&mut self, kernel_patterns: &[String]) {
-        for pattern in kernel_patterns {
-            let matcher = WildMatch::new(pattern);
-            let unchecked = self.gaps.iter().filter(|(_, gap)| gap.launches > 0);
-            let mut launched = self.running.keys().chain(unchecked.map(|(key, _)| &key.0));
-            if !launched.any(|kernel| matcher.matches(kernel)) {
-                self.add_gap(format!(
-                    "`--kernel {pattern}` matches no kernel that was launched"
-                ));
-            }
+    pub fn add_idle_filters(&mut self, selection: &Selection) {
+        let unchecked = self.gaps.iter().filter(|(_, gap)| gap.launches > 0);
+        let launched = self.running.keys().chain(unchecked.map(|(key, _)| &key.0));
+        for pattern in Vec::from_iter(selection.idle_patterns(launched.map(String::as_str))) {
+            self.add_gap(format!(
+                "`--kernel {pattern}` matches no kernel that was launched"
+            ));
         }
         if self.has_skipped && !self.has_chosen {
             self.add_gap("`--launch-skip` passed over every launch");

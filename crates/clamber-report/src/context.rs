@@ -12,6 +12,8 @@ use crate::{Finding, Frame, HostCall, Location};
 pub struct Context {
     /// The script or the executable of its process.
     pub program: Option<String>,
+    /// The number in its process of the launch that it comes from.
+    pub launch: Option<u64>,
     /// The host's calls, until a [`Collector`](crate::Collector) makes them places and stacks.
     pub calls: Vec<HostCall>,
     /// The id of a [`SourceText`] for each name among its places that is no file's.

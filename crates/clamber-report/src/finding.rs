@@ -42,6 +42,10 @@ pub enum Kind {
     NonFinite,
     /// Arithmetic whose result OpenCL leaves open, such as an integer division by zero.
     UndefinedArithmetic,
+    /// A launch gives another result when it is built or run in another way.
+    ResultMismatch,
+    /// A launch gives another result each time that it runs.
+    NondeterministicResult,
     /// Work-groups too small for the device.
     TinyWorkGroup,
     /// Data that is read back and uploaded again unchanged.
@@ -55,8 +59,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The kinds that `check` and `lint` find. The others are advice from `profile`.
-    pub const FAULTS: [Self; 16] = [
+    /// The kinds that `check`, `compare` and `lint` find. The others are advice from `profile`.
+    pub const FAULTS: [Self; 18] = [
         Self::DataRace,
         Self::OutOfBounds,
         Self::BarrierDivergence,
@@ -73,6 +77,8 @@ impl Kind {
         Self::Leak,
         Self::NonFinite,
         Self::UndefinedArithmetic,
+        Self::ResultMismatch,
+        Self::NondeterministicResult,
     ];
 
     /// Its name in reports and suppression files.
@@ -94,6 +100,8 @@ impl Kind {
             Self::Leak => "leak",
             Self::NonFinite => "non-finite",
             Self::UndefinedArithmetic => "undefined-arithmetic",
+            Self::ResultMismatch => "result-mismatch",
+            Self::NondeterministicResult => "nondeterministic-result",
             Self::TinyWorkGroup => "tiny-work-group",
             Self::RoundTrip => "round-trip",
             Self::RepeatedUpload => "repeated-upload",

@@ -20,7 +20,7 @@ pub mod units;
 pub use collector::Collector;
 pub use context::{Context, Excerpt, SourceText};
 pub use encoding::decode;
-pub use filter::Filter;
+pub use filter::{Filter, Selection};
 pub use finding::{Finding, Kind, Location, Severity};
 pub use message::Message;
 pub use report::{Report, Unchecked};

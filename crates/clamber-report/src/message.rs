@@ -13,6 +13,8 @@ pub enum Message {
     Finding(Finding),
     /// A text that later findings are in.
     Source(SourceText),
+    /// News of a launch that is being captured, in the form that `clamber-capture` gives it.
+    Capture(serde_json::Value),
     /// Under `--trap`, a process that has sent an error waits to hear whether it was shown.
     ShouldStop,
     /// Under `--trap`, a process that has sent an error has no debugger to stop in.

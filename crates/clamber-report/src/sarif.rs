@@ -83,6 +83,8 @@ fn rule(kind: Kind) -> Value {
         Kind::Leak => "Objects are never released.",
         Kind::NonFinite => "Finite numbers give a NaN or an infinity, which is stored.",
         Kind::UndefinedArithmetic => "An operation has no defined result.",
+        Kind::ResultMismatch => "A launch's result depends on how it is built, or where it runs.",
+        Kind::NondeterministicResult => "A launch's result differs from run to run.",
         Kind::TinyWorkGroup => "Work-groups are too small for the device.",
         Kind::RoundTrip => "Data is read back and uploaded again unchanged.",
         Kind::RepeatedUpload => "The same data is uploaded again.",

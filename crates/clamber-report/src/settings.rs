@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Selection;
+
 /// A group of checks that can be turned on or off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -81,14 +83,9 @@ pub struct Settings {
     pub checks: BTreeSet<Check>,
     /// Whether to report established idioms too.
     pub strict: bool,
-    /// Patterns of the kernels to check. None means all.
-    pub kernels: Vec<String>,
-    /// Patterns of kernels to leave alone.
-    pub excluded_kernels: Vec<String>,
-    /// How many of a process's launches of those kernels to pass over.
-    pub launch_skip: u64,
-    /// How many to check after that.
-    pub launch_count: Option<u64>,
+    /// Which launches to check.
+    #[serde(flatten)]
+    pub selection: Selection,
     /// Seconds that a work-item may stay in a loop whose end cannot be foreseen. 0 is for ever.
     /// With none, a loop is stopped only if it is proved endless or only waits.
     pub loop_timeout: Option<f64>,
@@ -106,10 +103,7 @@ impl Default for Settings {
         Self {
             checks,
             strict: false,
-            kernels: Vec::new(),
-            excluded_kernels: Vec::new(),
-            launch_skip: 0,
-            launch_count: None,
+            selection: Selection::default(),
             loop_timeout: None,
             trap: false,
             no_proofs: false,

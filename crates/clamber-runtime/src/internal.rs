@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 pub use clamber_clc::{tokens, without_comments};
 
 use crate::program::{Compiled, Reuse};
+pub use crate::select::choose as choose_device;
 pub use crate::source::HEADERS;
 pub use crate::transfer::{Route, append_with, as_uninit, lend, lend_mut, stream, wraps};
 use crate::{Buffer, BuildPool, Device, Element, Error, Program, Result, Source};

@@ -27,7 +27,7 @@ pub(crate) fn require_usable(candidates: &[&DeviceInfo]) -> Result<()> {
 }
 
 /// The index of the best usable device that `selector` matches. An empty selector matches all.
-pub(crate) fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
+pub fn choose(devices: &[DeviceInfo], selector: &str) -> Result<usize> {
     let wanted = selector.trim().to_lowercase();
     // A number is an index, unless it is too large for one and can only be a model, like 4090.
     let index = wanted

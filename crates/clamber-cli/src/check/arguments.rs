@@ -1,12 +1,14 @@
 //! The options of `clamber check`.
 
+use std::path::PathBuf;
+
 use clamber_report::{Check, Settings};
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::builds;
 use crate::failure::{Failure, Result};
-use crate::findings;
-use crate::launcher::Program;
+use crate::launcher::{Launches, Program};
+use crate::{capture, findings};
 
 const AFTER_HELP: &str = "\
 The command runs unchanged, on its own device. Findings go to standard error.
@@ -25,15 +27,8 @@ pub struct Arguments {
     #[command(flatten)]
     pub findings: findings::Options,
 
-    /// Check only the kernels whose names match, with * and ?; may be repeated
-    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
-    #[arg(value_delimiter = ',')]
-    kernel: Vec<String>,
-
-    /// Do not check the kernels whose names match; may be repeated
-    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
-    #[arg(value_delimiter = ',')]
-    exclude_kernel: Vec<String>,
+    #[command(flatten)]
+    launches: Launches,
 
     /// Run only these checks, separated by commas [default: all but uninitialized-global and
     /// numerics]
@@ -53,14 +48,6 @@ pub struct Arguments {
     #[arg(long)]
     numerics: bool,
 
-    /// Pass over each process's first N launches of the chosen kernels
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    launch_skip: u64,
-
-    /// Check only N launches after those
-    #[arg(long, value_name = "N")]
-    launch_count: Option<u64>,
-
     /// Stop and locate any loop that has not ended after about this long; 0 never does
     /// [default: stop only loops that are proved endless or that only wait]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
@@ -74,6 +61,13 @@ pub struct Arguments {
     /// Run every check on the device, even those that are proved needless for a launch
     #[arg(long)]
     no_proofs: bool,
+
+    /// Save the first launch of each finding in DIRECTORY, for `clamber replay`
+    #[arg(long, value_name = "DIRECTORY")]
+    pub capture: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub limit: capture::Limit,
 
     #[command(flatten)]
     pub builds: builds::Options,
@@ -115,10 +109,7 @@ impl Arguments {
         Ok(Settings {
             checks,
             strict: self.findings.strict,
-            kernels: self.kernel.clone(),
-            excluded_kernels: self.exclude_kernel.clone(),
-            launch_skip: self.launch_skip,
-            launch_count: self.launch_count,
+            selection: self.launches.selection(),
             loop_timeout: self.loop_timeout,
             trap: self.trap,
             no_proofs: self.no_proofs,

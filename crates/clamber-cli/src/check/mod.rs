@@ -9,9 +9,11 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use clamber_cache::Cache;
+use clamber_capture::Purpose;
 use clamber_instrument::Clang;
-use clamber_report::{Check, Settings, counted};
+use clamber_report::{Check, Selection, Settings, counted};
 
+use crate::capture::Keeper;
 use crate::failure::{Failure, Result};
 use crate::launcher::{self, Attachment, Tool, Watch};
 use crate::{findings, terminal};
@@ -45,18 +47,27 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     // The pytest plugin calls the layer.
     command.env("CLAMBER_CHECK_LAYER", attachment.layer());
     let watch = Watch::new(TOOL, &attachment, &mut command).map_err(cannot_prepare)?;
+    // An enclosing checker's.
+    command.env_remove(clamber_capture::Settings::variable(TOOL.0));
+    let keep = |directory| {
+        let keeper = Keeper::open(directory, &arguments.limit)?;
+        keeper.offer(TOOL, Purpose::Check, Selection::default(), &mut command);
+        Ok::<_, Failure>(keeper)
+    };
+    let keeper = arguments.capture.as_deref().map(keep).transpose()?;
     let builds = Builds::offer(&arguments.builds, &attachment, &mut command);
 
     let child = program.start(command)?;
     let server = builds.serve();
-    let mut checking = Checking::new(&mut collector, &reports, &settings);
+    let mut checking = Checking::new(&mut collector, &reports, &settings, keeper);
     let (ending, _) =
         (watch.follow(child, &mut checking)).map_err(|error| program.cannot("watch", error))?;
+    drop(checking);
 
     if !collector.attached() {
         collector.add_gap(NEVER_ATTACHED);
     }
-    collector.add_idle_filters(&settings.kernels);
+    collector.add_idle_filters(&settings.selection);
     if let Some(failure) = program.failure(ending) {
         collector.fail(failure);
     }

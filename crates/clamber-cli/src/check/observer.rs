@@ -1,14 +1,16 @@
 //! What `clamber check` does while its command runs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 use std::{env, io};
 
+use clamber_capture::Event as Captured;
 use clamber_channel::Event;
 use clamber_locate::Locator;
 use clamber_report::{Check, Collector, Message, Settings, Severity, Style};
 
 use super::running::Running;
+use crate::capture::{Keeper, decode};
 use crate::findings::ReportFiles;
 use crate::launcher::Observer;
 use crate::terminal;
@@ -34,6 +36,9 @@ pub struct Checking<'a> {
     at_fault: HashSet<u64>,
     answers: Vec<(u64, bool)>,
     has_missed_debugger: bool,
+    keeper: Option<Keeper>,
+    /// By process and launch, the indices of the findings that were new in it.
+    first_findings: HashMap<(u64, u64), Vec<usize>>,
 }
 
 impl<'a> Checking<'a> {
@@ -41,6 +46,7 @@ impl<'a> Checking<'a> {
         collector: &'a mut Collector,
         reports: &'a ReportFiles,
         settings: &'a Settings,
+        keeper: Option<Keeper>,
     ) -> Self {
         let seconds = env::var(LONG_VARIABLE).ok().and_then(|it| it.parse().ok());
         Self {
@@ -54,7 +60,43 @@ impl<'a> Checking<'a> {
             at_fault: HashSet::new(),
             answers: Vec::new(),
             has_missed_debugger: false,
+            keeper,
+            first_findings: HashMap::new(),
         }
+    }
+
+    /// Keeps a captured launch if a finding of it has been shown.
+    fn keep(&mut self, process: u64, event: Option<Captured>) -> Option<()> {
+        let keeper = self.keeper.as_mut()?;
+        match event? {
+            Captured::Ended(staged) => {
+                let Some(findings) = self.first_findings.remove(&(process, staged.launch.number))
+                else {
+                    keeper.spool().discard(&staged.folder);
+                    return None;
+                };
+                let kernel = staged.launch.kernel.clone();
+                match keeper.keep(staged) {
+                    Ok(folder) => {
+                        let note = format!("the launch is saved in {}", folder.display());
+                        findings
+                            .into_iter()
+                            .for_each(|it| self.collector.add_note(it, note.clone()));
+                        terminal::note(note);
+                    }
+                    Err(cause) => self
+                        .collector
+                        .add_kernel_gap(&kernel, format!("it was not captured, because {cause}")),
+                }
+            }
+            Captured::Abandoned(folder) => keeper.spool().discard(&folder),
+            Captured::Drain => {
+                keeper.spool().sweep();
+                self.answers.push((process, true));
+            }
+            Captured::Started(_) => {}
+        }
+        Some(())
     }
 
     fn add(&mut self, process: u64, message: Message) {
@@ -67,9 +109,25 @@ impl<'a> Checking<'a> {
                     terminal::note(NO_DEBUGGER);
                 }
             }
+            Message::Capture(event) => _ = self.keep(process, decode(event)),
             message => {
-                let placed = self.locator.place(message);
-                for finding in placed.map_or(&[][..], |it| self.collector.add(it)) {
+                let launch = match &message {
+                    Message::Finding(finding) => finding.context.launch,
+                    _ => None,
+                };
+                let (placed, known) = (
+                    self.locator.place(message),
+                    self.collector.findings_so_far(),
+                );
+                for (index, finding) in
+                    (known..).zip(placed.map_or(&[][..], |it| self.collector.add(it)))
+                {
+                    if let Some(launch) = launch {
+                        self.first_findings
+                            .entry((process, launch))
+                            .or_default()
+                            .push(index);
+                    }
                     terminal::text(&(finding.to_text(self.style) + "\n"));
                     (self.at_fault)
                         .extend((finding.severity == Severity::Error).then_some(process));

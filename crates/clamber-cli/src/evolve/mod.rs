@@ -2,7 +2,6 @@
 
 mod files;
 mod fit;
-mod interrupt;
 mod limits;
 mod plot;
 pub mod predict;
@@ -21,10 +20,10 @@ use clamber_report::decode;
 
 use crate::devices::DeviceChoice;
 use crate::failure::{Failure, Result};
+use crate::interrupt::Interrupt;
 use crate::table_options::TableArguments;
 use crate::terminal;
 use files::{FileOptions, Files};
-use interrupt::Interrupt;
 use limits::Limits;
 use report::{Export, Report};
 use settings::SettingOptions;

@@ -8,10 +8,10 @@ use indicatif::ProgressBar;
 
 use super::files::Files;
 use super::fit::Fit;
-use super::interrupt::Interrupt;
 use super::limits::{Limits, Stop};
 use super::report::{predictions, show_r2};
 use crate::failure::{Failure, Result};
+use crate::interrupt::Interrupt;
 use crate::terminal;
 
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(30);

@@ -20,7 +20,7 @@ use super::substitute;
 static LAYER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
 
 /// The layer's tools, from the nearest to the driver: `run` then serves the checker's builds too.
-const TOOLS: [&str; 3] = ["run", "check", "profile"];
+const TOOLS: [&str; 4] = ["run", "check", "capture", "profile"];
 
 /// One of the things that the layer can do, by the name of its subcommand.
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! What `check`, `run` and `profile` share: starting a command with the layer in it.
+//! What `check`, `run`, `profile`, `capture` and `compare` share: starting a command with the layer in it.
 
 mod attachment;
 mod child;
@@ -6,6 +6,7 @@ mod interrupts;
 mod loader;
 mod pool;
 mod program;
+mod selection;
 mod substitute;
 mod watch;
 
@@ -13,4 +14,5 @@ pub use attachment::{Attachment, Tool};
 pub use child::{Child, Ending, Event, keep_statuses};
 pub use pool::{Pool, Server};
 pub use program::Program;
+pub use selection::Launches;
 pub use watch::{Observer, Watch};

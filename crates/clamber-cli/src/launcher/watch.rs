@@ -1,4 +1,4 @@
-//! Follows a command and all of its processes to their end, for `check` and `profile`.
+//! Follows a command and all of its processes to their end.
 
 use std::io;
 use std::process::Command;
@@ -28,6 +28,9 @@ pub trait Observer {
 
     /// Called many times a second.
     fn tick(&mut self) {}
+
+    /// The command has been sent a signal that usually ends a program.
+    fn asked_to_stop(&mut self) {}
 
     /// The command has outlived a request to stop. The next one will kill it if `may_kill`.
     fn outlived_request(&mut self, may_kill: bool);
@@ -61,7 +64,10 @@ impl Watch {
             }
             match event {
                 Event::Ended(ending) => break (ending, now),
-                Event::AskedToStop => interrupts.receive(&mut child, observer.is_busy())?,
+                Event::AskedToStop => {
+                    observer.asked_to_stop();
+                    interrupts.receive(&mut child, observer.is_busy())?;
+                }
                 Event::Nothing => observer.tick(),
             }
             if let Some(may_kill) = interrupts.outlived(|| observer.is_busy()) {

@@ -3,6 +3,7 @@
 //! Clang does the preprocessing, but whatever a source can find out about its compiler is asked of
 //! the driver. An answer is adopted where it can be. Any other disagreement is an error.
 
+mod bundle;
 mod clang;
 mod dialect;
 mod hoist;
@@ -22,6 +23,7 @@ pub(crate) use clamber_clc::position;
 use clamber_report::decode;
 use serde::{Deserialize, Serialize};
 
+pub use bundle::{Bundle, bundle};
 pub use clang::Clang;
 pub(crate) use dialect::Dialect;
 use dialect::Inquiry;

@@ -40,16 +40,8 @@ impl<'a> SearchPath<'a> {
         self.scratch.path().join("headers")
     }
 
-    /// Returns clang's output and diagnostics. The source has a directory to itself, because that is
-    /// searched before all others.
-    pub fn preprocess(
-        &self,
-        clang: &Clang,
-        arguments: &[String],
-        text: &str,
-    ) -> Result<(String, String), Error> {
-        let path = self.scratch.path().join("source/.source.cl");
-        write(&path, &format!("#line 1 \"{}\"\n{text}", super::text::MAIN))?;
+    /// The directories in the order in which they are searched.
+    pub fn directories(&self) -> Vec<String> {
         let mut directories: Vec<_> = (self.options.directories.iter())
             .map(|it| it.path.clone())
             .collect();
@@ -60,8 +52,25 @@ impl<'a> SearchPath<'a> {
         };
         directories.insert(here, ".".into());
         directories.insert(0, self.headers().display().to_string());
+        directories
+    }
+
+    /// Returns clang's output and diagnostics. The source has a directory to itself, because that is
+    /// searched before all others.
+    pub fn preprocess(
+        &self,
+        clang: &Clang,
+        arguments: &[String],
+        text: &str,
+    ) -> Result<(String, String), Error> {
+        let path = self.scratch.path().join("source/.source.cl");
+        write(&path, &format!("#line 1 \"{}\"\n{text}", super::text::MAIN))?;
         let mut arguments = arguments.to_vec();
-        arguments.extend(directories.into_iter().flat_map(|it| ["-I".into(), it]));
+        arguments.extend(
+            self.directories()
+                .into_iter()
+                .flat_map(|it| ["-I".into(), it]),
+        );
         let prefixes = self.options.prefixes.iter();
         arguments.extend(prefixes.flat_map(|it| ["-include".into(), it.clone()]));
         let (output, log) = clang.preprocess(&arguments, &path)?;

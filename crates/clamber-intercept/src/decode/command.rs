@@ -1,6 +1,6 @@
 //! What all enqueued commands share: a queue, a wait list and an event.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -69,9 +69,48 @@ pub struct Command<'a, T: Tool> {
     pub mapping_data: Cell<T::Mapping>,
     /// Where the program wants the event, if the function has such a parameter.
     pub(crate) event_out: Option<*mut cl_event>,
+    pub(crate) added_waits: &'a RefCell<AddedWaits>,
+}
+
+/// What a command waits for without the program's knowledge.
+#[derive(Default)]
+pub(crate) struct AddedWaits {
+    pub events: Vec<Owned>,
+    /// The list that the driver gets.
+    list: Vec<cl_event>,
+}
+
+/// Keeps a call's list until the driver has had it, even if a tool panics.
+struct Forwarder<'a, T: Tool>(&'a Call<'a, T>, RefCell<AddedWaits>);
+
+impl<T: Tool> Drop for Forwarder<'_, T> {
+    fn drop(&mut self) {
+        if !self.1.get_mut().list.is_empty() {
+            let _ = self.0.forward();
+        }
+    }
 }
 
 impl<T: Tool> Command<'_, T> {
+    /// Makes a launch, or a command that has events to wait for, wait for one more.
+    pub fn wait_for(&self, event: &Owned) -> Option<()> {
+        let is_launch = matches!(self.work, Work::Launch(_));
+        let is_valid = self.waits.has_list == (self.waits.count > 0);
+        (is_valid && (is_launch || self.waits.has_list)).then_some(())?;
+        let AddedWaits { events, list } = &mut *self.added_waits.borrow_mut();
+        events.push(Owned::retain(event.handle(), Class::Event).ok()?);
+        let given = self.waits.events.iter().map(|it| it.raw());
+        *list = given.chain(events.iter().map(Owned::raw)).collect();
+        let after = usize::from(self.event_out.is_some());
+        // SAFETY: the count and the list come last, but for the place for an event. The call is
+        // forwarded before the list is dropped.
+        unsafe {
+            self.call.replace_from_end(after, list.as_ptr());
+            self.call.replace_from_end(after + 1, list.len() as cl_uint);
+        }
+        Some(())
+    }
+
     /// The event that the program has got, if it asked for one. This forwards the call.
     pub fn event(&self) -> Option<Handle<'_>> {
         self.call.forward().ok()?;
@@ -159,6 +198,7 @@ pub(super) fn enqueue<'a, T: Tool>(
     event_out: Option<*mut cl_event>,
     work: impl FnOnce() -> Work<'a, T>,
 ) -> Option<()> {
+    let forwarder = Forwarder::<T>(call, RefCell::default());
     let command = Command {
         call,
         queue: T::objects().queue(queue)?,
@@ -167,6 +207,7 @@ pub(super) fn enqueue<'a, T: Tool>(
         work: work(),
         mapping_data: Cell::default(),
         event_out,
+        added_waits: &forwarder.1,
     };
     tell::<T>(call, Request::Enqueue(&command));
     command.update_records()

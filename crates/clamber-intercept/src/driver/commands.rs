@@ -85,6 +85,21 @@ pub fn read(queue: Handle, buffer: &Owned, size: usize) -> Result<Vec<u8>, Code>
     Ok(bytes)
 }
 
+/// Enqueues a marker that ends when all of the queue's earlier commands have.
+pub fn marker(queue: Handle) -> Result<Owned, Code> {
+    let mut event = null_mut();
+    // SAFETY: the queue is alive, and the driver hands out a reference.
+    unsafe {
+        call!(clEnqueueMarkerWithWaitList(
+            queue.raw(),
+            0,
+            null(),
+            &mut event
+        ))?;
+        Ok(Owned::new(event, Class::Event))
+    }
+}
+
 pub fn flush(queue: Handle) -> Result<(), Code> {
     // SAFETY: the queue is alive.
     unsafe { call!(clFlush(queue.raw())) }

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 pub use arguments::{BuildCallback, Out, array, source, string};
 pub use clamber_driver::Code;
-pub use commands::{buffer, buffer_of, copy, fill, flush, read, status, wait};
+pub use commands::{buffer, buffer_of, copy, fill, flush, marker, read, status, wait};
 pub use handle::{Class, Device, Handle, Key, Owned, counted};
 pub use info::{InfoQuery, Plain};
 use opencl_sys::cl_icd::cl_icd_dispatch;

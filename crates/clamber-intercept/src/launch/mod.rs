@@ -1,6 +1,7 @@
 //! Runs another kernel in place of the program's, with hidden arguments, and reads its record back.
 
 mod range;
+mod readback;
 mod record;
 mod zeros;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use parking_lot::Mutex;
 pub use range::NdRange;
+pub use readback::Readback;
 pub use record::{Loan, RecordPool};
 pub use zeros::Zeros;
 
@@ -140,7 +142,9 @@ impl<T: Tool> Command<'_, T> {
             }?;
         }
         let mut tables = Vec::new();
+        let added = self.added_waits.borrow();
         let mut waits: Vec<Handle> = self.waits.events.to_vec();
+        waits.extend(added.events.iter().map(Owned::handle));
         let mut fills = Vec::new();
         for (index, hidden) in (arguments.len()..).zip(hidden) {
             match *hidden {

@@ -18,6 +18,7 @@ pub struct Image {
     pub dimensions: usize,
     /// From one row to the next in the buffer that it is made from, or else when it is packed.
     pub row_bytes: u64,
+    pub channel_order: cl_channel_order,
     pub channel_type: cl_channel_type,
     pub(super) is_on_buffer: bool,
     has_rows: bool,
@@ -53,13 +54,14 @@ impl Image {
         let (dimensions, pixel_bytes) = (used.clone().count(), fact(CL_IMAGE_ELEMENT_SIZE)?);
         let extent = std::array::from_fn(|_| used.next().unwrap_or(1));
         let pitch = fact(CL_IMAGE_ROW_PITCH).filter(|_| is_on_buffer);
-        let [_, channel_type] = InfoQuery::Image(handle).value(CL_IMAGE_FORMAT)?;
+        let [channel_order, channel_type] = InfoQuery::Image(handle).value(CL_IMAGE_FORMAT)?;
         Some(Self {
             kind,
             pixel_bytes,
             extent,
             dimensions,
             row_bytes: pitch.unwrap_or(0).max(extent[0] * pixel_bytes),
+            channel_order,
             channel_type,
             is_on_buffer,
             has_rows: has[1],

@@ -7,15 +7,19 @@ mod modules;
 mod walk;
 
 use std::cell::{Cell, RefCell};
+use std::env;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{self, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use clamber_report::{Frame, HostCall, Location, Role, Stack};
 use foldhash::HashMap;
 
 use crate::interpreter::frames::{self as python, Line};
 use modules::{Module, Native};
+
+const SCRIPT_EXTENSIONS: [&str; 7] = ["py", "jl", "js", "lua", "pl", "R", "rb"];
 
 /// A thread forgets the stacks that it has seen when they are this many.
 const MAX_REMEMBERED: usize = 4096;
@@ -148,6 +152,22 @@ impl CallSite {
             },
         }
     }
+}
+
+/// This process's script, or else its executable.
+pub fn program() -> Option<String> {
+    static PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let mut words = env::args_os().skip(1).map(PathBuf::from);
+        let is_script = |path: &PathBuf| {
+            let extension = path.extension().unwrap_or_default();
+            SCRIPT_EXTENSIONS.iter().any(|it| extension == *it) && path.is_file()
+        };
+        words
+            .find(is_script)
+            .map_or_else(env::current_exe, path::absolute)
+            .ok()
+    });
+    Some(PROGRAM.as_ref()?.display().to_string())
 }
 
 fn remembered<K: Clone + Eq + Hash, V: Clone>(

@@ -4,10 +4,9 @@
 //! call, and `objects` holds what the checker adds to their records. `launch` runs a rewritten
 //! kernel in place of each of the program's, `ordering` finds commands that race, `uploads`
 //! host memory that changes under a write, and `lifetimes` bad handles and leaks. `explain`
-//! says why a call failed. `sources` parses a program, and `binaries` finds the source of one that
-//! was loaded as a binary. Whatever they find goes to the `launcher` at once.
+//! says why a call failed. `sources` parses a program and rewrites its kernels.
+//! Whatever they find goes to the `launcher` at once.
 
-mod binaries;
 mod command;
 mod explain;
 mod launch;
@@ -42,7 +41,10 @@ pub const LAYER: Layer = Layer {
         launcher::send([Message::Attached]);
         process::run_last(lifetimes::exit);
     },
-    exit: launch::exit,
+    exit: || {
+        launch::exit();
+        launcher::recorder().inspect(|it| it.exit());
+    },
 };
 
 pub struct Checker;
@@ -91,7 +93,10 @@ impl Tool for Checker {
     }
 
     fn handle(call: &Call, request: Request<Self>) -> Option<()> {
-        requests::handle(call, request)
+        match launcher::recorder() {
+            Some(recorder) => recorder.watch(call, request, |it| requests::handle(call, it)),
+            None => requests::handle(call, request),
+        }
     }
 
     fn admit(call: &Call, handles: &decode::Handles<Self>, decode: &dyn Fn()) {

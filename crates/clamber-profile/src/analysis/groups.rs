@@ -193,6 +193,15 @@ impl TinyLaunches {
         if kernel.local_memory > 8 {
             finding = finding.note("its local memory may have to grow with the group");
         }
+        let pad = if remedy.range == grid.global {
+            ""
+        } else {
+            " --pad"
+        };
+        finding = finding.note(format!(
+            "to measure the best size, save a launch with `clamber capture --kernel {name}`, and \
+             give it to `clamber tune{pad}`"
+        ));
         finding.locations.clone_from(&kernel.locations);
         Some(finding)
     }

@@ -1,6 +1,6 @@
 //! The options that choose what is checked.
 
-use clamber_report::{Check, Report, Settings};
+use clamber_report::{Check, Report, Selection, Settings};
 
 use crate::TestDir;
 
@@ -18,10 +18,12 @@ fn options_become_the_layers_settings() {
     let expected = Settings {
         checks: [Check::Bounds, Check::Api, Check::UninitializedGlobal].into(),
         strict: true,
-        kernels: vec!["a*".to_owned(), "b".to_owned()],
-        excluded_kernels: vec!["ab".to_owned()],
-        launch_skip: 2,
-        launch_count: Some(3),
+        selection: Selection {
+            kernels: vec!["a*".to_owned(), "b".to_owned()],
+            excluded_kernels: vec!["ab".to_owned()],
+            launch_skip: 2,
+            launch_count: Some(3),
+        },
         loop_timeout: Some(0.5),
         trap: true,
         no_proofs: true,

@@ -6,24 +6,10 @@ use clamber_report::{Finding, Location};
 use opencl_sys::*;
 
 use super::fault;
+use crate::sources::compile::{errors, first_error};
 
 /// How many of a program's kernels are listed.
 const MAX_NAMES: usize = 12;
-
-fn errors(log: &str) -> impl Iterator<Item = Diagnostic<'_>> {
-    let diagnostics = log.lines().filter_map(Diagnostic::parse);
-    diagnostics.filter(|it| it.severity.ends_with("error"))
-}
-
-/// The first error in a log, without its place.
-pub fn first_error(log: &str) -> Option<String> {
-    let mut entries = log.lines().map(str::trim).filter(|it| !it.is_empty());
-    let placed = errors(log).next().map(|error| error.message);
-    let any = entries
-        .clone()
-        .find(|it| it.to_lowercase().contains("error"));
-    placed.or(any).or(entries.next()).map(str::to_owned)
-}
 
 /// Drivers call the source by a name of their own, and copy headers to places of their own.
 fn locate(error: &Diagnostic, unit: &Source) -> Option<Location> {

@@ -1,34 +1,28 @@
 //! From a rewritten source to a kernel: through the cache, in a worker, or by the driver here.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clamber_build::service::Settings;
 use clamber_build::{Compiled, Job, Slot, WorkerError};
-use clamber_driver::{Grid, NO_WARNINGS, Vendor, compiler_settings, with_unique_cache_name};
-use clamber_instrument::{PROBE_BYTES, Plan};
+use clamber_driver::{Grid, Vendor, compiler_settings, with_unique_cache_name};
+use clamber_instrument::Plan;
 use clamber_intercept::driver::{InfoQuery, Owned, programs};
-use clamber_intercept::launch::{NdRange, run_once};
+use clamber_intercept::launch::NdRange;
 use clamber_intercept::process;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::{Request, Rewritten};
-use crate::check::objects::{Context, Device};
-use crate::check::{explain, launcher};
+use crate::check::launcher;
+use crate::sources::compile::{Built, DUMP, build_here};
 use crate::supply::{self, Part, Turn};
-
-const DUMP: &str = clamber_report::Settings::DUMP_VARIABLE;
 
 /// A source of so many bytes, of which the checks' own code is three quarters, may stall a compiler.
 const LARGE_SOURCE: usize = 128 << 10;
 
 /// Whether the compiler has crashed or been stopped, after which it is kept out of this process.
 static HAS_FAULTED: AtomicBool = AtomicBool::new(false);
-
-/// A program, and one of its kernels.
-type Built = (Owned, Owned);
 
 /// A rewritten kernel as the driver built it.
 pub struct Variant {
@@ -68,7 +62,7 @@ impl Request<'_> {
     /// that it would end or stall the program.
     fn build(&self, job: &Job) -> Result<Built, String> {
         let (context, device) = (&self.command.queue.context, &self.command.queue.device);
-        let here = || build_here(context, device, job, &self.kernel.name);
+        let here = || build_here(context.handle(), device, job, &self.kernel.name);
         // A dump is of what is built. A worker's driver need not agree on changed settings.
         let may_share = std::env::var_os(DUMP).is_none() && compiler_settings().is_some();
         let Some(key) = supply::key(device.handle).filter(|_| may_share) else {
@@ -146,79 +140,4 @@ fn describe(fault: &WorkerError) -> String {
         WorkerError::TimedOut(_) => format!("{fault}, which `--build-timeout` raises"),
         _ => fault.to_string(),
     }
-}
-
-/// The job of building a source and its options, or of compiling and linking several.
-pub fn job(units: Vec<(String, String)>, options_end: &str) -> Job {
-    // PoCL counts warnings on the program's standard error.
-    let mut units = (units.into_iter())
-        .map(|(text, options)| (format!("{NO_WARNINGS}\n{text}"), options + options_end));
-    let (source, options) = units.next().unwrap_or_default();
-    Job {
-        source: source.into(),
-        options: options.into(),
-        linked: units.collect(),
-        ..Job::default()
-    }
-}
-
-fn dump(kernel: &str, text: &str, options: &str, log: &str) {
-    let Some(directory) = std::env::var_os(DUMP) else {
-        return;
-    };
-    let key = clamber_cache::cache_key([text, options]);
-    let path = Path::new(&directory).join(format!("{kernel}-{}", &key[..8]));
-    // A dump that cannot be written must not cost the check. Under pytest, no command has made the
-    // directory.
-    let _ = std::fs::create_dir_all(&directory);
-    let _ = std::fs::write(path.with_extension("cl"), text);
-    let _ = std::fs::write(
-        path.with_extension("log"),
-        format!("options: {options}\n{log}"),
-    );
-}
-
-/// Has the driver do a job in this process.
-pub fn build_here(
-    context: &Context,
-    device: &Device,
-    job: &Job,
-    name: &str,
-) -> Result<Built, String> {
-    let (context, device) = (context.handle(), device.handle);
-    let mut objects = Vec::new();
-    for unit in job.units() {
-        let [text, options] = &unit.map(String::from_utf8_lossy);
-        // Written first as well, in case the compiler crashes.
-        dump(name, text, options, "");
-        let program = programs::with_source(context, text).map_err(|code| code.to_string())?;
-        let built = match job.linked.is_empty() {
-            true => programs::build(&program, device, options),
-            false => programs::compile(&program, device, options),
-        };
-        let log = InfoQuery::Build(program.handle(), device).text(CL_PROGRAM_BUILD_LOG);
-        dump(name, text, options, &log);
-        built.map_err(|code| explain::first_error(&log).unwrap_or_else(|| code.to_string()))?;
-        objects.push(program);
-    }
-    let program = match objects.len() {
-        1 => objects.remove(0),
-        _ => programs::link(context, device, &objects).map_err(|code| code.to_string())?,
-    };
-    let kernel = programs::kernel(program.handle(), name).map_err(|code| code.to_string())?;
-    Ok((program, kernel))
-}
-
-/// Does what [`clamber_instrument::Probe`] says.
-pub fn probe(
-    context: &Context,
-    device: &Device,
-    text: &str,
-    options: &str,
-) -> Result<Vec<u8>, String> {
-    let units = vec![(text.into(), options.into())];
-    let job = job(units, device.vendor.checking_options());
-    let (_, kernel) = build_here(context, device, &job, "probe")?;
-    let answer = (context.pool(device)).and_then(|pool| run_once(&pool, kernel, PROBE_BYTES));
-    answer.map(|it| it.1).map_err(|code| code.to_string())
 }

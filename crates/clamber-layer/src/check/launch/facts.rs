@@ -1,18 +1,22 @@
 //! What a finding says of its launch: which it was, who made it, its sizes and its scalars.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clamber_instrument::{Layout, Number, Parameter, Shape, Space};
 use clamber_intercept::decode::{Launch, Work};
 use clamber_intercept::launch::NdRange;
 use clamber_report::units::sides;
 use clamber_report::{Finding, Message, Role};
+use parking_lot::Mutex;
 
 use crate::call_site::CallSite;
 use crate::check::command::Command;
-use crate::check::objects::{Argument, Build, Kernel};
+use crate::check::objects::{Argument, Kernel};
 use crate::check::origin::{self, texts};
 use crate::check::{launcher, sources};
+use crate::sources::Build;
 
 /// How many elements or fields of a value are shown.
 const MAX_PARTS: usize = 16;
@@ -20,7 +24,9 @@ const MAX_PARTS: usize = 16;
 /// It keeps none of the program's objects alive.
 pub struct Facts {
     /// Among all of the process's launches, and among those of the kernel.
-    numbers: (u64, u64),
+    pub numbers: (u64, u64),
+    /// Under `--capture`, whether it has had a finding that no earlier launch had.
+    pub is_first_at_fault: AtomicBool,
     site: CallSite,
     build: Option<Arc<Build>>,
     dimensions: usize,
@@ -66,9 +72,13 @@ impl Facts {
             _ => Value::Other,
         };
         let values = kernel.setup.lock().arguments.iter().map(value).collect();
-        let executable = kernel.program.executable(command.queue.device.handle);
+        let executable = kernel
+            .program
+            .sources
+            .executable(command.queue.device.handle);
         Self {
             numbers: origin::note_launch(&kernel.name, kernel.program.is_own),
+            is_first_at_fault: false.into(),
             site: CallSite::here(),
             build: executable.ok().map(|it| it.build.clone()),
             dimensions: (range.dimensions as usize).min(3),
@@ -81,6 +91,11 @@ impl Facts {
 
     /// Adds all that to a finding. `parameters` are the kernel's, if they are known.
     pub fn describe(&self, mut finding: Finding, parameters: &[Parameter]) -> Finding {
+        static CAUSES: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+        if launcher::recorder().is_some() && CAUSES.lock().insert(launcher::cause(&finding)) {
+            self.is_first_at_fault.store(true, Ordering::Relaxed);
+            finding.context.launch = Some(self.numbers.0);
+        }
         finding = finding.note(self.launch());
         let arguments = parameters.iter().zip(&self.values);
         let arguments = Vec::from_iter(arguments.filter_map(|(it, value)| argument(it, value)));

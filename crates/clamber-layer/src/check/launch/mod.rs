@@ -14,21 +14,20 @@ mod work_sizes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use builds::probe;
 use clamber_intercept::decode::Launch;
 use clamber_intercept::driver::InfoQuery;
 use clamber_intercept::launch::NdRange;
-use clamber_intercept::objects::{Live, Setup};
-use clamber_report::{Check, Filter, Finding, Message, Settings};
+use clamber_intercept::objects::{self as core, Live, Setup};
+use clamber_report::{Check, Finding, Message};
 pub use facts::{Facts, described};
 use opencl_sys::*;
 pub use pending::{collect_ended, drain, exit, without_waiting};
 pub use rewritten::{Level, Rewritten};
 pub use shadows::Shadows;
-use wildmatch::WildMatch;
 
+use crate::capture::Subject;
 use crate::check::command::{self, Command};
-use crate::check::objects::{Argument, Kernel, objects};
+use crate::check::objects::{Argument, Kernel, Program, objects};
 use crate::check::verdict::Judge;
 use crate::check::{Checker, explain, launcher, sources};
 
@@ -39,29 +38,6 @@ struct Request<'a> {
     setup: &'a Setup<Checker>,
     range: &'a NdRange<'a>,
     facts: Arc<Facts>,
-}
-
-/// Why the user does not want a launch checked, if so. `seen` counts the launches of wanted
-/// kernels.
-fn filtered(settings: &Settings, kernel: &str, seen: &AtomicU64) -> Option<Filter> {
-    let matches =
-        |patterns: &[String]| patterns.iter().any(|it| WildMatch::new(it).matches(kernel));
-    if matches(&settings.excluded_kernels) {
-        return Some(Filter::Excluded);
-    }
-    if !settings.kernels.is_empty() && !matches(&settings.kernels) {
-        return Some(Filter::NotChosen);
-    }
-    match seen
-        .fetch_add(1, Ordering::Relaxed)
-        .checked_sub(settings.launch_skip)
-    {
-        None => Some(Filter::Skipped),
-        Some(index) if settings.launch_count.is_some_and(|count| index >= count) => {
-            Some(Filter::PastCount)
-        }
-        Some(_) => None,
-    }
 }
 
 /// Handles the launch of a kernel.
@@ -90,14 +66,14 @@ pub fn enqueue<'a>(command: &'a Command<'a>, launch: &'a Launch<'a, Checker>) ->
         "the launch is not valid".to_owned()
     } else if !request.is_valid() {
         "its sizes or arguments are not valid, though the driver took them".to_owned()
-    } else if let Some(filter) = filtered(launcher::settings(), &kernel.name, &SEEN) {
+    } else if let Some(filter) = launcher::settings().selection.filter(&kernel.name, &SEEN) {
         let kernel = kernel.name.to_string();
         return request.run_unchecked(Message::Omitted { kernel, filter });
     } else {
-        let Err(reason) = request.run_checked() else {
-            return Some(());
-        };
-        return request.run_unchecked(request.facts.unchecked(&kernel.name, reason));
+        return request.capturing(|| match request.run_checked() {
+            Ok(()) => Some(()),
+            Err(reason) => request.run_unchecked(request.facts.unchecked(&kernel.name, reason)),
+        });
     };
     request.run_native(launcher::unchecked(&kernel.name, reason))
 }
@@ -138,6 +114,30 @@ impl Request<'_> {
         let local = sizes.fold(0, u64::saturating_add);
         let limit = self.command.queue.device.facts.local_memory;
         (local > limit).then(|| explain::local_memory(local, limit))
+    }
+
+    /// Has `run` enqueue the launch. Under `--capture`, it is saved if it has a new finding.
+    fn capturing(&self, run: impl FnOnce() -> Option<()>) -> Option<()> {
+        let Some(recorder) = launcher::recorder() else {
+            return run();
+        };
+        let (facts, program) = (
+            self.facts.clone(),
+            core::Kernel::<Checker>::program_of(self.kernel),
+        );
+        let site = Program::site(&program, &self.command.queue.device);
+        let subject = Subject {
+            kernel: self.kernel,
+            range: self.range,
+            number: facts.numbers.0,
+            build: program.sources.build(site),
+            site,
+            is_wanted: Box::new(move || {
+                collect_ended();
+                facts.is_first_at_fault.load(Ordering::Relaxed)
+            }),
+        };
+        recorder.record(self.command, subject, || _ = run())
     }
 
     /// Tries all checks, and then bounds alone. Fails with the reason why neither could run.
@@ -235,34 +235,5 @@ impl Request<'_> {
 fn started(kernel: &str) -> Message {
     Message::Started {
         kernel: kernel.to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn skip_and_count_apply_to_the_chosen_kernels_only() {
-        let settings = Settings {
-            kernels: vec!["scan_*".into()],
-            excluded_kernels: vec!["*_last".into()],
-            launch_skip: 1,
-            launch_count: Some(2),
-            ..Settings::default()
-        };
-        let seen = AtomicU64::new(0);
-        let launches = [
-            "sum",
-            "scan_a",
-            "scan_last",
-            "scan_b",
-            "sum",
-            "scan_c",
-            "scan_d",
-        ];
-        let checked = launches.into_iter();
-        let checked = checked.filter(|kernel| filtered(&settings, kernel, &seen).is_none());
-        assert_eq!(Vec::from_iter(checked), ["scan_b", "scan_c"]);
     }
 }

@@ -8,8 +8,9 @@ use clamber_instrument::Plan;
 use clamber_intercept::objects::Memo;
 use clamber_report::{Check, Settings};
 
-use super::builds::{self, Variant};
+use super::builds::Variant;
 use crate::check::launcher;
+use crate::sources::compile;
 
 /// How much a kernel checks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -70,6 +71,6 @@ impl Rewritten {
             true => "",
             false => vendor.checking_options(),
         };
-        builds::job(self.kernel.sources(plan), options)
+        compile::job(self.kernel.sources(plan), options)
     }
 }

@@ -7,16 +7,17 @@ use clamber_intercept::driver::Owned;
 use clamber_intercept::launch::run_once;
 use clamber_intercept::objects as core;
 
-use super::{Level, Request, builds};
+use super::{Level, Request};
 use crate::check::{Checker, sources};
+use crate::sources::compile;
 
 impl Request<'_> {
     /// The buffer, if the program needs one. It is set up on first use. If that fails, the
     /// program's own kernels and variables are used throughout.
     pub(super) fn variables(&self) -> Result<Option<Arc<Owned>>, String> {
         let (context, device) = (&self.command.queue.context, &self.command.queue.device);
-        let executable = self.kernel.program.executable(device.handle)?;
-        executable.variables.get(&device.handle, || {
+        let executable = self.kernel.program.sources.executable(device.handle)?;
+        executable.data.variables.get(&device.handle, || {
             let program = core::Kernel::<Checker>::program_of(self.kernel);
             let variables = sources::read(&program, device)?.variables();
             let failed = |cause: &dyn ToString| {
@@ -27,8 +28,8 @@ impl Request<'_> {
                 return Ok(None);
             };
             let options = device.vendor.checking_options();
-            let job = builds::job(sources, options);
-            let kernel = builds::build_here(context, device, &job, Variables::KERNEL)
+            let job = compile::job(sources, options);
+            let kernel = compile::build_here(context.handle(), device, &job, Variables::KERNEL)
                 .map(|(_, kernel)| kernel);
             let kernel = kernel.map_err(|it| failed(&it))?;
             let ran = (context.pool(device)).and_then(|it| run_once(&it, kernel, bytes as usize));

@@ -2,6 +2,7 @@
 
 pub mod trap;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use clamber_build::service;
@@ -9,7 +10,8 @@ use clamber_intercept::outbox;
 use clamber_report::{Check, Finding, Kind, Message, Role, Settings};
 
 use super::origin;
-use crate::call_site::CallSite;
+use crate::call_site::{self, CallSite};
+use crate::capture::Recorder;
 use crate::supply;
 
 static SETTINGS: LazyLock<Option<Settings>> =
@@ -19,6 +21,25 @@ static SETTINGS: LazyLock<Option<Settings>> =
 pub fn pool() -> Option<&'static service::Settings> {
     static POOL: LazyLock<Option<service::Settings>> = LazyLock::new(|| supply::pool_of("check"));
     POOL.as_ref()
+}
+
+/// What saves launches, under `--capture`.
+pub fn recorder() -> Option<&'static Recorder> {
+    static RECORDER: LazyLock<Option<Recorder>> = LazyLock::new(|| Recorder::of("check"));
+    RECORDER.as_ref()
+}
+
+/// A hash that the findings of one cause share.
+pub fn cause(finding: &Finding) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (finding.kind, &finding.kernel, &finding.message).hash(&mut hasher);
+    for place in finding.all_places() {
+        (&place.file, place.line, place.column).hash(&mut hasher);
+    }
+    for call in (finding.context.calls.iter()).filter(|call| call.role != Role::Example) {
+        call.stack.frames.hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 /// Whether this process runs under `clamber check`.
@@ -36,7 +57,7 @@ pub fn send(messages: impl IntoIterator<Item = Message>) {
     let mut may_stop = false;
     for mut message in messages {
         if let Message::Finding(finding) = &mut message {
-            finding.context.program = origin::program();
+            finding.context.program = call_site::program();
             origin::texts::attach_latest(finding);
             may_stop |= trap::is_new_error(finding);
         }

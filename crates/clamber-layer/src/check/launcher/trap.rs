@@ -4,15 +4,14 @@
 //! also shown the finding.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clamber_intercept::outbox;
 use clamber_intercept::process::PerProcess;
-use clamber_report::{Finding, Message, Role, Severity};
+use clamber_report::{Finding, Message, Severity};
 use parking_lot::Mutex;
 
-use super::settings;
+use super::{cause, settings};
 use crate::debugger;
 
 #[derive(Default)]
@@ -38,15 +37,7 @@ pub fn is_new_error(finding: &Finding) -> bool {
     if !is_wanted() || finding.severity != Severity::Error {
         return false;
     }
-    let mut hasher = DefaultHasher::new();
-    (finding.kind, &finding.kernel, &finding.message).hash(&mut hasher);
-    for place in finding.all_places() {
-        (&place.file, place.line, place.column).hash(&mut hasher);
-    }
-    for call in (finding.context.calls.iter()).filter(|call| call.role != Role::Example) {
-        call.stack.frames.hash(&mut hasher);
-    }
-    TRAP.get().asked.lock().insert(hasher.finish())
+    TRAP.get().asked.lock().insert(cause(finding))
 }
 
 /// Stops if the command has shown an error of this process since it was last asked.

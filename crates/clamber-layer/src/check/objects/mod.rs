@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use clamber_intercept::{Tool, objects as core};
 pub use kernel::{Kernel, Takes};
 pub use memory::{AllocationId, Memory};
-pub use program::{Build, Program};
-pub use queue::{Context, Device, Queue};
+pub use program::Program;
+pub use queue::{Context, Queue};
 pub use users::{User, note_users};
 pub use written::distrust_written_maps;
 

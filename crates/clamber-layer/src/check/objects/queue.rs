@@ -1,75 +1,25 @@
-//! Devices, contexts and queues.
+//! Contexts and queues.
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use clamber_driver::Vendor;
 use clamber_instrument::{Measurement, RECORD_BYTES};
-use clamber_intercept::driver::{self, Class, Code, Handle, InfoQuery, Key, Owned};
+use clamber_intercept::driver::{Class, Code, Handle, InfoQuery, Key, Owned};
 use clamber_intercept::launch::{RecordPool, Zeros};
 use clamber_intercept::objects::{self as core, Memo};
-use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::{next, objects};
 use crate::check::launch::Shadows;
 use crate::check::ordering;
+use crate::device::Device;
 
 /// Of a queue's launches with at most so many work-items, the first are sampled, and then one in
 /// each period. That is prime, so that each kernel of a loop gets its turn.
 const TINY_ITEMS: u64 = 4096;
 const SAMPLED_LAUNCHES: u64 = 256;
 const SAMPLING_PERIOD: u64 = 17;
-
-/// A device and its limits.
-pub struct Device {
-    pub handle: driver::Device,
-    pub facts: clamber_instrument::Device,
-
-    pub max_group: u64,
-    pub max_group_sides: Vec<usize>,
-    pub vendor: Vendor,
-}
-
-impl Device {
-    pub fn new(handle: driver::Device) -> Self {
-        let device = InfoQuery::Device(handle);
-        let platform = device.parent().map(InfoQuery::Platform);
-        let identity = [
-            platform.map_or(String::new(), |it| it.text(CL_PLATFORM_VERSION)),
-            device.text(CL_DEVICE_NAME),
-            device.text(CL_DEVICE_VERSION),
-            device.text(CL_DRIVER_VERSION),
-        ];
-
-        let name = platform.map_or(String::new(), |it| it.text(CL_PLATFORM_NAME));
-        Self {
-            handle,
-            vendor: Vendor::of(&name),
-            facts: clamber_instrument::Device {
-                identity: identity.join("\n"),
-                extensions: device.text(CL_DEVICE_EXTENSIONS),
-                address_bits: device.value(CL_DEVICE_ADDRESS_BITS).unwrap_or(64),
-                local_memory: device.value(CL_DEVICE_LOCAL_MEM_SIZE).unwrap_or(0),
-                max_allocation: device.value(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
-                compute_units: device.value(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(1),
-                miscompiles_conditional_barriers: Vendor::of(&name)
-                    .miscompiles_conditional_barriers(),
-                widens_component_stores: Vendor::of(&name).widens_component_stores(),
-                environment: clamber_instrument::CompilerEnvironment {
-                    added_options: clamber_driver::added_options,
-                    settings: clamber_driver::compiler_settings,
-                },
-            },
-
-            max_group: device
-                .value(CL_DEVICE_MAX_WORK_GROUP_SIZE)
-                .unwrap_or(usize::MAX) as u64,
-            max_group_sides: device.list(CL_DEVICE_MAX_WORK_ITEM_SIZES),
-        }
-    }
-}
 
 /// A context, and what the layer has allocated in it.
 ///

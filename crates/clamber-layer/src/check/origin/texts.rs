@@ -11,9 +11,9 @@ use clamber_intercept::process::PerProcess;
 use clamber_report::{Finding, Location, Message, Role, SourceText};
 use parking_lot::Mutex;
 
-use crate::call_site::CallSite;
-use crate::check::objects::Build;
+use crate::call_site::{self, CallSite};
 use crate::interpreter::frames::module_files;
+use crate::sources::Build;
 
 /// How the name of a source begins that is in no known file.
 const INVENTED: &str = "<source";
@@ -136,7 +136,7 @@ fn send_once(built: &Built, text: &Text) {
         outbox::send_json(&Message::Source(SourceText {
             id: text.id.clone(),
             text: text.text.clone(),
-            program: super::program(),
+            program: call_site::program(),
             built_from: built.site.stack(Role::Example, "").stack.frames,
             modules: built.modules.to_vec(),
         }));

@@ -77,6 +77,7 @@ pub fn vet_pointer(
         Some(_)
             if kernel
                 .program
+                .sources
                 .latest_device()
                 .is_some_and(takes_any_pointer) =>
         {

@@ -8,10 +8,12 @@ use clamber_intercept::objects::Live;
 use clamber_report::Finding;
 use opencl_sys::*;
 
-use crate::check::objects::{Build, Device, Program};
+use crate::check::objects::Program;
 use crate::check::origin::texts;
 use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, lifetimes, sources};
+use crate::device::Device;
+use crate::sources::{Build, is_readable};
 
 type Request<'a> = decode::Build<'a, Checker>;
 
@@ -57,13 +59,13 @@ fn compile(
     headers: Vec<(String, String)>,
 ) -> Option<()> {
     let (devices, options) = (&request.devices, &request.options);
-    program.options.lock().clone_from(options);
+    program.sources.options.lock().clone_from(options);
     let Some(text) = &program.source else {
         return call.forward().ok();
     };
-    let build = Build::of_source(text, options.clone(), headers);
+    let build = Arc::new(Build::of_source(text, options.clone(), headers));
     texts::note(&build);
-    let take_back = program.set_build(devices, &build);
+    let take_back = program.sources.set_build(devices, &build);
     let built = call.forward_or(|code| match code {
         CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE => {
             explain_failure(program.handle, devices, &build).map(|it| texts::attach(it, &build))
@@ -87,30 +89,15 @@ fn link(call: &Call, request: &Request, inputs: &[Option<Arc<Program>>]) -> Opti
         ),
         _ => None,
     })?;
-    let program = request.program()?;
-    for &device in &request.devices {
-        let units = inputs.iter().map(|input| {
-            let input = (input.as_ref()).ok_or("a part of its program has no source")?;
-            input.executable(device)?.build.units.clone()
-        });
-        let units: Result<Vec<_>, String> = units.collect();
-        let _ = program.set_build(&[device], &Build::new(units.map(|it| it.concat())));
-    }
+    let inputs = Vec::from_iter(inputs.iter().map(|it| Some(&it.as_ref()?.sources)));
+    (request.program()?.sources).set_link(&request.devices, &inputs, &request.options);
     Some(())
 }
 
 /// Parses a program now, since the files that it includes may change or vanish.
 fn read(program: &Live<Program>, devices: &[driver::Device]) {
     for &device in devices {
-        let info = InfoQuery::Build(program.handle, device);
-        let is_library = info.value(CL_PROGRAM_BINARY_TYPE) == Some(CL_PROGRAM_BINARY_TYPE_LIBRARY);
-        let is_ready = match info.value(CL_PROGRAM_BUILD_STATUS) {
-            Some(CL_BUILD_ERROR) => false,
-            // The search for a binary's source needs its kernels' names.
-            Some(CL_BUILD_IN_PROGRESS) => program.source.is_some(),
-            _ => true,
-        };
-        if is_ready && !is_library {
+        if is_readable(program.handle, device, program.source.is_some()) {
             // A failure is remembered, and reported with each launch that it leaves unchecked.
             let _ = sources::read(program, &Device::new(device));
         }

@@ -5,9 +5,10 @@ use clamber_intercept::driver::{Handle, InfoQuery};
 use opencl_sys::*;
 
 use crate::check::command::{clocks_of, note_end};
-use crate::check::objects::{Device, objects};
+use crate::check::objects::{Program, objects};
 use crate::check::verdict::{Call, Judge};
 use crate::check::{Checker, explain, sources, uploads};
+use crate::device::Device;
 
 pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
     match query.object {
@@ -16,7 +17,9 @@ pub fn answer(call: &Call, query: &Query<Checker>) -> Option<()> {
             for (device, binary) in binaries {
                 // A source that is unknown or cannot be read leaves its gap when the binary is
                 // used.
-                let _ = sources::remember_binary(&program, &Device::new(device), binary);
+                let device = Device::new(device);
+                let _ = sources::read(&program, &device);
+                let _ = (program.sources).remember_binary(Program::site(&program, &device), binary);
             }
             Some(())
         }

@@ -17,15 +17,18 @@ use std::io;
 use std::sync::Arc;
 
 use clamber_cache::{Cache, cache_key};
-use clamber_instrument::{Preprocessed, Program as Parsed, Source};
+use clamber_instrument::{Bundle, Preprocessed, Program as Parsed, Source};
 use parking_lot::Mutex;
 
-use crate::check::objects::Build;
+use super::{Build, Site};
 use code::without_padding;
 pub use search::find_source;
 
-/// Entries are lists of sources, in postcard.
-const NAMESPACE: &str = "sources-v1";
+/// Each is an [`Entry`], in postcard.
+const NAMESPACE: &str = "sources-v2";
+
+/// The units, the linker's options, and the units with their headers.
+type Entry = (Vec<Source>, Option<String>, Result<Bundle, String>);
 
 /// The binaries that this process has met. It knows them even if the cache is off.
 static KNOWN: Mutex<BTreeMap<String, Arc<Build>>> = Mutex::new(BTreeMap::new());
@@ -39,17 +42,31 @@ pub fn remember(binary: &[u8], build: Arc<Build>) {
     KNOWN.lock().insert(key(binary), build);
 }
 
-/// Notes the origin of a binary for later processes. Returns the units as those will get them.
-pub fn save(binary: &[u8], mut units: Vec<Source>, parsed: &Parsed) -> Vec<Source> {
+fn build_of((units, link_options, bundle): Entry) -> Arc<Build> {
+    let mut build = Build::new(Ok(units));
+    (build.link_options, build.bundle) = (link_options, bundle.map(Arc::new).into());
+    Arc::new(build)
+}
+
+/// Notes the origin of a binary for later processes, and returns it as those will get it.
+pub fn save(
+    binary: &[u8],
+    site: Site,
+    build: &Build,
+    mut units: Vec<Source>,
+    parsed: &Parsed,
+) -> Arc<Build> {
     for (unit, preprocessed) in units.iter_mut().zip(parsed.preprocessed()) {
         unit.preprocessed = Some(preprocessed);
     }
+    let bundle = build.bundle(site).map(|it| Bundle::clone(&it));
+    let entry = (units, build.link_options.clone(), bundle);
     if let Some(cache) = Cache::from_environment() {
-        let entry = || postcard::to_stdvec(&units).map_err(io::Error::other);
+        let bytes = || postcard::to_stdvec(&entry).map_err(io::Error::other);
         // Without the entry, a later process searches for the source or reports a gap.
-        let _ = cache.put(NAMESPACE, &key(binary), entry);
+        let _ = cache.put(NAMESPACE, &key(binary), bytes);
     }
-    units
+    build_of(entry)
 }
 
 /// The origin of a binary, if it was noted.
@@ -59,6 +76,6 @@ pub fn recall(binary: &[u8]) -> Option<Arc<Build>> {
         return Some(build.clone());
     }
     let entry = Cache::from_environment()?.get(NAMESPACE, &key)?;
-    let build = Build::new(Ok(postcard::from_bytes(&entry).ok()?));
+    let build = build_of(postcard::from_bytes(&entry).ok()?);
     Some(KNOWN.lock().entry(key).or_insert(build).clone())
 }

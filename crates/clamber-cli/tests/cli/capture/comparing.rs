@@ -1,0 +1,164 @@
+//! `clamber compare`.
+
+use serde_json::Value;
+
+use super::Scenes;
+
+/// Compares a scene, which must end with `status`, and returns the report.
+#[track_caller]
+fn compare(dir: &Scenes, options: &str, scene: &str, status: i32, parts: &[&str]) -> Value {
+    let command = format!(
+        "LAUNCHES=3 clamber compare --report report.json {options} python scenes.py {scene}"
+    );
+    assert_eq!(dir.expect(&command, status, parts).stdout, "done\n");
+    dir.read_json("report.json")
+}
+
+#[test]
+fn right_programs_have_no_findings() {
+    let dir = Scenes::new();
+    for (scene, launches) in [
+        ("values", 1),
+        ("images", 1),
+        ("rounds", 6),
+        ("gated", 1),
+        ("threads", 60),
+    ] {
+        let report = compare(&dir, "", scene, 0, &["no findings"]);
+        assert_eq!(report["launches_checked"], launches, "{scene}");
+    }
+    let sum = "float sum = 0; for (int j = 0; j < 256; j++) sum += (in[j] - 50) * cos(1.f * i * j); out[i] = sum;";
+    let dir = Scenes::with_kernel("float", "", sum);
+    compare(
+        &dir,
+        "--options -cl-fast-relaxed-math",
+        "kernel float32 256 16",
+        0,
+        &["no findings"],
+    );
+}
+
+#[test]
+fn a_result_that_depends_on_the_optimiser_is_found_and_saved() {
+    // The compiler may assume that the two pointers differ.
+    let helper =
+        "int f(global int* restrict a, global int* restrict b) { *a = 1; *b = 2; return *a; }";
+    let dir = Scenes::with_kernel("int", helper, "out[i] = f(out + i, out + i + counter[0]);");
+    let parts = [
+        "64 of 64 elements of `out` differ, by up to 1",
+        "out[0]: 1 in the program, 2 with",
+        "clamber check",
+    ];
+    let report = compare(&dir, "--capture caps", "kernel int32 64 16", 66, &parts);
+    let [finding] = &report["findings"].as_array().unwrap()[..] else {
+        panic!("{report}")
+    };
+    assert_eq!(
+        (&finding["kind"], &finding["kernel"]),
+        (&"result-mismatch".into(), &"k".into())
+    );
+    assert_eq!(finding["count"], 3);
+    assert!(
+        finding["locations"][0]["source"]
+            .as_str()
+            .unwrap()
+            .ends_with("# LAUNCH")
+    );
+    assert_eq!(dir.list("caps"), ["0001-k"]);
+    dir.expect(
+        "clamber replay caps/0001-k --options -cl-opt-disable",
+        1,
+        &["64 of 64"],
+    );
+    compare(&dir, "--atol 1", "kernel int32 64 16", 0, &[]);
+}
+
+#[test]
+fn a_marker_does_not_hide_errors_in_small_numbers() {
+    let dir = Scenes::with_kernel(
+        "float",
+        "#define ERROR 0",
+        "out[i] = i % 64 ? FLT_MAX : in[i] + ERROR;",
+    );
+    compare(
+        &dir,
+        "--options -DERROR=0.5f",
+        "kernel float32 1024 16",
+        66,
+        &["16 of 1024"],
+    );
+}
+
+#[test]
+fn an_order_that_atomics_choose_is_told_from_other_values() {
+    let body = "out[STEP * atomic_inc(counter) % 1024] = i + ERROR;";
+    let dir = Scenes::with_kernel("int", "#define STEP 1\n#define ERROR 0", body);
+    let report = compare(
+        &dir,
+        "--options -DSTEP=3",
+        "kernel int32 1024 16",
+        0,
+        &["another order"],
+    );
+    assert_eq!(report["findings"][0]["kind"], "nondeterministic-result");
+    compare(
+        &dir,
+        "--options -DSTEP=3 --strict",
+        "kernel int32 1024 16",
+        66,
+        &[],
+    );
+    compare(
+        &dir,
+        "--options -DERROR=1",
+        "kernel int32 1024 16",
+        66,
+        &["result-mismatch"],
+    );
+    // Without atomics, another order is another result.
+    let dir = Scenes::with_kernel("int", "#define STEP 1", "out[STEP * i % 1024] = i;");
+    compare(
+        &dir,
+        "--options -DSTEP=3",
+        "kernel int32 1024 16",
+        66,
+        &["result-mismatch"],
+    );
+}
+
+#[test]
+fn a_kernel_that_differs_from_itself_is_a_gap_and_no_mismatch() {
+    // Each process has its buffer at another address.
+    let dir = Scenes::with_kernel("long", "", "out[i] = (long)out;");
+    let report = compare(&dir, "", "kernel int64 64 16", 67, &["differs from itself"]);
+    assert_eq!(report["findings"][0]["severity"], "warning");
+    compare(&dir, "--ignore out", "kernel int64 64 16", 0, &[]);
+}
+
+#[test]
+fn a_second_run_without_a_result_is_a_gap() {
+    let dir = Scenes::with_kernel(
+        "int",
+        "#define WAIT 0",
+        "while (WAIT > *(global volatile int*)counter) {}",
+    );
+    compare(
+        &dir,
+        "--options -DWAIT=1 --timeout 0.5",
+        "kernel int32 64 16",
+        67,
+        &["(3 launches)", "had not ended"],
+    );
+    compare(
+        &dir,
+        "--options -DWAIT=]",
+        "kernel int32 64 16",
+        67,
+        &["it does not build"],
+    );
+    dir.expect(
+        "clamber compare --device nonesuch python scenes.py values",
+        2,
+        &["nonesuch"],
+    );
+}

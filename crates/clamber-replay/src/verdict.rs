@@ -1,0 +1,178 @@
+//! Tells a real difference between two ways of running a launch from a launch that differs from
+//! itself.
+
+use std::time::{Duration, Instant};
+
+use clamber_capture::{Comparison, Contents, Difference, Launch, Tolerance};
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
+
+use crate::fault::{Fault, Result};
+
+/// Where results differ, each side is run again at least so often, and at most.
+const RERUNS: (usize, usize) = (3, 12);
+
+/// It is run more than the least only for so long.
+const RERUN_TIME: Duration = Duration::from_millis(500);
+
+/// What counts as the same result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Criteria {
+    /// How far apart numbers may be.
+    pub tolerance: Tolerance,
+    /// The names of the arguments whose memory is not compared.
+    pub ignored: Vec<String>,
+}
+
+/// What a difference in one memory amounts to, from the least to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Nature {
+    /// All of it is within the tolerance.
+    Tolerated,
+    /// The same numbers are in another order, as atomic operations may leave them.
+    Reordered,
+    /// Runs that are alike differ as much.
+    Varies,
+    /// Each side has its own result.
+    Mismatch,
+}
+
+/// How two results differ.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    /// One for each memory that is not equal.
+    pub differences: Vec<(Nature, Difference)>,
+    /// How often each side was run again.
+    pub reruns: usize,
+}
+
+impl Verdict {
+    /// The worst of its differences, if it has any.
+    pub fn nature(&self) -> Option<Nature> {
+        self.differences.iter().map(|it| it.0).max()
+    }
+}
+
+impl Criteria {
+    /// Fails if it ignores an argument that a launch lacks.
+    pub fn check(&self, launch: &Launch) -> Result<()> {
+        let with_memory = launch
+            .arguments
+            .iter()
+            .filter(|it| it.value.place().is_some());
+        let names = Vec::from_iter(with_memory.map(|it| it.name.as_str()));
+        match self.ignored.iter().find(|it| !names.contains(&it.as_str())) {
+            Some(name) => Err(Fault::Input(format!(
+                "`{name}` cannot be ignored, since the kernel's buffers are: {}",
+                names.join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The comparison of each memory that is not ignored, with its index.
+    pub(crate) fn comparisons<'a>(
+        &'a self,
+        launch: &'a Launch,
+        [expected, found]: [&'a Contents; 2],
+    ) -> impl Iterator<Item = (usize, Comparison<'a>)> {
+        let counts = |&index: &usize| {
+            !launch
+                .users(index)
+                .any(|it| self.ignored.contains(&it.0.name))
+        };
+        let compare = |index: usize| {
+            Comparison::new(
+                launch,
+                index,
+                [&expected[index], &found[index]],
+                self.tolerance,
+            )
+        };
+        (0..launch.memory.len())
+            .filter(counts)
+            .map(move |index| (index, compare(index)))
+    }
+}
+
+/// How one memory has differed between runs that are alike.
+struct Variation {
+    /// The offsets of the numbers that have.
+    unstable: FixedBitSet,
+    /// Whether any run had other numbers, and not only another order.
+    changes_values: bool,
+}
+
+/// Runs a launch again, and gives its output.
+pub(crate) type Rerun<'a> = &'a mut dyn FnMut() -> Result<Contents>;
+
+/// Judges `found` against `expected`. `reruns` give further results like each, where that can be.
+pub(crate) fn judge(
+    launch: &Launch,
+    criteria: &Criteria,
+    results: [&Contents; 2],
+    mut reruns: [Option<Rerun>; 2],
+) -> Result<Verdict> {
+    let differing = criteria.comparisons(launch, results);
+    let differing =
+        Vec::from_iter(differing.filter_map(|(index, it)| Some((index, it.difference()?, it))));
+    let mut natures =
+        Vec::from_iter(differing.iter().map(
+            |(_, difference, comparison)| match difference.count {
+                0 => Some(Nature::Tolerated),
+                _ => {
+                    (launch.uses_atomics && comparison.is_reordering()).then_some(Nature::Reordered)
+                }
+            },
+        ));
+    let (start, mut rounds) = (Instant::now(), 0);
+    let open = Vec::from_iter((0..differing.len()).filter(|&it| natures[it].is_none()));
+    let mut variations = Vec::from_iter(open.iter().map(|&it| Variation {
+        unstable: FixedBitSet::with_capacity(launch.memory[differing[it].0].bytes),
+        changes_values: false,
+    }));
+    while !open.is_empty()
+        && (rounds < RERUNS.0 || (rounds < RERUNS.1 && start.elapsed() < RERUN_TIME))
+    {
+        for (first, rerun) in results.iter().zip(&mut reruns) {
+            let Some(again) = rerun.as_mut().map(|it| it()).transpose()? else {
+                continue;
+            };
+            for (&at, variation) in open.iter().zip(&mut variations) {
+                let index = differing[at].0;
+                let comparison = Comparison::new(
+                    launch,
+                    index,
+                    [&first[index], &again[index]],
+                    criteria.tolerance,
+                );
+                comparison.each_differing(|offset| variation.unstable.insert(offset));
+                variation.changes_values = variation.changes_values || !comparison.is_reordering();
+            }
+        }
+        rounds += 1;
+    }
+    for (&at, variation) in open.iter().zip(&variations) {
+        let (comparison, unstable) = (&differing[at].2, variation.unstable.count_ones(..));
+        let mut steady = 0;
+        comparison.each_differing(|offset| steady += usize::from(!variation.unstable[offset]));
+        natures[at] = Some(
+            if unstable > 0 && !variation.changes_values && !comparison.is_reordering() {
+                // Each side always has the same numbers, and they are not the other's.
+                Nature::Mismatch
+            } else if steady > unstable {
+                Nature::Mismatch
+            } else {
+                Nature::Varies
+            },
+        );
+    }
+    let differences = natures
+        .into_iter()
+        .flatten()
+        .zip(differing.into_iter().map(|it| it.1));
+    Ok(Verdict {
+        differences: differences.collect(),
+        reruns: rounds,
+    })
+}
