@@ -30,7 +30,7 @@ Tasks:
   lint                            Run rustfmt, clippy, ruff and mypy
   package                         Package the library, and run a program against the packages alone
   bench [--build-only] [ARGS...]  Build clamber-bench, print its path and run it with ARGS
-  corpus [PART...] [--every N]    Check PyOpenCL's, CLBlast's and darktable's kernels; slow";
+  corpus [PART...] [--capture]    Check other projects' kernels, or capture and replay them; slow";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);

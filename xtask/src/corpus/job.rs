@@ -32,13 +32,13 @@ pub enum Runs {
 }
 
 /// The variables that a run has beside its job's.
-type Variables<'a> = &'a [(&'a str, PathBuf)];
+pub(super) type Variables<'a> = &'a [(&'a str, PathBuf)];
 
 /// What a run printed and how it ended.
-struct Outcomes {
-    lines: Vec<String>,
-    code: Option<i32>,
-    seconds: f64,
+pub(super) struct Outcomes {
+    pub lines: Vec<String>,
+    pub code: Option<i32>,
+    pub seconds: f64,
     /// Of all its processes and threads.
     cpu_seconds: f64,
 }
@@ -56,12 +56,10 @@ impl Job {
         };
         let passed = match self.runs {
             Runs::Once => check("checked", &self.run_natively(logs, "native", &[])?, &[])?,
-            Runs::WithCaches { keeps_binaries } => {
+            Runs::WithCaches { .. } => {
                 let [filled, cold] = ["filled", "cold"].map(|it| self.empty_caches(logs, it));
                 let (filled, cold) = (filled?, cold?);
-                let native = self.run_natively(logs, "native", &filled)?;
-                let has_cache = fs::read_dir(&filled[0].1)?.next().is_some();
-                ensure!(has_cache || !keeps_binaries, "{} cached nothing", self.name);
+                let native = self.fill_caches(logs, &filled)?;
                 let mut passed = true;
                 for (label, caches) in [("filled", &filled), ("cold", &cold)] {
                     for number in 1..=2 {
@@ -80,7 +78,11 @@ impl Job {
     }
 
     /// Makes an empty cache for the application, one for Clamber and one for PoCL.
-    fn empty_caches(&self, logs: &Path, label: &str) -> Result<[(&'static str, PathBuf); 3]> {
+    pub(super) fn empty_caches(
+        &self,
+        logs: &Path,
+        label: &str,
+    ) -> Result<[(&'static str, PathBuf); 3]> {
         let root = logs.with_file_name("caches").join(&self.name).join(label);
         if root.exists() {
             fs::remove_dir_all(&root)?;
@@ -92,6 +94,22 @@ impl Job {
             ("POCL_CACHE_DIR", "pocl"),
         ];
         Ok(caches.map(|(variable, name)| (variable, root.join(name))))
+    }
+
+    pub(super) fn keeps_binaries(&self) -> bool {
+        matches!(self.runs, Runs::WithCaches { keeps_binaries } if keeps_binaries)
+    }
+
+    /// Runs natively on what `empty_caches` has made.
+    pub(super) fn fill_caches(&self, logs: &Path, caches: Variables) -> Result<Outcomes> {
+        let native = self.run_natively(logs, "native", caches)?;
+        let has_cache = fs::read_dir(&caches[0].1)?.next().is_some();
+        ensure!(
+            has_cache || !self.keeps_binaries(),
+            "{} cached nothing",
+            self.name
+        );
+        Ok(native)
     }
 
     fn run_natively(&self, logs: &Path, label: &str, variables: Variables) -> Result<Outcomes> {
@@ -153,7 +171,7 @@ impl Job {
         Ok((passed, report))
     }
 
-    fn run(&self, mut command: Command, log: PathBuf) -> Result<Outcomes> {
+    pub(super) fn run(&self, mut command: Command, log: PathBuf) -> Result<Outcomes> {
         let output = File::create(&log)?;
         command.stderr(File::create(log.with_extension("stderr"))?);
         command.stdout(output).envs(self.variables.iter().cloned());
@@ -179,11 +197,11 @@ fn cpu_seconds_of_children() -> Result<f64> {
     Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
-fn verdict(passed: bool) -> &'static str {
+pub(super) fn verdict(passed: bool) -> &'static str {
     if passed { "ok    " } else { "FAILED" }
 }
 
-fn show_differences(native: &Outcomes, later: &Outcomes) {
+pub(super) fn show_differences(native: &Outcomes, later: &Outcomes) {
     for (label, one, other) in [("natively", native, later), ("in this run", later, native)] {
         for line in one.lines.iter().filter(|line| !other.lines.contains(line)) {
             println!("  only {label}: {line}");

@@ -1,8 +1,10 @@
-//! Runs the checker on code from other projects, and compares it with running without.
+//! Checks or captures code from other projects, and compares that with running it natively.
 
 mod applications;
+mod capture;
 mod job;
 
+use std::env;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,9 +17,10 @@ use crate::{python, setup};
 use job::{Job, Runs};
 
 const USAGE: &str = "\
-Usage: cargo xtask corpus [PART...] [--every N] [--only TEXT]
+Usage: cargo xtask corpus [PART...] [--capture] [--every N] [--only TEXT]
 
   PART         pyopencl, clblast, darktable, opencv, openmm, ffmpeg, hashcat, pyfai or tinygrad
+  --capture    Capture and replay launches; by default those of opencv, ffmpeg, hashcat and pyfai
   --every N    Take every Nth PyOpenCL test, CLBlast routine and darktable file
   --only TEXT  Take the test files, routines and kernel files with TEXT in their names";
 
@@ -52,12 +55,17 @@ const PARTS: [(&str, Part); 9] = [
     ("tinygrad", Corpus::tinygrad),
 ];
 
+/// The parts that `--capture` takes if none is named.
+const CAPTURED_PARTS: [&str; 4] = ["opencv", "ffmpeg", "hashcat", "pyfai"];
+
 pub fn run(arguments: &[OsString]) -> Result<()> {
     let (mut parts, mut every, mut only) = (Vec::new(), 1, String::new());
+    let mut captures = false;
     let mut words = arguments.iter().map(|word| word.to_string_lossy());
     while let Some(word) = words.next() {
         match (&*word, PARTS.iter().find(|part| part.0 == word)) {
             (_, Some(part)) => parts.push(*part),
+            ("--capture", _) => captures = true,
             ("--every", _) => every = words.next().context(USAGE)?.parse().context(USAGE)?,
             ("--only", _) => only = words.next().context(USAGE)?.into_owned(),
             _ => bail!("unknown argument `{word}`\n\n{USAGE}"),
@@ -66,10 +74,10 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     ensure!(every > 0, USAGE);
     if parts.is_empty() {
         parts = PARTS.to_vec();
+        parts.retain(|part| !captures || CAPTURED_PARTS.contains(&part.0));
     }
 
-    shell::run(cargo().args(["build", "--package", "clamber-cli"]))?;
-    let clamber = binary("debug", "clamber")?;
+    let clamber = clamber()?;
     setup::ensure_opencl(&clamber)?;
     setup::ensure_clang(&clamber)?;
     let directory = target_directory()?.join("corpus");
@@ -81,13 +89,23 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     for (_, part) in parts {
         for job in part(&corpus)?.iter().filter(|job| job.name.contains(&only)) {
             count += 1;
-            failures += usize::from(!job.compare(&clamber, &logs)?);
+            let trial = if captures { Job::capture } else { Job::compare };
+            failures += usize::from(!trial(job, &clamber, &logs)?);
         }
     }
     println!("Logs and reports are in {}.", logs.display());
     ensure!(count > 0, "nothing has `{only}` in its name");
     ensure!(failures == 0, "{failures} of {count} failed");
     Ok(())
+}
+
+/// The command that `CLAMBER_TEST_BINARY` names, or else a fresh debug build.
+fn clamber() -> Result<PathBuf> {
+    if let Some(path) = env::var_os("CLAMBER_TEST_BINARY") {
+        return Ok(path.into());
+    }
+    shell::run(cargo().args(["build", "--package", "clamber-cli"]))?;
+    binary("debug", "clamber")
 }
 
 struct Corpus {
