@@ -185,14 +185,18 @@ def launch(options: argparse.Namespace) -> None:
     queue = cl.CommandQueue(
         context, properties=cl.command_queue_properties.PROFILING_ENABLE
     )
-    defines = [f"-D{name}={value}" for name, value in ORIGINAL.items()]
+    original = ORIGINAL
+    if options.draw is not None:
+        drawn = random.Random(options.draw).choice(variants(SPACE))
+        original = dict(zip(SPACE, drawn, strict=True))
+    defines = [f"-D{name}={value}" for name, value in original.items()]
     kernel = cl.Kernel(cl.Program(context, SOURCE.read_text()).build(defines), KERNEL)
     (size, *matrices), product, error = problem(options.size)
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     buffers = [cl.Buffer(context, flags, hostbuf=matrix) for matrix in matrices]
-    items = (options.size // ORIGINAL["ITEM_X"], options.size // ORIGINAL["ITEM_Y"])
+    items = (options.size // original["ITEM_X"], options.size // original["ITEM_Y"])
     event = kernel(
-        queue, items, (ORIGINAL["GROUP_X"], ORIGINAL["GROUP_Y"]), size, *buffers
+        queue, items, (original["GROUP_X"], original["GROUP_Y"]), size, *buffers
     )
     cl.enqueue_copy(queue, matrices[2], buffers[2])
     if not np.allclose(matrices[2], product, atol=error):
@@ -213,11 +217,11 @@ def run(command: list[str]) -> str:
 
 
 @contextlib.contextmanager
-def captured(options: argparse.Namespace) -> Iterator[Path]:
+def captured(options: argparse.Namespace, *extra: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as root:
         directory = Path(root, "captures")
         host = [sys.executable, __file__, "launch", "--device", options.device]
-        host += ["--size", str(options.size)]
+        host += ["--size", str(options.size), *extra]
         with cold_caches():
             print(
                 run([options.clamber, "capture", "-o", str(directory), "--", *host]),
@@ -269,16 +273,16 @@ def summary(record: Json) -> str:
 
 
 def clamber(options: argparse.Namespace) -> None:
-    """Captures the launch and tunes it once for each seed. Arguments after -- go to tune."""
+    """Captures a launch and tunes it, once for each seed. Arguments after -- go to tune."""
     extra = (["--time", options.time] if options.time else []) + options.extra
-    with captured(options) as folder:
-        for seed in range(1, options.seeds + 1):
+    for seed in range(1, options.seeds + 1):
+        # The search starts from the original, so one that happened to suit it would flatter it.
+        with captured(options, "--draw", str(seed)) as folder:
             record = tune(options, folder, ["--seed", str(seed), *extra])
-            append(
-                options.directory / CLAMBER_RUNS,
-                record | {"seed": seed, "extra": extra},
-            )
-            print(f"seed {seed}: {summary(record)}", flush=True)
+        append(
+            options.directory / CLAMBER_RUNS, record | {"seed": seed, "extra": extra}
+        )
+        print(f"seed {seed}: {summary(record)}", flush=True)
 
 
 def exhaustive(options: argparse.Namespace) -> None:
@@ -685,6 +689,8 @@ def parse() -> argparse.Namespace:
         add = command.add_argument
         if step is not launch:
             add("directory", type=Path, help="where the results are kept")
+        if step is launch:
+            add("--draw", type=int, help="a seed that picks a variant in its place")
         if step is not report:
             add("--device", required=True, help="a part of the device's name")
             add("--size", type=int, default=2048, help="the side of the matrices")

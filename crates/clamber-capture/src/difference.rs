@@ -255,7 +255,8 @@ impl<'a> Comparison<'a> {
 /// Three significant digits, and no point in a whole number.
 pub(crate) fn brief(value: f64) -> String {
     match value {
-        _ if value.fract() == 0.0 && value < 1e9 => format!("{value}"),
+        _ if value.fract() == 0.0 && value < 1e6 => format!("{value}"),
+        _ if value >= 1e3 => format!("{value:.2e}"),
         _ => format!("{:?}", format!("{value:.2e}").parse().unwrap_or(value)),
     }
 }

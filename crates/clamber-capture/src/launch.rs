@@ -45,6 +45,16 @@ pub struct Device {
     pub platform: String,
     /// `CL_DRIVER_VERSION`.
     pub driver_version: String,
+    /// `CL_DEVICE_VERSION`.
+    pub opencl_version: String,
+    /// Whether it is the host's own cores.
+    pub is_cpu: bool,
+    /// Its bytes of memory.
+    pub global_memory: u64,
+    /// The most work-items in a group.
+    pub max_group_size: usize,
+    /// The most along each of a group's dimensions.
+    pub max_group_shape: [usize; 3],
 }
 
 /// Work sizes. Each list has one number for each dimension.

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use clamber_cache::cache_key;
 use clamber_capture::{Capture, Sources};
 use clamber_driver::{
-    Context, DeviceId, DeviceInfo, DeviceKey, DeviceKind, Program, Queue, Quirks, Vendor,
-    with_source_named, without_noise,
+    Context, DeviceId, DeviceInfo, DeviceKind, Program, Queue, Quirks, Vendor, with_source_named,
+    without_noise,
 };
 use clamber_runtime::internal::choose_device;
 
-use crate::code::Headers;
+use crate::code::{Headers, with_options};
 use crate::fault::{Fault, Result};
-use crate::tasks::DeviceFacts;
+use crate::tasks::Found;
 
 /// How many programs are kept for further launches.
 const KEPT_PROGRAMS: usize = 256;
@@ -60,15 +60,19 @@ pub fn choose(own: Option<&clamber_capture::Device>, selector: Option<&str>) -> 
     })
 }
 
-pub fn facts(index: usize) -> Result<DeviceFacts> {
+pub fn describe(index: usize) -> Result<Found> {
     let info = &clamber_driver::devices()?[index].1;
-    Ok(DeviceFacts {
-        key: DeviceKey::of(info),
-        index,
+    let facts = clamber_capture::Device {
+        name: info.name.clone(),
+        platform: info.platform.clone(),
+        driver_version: info.driver_version.clone(),
+        opencl_version: info.opencl_version.clone(),
         is_cpu: info.kind == DeviceKind::Cpu,
-        max_group: info.max_group_size,
-        max_sides: info.max_group_shape,
-    })
+        global_memory: info.global_memory,
+        max_group_size: info.max_group_size,
+        max_group_shape: info.max_group_shape,
+    };
+    Ok(Found { index, facts })
 }
 
 impl Devices {
@@ -122,7 +126,34 @@ impl Device {
         })
     }
 
-    pub fn build(&self, capture: &Capture, sources: &Sources) -> Result<Rc<Program>> {
+    /// The capture's program, or that of other sources, with options added.
+    pub fn program(
+        &self,
+        capture: &Capture,
+        sources: Option<Sources>,
+        options: &str,
+    ) -> Result<Rc<Program>> {
+        if let Some(sources) = sources.map_or_else(|| capture.sources(), |it| Ok(Some(it)))? {
+            return self.build(capture, &with_options(sources, options, self.vendor()));
+        }
+        let own = &capture.launch.device;
+        let is_own = [&own.name, &own.platform, &own.driver_version]
+            == [
+                &self.info.name,
+                &self.info.platform,
+                &self.info.driver_version,
+            ];
+        if !is_own || !options.trim().is_empty() {
+            return Err(Fault::Input(format!(
+                "its program is a binary whose source is not known, so it runs only as it was built, \
+                 on {} with driver {}",
+                own.name, own.driver_version
+            )));
+        }
+        self.load(&capture.binary()?.unwrap_or_default())
+    }
+
+    fn build(&self, capture: &Capture, sources: &Sources) -> Result<Rc<Program>> {
         let texts = sources.texts().map(|it| &it.text);
         let options = sources
             .units

@@ -10,7 +10,8 @@ use crate::fault::{Fault, Result};
 use crate::tasks::Shape;
 
 enum Storage {
-    Buffer(Memory),
+    /// With its size.
+    Buffer(Memory, usize),
     Image(Image),
     Shared(SharedMemory),
 }
@@ -27,8 +28,6 @@ pub struct Memories {
     /// One for each argument. They come first, so that they are dropped before what they lie in.
     objects: Vec<Object>,
     storage: Vec<Storage>,
-    /// Copies of some buffers' input, which is restored faster from the device than from the host.
-    spare: Vec<Option<Memory>>,
     /// Where shared memory was in the capture, and where it is now.
     addresses: [Addresses; 2],
     device: Rc<Device>,
@@ -83,6 +82,7 @@ impl Device {
             (None, None) => Storage::Buffer(
                 Memory::with_access(&self.context, memory.bytes, access(memory))
                     .map_err(self.cannot_make("a buffer", &memory.name))?,
+                memory.bytes,
             ),
         })
     }
@@ -101,7 +101,6 @@ impl Memories {
         };
         let mut memories = Self {
             objects: Vec::new(),
-            spare: storage.iter().map(|_| None).collect(),
             addresses: [Addresses::of(launch), Addresses::new(launch, address)],
             storage,
             device,
@@ -117,7 +116,7 @@ impl Memories {
     fn buffer(&self, launch: &Launch, view: View, name: &str) -> Result<Memory> {
         let whole = match &self.storage[view.memory] {
             // SAFETY: the buffer is live.
-            Storage::Buffer(buffer) => unsafe { Memory::retain(buffer.raw()) },
+            Storage::Buffer(buffer, _) => unsafe { Memory::retain(buffer.raw()) },
             // SAFETY: shared memory outlasts the objects that lie in it.
             Storage::Shared(memory) => unsafe { memory.buffer() },
             Storage::Image(_) => return Err(Fault::Input(format!("`{name}` is an image"))),
@@ -195,57 +194,43 @@ impl Memories {
         Ok(())
     }
 
-    fn write(&self, index: usize, bytes: &[u8]) -> clamber_driver::Result<()> {
+    /// Replaces the contents of one memory.
+    pub fn write(&self, index: usize, bytes: &[u8]) -> clamber_driver::Result<()> {
         let (queue, [captured, current]) = (&self.device.queue, &self.addresses);
         let mut bytes = std::borrow::Cow::from(bytes);
         if !captured.is_empty() {
             captured.translate(bytes.to_mut(), current);
         }
         match &self.storage[index] {
-            Storage::Buffer(buffer) => queue.write(buffer, 0, &bytes),
+            Storage::Buffer(buffer, _) => queue.write(buffer, 0, &bytes),
             Storage::Image(image) => image.write(queue, &bytes),
             Storage::Shared(memory) => memory.write(queue, &bytes),
         }
     }
 
-    /// Gives every memory its input from the host.
-    pub fn upload(&mut self, input: &Contents) -> Result<()> {
-        self.spare.fill_with(|| None);
-        Ok(input
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, bytes)| self.write(index, bytes))?)
+    /// Replaces the contents of all.
+    pub fn upload(&self, input: &Contents) -> Result<()> {
+        Ok((input.iter().enumerate()).try_for_each(|(index, bytes)| self.write(index, bytes))?)
     }
 
-    /// Gives one memory the input that it last had from [`upload`](Self::upload).
-    pub fn restore(&mut self, index: usize, input: &[u8]) -> Result<()> {
-        let (device, bytes) = (&self.device, input.len());
-        let (Storage::Buffer(buffer), false) =
-            (&self.storage[index], device.info.shares_host_memory)
-        else {
-            return Ok(self.write(index, input)?);
-        };
-        if let Some(spare) = &self.spare[index] {
-            return Ok(device.queue.copy(spare, buffer, 0, bytes)?);
-        }
-        self.write(index, input)?;
-        let spare = Memory::new(&device.context, bytes).ok();
-        self.spare[index] = spare.filter(|it| device.queue.copy(buffer, it, 0, bytes).is_ok());
-        Ok(())
-    }
-
-    /// Reads every memory into `output`, which has the right sizes.
-    pub fn download(&self, output: &mut Contents) -> Result<()> {
+    /// Copies one memory into `bytes`, which have its size.
+    pub fn read(&self, index: usize, bytes: &mut [u8]) -> Result<()> {
         let (queue, [captured, current]) = (&self.device.queue, &self.addresses);
-        for (storage, bytes) in self.storage.iter().zip(output) {
-            match storage {
-                Storage::Buffer(buffer) => queue.read(buffer, 0, bytes),
-                Storage::Image(image) => image.read(queue, bytes),
-                Storage::Shared(memory) => memory.read(queue, bytes),
-            }
-            .map_err(|error| Fault::Failed(error.to_string()))?;
-            current.translate(bytes, captured);
+        match &self.storage[index] {
+            Storage::Buffer(buffer, _) => queue.read(buffer, 0, bytes),
+            Storage::Image(image) => image.read(queue, bytes),
+            Storage::Shared(memory) => memory.read(queue, bytes),
         }
+        .map_err(|error| Fault::Failed(error.to_string()))?;
+        current.translate(bytes, captured);
         Ok(())
+    }
+
+    /// Each memory and its size, if it is a plain buffer.
+    pub fn buffers(&self) -> impl Iterator<Item = Option<(&Memory, usize)>> {
+        self.storage.iter().map(|it| match it {
+            Storage::Buffer(buffer, bytes) => Some((buffer, *bytes)),
+            _ => None,
+        })
     }
 }

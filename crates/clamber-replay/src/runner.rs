@@ -83,6 +83,8 @@ impl Process {
         let child = Command::new("/proc/self/exe")
             .arg0("clamber-runner")
             .env(serve::VARIABLE, "1")
+            // It has one queue. With one channel, NVIDIA's driver opens a context sooner.
+            .env("CUDA_DEVICE_MAX_CONNECTIONS", "1")
             .stdin(OwnedFd::from(theirs))
             .stdout(if shows_output {
                 Stdio::inherit()
@@ -236,7 +238,7 @@ impl Runner {
     }
 
     /// Fails unless a selector names a device.
-    pub fn find_device(&mut self, selector: &str) -> Result<crate::DeviceFacts> {
+    pub fn find_device(&mut self, selector: &str) -> Result<crate::Found> {
         self.ask(&Task::Describe(None, Some(selector.into())))
     }
 }

@@ -7,15 +7,16 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::OnceLock;
-use std::{env, process};
+use std::{env, process, thread};
 
 use clamber_build::wire;
-use clamber_capture::Capture;
+use clamber_capture::{Access, Capture};
 use rustix::process::{Resource, Rlimit, Signal, set_parent_process_death_signal, setrlimit};
 use serde::Serialize;
 
 use crate::device::{self, Devices};
 use crate::fault::{Fault, Result};
+use crate::mirror::Comparer;
 use crate::session::Session;
 use crate::tasks::{Baseline, Changes, Effort, Phase, Repeated, Sizes, Task};
 use crate::trials::Trials;
@@ -90,7 +91,9 @@ impl Server {
                 answer(self.repeat(&folder, changes, &criteria, effort))
             }
             Task::Describe(own, selector) => {
-                answer(device::choose(own.as_ref(), selector.as_deref()).and_then(device::facts));
+                answer(
+                    device::choose(own.as_ref(), selector.as_deref()).and_then(device::describe),
+                );
             }
             Task::Prepare(folder, selector, criteria) => {
                 let prepared = self.prepare(&folder, selector.as_deref(), criteria);
@@ -124,12 +127,43 @@ impl Server {
         selector: Option<&str>,
         criteria: Criteria,
     ) -> Result<(Trials, Baseline)> {
-        let capture = Capture::open(folder)?;
-        let input = capture.before()?;
-        let device = self
-            .devices
-            .open(device::choose(Some(&capture.launch.device), selector)?)?;
-        Trials::prepare(Session::new(Rc::new(capture), device)?, input, criteria)
+        let mut capture = Capture::open(folder)?;
+        // A kernel of the runner's own reads the outputs.
+        for memory in capture
+            .launch
+            .memory
+            .iter_mut()
+            .filter(|it| it.image.is_none())
+        {
+            if memory.access == Access::WriteOnly {
+                memory.access = Access::ReadWrite;
+            }
+        }
+        // A GPU takes as long to open and to build for as large files take to read.
+        let (contents, built) = thread::scope(|scope| {
+            let files = scope.spawn(|| {
+                capture
+                    .before()
+                    .and_then(|it| Ok((capture.after(&it)?, it)))
+            });
+            let built = device::choose(Some(&capture.launch.device), selector).and_then(|index| {
+                let device = self.devices.open(index)?;
+                Ok((
+                    device.program(&capture, None, "")?,
+                    Comparer::new(&device, &capture.launch),
+                    device,
+                ))
+            });
+            (
+                files
+                    .join()
+                    .unwrap_or_else(|it| std::panic::resume_unwind(it)),
+                built,
+            )
+        });
+        let ((saved, input), (program, comparer, device)) = (contents?, built?);
+        let session = Session::new(Rc::new(capture), device)?;
+        Trials::prepare(session, program, comparer, (input, saved), criteria)
     }
 
     fn repeat(
@@ -154,9 +188,15 @@ impl Server {
             )));
         }
         let index = device::choose(Some(&launch.device), changes.device.as_deref())?;
-        let mut session = Session::new(capture.clone(), self.devices.open(index)?)?;
+        let is_same_way = device::own_device(&launch.device)? == Some(index)
+            && changes.sources.is_none()
+            && changes.options.trim().is_empty()
+            && changes.sizes == Sizes::default();
+        let session = Session::new(capture.clone(), self.devices.open(index)?)?;
         let mut ready = session.ready(
-            session.program(changes.sources, &changes.options)?,
+            session
+                .device
+                .program(&capture, changes.sources, &changes.options)?,
             &changes.sizes,
         )?;
         let (seconds, output) = session.run(&mut ready, &input)?;
@@ -168,7 +208,10 @@ impl Server {
                 None => {
                     let session =
                         Session::new(capture.clone(), self.devices.open(own.unwrap_or(index))?)?;
-                    let ready = session.ready(session.program(None, "")?, &Sizes::default())?;
+                    let ready = session.ready(
+                        session.device.program(&capture, None, "")?,
+                        &Sizes::default(),
+                    )?;
                     original.insert((session, ready))
                 }
             };
@@ -181,10 +224,10 @@ impl Server {
             Some(&mut as_changed),
         ];
         let verdict = saved
-            .map(|saved| judge(launch, criteria, [&saved, &output], reruns))
+            .map(|saved| judge(launch, criteria, [&saved, &output], reruns, is_same_way))
             .transpose()?;
         Ok(Repeated {
-            device: device::facts(index)?,
+            device: device::describe(index)?,
             shape,
             seconds,
             verdict,

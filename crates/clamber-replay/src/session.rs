@@ -3,11 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use clamber_capture::{Capture, Contents, Sources};
+use clamber_capture::{Capture, Contents};
 use clamber_driver::{Kernel, KernelLimits, Program};
 use clamber_report::units::{self, sides};
 
-use crate::code::with_options;
 use crate::device::Device;
 use crate::fault::{Fault, Result};
 use crate::memories::Memories;
@@ -41,29 +40,6 @@ impl Session {
             memories,
             device,
         })
-    }
-
-    /// The capture's program, or that of other sources, with options added.
-    pub fn program(&self, sources: Option<Sources>, options: &str) -> Result<Rc<Program>> {
-        let (capture, device) = (&self.capture, &self.device);
-        if let Some(sources) = sources.map_or_else(|| capture.sources(), |it| Ok(Some(it)))? {
-            return device.build(capture, &with_options(sources, options, device.vendor()));
-        }
-        let own = &capture.launch.device;
-        let is_own = [&own.name, &own.platform, &own.driver_version]
-            == [
-                &device.info.name,
-                &device.info.platform,
-                &device.info.driver_version,
-            ];
-        if !is_own || !options.trim().is_empty() {
-            return Err(Fault::Input(format!(
-                "its program is a binary whose source is not known, so it runs only as it was built, \
-                 on {} with driver {}",
-                own.name, own.driver_version
-            )));
-        }
-        device.load(&capture.binary()?.unwrap_or_default())
     }
 
     pub fn ready(&self, program: Rc<Program>, sizes: &Sizes) -> Result<Ready> {
@@ -173,12 +149,16 @@ impl Session {
     }
 
     /// Runs a kernel from an input, and returns its time and its output.
-    pub fn run(&mut self, ready: &mut Ready, input: &Contents) -> Result<(f64, Contents)> {
+    pub fn run(&self, ready: &mut Ready, input: &Contents) -> Result<(f64, Contents)> {
         self.memories.upload(input)?;
         let seconds = self.launch(ready)?;
-        let mut output = Vec::from_iter(input.iter().map(|it| vec![0; it.len()]));
-        self.memories
-            .download(&mut output)
-            .map(|()| (seconds, output))
+        let read = |(index, input): (usize, &Vec<u8>)| {
+            let mut bytes = vec![0; input.len()];
+            self.memories.read(index, &mut bytes).map(|()| bytes)
+        };
+        Ok((
+            seconds,
+            input.iter().enumerate().map(read).collect::<Result<_>>()?,
+        ))
     }
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clamber_capture::{Device, Launch, Range, Sources, Value};
-use clamber_driver::DeviceKey;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::{Fault, Result};
@@ -90,26 +89,20 @@ pub struct Variant {
     pub sizes: Sizes,
 }
 
-/// A device, as a process without a driver needs to know it.
+/// A device that a runner has found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct DeviceFacts {
-    /// What identifies it.
-    pub key: DeviceKey,
+pub struct Found {
     /// Its place among all devices.
     pub index: usize,
-    /// Whether kernels compete with the host for its cores.
-    pub is_cpu: bool,
-    /// The most work-items in a group.
-    pub max_group: usize,
-    /// The most along each of a group's dimensions.
-    pub max_sides: [usize; 3],
+    /// Its names and its limits.
+    pub facts: Device,
 }
 
 /// The outcome of a repeated launch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Repeated {
     /// Where it ran.
-    pub device: DeviceFacts,
+    pub device: Found,
     /// With which sizes.
     pub shape: Shape,
     /// The device's time for its first run.

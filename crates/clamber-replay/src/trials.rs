@@ -1,8 +1,12 @@
 //! A runner's part in tuning: it verifies and times variants of one launch.
 
-use clamber_capture::Contents;
+use std::rc::Rc;
+
+use clamber_capture::{Contents, Launch};
+use clamber_driver::Program;
 
 use crate::fault::{Fault, Result};
+use crate::mirror::{Comparer, Copies};
 use crate::session::{Ready, Session};
 use crate::tasks::{Baseline, Sizes, Trial, Variant};
 use crate::verdict::Criteria;
@@ -18,30 +22,37 @@ const TRIAL_SECONDS: f64 = 0.02;
 const HOPELESS: f64 = 1.25;
 
 pub struct Trials {
+    /// With the copies of the input that the original changes, and of all of its output.
+    mirror: Option<(Comparer, Copies, Copies)>,
     session: Session,
     criteria: Criteria,
     input: Contents,
     /// The original's output on this device.
     reference: Contents,
+    /// Where a variant's is read to.
     output: Contents,
-    /// Which memories the original changes.
+    /// Which memories any variant that was not rejected has changed.
     is_changed: Vec<bool>,
     /// Whether the device's memory may differ from the input anywhere.
     is_spoiled: bool,
 }
 
 impl Trials {
+    /// Runs the original `program` from the captured input.
     pub fn prepare(
-        mut session: Session,
-        mut input: Contents,
+        session: Session,
+        program: Rc<Program>,
+        comparer: Option<Comparer>,
+        (mut input, saved): (Contents, Option<Contents>),
         criteria: Criteria,
     ) -> Result<(Self, Baseline)> {
         let capture = session.capture.clone();
-        let launch = &capture.launch;
-        let mut ready = session.ready(session.program(None, "")?, &Sizes::default())?;
+        let (launch, memories) = (&capture.launch, &session.memories);
+        let mut ready = session.ready(program, &Sizes::default())?;
         let mut reference = session.run(&mut ready, &input)?.1;
-        let difference = (capture.after(&input)?)
-            .and_then(|saved| differs(&criteria, &session, [&saved, &reference]));
+        let is_counted = |_| true;
+        let difference = (saved.as_ref())
+            .and_then(|it| differs(&criteria, launch, [it, &reference], is_counted));
         // An output may hold the right answer already, from an earlier launch. A variant that left
         // some of it unwritten would then pass, so it is filled with what is wrong in every bit.
         for (index, _) in launch
@@ -50,19 +61,38 @@ impl Trials {
             .enumerate()
             .filter(|it| it.1.is_only_written)
         {
-            input[index] = reference[index].iter().map(|it| !it).collect();
+            (input[index].iter_mut().zip(&reference[index]))
+                .for_each(|(byte, right)| *byte = !right);
         }
-        if launch.memory.iter().any(|it| it.is_only_written) {
-            reference = session.run(&mut ready, &input)?.1;
-        }
-        let mut trials = Self {
-            is_changed: input
+        let is_changed = Vec::from_iter(
+            input
                 .iter()
                 .zip(&reference)
-                .map(|(before, after)| before != after)
-                .collect(),
-            output: reference.clone(),
+                .map(|(before, after)| before != after),
+        );
+        let changed = || (0..input.len()).filter(|&it| is_changed[it]);
+        changed().try_for_each(|index| memories.write(index, &input[index]))?;
+        let inputs = comparer.map(|it| {
+            (
+                it,
+                Copies::take(&session.device, memories, |index| is_changed[index]),
+            )
+        });
+        session.launch(&mut ready)?;
+        for index in changed().filter(|&it| launch.memory[it].is_only_written) {
+            memories.read(index, &mut reference[index])?;
+        }
+        let mut trials = Self {
+            mirror: inputs.map(|(comparer, inputs)| {
+                (
+                    comparer,
+                    inputs,
+                    Copies::take(&session.device, memories, is_counted),
+                )
+            }),
+            output: saved.unwrap_or_else(|| reference.clone()),
             is_spoiled: false,
+            is_changed,
             session,
             criteria,
             input,
@@ -89,19 +119,25 @@ impl Trials {
     }
 
     fn ready(&self, variant: &Variant) -> Result<Ready> {
-        let loaded = variant
-            .binary
-            .as_ref()
-            .and_then(|it| self.session.device.load(it).ok());
-        let program = loaded.map_or_else(|| self.session.program(None, &variant.options), Ok)?;
+        let Session {
+            device, capture, ..
+        } = &self.session;
+        let loaded = variant.binary.as_ref().and_then(|it| device.load(it).ok());
+        let program = loaded.map_or_else(|| device.program(capture, None, &variant.options), Ok)?;
         self.session.ready(program, &variant.sizes)
     }
 
     /// One run from the input.
     fn run(&mut self, ready: &mut Ready) -> Result<f64> {
-        let memories = &mut self.session.memories;
+        let Session {
+            device, memories, ..
+        } = &self.session;
         if std::mem::take(&mut self.is_spoiled) {
             memories.upload(&self.input)?;
+            // A variant that strays from its buffers may have hit the copies too.
+            if let Some((_, inputs, _)) = &mut self.mirror {
+                *inputs = Copies::take(device, memories, |index| self.is_changed[index]);
+            }
         }
         for (index, input) in self
             .input
@@ -109,7 +145,11 @@ impl Trials {
             .enumerate()
             .filter(|it| self.is_changed[it.0])
         {
-            memories.restore(index, input)?;
+            let copied = self
+                .mirror
+                .as_ref()
+                .and_then(|it| it.1.restore(device, memories, index));
+            copied.unwrap_or_else(|| memories.write(index, input))?;
         }
         self.session.launch(ready)
     }
@@ -117,18 +157,31 @@ impl Trials {
     /// The time of one run, or how its output differs.
     fn verify(&mut self, ready: &mut Ready) -> Result<std::result::Result<f64, String>> {
         let seconds = self.run(ready)?;
-        self.session.memories.download(&mut self.output)?;
+        let Session {
+            device,
+            memories,
+            capture,
+        } = &self.session;
+        let is_equal = (self.mirror.as_mut())
+            .map(|(comparer, _, outputs)| comparer.equal(device, memories, outputs));
+        let is_equal = is_equal
+            .transpose()
+            .map_err(|it| Fault::Failed(it.to_string()))?;
+        let is_read = |index: usize| is_equal.as_ref().is_none_or(|it| !it[index]);
+        let read = || (0..self.input.len()).filter(|&it| is_read(it));
+        read().try_for_each(|index| memories.read(index, &mut self.output[index]))?;
         let difference = differs(
             &self.criteria,
-            &self.session,
+            &capture.launch,
             [&self.reference, &self.output],
+            is_read,
         );
-        // A variant may also change what is ignored, or what the original leaves as it was.
-        for (index, is_changed) in self.is_changed.iter_mut().enumerate() {
-            *is_changed =
-                *is_changed || (difference.is_none() && self.output[index] != self.input[index]);
-        }
         self.is_spoiled = difference.is_some();
+        // A variant may also change what is ignored, or what the original leaves as it was.
+        for index in read().filter(|_| difference.is_none()) {
+            self.is_changed[index] =
+                self.is_changed[index] || self.output[index] != self.input[index];
+        }
         Ok(difference.map_or(Ok(seconds), Err))
     }
 
@@ -170,12 +223,18 @@ impl Trials {
 }
 
 /// How one output differs from another, beyond the tolerance and the order of atomic operations.
-fn differs(criteria: &Criteria, session: &Session, outputs: [&Contents; 2]) -> Option<String> {
-    let launch = &session.capture.launch;
-    criteria
+/// `is_counted` chooses memories by their indices.
+fn differs(
+    criteria: &Criteria,
+    launch: &Launch,
+    outputs: [&Contents; 2],
+    is_counted: impl Fn(usize) -> bool,
+) -> Option<String> {
+    let mut comparisons = criteria
         .comparisons(launch, outputs)
-        .find_map(|(_, comparison)| {
-            let difference = comparison.difference().filter(|it| it.count > 0)?;
-            (!launch.uses_atomics || !comparison.is_reordering()).then(|| difference.to_string())
-        })
+        .filter(|it| is_counted(it.0));
+    comparisons.find_map(|(_, comparison)| {
+        let difference = comparison.difference().filter(|it| it.count > 0)?;
+        (!launch.uses_atomics || !comparison.is_reordering()).then(|| difference.to_string())
+    })
 }

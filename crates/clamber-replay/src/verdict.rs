@@ -44,6 +44,8 @@ pub struct Verdict {
     pub differences: Vec<(Nature, Difference)>,
     /// How often each side was run again.
     pub reruns: usize,
+    /// Whether any of those runs differed from another of its side.
+    pub has_varied: bool,
 }
 
 impl Verdict {
@@ -107,11 +109,13 @@ struct Variation {
 pub(crate) type Rerun<'a> = &'a mut dyn FnMut() -> Result<Contents>;
 
 /// Judges `found` against `expected`. `reruns` give further results like each, where that can be.
+/// If the two came about in the same way, only the launch itself can make them differ.
 pub(crate) fn judge(
     launch: &Launch,
     criteria: &Criteria,
     results: [&Contents; 2],
     mut reruns: [Option<Rerun>; 2],
+    is_same_way: bool,
 ) -> Result<Verdict> {
     let differing = criteria.comparisons(launch, results);
     let differing =
@@ -156,16 +160,19 @@ pub(crate) fn judge(
         let (comparison, unstable) = (&differing[at].2, variation.unstable.count_ones(..));
         let mut steady = 0;
         comparison.each_differing(|offset| steady += usize::from(!variation.unstable[offset]));
-        natures[at] = Some(
-            if unstable > 0 && !variation.changes_values && !comparison.is_reordering() {
-                // Each side always has the same numbers, and they are not the other's.
-                Nature::Mismatch
-            } else if steady > unstable {
-                Nature::Mismatch
-            } else {
-                Nature::Varies
-            },
-        );
+        let is_real = match (unstable, variation.changes_values) {
+            (0, _) => true,
+            _ if is_same_way => false,
+            // Each side always has the same numbers. They may not be the other's.
+            (_, false) => !comparison.is_reordering(),
+            // Where atomics decide which values are kept, any run may be far from the others.
+            (_, true) => !launch.uses_atomics && steady > unstable,
+        };
+        natures[at] = Some(if is_real {
+            Nature::Mismatch
+        } else {
+            Nature::Varies
+        });
     }
     let differences = natures
         .into_iter()
@@ -174,5 +181,6 @@ pub(crate) fn judge(
     Ok(Verdict {
         differences: differences.collect(),
         reruns: rounds,
+        has_varied: variations.iter().any(|it| !it.unstable.is_clear()),
     })
 }

@@ -11,7 +11,7 @@ const MAX_SHOWN: usize = 3;
 
 /// How the second run differs from the first, as in "with `-cl-opt-disable`".
 fn manner(launch: &Launch, changes: &Changes, repeated: &Repeated) -> String {
-    let (name, options) = (&repeated.device.key.name, changes.options.trim());
+    let (name, options) = (&repeated.device.facts.name, changes.options.trim());
     let device = (changes.device.is_some()).then(|| format!("on {name}"));
     let options = (!options.is_empty()).then(|| format!("with `{options}`"));
     match Vec::from_iter(device.into_iter().chain(options)).join(" ") {
@@ -52,7 +52,9 @@ pub fn finding(
             Kind::ResultMismatch,
             format!("`{name}` gets another result {manner}"),
             "run the program under `clamber check`: a race, or a read of uninitialised memory, is the \
-             usual cause. If the error is only rounding, raise `--rtol` or `--atol`",
+             usual cause. If it finds none, either run's compiler may be at fault, and \
+             `clamber replay --export` makes a report for its vendor. If the error is only \
+             rounding, raise `--rtol` or `--atol`",
         ),
     };
     for difference in differences.take(MAX_SHOWN) {
@@ -69,6 +71,12 @@ pub fn finding(
             "each way was run {} more times, and the difference stayed",
             verdict.reruns
         ));
+        if verdict.has_varied {
+            finding = finding.note("it also differs from itself between runs, but by less");
+        } else if launch.uses_atomics {
+            finding =
+                finding.note("it has atomic operations, whose order may differ between the two");
+        }
     }
     let (global, local) = (
         shown_size(Some(&launch.range.global_size)),

@@ -169,7 +169,7 @@ fn describe(capture: &Capture, repeated: &Repeated) -> (String, bool) {
         "`{}` ran in {} on {}, with global size {} and local size {}\n",
         launch.kernel,
         units::time(repeated.seconds),
-        repeated.device.key.name,
+        repeated.device.facts.name,
         shown_size(Some(&range.global_size)),
         shown_size(range.local_size.as_deref()),
     );
@@ -195,6 +195,12 @@ fn describe(capture: &Capture, repeated: &Repeated) -> (String, bool) {
     let conclusion = match verdict.nature() {
         None => "the output is the same as the saved one",
         Some(Nature::Tolerated) => "the output matches the saved one",
+        Some(Nature::Mismatch) if verdict.has_varied => {
+            "the output differs from the saved one, and by less between runs"
+        }
+        Some(Nature::Mismatch) if launch.uses_atomics => {
+            "the output differs from the saved one; the order of atomic operations may be why"
+        }
         Some(Nature::Mismatch) => "the output differs from the saved one",
         Some(_) => "the output differs from the saved one, and the kernel varies by itself",
     };
@@ -231,7 +237,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let repeated = runner.replay(&capture.folder, changes, criteria);
     runner.finish();
     let repeated = repeated?;
-    if repeated.device.key.name != capture.launch.device.name {
+    if repeated.device.facts.name != capture.launch.device.name {
         terminal::note(format!("it was captured on {}", capture.launch.device.name));
     }
     let (text, is_same) = describe(&capture, &repeated);

@@ -152,6 +152,30 @@ fn rejections(tuning: &Tuning) -> Vec<String> {
     sorts.into_values().map(line).collect()
 }
 
+/// What to try if no other local size gives the right output.
+fn hint(tuning: &Tuning) -> Option<String> {
+    let range = &tuning.tried[0].shape.range;
+    let others = tuning
+        .tried
+        .iter()
+        .filter(|it| it.shape.range.local_size != range.local_size);
+    let is_stuck =
+        |it: &Tried| it.seconds.is_err() && it.shape.range.global_size == range.global_size;
+    (others.clone().count() > 1 && others.clone().all(is_stuck)).then_some(())?;
+    let groups = range
+        .global_size
+        .iter()
+        .zip(range.local_size.as_ref()?)
+        .zip(['x', 'y', 'z']);
+    let groups = Vec::from_iter(
+        groups.map(|((global, local), axis)| format!("{} * local_{axis}", global / local)),
+    );
+    Some(format!(
+        "Every other local size was rejected. If the number of work-groups must stay, add `--global-size '{}'`.",
+        groups.join(", ")
+    ))
+}
+
 pub fn text(
     capture: &Capture,
     sources: Option<&Sources>,
@@ -169,7 +193,7 @@ pub fn text(
         Ending::OutOfTime => format!("{tried} of {total}, until the time was up,"),
         Ending::Interrupted => format!("{tried} of {total}, until the interrupt,"),
     };
-    let (kernel, device) = (&capture.launch.kernel, &tuning.device.key.name);
+    let (kernel, device) = (&capture.launch.kernel, &tuning.device.facts.name);
     let mut lines = vec![
         format!(
             "`{kernel}` on {device}: tried {extent} in {}",
@@ -223,6 +247,7 @@ pub fn text(
     } else {
         lines
             .push("No variant is faster than the original beyond noise, so change nothing.".into());
+        lines.extend(hint(tuning));
     }
     lines.join("\n") + "\n"
 }
@@ -241,14 +266,14 @@ pub fn json(capture: &Capture, tuning: &Tuning) -> String {
             Ok(seconds) => entry["seconds"] = json!(seconds),
             Err(reason) => entry["reason"] = json!(reason),
         }
-        if let Some(estimate) = tried.estimate.filter(|_| tried.seconds.is_ok()) {
-            entry["standard_error"] = json!(estimate.error);
+        if let Some(ratio) = tried.ratio.filter(|_| tried.seconds.is_ok()) {
+            entry["share_of_original"] = json!([ratio.low, ratio.high]);
         }
         entry
     };
     let report = json!({
         "kernel": capture.launch.kernel,
-        "device": tuning.device.key.name,
+        "device": tuning.device.facts.name,
         "variants": tuning.total,
         "is_exhausted": tuning.ending == Ending::Exhausted,
         "is_beyond_noise": tuning.has_gain(),

@@ -323,6 +323,14 @@ pub fn describe<T: Tool>(subject: &Subject<T>, setup: &Setup<T>) -> Result<Descr
             name: device.text(CL_DEVICE_NAME).trim().to_owned(),
             platform: platform.unwrap_or_default().trim().to_owned(),
             driver_version: device.text(CL_DRIVER_VERSION).trim().to_owned(),
+            opencl_version: device.text(CL_DEVICE_VERSION).trim().to_owned(),
+            is_cpu: device.value::<cl_device_type>(CL_DEVICE_TYPE).unwrap_or(0)
+                & CL_DEVICE_TYPE_CPU
+                != 0,
+            global_memory: device.value(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
+            max_group_size: site.device.max_group as usize,
+            max_group_shape: [0, 1, 2]
+                .map(|it| site.device.max_group_sides.get(it).copied().unwrap_or(1)),
         },
         range,
         requires_local_size: required.iter().any(|&it| it > 0),

@@ -4,13 +4,17 @@ use std::sync::atomic::AtomicBool;
 
 use clamber_build::{Compiled, Job, Limits, Slot, Target, WorkerError, Workers};
 use clamber_cache::Cache;
-use clamber_capture::{Capture, Sources};
-use clamber_driver::{Grid, Vendor};
+use clamber_capture::{Capture, Device, Sources};
+use clamber_driver::{DeviceKey, Grid, Vendor};
 
+use crate::Sizes;
 use crate::code::{Headers, with_options};
 use crate::device::build_fault;
 use crate::fault::{Fault, Result};
-use crate::{DeviceFacts, Sizes};
+
+/// NVIDIA's driver opens contexts in turns, so that sixteen workers which start together are all
+/// late. If only so many start at a time, the first results come in half the time.
+const STARTING: usize = 3;
 
 /// A variant's binary, or `None` if the runner must build it.
 pub type Built = Result<Option<Vec<u8>>>;
@@ -29,23 +33,33 @@ impl<'a> Builder<'a> {
     pub fn new(
         capture: &'a Capture,
         sources: Option<&'a Sources>,
-        device: &DeviceFacts,
+        device: &Device,
         limits: Limits,
     ) -> Self {
         Self {
             capture,
             // A worker links without options.
             sources: sources.filter(|it| it.link_options.as_deref().is_none_or(str::is_empty)),
-            target: Target::local(device.key.clone()),
+            target: Target::local(DeviceKey {
+                platform: device.platform.clone(),
+                name: device.name.clone(),
+                driver_version: device.driver_version.clone(),
+                opencl_version: device.opencl_version.clone(),
+                global_memory: device.global_memory,
+            }),
             cache: Cache::from_environment(),
             workers: Workers::new(limits),
             cancelled: false.into(),
         }
     }
 
-    /// How many builds can run at once.
+    /// How many builds can run at once by now.
     pub fn capacity(&self) -> usize {
-        self.workers.capacity(&self.target)
+        let most = self.workers.capacity(&self.target);
+        match Vendor::of(&self.target.device.platform).starts_slowly() {
+            true => most.min(self.workers.started() + STARTING),
+            false => most,
+        }
     }
 
     /// The launch that a driver may want to compile for, if its local size is known.

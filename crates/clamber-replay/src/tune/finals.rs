@@ -25,7 +25,7 @@ fn hold_race(timer: &mut Timer, tuning: &mut Tuning) -> Result<()> {
         .filter(|it| guess(it) <= REACH * guess(&ranking[0]));
     let finalists = Vec::from_iter([0].into_iter().chain(close.copied().filter(|&it| it != 0)));
     let guesses = Vec::from_iter(finalists.iter().map(guess));
-    let estimates = race(&guesses, RACE_TIME, |finalist, runs| {
+    let (original, ratios) = race(&guesses, RACE_TIME, |finalist, runs| {
         let tried = &mut tuning.tried[finalists[finalist]];
         match timer.time(tried.variant.clone(), runs)? {
             Err(fault) if finalist == 0 => Err(fault),
@@ -34,13 +34,14 @@ fn hold_race(timer: &mut Timer, tuning: &mut Tuning) -> Result<()> {
                 .ok()),
         }
     })?;
-    for (index, estimate) in finalists
-        .into_iter()
-        .zip(estimates)
-        .filter_map(|(it, found)| Some((it, found?)))
-    {
-        let tried = &mut tuning.tried[index];
-        (tried.seconds, tried.estimate) = (Ok(estimate.seconds), Some(estimate));
+    // Earlier finalists are measured by the original too, whose time may have drifted.
+    for (index, ratio) in finalists.into_iter().zip(ratios) {
+        tuning.tried[index].ratio = ratio;
+    }
+    for tried in &mut tuning.tried {
+        if let (Ok(seconds), Some(ratio)) = (&mut tried.seconds, tried.ratio) {
+            *seconds = original * ratio.median;
+        }
     }
     Ok(())
 }
@@ -53,7 +54,7 @@ pub fn decide(timer: &mut Timer, tuning: &mut Tuning, client: &mut dyn Client) -
             let reason =
                 format!("it was not checked, since {MAX_FAULTY} faster variants had faults");
             tuning.tried[leader].seconds = Err(reason);
-        } else if tuning.tried[leader].estimate.is_none() {
+        } else if tuning.tried[leader].ratio.is_none() {
             hold_race(timer, tuning)?;
         } else if let Some(fault) = (leader != 0)
             .then(|| client.vet(tuning, &tuning.tried[leader]))

@@ -20,13 +20,14 @@ use std::time::{Duration, Instant};
 
 use clamber_capture::Capture;
 pub use expression::Expression;
-pub use race::Estimate;
+pub use race::Ratio;
+use search::Searched;
 pub use space::options;
 
 use crate::fault::{Fault, Result};
 pub use crate::tasks::Shape;
-use crate::tasks::{Task, Variant};
-use crate::{Criteria, DeviceFacts, Limits, Runner};
+use crate::tasks::Variant;
+use crate::{Criteria, Found, Limits, Runner};
 
 /// The longest that one variant may take to build.
 const BUILD_LIMIT: Duration = Duration::from_secs(300);
@@ -78,8 +79,8 @@ pub struct Tried {
     pub shape: Shape,
     /// Its time, or why it was rejected.
     pub seconds: std::result::Result<f64, String>,
-    /// Its time with an error, if it was a finalist.
-    pub estimate: Option<Estimate>,
+    /// Its share of the original's time, if it was a finalist.
+    pub ratio: Option<Ratio>,
     /// How long after the start it was first run.
     pub found_at: Duration,
     variant: Variant,
@@ -101,7 +102,7 @@ pub enum Ending {
 /// What has been found.
 pub struct Tuning {
     /// Where.
-    pub device: DeviceFacts,
+    pub device: Found,
     /// The original first, and then the others in the order in which they were tried.
     pub tried: Vec<Tried>,
     /// How many variants there are, if they could be counted.
@@ -132,8 +133,7 @@ impl Tuning {
 
     /// Whether that is faster than the original beyond noise.
     pub fn has_gain(&self) -> bool {
-        (self.best().estimate.zip(self.tried[0].estimate))
-            .is_some_and(|(best, original)| best.beats(original))
+        self.best().ratio.is_some_and(Ratio::is_gain)
     }
 }
 
@@ -163,34 +163,23 @@ pub fn tune(capture: &Capture, request: &Request, client: &mut dyn Client) -> Re
         running: Duration::MAX,
     };
     let mut runner = Runner::new(limits, Arc::new(AtomicBool::new(false)));
-    let device: DeviceFacts = runner.ask(&Task::Describe(
-        Some(launch.device.clone()),
-        request.device.clone(),
-    ))?;
-    let space = space::Space::new(request, launch, sources.as_ref(), &device)?;
-    let mut strategy = strategy::Strategy::new(&space, request.is_exhaustive, request.seed)?;
-    strategy.candidates[0].sizes.shape(launch, None)?;
-    let mut limits = clamber_build::Limits {
-        timeout: BUILD_LIMIT,
-        ..Default::default()
+    // Finding a GPU takes as long as a build. So builds start on a guess that it is the capture's.
+    let names = format!("{} {} gpu", launch.device.name, launch.device.platform).to_lowercase();
+    let is_likely = request
+        .device
+        .as_ref()
+        .is_none_or(|it| names.contains(&it.to_lowercase()));
+    let mut device = match is_likely && !launch.device.is_cpu {
+        true => launch.device.clone(),
+        false => search::find_device(&mut runner, launch, request)?.facts,
     };
-    limits.count = request.jobs.unwrap_or(limits.count);
-    let builder = builds::Builder::new(capture, sources.as_ref(), &device, limits);
-    let original = |(name, _): &(String, _)| {
-        Some((
-            name.clone(),
-            space::original_value(sources.as_ref()?, name)?,
-        ))
-    };
-    let search = search::Search {
-        capture,
-        request,
-        device: &device,
-        builder: &builder,
-        original: request.defines.iter().filter_map(original).collect(),
-        start,
-    };
-    let (mut timer, mut tuning) = search.run(runner, &mut strategy, client)?;
-    drop(builder);
-    finals::decide(&mut timer, &mut tuning, client).map(|()| tuning)
+    loop {
+        let search = search::Search::new(capture, sources.as_ref(), request, &device, start);
+        match search.run(runner, client)? {
+            Searched::Elsewhere(same, found) => (runner, device) = (same, found.facts),
+            Searched::Done(mut timer, mut tuning) => {
+                return finals::decide(&mut timer, &mut tuning, client).map(|()| tuning);
+            }
+        }
+    }
 }

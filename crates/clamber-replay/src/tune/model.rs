@@ -10,7 +10,7 @@
 const WEIGHT: f32 = 0.35;
 
 /// The distance over which it takes most of that.
-const LENGTH: f32 = 1.5;
+const LENGTH: f32 = 2.0;
 
 /// The variance that no feature explains.
 const NOISE: f32 = 0.02;
@@ -19,7 +19,7 @@ const NOISE: f32 = 0.02;
 const OPTIMISM: f32 = 1.0;
 
 fn covariance(one: &[f32], other: &[f32]) -> f32 {
-    let factor = |(a, b): (&f32, &f32)| 1.0 - WEIGHT * (1.0 - (-(a - b).abs() / LENGTH).exp());
+    let factor = |(a, b): (&f32, &f32)| 1.0 - WEIGHT * (1.0 - (-((a - b) / LENGTH).powi(2)).exp());
     one.iter()
         .zip(other)
         .filter(|(a, b)| a != b)
@@ -71,9 +71,9 @@ impl Model {
         self.untried.push(entry);
     }
 
-    /// How many variants have not been chosen.
-    pub fn untried(&self) -> usize {
-        self.untried.len()
+    /// The index of a variant among the untried ones.
+    pub fn position(&self, id: usize) -> Option<usize> {
+        self.untried.iter().position(|it| it.id == id)
     }
 
     /// Chooses the untried variant at an index, and returns its id.
@@ -118,7 +118,8 @@ impl Model {
         residuals
     }
 
-    /// The index of the untried variant that could well be the fastest.
+    /// The index of the untried variant that could well be the fastest. Before any time is known,
+    /// that is the one least like those that have been chosen.
     pub fn most_promising(&self) -> Option<usize> {
         let residuals = self.residuals();
         let promise = |it: &Entry| dot(&it.solved, &residuals) + OPTIMISM * it.variance.sqrt();

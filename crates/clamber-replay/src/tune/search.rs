@@ -6,29 +6,45 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use clamber_capture::Capture;
+use clamber_build::Limits;
+use clamber_capture::{Capture, Device, Launch, Sources};
 
 use super::builds::{Builder, Built};
 use super::race::median;
-use super::space::{Candidate, options};
+use super::space::{Candidate, Space, options, original_value};
 use super::strategy::Strategy;
 use super::timer::Timer;
-use super::{Client, Ending, Request, Tried, Tuning};
+use super::{BUILD_LIMIT, Client, Ending, Request, Tried, Tuning};
 use crate::fault::Result;
 use crate::tasks::{Task, Variant};
-use crate::{DeviceFacts, Runner, Sizes};
+use crate::{Found, Runner, Sizes};
 
 /// How often a wait for a build looks at the time.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Search<'a> {
-    pub capture: &'a Capture,
-    pub request: &'a Request,
-    pub device: &'a DeviceFacts,
-    pub builder: &'a Builder<'a>,
+    capture: &'a Capture,
+    sources: Option<&'a Sources>,
+    request: &'a Request,
+    /// It may be a guess.
+    device: &'a Device,
+    builder: Builder<'a>,
     /// The original's values for the tuned macros, where they are known.
-    pub original: Vec<(String, String)>,
-    pub start: Instant,
+    original: Vec<(String, String)>,
+    start: Instant,
+}
+
+pub enum Searched {
+    Done(Box<Timer>, Tuning),
+    /// Nothing was tried, since the device is another.
+    Elsewhere(Runner, Found),
+}
+
+pub fn find_device(runner: &mut Runner, launch: &Launch, request: &Request) -> Result<Found> {
+    runner.ask(&Task::Describe(
+        Some(launch.device.clone()),
+        request.device.clone(),
+    ))
 }
 
 /// A build that has ended, with its options.
@@ -94,7 +110,33 @@ impl Pipeline<'_, '_> {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(
+        capture: &'a Capture,
+        sources: Option<&'a Sources>,
+        request: &'a Request,
+        device: &'a Device,
+        start: Instant,
+    ) -> Self {
+        let usual = Limits::default();
+        let limits = Limits {
+            count: request.jobs.unwrap_or(usual.count),
+            timeout: BUILD_LIMIT,
+            ..usual
+        };
+        let original =
+            |(name, _): &(String, _)| Some((name.clone(), original_value(sources?, name)?));
+        Self {
+            builder: Builder::new(capture, sources, device, limits),
+            original: request.defines.iter().filter_map(original).collect(),
+            capture,
+            sources,
+            request,
+            device,
+            start,
+        }
+    }
+
     /// The options that a variant adds to the original's.
     fn options(&self, defines: &[(String, String)]) -> String {
         if defines == self.original {
@@ -104,16 +146,15 @@ impl Search<'_> {
         }
     }
 
-    pub fn run(
-        &self,
-        runner: Runner,
-        strategy: &mut Strategy,
-        client: &mut dyn Client,
-    ) -> Result<(Timer, Tuning)> {
+    pub fn run(self, runner: Runner, client: &mut dyn Client) -> Result<Searched> {
+        let (launch, request) = (&self.capture.launch, self.request);
+        let space = Space::new(request, launch, self.sources, self.device)?;
+        let strategy = &mut Strategy::new(&space, request.is_exhaustive, request.seed)?;
+        strategy.candidates[0].sizes.shape(launch, None)?;
         thread::scope(|scope| {
             let mut pipeline = Pipeline {
                 scope,
-                builder: self.builder,
+                builder: &self.builder,
                 builds: HashMap::from([(String::new(), Some(Ok(None)))]),
                 building: 0,
                 waiting: VecDeque::new(),
@@ -128,16 +169,32 @@ impl Search<'_> {
     fn follow(
         &self,
         pipeline: &mut Pipeline,
-        runner: Runner,
+        mut runner: Runner,
         strategy: &mut Strategy,
         client: &mut dyn Client,
-    ) -> Result<(Timer, Tuning)> {
+    ) -> Result<Searched> {
         // On a CPU, builds would disturb the times. There, building and timing take turns.
         let overlaps = !self.device.is_cpu;
+        // The original's time costs nothing, and tells the model of its neighbours.
+        let shape = |sizes: &Sizes| sizes.shape(&self.capture.launch, None).ok();
+        let original = strategy
+            .take(|it| it.defines == self.original && shape(&it.sizes) == shape(&Sizes::default()));
+        pipeline
+            .waiting
+            .extend(original.map(|id| (id, String::new())));
         if overlaps {
             pipeline.fill(self, strategy);
         }
-        let (mut timer, mut tuning) = self.begin(runner, strategy)?;
+        let found = find_device(&mut runner, &self.capture.launch, self.request)?;
+        // Some drivers report another amount of memory each time.
+        if (Device {
+            global_memory: self.device.global_memory,
+            ..found.facts.clone()
+        }) != *self.device
+        {
+            return Ok(Searched::Elsewhere(runner, found));
+        }
+        let (mut timer, mut tuning) = self.begin(runner, found, strategy)?;
         tuning.ending = loop {
             if client.is_interrupted() {
                 break Ending::Interrupted;
@@ -176,21 +233,18 @@ impl Search<'_> {
             strategy.observe(id, seconds);
             client.progress(&tuning);
         };
-        Ok((timer, tuning))
+        Ok(Searched::Done(timer.into(), tuning))
     }
 
-    fn begin(&self, runner: Runner, strategy: &Strategy) -> Result<(Timer, Tuning)> {
-        let (folder, selector) = (
-            self.capture.folder.clone(),
-            Some(self.device.index.to_string()),
-        );
+    fn begin(&self, runner: Runner, device: Found, strategy: &Strategy) -> Result<(Timer, Tuning)> {
+        let (folder, selector) = (self.capture.folder.clone(), Some(device.index.to_string()));
         let preparation = Task::Prepare(folder, selector, self.request.criteria.clone());
         let (timer, baseline) = Timer::start(runner, preparation, self.device.is_cpu)?;
         let original = Tried {
             defines: self.original.clone(),
             shape: baseline.shape,
             seconds: Ok(median(&baseline.seconds)),
-            estimate: None,
+            ratio: None,
             found_at: self.start.elapsed(),
             variant: Variant {
                 options: String::new(),
@@ -199,7 +253,7 @@ impl Search<'_> {
             },
         };
         let tuning = Tuning {
-            device: self.device.clone(),
+            device,
             tried: vec![original],
             total: strategy.total,
             ending: Ending::Exhausted,
@@ -244,7 +298,7 @@ impl Search<'_> {
             defines,
             shape,
             seconds: seconds.clone(),
-            estimate: None,
+            ratio: None,
             found_at,
             variant,
         });

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::DeviceFacts;
+use clamber_capture::Device;
 
 /// The lengths for one side of a group: powers of two, and the likeliest `extra` other divisors.
 fn sides(global: usize, most: usize, extra: usize, pads: bool) -> Vec<usize> {
@@ -17,14 +17,14 @@ fn sides(global: usize, most: usize, extra: usize, pads: bool) -> Vec<usize> {
 }
 
 /// The shapes that divide a global size, or that it can be rounded up to if the launch `pads`.
-pub fn shapes(global: &[usize], device: &DeviceFacts, pads: bool) -> Vec<Vec<usize>> {
+pub fn shapes(global: &[usize], device: &Device, pads: bool) -> Vec<Vec<usize>> {
     let (extra, most) = match global.iter().filter(|&&it| it > 1).count() {
-        0 | 1 => (10, device.max_group.min(4096)),
-        dimensions => (4 - dimensions, device.max_group.min(1024)),
+        0 | 1 => (10, device.max_group_size.min(4096)),
+        dimensions => (4 - dimensions, device.max_group_size.min(1024)),
     };
     let items = |shape: &Vec<usize>| shape.iter().product::<usize>();
     let mut shapes = vec![Vec::new()];
-    for (&global, most_here) in global.iter().zip(device.max_sides) {
+    for (&global, most_here) in global.iter().zip(device.max_group_shape) {
         let sides = sides(global, most.min(most_here), extra, pads);
         let longer = shapes
             .iter()

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use clamber_capture::{Launch, Sources};
+use clamber_capture::{Device, Launch, Sources};
 use clamber_clc::is_name;
 
 use super::shapes::shapes;
 use super::{Expression, Request};
+use crate::Sizes;
 use crate::fault::{Fault, Result};
-use crate::{DeviceFacts, Sizes};
 
 /// The names by which expressions know the sides of the local size.
 const LOCAL: [&str; 3] = ["local_x", "local_y", "local_z"];
@@ -53,7 +53,7 @@ impl Candidate {
 pub struct Space<'a> {
     request: &'a Request,
     launch: &'a Launch,
-    device: &'a DeviceFacts,
+    device: &'a Device,
     /// The values of each tuned macro, with numbers in rising order.
     macros: Vec<(&'a str, Vec<&'a str>)>,
     locals: Vec<Local>,
@@ -131,7 +131,7 @@ impl<'a> Space<'a> {
         request: &'a Request,
         launch: &'a Launch,
         sources: Option<&Sources>,
-        device: &'a DeviceFacts,
+        device: &'a Device,
     ) -> Result<Self> {
         let mut space = Self {
             request,
@@ -192,6 +192,14 @@ impl<'a> Space<'a> {
                 device,
                 request.pads,
             ));
+            // A global size that is computed may have any power of two for a factor.
+            let any = Vec::from_iter(global.iter().map(|&it| if it > 1 { 1 << 20 } else { 1 }));
+            let fixed = fixed.chain(
+                request
+                    .global_size
+                    .iter()
+                    .flat_map(|_| shapes(&any, device, false)),
+            );
             tied.chain(fixed.map(Local::Fixed))
                 .chain([Local::Driver])
                 .collect()
@@ -271,10 +279,10 @@ impl<'a> Space<'a> {
             .requirements
             .iter()
             .all(|it| it.value(&lookup).is_some_and(|it| it != 0))
-            && items <= self.device.max_group
+            && items <= self.device.max_group_size
             && sides
                 .iter()
-                .zip(self.device.max_sides)
+                .zip(self.device.max_group_shape)
                 .all(|(&side, most)| side <= most)
             && (request.pads
                 || whole

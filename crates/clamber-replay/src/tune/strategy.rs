@@ -14,11 +14,9 @@ const MAX_POINTS: usize = 1_000_000;
 /// The model starts with at most so many variants, and gains the neighbours of each new best.
 const MAX_MODELLED: usize = 4096;
 
-/// The first trials are drawn at random.
-const RANDOM_TRIALS: usize = 12;
-
-/// The search ends after so many trials without a gain, or as many as came before the last gain.
-const PATIENCE: usize = 64;
+/// The search ends after some trials without a gain: as many as came before the last gain, and at
+/// least twice the square root of the number of variants, within these bounds.
+const PATIENCE: (usize, usize) = (64, 400);
 
 /// The model's cost grows with the square of this.
 const MAX_TRIALS: usize = 2000;
@@ -118,19 +116,24 @@ impl<'a> Strategy<'a> {
 
     /// Whether more trials are unlikely to find anything.
     pub fn has_converged(&self) -> bool {
+        let patience = (2 * self.total.unwrap_or(MAX_POINTS).isqrt()).clamp(PATIENCE.0, PATIENCE.1);
         let is_stale =
-            self.observed >= self.gain.1 + self.gain.1.max(PATIENCE) && self.gain.0.is_finite();
+            self.observed >= self.gain.1 + self.gain.1.max(patience) && self.gain.0.is_finite();
         self.model.is_some() && (is_stale || self.proposed >= MAX_TRIALS)
+    }
+
+    /// Chooses the variant that passes a test, if there is one, and returns its id.
+    pub fn take(&mut self, test: impl Fn(&Candidate) -> bool) -> Option<usize> {
+        let model = self.model.as_mut()?;
+        let index = model.position(self.candidates.iter().position(test)?)?;
+        self.proposed += 1;
+        Some(model.take(index))
     }
 
     /// The id of the next variant to try, if any is left.
     pub fn propose(&mut self) -> Option<usize> {
         let id = match &mut self.model {
             None => Some(self.proposed).filter(|&it| it < self.candidates.len())?,
-            Some(model) if self.observed < RANDOM_TRIALS / 2 || self.proposed < RANDOM_TRIALS => {
-                let untried = Some(model.untried()).filter(|&it| it > 0)?;
-                model.take(self.random.usize(..untried))
-            }
             Some(model) => model.take(model.most_promising()?),
         };
         self.proposed += 1;

@@ -1,0 +1,1 @@
+typedef struct { short low; int high; } Pair;
