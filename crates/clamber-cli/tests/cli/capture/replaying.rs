@@ -69,7 +69,8 @@ fn a_replay_can_be_checked_and_profiled() {
 
 #[test]
 fn a_capture_of_the_first_version_replays() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/capture/stored/launch-v1");
+    let stored =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../clamber-capture/tests/capture/launch-v1");
     let dir = Scenes::new();
     assert!(
         fs::read_to_string(stored.join("launch.json"))
