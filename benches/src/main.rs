@@ -77,6 +77,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Other {
     Builds(builds::Arguments),
+    Capture(profile::uncaptured::Arguments),
     Checker(checker::Arguments),
     Evolve(evolve::Arguments),
     Load(load::Arguments),
@@ -88,6 +89,7 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     match arguments.other {
         Some(Other::Builds(arguments)) => builds::run(&arguments)?,
+        Some(Other::Capture(arguments)) => profile::uncaptured::run(arguments)?,
         Some(Other::Checker(arguments)) => checker::run(arguments)?,
         Some(Other::Evolve(arguments)) => evolve::run(&arguments)?,
         Some(Other::Load(arguments)) => load::run(&arguments)?,

@@ -1,6 +1,7 @@
 //! What `clamber profile` costs: this program runs itself natively and under it, by turns.
 
 mod measure;
+pub mod uncaptured;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

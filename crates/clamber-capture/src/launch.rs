@@ -194,7 +194,7 @@ pub struct Memory {
     pub name: String,
     /// Its size. An image's pixels are packed.
     pub bytes: usize,
-    /// What it is an array of. Bytes after the last whole element count as bytes.
+    /// What it is an array of. The last element may be cut short.
     pub element: Element,
     /// What its flags allow.
     pub access: Access,

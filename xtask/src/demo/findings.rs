@@ -22,7 +22,14 @@ pub fn wasteful(stage: &Stage, program: &str, kinds: &[&str]) -> Result<String> 
     watch(stage, "profile", program, 0, kinds)
 }
 
-fn watch(stage: &Stage, tool: &str, program: &str, status: i32, kinds: &[&str]) -> Result<String> {
+/// Runs a program under a tool, which must end with `status` and find just these kinds.
+pub fn watch(
+    stage: &Stage,
+    tool: &str,
+    program: &str,
+    status: i32,
+    kinds: &[&str],
+) -> Result<String> {
     let line = format!("clamber {tool} --report report.json -- {program}");
     let (output, errors) = stage.run(&line, status)?;
     stage.show(output.lines().take(1));

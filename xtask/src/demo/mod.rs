@@ -4,6 +4,7 @@ mod builds;
 mod findings;
 mod formula;
 mod graph;
+mod launches;
 mod neighbors;
 mod records;
 mod stage;
@@ -44,8 +45,11 @@ pub fn run(profile: &str) -> Result<()> {
 
     println!("\n3. \"I run three kernels over 100,000 records, and then need their sum.\"\n");
     records::total(&stage)?;
+    println!("\n   \"And which local size should I use?\"\n");
+    launches::tune(&stage)?;
 
     println!("\n4. \"My results change when I add an empty loop.\"\n");
+    launches::disagree(&stage)?;
     mend_race(&stage)?;
 
     println!("\n5. \"I search a graph from PyOpenCL, and all should stop at the goal.\"\n");
