@@ -1,28 +1,38 @@
 //! Compares two results of a launch, number by number. Padding is passed over.
 
+use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::element::Run;
-use crate::tolerance::{Bounds, distance};
-use crate::{Launch, Memory, Number, Scalar, Tolerance};
+use crate::columns::{Column, SAMPLE};
+use crate::tolerance::{Bounds, Magnitudes, Scale, distance, magnitude};
+use crate::{Contents, Criteria, Launch, Memory, Number, Scalar};
 
 /// How many differing numbers are shown.
 const EXAMPLES: usize = 5;
 
-/// How many numbers a typical magnitude is taken from.
-const SAMPLE: usize = 1024;
+/// An error of at most this share of a memory's largest number may be rounding.
+const ROUNDING: f64 = 1e-4;
+
+/// An output that is more than this multiple of the sum of all typical inputs is taken for a marker.
+const MARKER: f64 = 16.0;
 
 /// Two results in one memory.
 pub struct Comparison<'a> {
     launch: &'a Launch,
+    input: &'a Contents,
+    criteria: &'a Criteria,
     index: usize,
     memory: &'a Memory,
-    expected: &'a [u8],
-    found: &'a [u8],
-    tolerance: Tolerance,
+    results: [&'a [u8]; 2],
+    /// The arguments that are not ignored, with their bytes.
+    users: Vec<(&'a str, Range<usize>)>,
+    ignores_some: bool,
+    typical_input: OnceCell<f64>,
+    peak: OnceCell<f64>,
 }
 
 /// How two results in one memory differ.
@@ -42,6 +52,8 @@ pub struct Difference {
     pub largest_error: f64,
     /// The same as a share of the larger of the two.
     pub largest_relative_error: f64,
+    /// Whether those that `count` are floats, and their errors tiny beside the largest number.
+    pub may_be_rounding: bool,
 }
 
 /// A number in which two results differ.
@@ -55,28 +67,27 @@ pub struct Example {
     pub found: String,
 }
 
-/// One number or array of numbers of each element, over all of a memory.
-#[derive(Clone, Copy)]
-pub(crate) struct Column {
-    pub run: Run,
-    pub stride: usize,
-    pub rows: usize,
-}
+/// The numbers of one column.
+struct Written<'a>(&'a Comparison<'a>, Column);
 
-impl Column {
-    fn len(self) -> usize {
-        self.rows * self.run.count
+impl Scale for Written<'_> {
+    /// What the kernel has left as it was says nothing of what it computes.
+    fn written(&self) -> Magnitudes {
+        let (Comparison { results, index, .. }, column) = (self.0, self.1);
+        let before = &self.0.input[*index];
+        let is_written = |&at: &usize| results.iter().any(|it| column.differs([before, it], at));
+        let first = column.offsets().filter(is_written).take(SAMPLE);
+        let sample = column.spread().filter(is_written).chain(first);
+        let sample = sample.flat_map(|at| self.0.numbers(column, at));
+        Magnitudes::of(column.run.scalar, sample)
     }
 
-    fn offset(self, index: usize) -> usize {
-        let (row, within) = (index / self.run.count, index % self.run.count);
-        row * self.stride + self.run.offset + within * self.run.scalar.bytes()
+    fn input(&self) -> f64 {
+        self.0.typical_input()
     }
 
-    fn offsets(self) -> impl Iterator<Item = usize> + Clone {
-        let width = self.run.scalar.bytes();
-        let starts = (0..self.rows).map(move |row| row * self.stride + self.run.offset);
-        starts.flat_map(move |start| (0..self.run.count).map(move |index| start + index * width))
+    fn peak(&self) -> f64 {
+        self.0.peak()
     }
 }
 
@@ -91,80 +102,97 @@ fn order(one: &Number, other: &Number) -> Ordering {
 }
 
 impl<'a> Comparison<'a> {
-    /// Each result must have the size of the launch's memory with this index.
+    /// Compares the expected contents of the memory with this index with those that were found.
+    /// Both runs began with `input`.
     pub fn new(
         launch: &'a Launch,
+        input: &'a Contents,
+        criteria: &'a Criteria,
         index: usize,
-        [expected, found]: [&'a [u8]; 2],
-        tolerance: Tolerance,
+        results: [&'a Contents; 2],
     ) -> Self {
-        let memory = &launch.memory[index];
+        let (ignored, users): (Vec<_>, _) =
+            launch.users(index).partition(|it| criteria.ignores(it.0));
         Self {
             launch,
+            input,
+            criteria,
             index,
-            memory,
-            expected,
-            found,
-            tolerance,
+            memory: &launch.memory[index],
+            results: results.map(|it| &*it[index]),
+            users,
+            ignores_some: !ignored.is_empty(),
+            typical_input: OnceCell::new(),
+            peak: OnceCell::new(),
         }
     }
 
-    fn columns(&self) -> impl Iterator<Item = Column> {
-        let (bytes, stride) = (self.memory.bytes, self.memory.element.bytes());
-        let rows = bytes / stride;
-        let runs = self.memory.element.runs();
-        // A buffer may end within an element, whose whole numbers keep their types.
-        let (start, rest) = (rows * stride, bytes % stride);
-        let cut = runs.clone().into_iter().map(move |run| Run {
-            offset: start + run.offset,
-            count: run
-                .count
-                .min(rest.saturating_sub(run.offset) / run.scalar.bytes()),
-            ..run
-        });
-        let cut = cut.filter(|run| run.count > 0).map(move |run| Column {
-            run,
-            stride,
-            rows: 1,
-        });
-        (runs
-            .into_iter()
-            .map(move |run| Column { run, stride, rows }))
-        .chain(cut)
+    fn numbers(&self, column: Column, offset: usize) -> [Number; 2] {
+        self.results.map(|it| column.read(it, offset))
     }
 
-    fn numbers(&self, scalar: Scalar, offset: usize) -> [Number; 2] {
-        [self.expected, self.found].map(|it| scalar.read(&it[offset..]))
+    /// The least typical magnitude of any column of floats that the kernel may read, or 0.
+    fn typical_input(&self) -> f64 {
+        *self.typical_input.get_or_init(|| {
+            let read =
+                (self.launch.memory.iter().zip(self.input)).filter(|it| !it.0.is_only_written);
+            let typical = read.flat_map(|(memory, bytes)| {
+                memory.columns().filter_map(|column| {
+                    let sample = column.spread().map(|at| column.read(bytes, at));
+                    Magnitudes::of(column.run.scalar, sample).typical()
+                })
+            });
+            typical.reduce(f64::min).unwrap_or(0.0)
+        })
+    }
+
+    /// The largest expected float that the kernel has written, and that is no marker.
+    fn peak(&self) -> f64 {
+        *self.peak.get_or_init(|| {
+            let terms = self.launch.bytes() as f64 / size_of::<f32>() as f64;
+            let most = MARKER * terms * self.typical_input();
+            let (before, expected) = (&self.input[self.index], self.results[0]);
+            let written = self.memory.columns().flat_map(|column| {
+                let written =
+                    (column.offsets()).filter(move |&at| column.differs([before, expected], at));
+                written.filter_map(move |at| magnitude(column.read(expected, at)))
+            });
+            written.filter(|&it| it <= most).fold(0.0, f64::max)
+        })
+    }
+
+    fn bounds_of(&self, column: Column) -> Bounds {
+        let is_rounded = (self.memory.image.as_ref()).is_some_and(|it| it.is_normalized());
+        (self.criteria.tolerance).bounds(column.run.scalar, is_rounded, &Written(self, column))
     }
 
     /// The offsets of a column's numbers whose bits differ, and how far apart they may be.
     fn unequal(&self, column: Column) -> (impl Iterator<Item = usize>, Bounds) {
-        let (scalar, width) = (column.run.scalar, column.run.scalar.bytes());
-        let unequal = (column.offsets())
-            .filter(move |&at| self.expected[at..at + width] != self.found[at..at + width]);
-        let spread = (0..column.len()).step_by(column.len().div_ceil(SAMPLE) | 1);
-        let sample = (spread.map(|it| column.offset(it))).chain(unequal.clone().take(SAMPLE));
-        let sample = sample.flat_map(|at| self.numbers(scalar, at));
-        let is_rounded = self
-            .memory
-            .image
-            .as_ref()
-            .is_some_and(|it| it.is_normalized());
-        (unequal, self.tolerance.bounds(scalar, is_rounded, sample))
+        let counts =
+            |at: &usize| !self.ignores_some || self.users.iter().any(|it| it.1.contains(at));
+        let unequal = (column.offsets()).filter(move |&at| column.differs(self.results, at));
+        let mut unequal = unequal.filter(counts).peekable();
+        let bounds = unequal.peek().map(|_| self.bounds_of(column));
+        (unequal, bounds.unwrap_or_default())
     }
 
     /// Each column, with how far apart its numbers may be.
     pub(crate) fn bounds(&self) -> impl Iterator<Item = (Column, Bounds)> {
-        self.columns()
-            .map(|column| (column, self.unequal(column).1))
+        self.memory
+            .columns()
+            .map(|column| (column, self.bounds_of(column)))
     }
 
     /// Shows the offset of each number that is beyond the tolerance.
     pub fn each_differing(&self, mut show: impl FnMut(usize)) {
-        for column in self.columns().filter(|_| self.expected != self.found) {
+        for column in self
+            .memory
+            .columns()
+            .filter(|_| self.results[0] != self.results[1])
+        {
             let (unequal, bounds) = self.unequal(column);
             for offset in unequal {
-                let [expected, found] = self.numbers(column.run.scalar, offset);
+                let [expected, found] = self.numbers(column, offset);
                 if !bounds.allow(expected, found) {
                     show(offset);
                 }
@@ -174,17 +202,17 @@ impl<'a> Comparison<'a> {
 
     /// How they differ, unless all numbers are equal. They may all be within the tolerance.
     pub fn difference(&self) -> Option<Difference> {
-        if self.expected == self.found {
+        if self.results[0] == self.results[1] {
             return None;
         }
         let mut difference = Difference::default();
         let (mut first, mut largest) = (Vec::new(), [(0.0_f64, 0.0_f64); 2]);
-        for column in self.columns() {
+        for column in self.memory.columns() {
             let (scalar, mut shown) = (column.run.scalar, 0);
             let (unequal, bounds) = self.unequal(column);
             difference.total += column.len() as u64;
             for offset in unequal {
-                let [expected, found] = self.numbers(scalar, offset);
+                let [expected, found] = self.numbers(column, offset);
                 let (error, magnitude) = distance(expected, found);
                 let counts = !bounds.allow(expected, found);
                 let most = &mut largest[usize::from(counts)];
@@ -197,6 +225,8 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
+        let are_floats = !first.is_empty() && first.iter().all(|it| it.1.kind() == 'f');
+        difference.may_be_rounding = are_floats && largest[1].0 <= ROUNDING * self.peak();
         first.sort_by_key(|it| it.0);
         first.truncate(EXAMPLES);
         (difference.largest_error, difference.largest_relative_error) =
@@ -211,9 +241,9 @@ impl<'a> Comparison<'a> {
 
     /// Whether the two hold the same numbers, in whatever order.
     pub fn is_reordering(&self) -> bool {
-        self.columns().all(|column| {
+        self.memory.columns().all(|column| {
             let (unequal, bounds) = self.unequal(column);
-            let pairs = unequal.map(|offset| self.numbers(column.run.scalar, offset).into());
+            let pairs = unequal.map(|offset| self.numbers(column, offset).into());
             let (mut expected, mut found): (Vec<_>, Vec<_>) = pairs.unzip();
             expected.sort_unstable_by(order);
             found.sort_unstable_by(order);
@@ -221,13 +251,13 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// The argument that begins closest before an offset, and where it does.
+    /// The argument that has an offset and begins closest before it, and where it begins.
     fn argument(&self, offset: usize) -> (&str, usize) {
         let stride = self.memory.element.bytes();
-        let users = self.launch.users(self.index);
-        let users = users.filter(|(_, start)| *start <= offset && start.is_multiple_of(stride));
-        let closest = users.min_by_key(|(_, start)| offset - start);
-        closest.map_or((&self.memory.name, 0), |(it, start)| (&it.name, start))
+        let users = self.users.iter();
+        let users = users.filter(|it| it.1.contains(&offset) && it.1.start.is_multiple_of(stride));
+        let closest = users.min_by_key(|it| offset - it.1.start);
+        closest.map_or((&self.memory.name, 0), |it| (it.0, it.1.start))
     }
 
     fn example(&self, (offset, scalar): (usize, Scalar)) -> Example {
@@ -246,8 +276,8 @@ impl<'a> Comparison<'a> {
         };
         Example {
             place: format!("{name}{index}{}", element.path(within)),
-            expected: scalar.show(&self.expected[offset..]),
-            found: scalar.show(&self.found[offset..]),
+            expected: scalar.show(&self.results[0][offset..]),
+            found: scalar.show(&self.results[1][offset..]),
         }
     }
 }
@@ -281,6 +311,14 @@ impl fmt::Display for Difference {
             brief(self.largest_error),
             brief(self.largest_relative_error),
         );
-        write!(formatter, "by up to {error} (relative error {share})")
+        write!(formatter, "by up to {error} (relative error {share})")?;
+        if self.may_be_rounding {
+            let enough = 2.0 * self.largest_error;
+            write!(
+                formatter,
+                "; if that is rounding, `--atol {enough:.0e}` allows it"
+            )?;
+        }
+        Ok(())
     }
 }

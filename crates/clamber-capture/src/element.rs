@@ -150,6 +150,9 @@ pub struct Field {
     pub element: Element,
 }
 
+/// The most components that a vector has.
+const MAX_LANES: usize = 16;
+
 /// Numbers of one type that follow each other within an element.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
@@ -212,6 +215,10 @@ impl Element {
     fn add_runs(&self, offset: usize, count: usize, runs: &mut Vec<Run>) {
         let starts = (0..count).map(|index| offset + index * self.bytes());
         match self {
+            // The components of a vector often hold unlike things, such as a position and a mass.
+            &Self::Scalar(scalar) if scalar.kind() == 'f' && (2..=MAX_LANES).contains(&count) => {
+                starts.for_each(|it| self.add_runs(it, 1, runs));
+            }
             &Self::Scalar(scalar) => runs.push(Run {
                 offset,
                 scalar,

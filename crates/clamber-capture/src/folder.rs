@@ -95,6 +95,13 @@ fn not_a_capture(folder: &Path) -> String {
 }
 
 impl Capture {
+    /// Whether a directory is one with source. A search for where a kernel was written passes over
+    /// such a directory, whose sources are copies.
+    pub fn is_at(directory: &Path) -> bool {
+        let has = |name| directory.join(name).is_file();
+        has(Launch::FILE) && (has("source.cl") || has("source1.cl"))
+    }
+
     /// Opens a folder, or the folder of a `launch.json`.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let folder = match path.parent().filter(|_| path.ends_with(Launch::FILE)) {
@@ -127,7 +134,7 @@ impl Capture {
     fn array(&self, memory: &Memory, file: &File) -> Result<Vec<u8>, Error> {
         let most = (memory.bytes as u64).saturating_add(MAX_HEADER_BYTES);
         let (mut bytes, path) = (self.verified(file, most)?, self.folder.join(&file.file));
-        bytes.drain(..npy::data_offset(&bytes).map_err(at(&path))?);
+        bytes.drain(..npy::data_offset(&bytes).map_err(|it| at(&path)(it.into()))?);
         if bytes.len() != memory.bytes {
             let (found, name, wanted) = (bytes.len(), &memory.name, memory.bytes);
             let cause = format!("it holds {found} bytes, and `{name}` has {wanted}");
@@ -146,7 +153,7 @@ impl Capture {
     /// The memory as the kernel left it, if it reached its end.
     pub fn after(&self, before: &Contents) -> Result<Option<Contents>, Error> {
         let read = |(memory, before): (&Memory, &Vec<u8>)| match memory.after.as_ref()? {
-            file if *file == memory.before => Some(Ok(before.clone())),
+            file if file.file == memory.before.file => Some(Ok(before.clone())),
             file => Some(self.array(memory, file)),
         };
         let all = self.launch.memory.iter().zip(before).filter_map(read);

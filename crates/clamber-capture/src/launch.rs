@@ -1,6 +1,8 @@
 //! `launch.json`. It is a stored format: later releases must read whatever this one writes.
 
-use serde::{Deserialize, Serialize};
+use std::ops;
+
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Element, Image, Sampler, Scalar};
 
@@ -123,6 +125,7 @@ pub enum Value {
         /// Its type.
         element: Scalar,
         /// In decimal. It is text because readers of JSON round large numbers.
+        #[serde(deserialize_with = "text_or_number")]
         value: String,
     },
     /// Any other value, such as a struct or a vector.
@@ -164,6 +167,13 @@ pub enum Value {
     },
 }
 
+fn text_or_number<'a, D: Deserializer<'a>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    })
+}
+
 /// The part of a [`Memory`] that a buffer has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct View {
@@ -200,6 +210,9 @@ pub struct Memory {
     pub access: Access,
     /// Whether the kernel is known to write it, and never to read it.
     pub is_only_written: bool,
+    /// Whether atomic operations choose the order of its values, so that another can be right.
+    #[serde(default)]
+    pub is_ordered_by_atomics: bool,
     /// Its shape and format, if it is an image.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
@@ -246,11 +259,15 @@ impl Launch {
         self.memory.iter().map(|it| it.bytes as u64).sum()
     }
 
-    /// The arguments that refer to a memory, with the offset at which each begins.
-    pub fn users(&self, memory: usize) -> impl Iterator<Item = (&Argument, usize)> {
+    /// The names of the arguments that refer to a memory, with the bytes of it that each has.
+    pub fn users(&self, memory: usize) -> impl Iterator<Item = (&str, ops::Range<usize>)> {
         self.arguments.iter().filter_map(move |argument| {
-            let (index, offset) = argument.value.place()?;
-            (index == memory).then_some((argument, offset))
+            let start = argument.value.place().filter(|it| it.0 == memory)?.1;
+            let end = match argument.value {
+                Value::Buffer(view) | Value::BufferImage { view, .. } => start + view.bytes,
+                _ => self.memory[memory].bytes,
+            };
+            Some((argument.name.as_str(), start..end))
         })
     }
 }
@@ -347,7 +364,7 @@ impl Value {
         };
         let is_valid = match self {
             Self::Number { element, value } => {
-                let cause = || format!("`{value}` is not a {}", element.name());
+                let cause = || format!("`{value}` is no number of type {}", element.name());
                 return element.parse(value).map(drop).ok_or_else(cause);
             }
             Self::Sampler(sampler) => return sampler.addressing().map(drop),

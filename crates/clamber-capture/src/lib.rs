@@ -7,6 +7,8 @@
 //! This crate is internal to Clamber and may change in any release. Depend on `clamber`.
 
 mod addresses;
+mod columns;
+mod criteria;
 mod difference;
 mod element;
 pub mod export;
@@ -21,6 +23,7 @@ mod store;
 mod tolerance;
 
 pub use addresses::Addresses;
+pub use criteria::Criteria;
 pub use difference::{Comparison, Difference, Example};
 pub use element::{Element, Field, Number, Scalar};
 pub use folder::{Capture, Error};

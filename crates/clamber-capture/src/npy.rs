@@ -1,8 +1,8 @@
 //! Memory as NumPy's `.npy` files.
 
-use npyz::{NpyHeader, Order};
-
 use crate::{Element, Image};
+
+const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy refuses a longer header, unless it is told to trust the file.
 const MAX_HEADER: usize = 9000;
@@ -74,20 +74,27 @@ pub fn header(element: &Element, image: Option<&Image>, bytes: usize) -> Vec<u8>
     let width = (text.len() + 11).next_multiple_of(64) - 11;
     let text = format!("{text:width$}\n");
     [
-        &b"\x93NUMPY\x01\x00"[..],
+        MAGIC,
+        &[1, 0],
         &(text.len() as u16).to_le_bytes(),
         text.as_bytes(),
     ]
     .concat()
 }
 
-/// Where the data starts in a file.
-pub(crate) fn data_offset(file: &[u8]) -> Result<usize, String> {
-    let mut rest = file;
-    let header = NpyHeader::from_reader(&mut rest)
-        .map_err(|error| format!("it is not a NumPy array: {error}"))?;
-    if header.order() == Order::Fortran || header.dtype().descr().contains("'>") {
-        return Err("its array must be in C's order, and little-endian".into());
+/// Where the data starts in a file. The header's type is not parsed: `launch.json` gives that, and
+/// a parser of Python's literals takes time exponential in the nesting of structs.
+pub(crate) fn data_offset(file: &[u8]) -> Result<usize, &'static str> {
+    let (length, rest) = match file.strip_prefix(MAGIC) {
+        Some(&[1, _, a, b, ref rest @ ..]) => ([a, b, 0, 0], rest),
+        Some(&[2 | 3, _, a, b, c, d, ref rest @ ..]) => ([a, b, c, d], rest),
+        _ => return Err("it is not a NumPy array"),
+    };
+    let (text, data) = (rest.split_at_checked(u32::from_le_bytes(length) as usize))
+        .ok_or("it ends within its header")?;
+    let text = String::from_utf8_lossy(text);
+    match text.contains("'fortran_order': False") && !text.contains("'>") {
+        true => Ok(file.len() - data.len()),
+        false => Err("its array must be in C's order, and little-endian"),
     }
-    Ok(file.len() - rest.len())
 }

@@ -1,5 +1,6 @@
 //! How far apart two numbers may be and still count as the same result.
 
+use half::f16;
 use serde::{Deserialize, Serialize};
 
 use crate::{Number, Scalar};
@@ -14,56 +15,128 @@ pub struct Tolerance {
 }
 
 /// A tolerance with its defaults filled in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Bounds {
     pub relative: f64,
     pub absolute: f64,
+    /// A float that is below this and is not 0 holds the bits of an integer.
+    bits_below: f64,
 }
 
-/// The lower quartile of the distinct magnitudes among some floats. Unlike a mean or a median, it
-/// is not raised by a marker such as `FLT_MAX`, however many elements hold that.
-fn typical(sample: impl Iterator<Item = Number>) -> f64 {
-    let magnitude = |number| match number {
-        Number::Float(it) if it.is_normal() => Some(it.abs()),
+/// What the default tolerance needs to know of a type of float.
+struct Precision {
+    relative: f64,
+    epsilon: f64,
+    smallest_normal: f64,
+    /// Numbers of which none is this small do not underflow.
+    near_underflow: f64,
+}
+
+impl Precision {
+    fn of(scalar: Scalar) -> Option<Self> {
+        let (relative, epsilon, smallest_normal, near_underflow) = match scalar {
+            Scalar::Float16 => (
+                1e-2,
+                f16::EPSILON.into(),
+                f16::MIN_POSITIVE.into(),
+                f64::MAX,
+            ),
+            Scalar::Float32 => (1e-4, f32::EPSILON.into(), f32::MIN_POSITIVE.into(), 1e-30),
+            Scalar::Float64 => (1e-10, f64::EPSILON, f64::MIN_POSITIVE, 1e-290),
+            _ => return None,
+        };
+        Some(Self {
+            relative,
+            epsilon,
+            smallest_normal,
+            near_underflow,
+        })
+    }
+}
+
+/// How many steps of rounding at the size of a memory's largest number may be left in its others.
+const ROUNDING_STEPS: f64 = 8.0;
+
+/// The distinct magnitudes of some floats of one type that are finite and normal, in rising order.
+pub(crate) struct Magnitudes(Vec<f64>);
+
+impl Magnitudes {
+    pub fn of(scalar: Scalar, sample: impl Iterator<Item = Number>) -> Self {
+        let Some(precision) = Precision::of(scalar) else {
+            return Self(Vec::new());
+        };
+        let all = sample.filter_map(magnitude);
+        let mut all = Vec::from_iter(all.filter(|&it| it >= precision.smallest_normal));
+        all.sort_by(f64::total_cmp);
+        all.dedup();
+        Self(all)
+    }
+
+    /// Their lower quartile. Unlike a mean or a median, it is not raised by a marker such as
+    /// `FLT_MAX`, however many elements hold that.
+    pub fn typical(&self) -> Option<f64> {
+        self.0.get(self.0.len() / 4).copied()
+    }
+}
+
+/// That of a finite float.
+pub(crate) fn magnitude(number: Number) -> Option<f64> {
+    match number {
+        Number::Float(it) if it.is_finite() => Some(it.abs()),
         _ => None,
-    };
-    let mut magnitudes = Vec::from_iter(sample.filter_map(magnitude));
-    magnitudes.sort_by(f64::total_cmp);
-    magnitudes.dedup();
-    magnitudes.get(magnitudes.len() / 4).copied().unwrap_or(0.0)
+    }
+}
+
+/// What is known of the numbers that are compared.
+pub(crate) trait Scale {
+    /// Of some that the kernel has written.
+    fn written(&self) -> Magnitudes;
+
+    /// The typical magnitude of the kernel's input.
+    fn input(&self) -> f64;
+
+    /// The largest magnitude that it has written in the same memory, markers aside.
+    fn peak(&self) -> f64;
 }
 
 impl Tolerance {
-    /// The bounds for numbers of one type, of which `sample` has some.
+    /// The bounds for numbers of one type.
     ///
     /// A sum that nearly cancels has the rounding error of its terms, which are not seen. So by
-    /// default each float may also be off by the relative tolerance of a typical one.
-    pub(crate) fn bounds(
-        self,
-        scalar: Scalar,
-        is_rounded: bool,
-        sample: impl Iterator<Item = Number>,
-    ) -> Bounds {
-        // Devices may flush what is below the smallest normal number.
-        let (relative, smallest) = match scalar {
-            Scalar::Float16 => (1e-2, 6.2e-5),
-            Scalar::Float32 => (1e-4, f32::MIN_POSITIVE.into()),
-            Scalar::Float64 => (1e-10, f64::MIN_POSITIVE),
-            _ => {
-                let absolute = self.absolute.unwrap_or(u8::from(is_rounded).into());
-                return Bounds {
-                    relative: 0.0,
-                    absolute,
-                };
-            }
+    /// default each float may also be off by the relative tolerance of a typical one. Where most
+    /// sums cancel, as in the spectrum of a sine, the typical one is itself such an error. An error
+    /// is then allowed if it is both small beside the input and mere rounding beside the peak.
+    pub(crate) fn bounds(self, scalar: Scalar, is_rounded: bool, scale: &impl Scale) -> Bounds {
+        let Some(precision) = Precision::of(scalar) else {
+            let absolute = self.absolute.unwrap_or(u8::from(is_rounded).into());
+            return Bounds {
+                absolute,
+                ..Bounds::default()
+            };
         };
-        let relative = self.relative.unwrap_or(relative);
-        let usual = || match relative > 0.0 {
-            true => (relative * typical(sample)).max(smallest),
-            false => 0.0,
+        let relative = self.relative.unwrap_or(precision.relative);
+        let mut bounds = Bounds {
+            relative,
+            absolute: self.absolute.unwrap_or(0.0),
+            bits_below: 0.0,
         };
-        let absolute = self.absolute.unwrap_or_else(usual);
-        Bounds { relative, absolute }
+        if self.absolute.is_some() || relative == 0.0 {
+            return bounds;
+        }
+        let written = scale.written();
+        let typical = written.typical().unwrap_or(0.0);
+        bounds.absolute = relative * typical;
+        if typical > 0.0 && scale.input() > typical {
+            let rounding = ROUNDING_STEPS * precision.epsilon * scale.peak();
+            bounds.absolute = rounding.clamp(bounds.absolute, relative * scale.input());
+        }
+        let least = written.0.first().copied().unwrap_or(f64::MAX);
+        match least <= precision.near_underflow {
+            // Devices may flush what is below the smallest normal number.
+            true => bounds.absolute = bounds.absolute.max(precision.smallest_normal),
+            false => bounds.bits_below = precision.smallest_normal,
+        }
+        bounds
     }
 }
 
@@ -84,7 +157,11 @@ pub(crate) fn distance(one: Number, other: Number) -> (f64, f64) {
 
 impl Bounds {
     pub fn allow(self, one: Number, other: Number) -> bool {
-        let (distance, magnitude) = distance(one, other);
-        distance <= self.absolute + self.relative * magnitude
+        let is_bits = |it| magnitude(it).is_some_and(|it| it > 0.0 && it < self.bits_below);
+        let (distance, larger) = distance(one, other);
+        distance == 0.0
+            || (distance <= self.absolute + self.relative * larger
+                && !is_bits(one)
+                && !is_bits(other))
     }
 }

@@ -28,6 +28,8 @@ pub struct Declared {
     pub layout: Layout,
     /// Whether its memory is known to be written, and never read.
     pub is_only_written: bool,
+    /// Whether atomic operations are known to choose the order of the values in its memory.
+    pub is_ordered_by_atomics: bool,
     /// Whether its memory may be used as other types than `layout`.
     pub is_cast: bool,
 }
@@ -59,6 +61,7 @@ impl Signature {
                 is_pointer: variable.ty.pointee().is_some(),
                 layout: ty.layout(),
                 is_only_written: false,
+                is_ordered_by_atomics: false,
                 is_cast: true,
             };
             if let Some(analysis) = &analysis
@@ -68,6 +71,7 @@ impl Signature {
                 declared.is_only_written = !region.is_opaque
                     && accesses.clone().next().is_some()
                     && accesses.all(|it| !it.mode.reads());
+                declared.is_ordered_by_atomics = analysis.ordered_by_atomics.contains(&id);
                 declared.is_cast = region.is_reinterpreted;
                 let component = ty.components().0.layout();
                 let used = used_type(analysis, id).filter(|used| {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use clamber_cache::SAVED_SOURCES;
+use clamber_capture::Capture;
 use clamber_clc::{tokens, without_comments};
 use clamber_report::decode;
 
@@ -40,6 +41,7 @@ fn kernel_files(root: &Path) -> Vec<PathBuf> {
                 && entry.file_type().is_ok_and(|kind| kind.is_dir())
                 && !name.starts_with('.')
                 && !SKIPPED.contains(&name.as_str())
+                && !Capture::is_at(&entry.path())
             {
                 directories.push_back((entry.path(), depth + 1));
             }
@@ -67,7 +69,13 @@ static FILES: LazyLock<(PathBuf, Vec<PathBuf>)> = LazyLock::new(|| {
     let programs = std::env::current_exe().into_iter().chain(script);
     for program in programs.filter(|it| it.is_file()) {
         let directory = program.parent().filter(|it| *it != working);
-        files.extend(directory.into_iter().flat_map(kernel_files));
+        // A replay's source is its capture's, even where the original is at hand.
+        let at = if directory.is_some_and(Capture::is_at) {
+            0
+        } else {
+            files.len()
+        };
+        files.splice(at..at, directory.into_iter().flat_map(kernel_files));
     }
     (working, files)
 });

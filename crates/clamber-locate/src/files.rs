@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use clamber_cache::SAVED_SOURCES;
+use clamber_capture::Capture;
 use clamber_report::decode;
 use walkdir::{DirEntry, WalkDir};
 
@@ -89,7 +90,9 @@ impl Files {
     pub fn beneath(&mut self, root: &Path) -> &[PathBuf] {
         let is_searched = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || SKIPPED.contains(&&*name))
+            let has_copies = || entry.file_type().is_dir() && Capture::is_at(entry.path());
+            entry.depth() == 0
+                || !(name.starts_with('.') || SKIPPED.contains(&&*name) || has_copies())
         };
         let is_source = |path: &PathBuf| {
             let extension = path.extension().unwrap_or_default();

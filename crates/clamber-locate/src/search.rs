@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use clamber_capture::Launch;
 use clamber_report::{Location, SourceText};
 
 use crate::Base;
@@ -20,7 +21,7 @@ const MIN_SHARE: f64 = 0.6;
 enum Tie {
     /// It lies nearby.
     Nearby,
-    /// It lies nearby, and is named as the program is.
+    /// It lies nearby, and is named as the program is, or is part of the capture that is replayed.
     Namesake,
     /// It is a Python module that was loaded.
     Module,
@@ -40,7 +41,7 @@ pub struct Search<'a> {
     pub sent: &'a SourceText,
     pub source: &'a Source,
     pub bytes: Range<usize>,
-    /// The script or the executable.
+    /// The script, the capture's description or the executable.
     pub program: Option<&'a Path>,
 }
 
@@ -73,7 +74,8 @@ impl Search<'_> {
             }
             for root in self.roots() {
                 for path in files.beneath(&root).to_vec() {
-                    let is_namesake = path.file_stem() == self.program.and_then(Path::file_stem);
+                    let is_namesake = path.file_stem() == self.program.and_then(Path::file_stem)
+                        || Some(&*path.with_file_name(Launch::FILE)) == self.program;
                     let tie = if is_namesake {
                         Tie::Namesake
                     } else {

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use clamber_build::hash_of_headers;
 use clamber_cache::{cache_key, trust};
 use clamber_capture::export::Export;
-use clamber_capture::{Capture, HEADER_DIRECTORY, Sources, Text, Tolerance, Value};
+use clamber_capture::{Capture, Criteria, HEADER_DIRECTORY, Sources, Text, Value};
 use clamber_clc::{Scanner, directives, without_comments};
 use clamber_driver::Vendor;
 use tempfile::TempDir;
@@ -105,8 +105,7 @@ pub fn with_options(mut sources: Sources, options: &str, vendor: Vendor) -> Sour
 
 impl Changes {
     /// The launch that they make of a capture, once all of its files have been found whole.
-    pub fn applied_to(self, capture: &Capture, tolerance: Tolerance) -> Result<Export> {
-        let after = capture.after(&capture.before()?)?;
+    pub fn applied_to(self, capture: &Capture, criteria: &Criteria) -> Result<Export> {
         capture.binary()?;
         let (saved, mut capture) = (capture.sources()?, capture.clone());
         let mut sources = self.sources.or(saved);
@@ -121,7 +120,7 @@ impl Changes {
                 *bytes = sizes.next().map_or(*bytes, |it| it.1);
             }
         }
-        Export::new(capture, sources, after, tolerance).map_err(Fault::Input)
+        Export::new(capture, sources, criteria).map_err(Fault::Input)
     }
 }
 

@@ -25,4 +25,4 @@ pub use fault::Fault;
 pub use runner::{Limits, Runner};
 pub use serve::serve_if_runner;
 pub use tasks::{Changes, Found, Repeated, Sizes};
-pub use verdict::{Criteria, Nature, Verdict};
+pub use verdict::{Nature, Verdict};

@@ -12,11 +12,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clamber_build::wire;
+use clamber_capture::{Criteria, Launch};
 use serde::de::DeserializeOwned;
 
 use crate::fault::{Fault, Result};
+use crate::serve;
 use crate::tasks::{Changes, Effort, Phase, Repeated, Task};
-use crate::{Criteria, serve};
 
 /// How often a wait looks at its limit.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -77,11 +78,13 @@ impl Read for Watched<'_> {
 }
 
 impl Process {
-    fn start(shows_output: bool) -> io::Result<Self> {
+    /// `capture` is named among its arguments, so that a tool that watches it can point there.
+    fn start(shows_output: bool, capture: Option<&Path>) -> io::Result<Self> {
         let ((socket, theirs), printed) = (UnixStream::pair()?, tempfile::tempfile()?);
         socket.set_read_timeout(Some(POLL_INTERVAL))?;
         let child = Command::new("/proc/self/exe")
             .arg0("clamber-runner")
+            .args(capture.map(|it| it.join(Launch::FILE)))
             .env(serve::VARIABLE, "1")
             // It has one queue. With one channel, NVIDIA's driver opens a context sooner.
             .env("CUDA_DEVICE_MAX_CONNECTIONS", "1")
@@ -162,10 +165,14 @@ impl Runner {
 
     /// `T` is the type of the task's result.
     pub(crate) fn ask<T: DeserializeOwned>(&mut self, task: &Task) -> Result<T> {
+        let capture = match task {
+            Task::Repeat(folder, ..) => Some(&**folder),
+            _ => None,
+        };
         let mut process = self
             .process
             .take()
-            .map_or_else(|| Process::start(self.shows_output), Ok)?;
+            .map_or_else(|| Process::start(self.shows_output, capture), Ok)?;
         let (socket, cancelled) = (&process.socket, &*self.cancelled);
         let mut watched = Watched {
             socket,

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::{env, process, thread};
 
 use clamber_build::wire;
-use clamber_capture::{Access, Capture};
+use clamber_capture::{Access, Capture, Criteria};
 use rustix::process::{Resource, Rlimit, Signal, set_parent_process_death_signal, setrlimit};
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ use crate::mirror::Comparer;
 use crate::session::Session;
 use crate::tasks::{Baseline, Changes, Effort, Phase, Repeated, Sizes, Task};
 use crate::trials::Trials;
-use crate::verdict::{Criteria, Rerun, judge};
+use crate::verdict::{Rerun, judge};
 
 /// Marks a process as a runner.
 pub const VARIABLE: &str = "CLAMBER_RUNNER";
@@ -224,7 +224,16 @@ impl Server {
             Some(&mut as_changed),
         ];
         let verdict = saved
-            .map(|saved| judge(launch, criteria, [&saved, &output], reruns, is_same_way))
+            .map(|saved| {
+                judge(
+                    launch,
+                    &input,
+                    criteria,
+                    [&saved, &output],
+                    reruns,
+                    is_same_way,
+                )
+            })
             .transpose()?;
         Ok(Repeated {
             device: device::describe(index)?,

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use clamber_capture::{Device, Launch, Range, Sources, Value};
+use clamber_capture::{Criteria, Device, Launch, Range, Sources, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::Verdict;
 use crate::fault::{Fault, Result};
-use crate::{Criteria, Verdict};
 
 /// What a runner is asked. Each is answered by some [`Phase`]s, and then its own type of result.
 #[derive(Serialize, Deserialize)]
@@ -153,7 +153,7 @@ impl Sizes {
                 (0..dimensions).map(|it| sizes.get(it).copied().unwrap_or(1)),
             )),
             false => Err(Fault::Input(format!(
-                "{sizes:?} has more than the launch's {dimensions} dimensions"
+                "the size {sizes:?} has more dimensions than the launch, which has {dimensions}"
             ))),
         };
         let mut range = original.clone();

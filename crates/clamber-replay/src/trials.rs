@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use clamber_capture::{Contents, Launch};
+use clamber_capture::{Comparison, Contents, Criteria, Launch};
 use clamber_driver::Program;
 
 use crate::fault::{Fault, Result};
 use crate::mirror::{Comparer, Copies};
 use crate::session::{Ready, Session};
 use crate::tasks::{Baseline, Sizes, Trial, Variant};
-use crate::verdict::Criteria;
 
 /// How often the original is run to see whether it differs from itself.
 const STEADINESS_RUNS: usize = 3;
@@ -52,7 +51,7 @@ impl Trials {
         let mut reference = session.run(&mut ready, &input)?.1;
         let is_counted = |_| true;
         let difference = (saved.as_ref())
-            .and_then(|it| differs(&criteria, launch, [it, &reference], is_counted));
+            .and_then(|it| differs(launch, &input, &criteria, [it, &reference], is_counted));
         // An output may hold the right answer already, from an earlier launch. A variant that left
         // some of it unwritten would then pass, so it is filled with what is wrong in every bit.
         for (index, _) in launch
@@ -171,8 +170,9 @@ impl Trials {
         let read = || (0..self.input.len()).filter(|&it| is_read(it));
         read().try_for_each(|index| memories.read(index, &mut self.output[index]))?;
         let difference = differs(
-            &self.criteria,
             &capture.launch,
+            &self.input,
+            &self.criteria,
             [&self.reference, &self.output],
             is_read,
         );
@@ -225,16 +225,17 @@ impl Trials {
 /// How one output differs from another, beyond the tolerance and the order of atomic operations.
 /// `is_counted` chooses memories by their indices.
 fn differs(
-    criteria: &Criteria,
     launch: &Launch,
+    input: &Contents,
+    criteria: &Criteria,
     outputs: [&Contents; 2],
     is_counted: impl Fn(usize) -> bool,
 ) -> Option<String> {
-    let mut comparisons = criteria
-        .comparisons(launch, outputs)
-        .filter(|it| is_counted(it.0));
-    comparisons.find_map(|(_, comparison)| {
+    let mut indices = criteria.compared(launch).filter(|&it| is_counted(it));
+    indices.find_map(|index| {
+        let comparison = Comparison::new(launch, input, criteria, index, outputs);
         let difference = comparison.difference().filter(|it| it.count > 0)?;
-        (!launch.uses_atomics || !comparison.is_reordering()).then(|| difference.to_string())
+        (!launch.memory[index].is_ordered_by_atomics || !comparison.is_reordering())
+            .then(|| difference.to_string())
     })
 }

@@ -3,11 +3,11 @@
 
 use std::time::{Duration, Instant};
 
-use clamber_capture::{Comparison, Contents, Difference, Launch, Tolerance};
+use clamber_capture::{Comparison, Contents, Criteria, Difference, Launch};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 
 /// Where results differ, each side is run again at least so often, and at most.
 const RERUNS: (usize, usize) = (3, 12);
@@ -15,21 +15,12 @@ const RERUNS: (usize, usize) = (3, 12);
 /// It is run more than the least only for so long.
 const RERUN_TIME: Duration = Duration::from_millis(500);
 
-/// What counts as the same result.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Criteria {
-    /// How far apart numbers may be.
-    pub tolerance: Tolerance,
-    /// The names of the arguments whose memory is not compared.
-    pub ignored: Vec<String>,
-}
-
 /// What a difference in one memory amounts to, from the least to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Nature {
     /// All of it is within the tolerance.
     Tolerated,
-    /// The same numbers are in another order, as atomic operations may leave them.
+    /// The same numbers are in another order, and atomic operations choose it.
     Reordered,
     /// Runs that are alike differ as much.
     Varies,
@@ -55,48 +46,6 @@ impl Verdict {
     }
 }
 
-impl Criteria {
-    /// Fails if it ignores an argument that a launch lacks.
-    pub fn check(&self, launch: &Launch) -> Result<()> {
-        let with_memory = launch
-            .arguments
-            .iter()
-            .filter(|it| it.value.place().is_some());
-        let names = Vec::from_iter(with_memory.map(|it| it.name.as_str()));
-        match self.ignored.iter().find(|it| !names.contains(&it.as_str())) {
-            Some(name) => Err(Fault::Input(format!(
-                "`{name}` cannot be ignored, since the kernel's buffers are: {}",
-                names.join(", ")
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// The comparison of each memory that is not ignored, with its index.
-    pub(crate) fn comparisons<'a>(
-        &'a self,
-        launch: &'a Launch,
-        [expected, found]: [&'a Contents; 2],
-    ) -> impl Iterator<Item = (usize, Comparison<'a>)> {
-        let counts = |&index: &usize| {
-            !launch
-                .users(index)
-                .any(|it| self.ignored.contains(&it.0.name))
-        };
-        let compare = |index: usize| {
-            Comparison::new(
-                launch,
-                index,
-                [&expected[index], &found[index]],
-                self.tolerance,
-            )
-        };
-        (0..launch.memory.len())
-            .filter(counts)
-            .map(move |index| (index, compare(index)))
-    }
-}
-
 /// How one memory has differed between runs that are alike.
 struct Variation {
     /// The offsets of the numbers that have.
@@ -112,23 +61,23 @@ pub(crate) type Rerun<'a> = &'a mut dyn FnMut() -> Result<Contents>;
 /// If the two came about in the same way, only the launch itself can make them differ.
 pub(crate) fn judge(
     launch: &Launch,
+    input: &Contents,
     criteria: &Criteria,
     results: [&Contents; 2],
     mut reruns: [Option<Rerun>; 2],
     is_same_way: bool,
 ) -> Result<Verdict> {
-    let differing = criteria.comparisons(launch, results);
-    let differing =
-        Vec::from_iter(differing.filter_map(|(index, it)| Some((index, it.difference()?, it))));
-    let mut natures =
-        Vec::from_iter(differing.iter().map(
-            |(_, difference, comparison)| match difference.count {
-                0 => Some(Nature::Tolerated),
-                _ => {
-                    (launch.uses_atomics && comparison.is_reordering()).then_some(Nature::Reordered)
-                }
-            },
-        ));
+    let differing = Vec::from_iter(criteria.compared(launch).filter_map(|index| {
+        let comparison = Comparison::new(launch, input, criteria, index, results);
+        Some((index, comparison.difference()?, comparison))
+    }));
+    let mut natures = Vec::from_iter(differing.iter().map(|(index, difference, comparison)| {
+        match difference.count {
+            0 => Some(Nature::Tolerated),
+            _ => (launch.memory[*index].is_ordered_by_atomics && comparison.is_reordering())
+                .then_some(Nature::Reordered),
+        }
+    }));
     let (start, mut rounds) = (Instant::now(), 0);
     let open = Vec::from_iter((0..differing.len()).filter(|&it| natures[it].is_none()));
     let mut variations = Vec::from_iter(open.iter().map(|&it| Variation {
@@ -144,12 +93,7 @@ pub(crate) fn judge(
             };
             for (&at, variation) in open.iter().zip(&mut variations) {
                 let index = differing[at].0;
-                let comparison = Comparison::new(
-                    launch,
-                    index,
-                    [&first[index], &again[index]],
-                    criteria.tolerance,
-                );
+                let comparison = Comparison::new(launch, input, criteria, index, [first, &again]);
                 comparison.each_differing(|offset| variation.unstable.insert(offset));
                 variation.changes_values = variation.changes_values || !comparison.is_reordering();
             }

@@ -9,14 +9,14 @@ mod python;
 pub use c::c;
 pub use python::python;
 
-use crate::difference::Column;
+use crate::columns::Column;
 use crate::tolerance::Bounds;
 use crate::{
-    Capture, Comparison, Contents, HEADER_DIRECTORY, Launch, Program, Scalar, Sources, Tolerance,
+    Capture, Comparison, Criteria, HEADER_DIRECTORY, Launch, Memory, Program, Scalar, Sources,
 };
 
 /// A memory with more kinds of number than this is compared as bytes.
-const MAX_COLUMNS: usize = 32;
+const MAX_COLUMNS: usize = 64;
 
 /// Where a unit's text comes from.
 enum Source {
@@ -55,17 +55,20 @@ fn variable(name: &str, index: usize) -> String {
     format!("m{index}_{name}")
 }
 
-fn checks(launch: &Launch, index: usize, after: &[u8], tolerance: Tolerance) -> Vec<Check> {
-    let memory = &launch.memory[index];
+fn checks(memory: &Memory, comparison: &Comparison) -> Vec<Check> {
     let check = |(column, bounds): (Column, _)| {
+        // The index that a program prints comes last, so any within an element is written `.s3`.
         let path = memory.element.path(column.run.offset % column.stride);
+        let path = path
+            .strip_suffix("[0]")
+            .filter(|_| column.run.count > 1)
+            .unwrap_or(&path);
         Check {
-            name: format!("{}{}", memory.name, path.trim_end_matches("[0]")),
+            name: memory.name.clone() + &path.replace('[', ".s").replace(']', ""),
             column,
             bounds,
         }
     };
-    let comparison = Comparison::new(launch, index, [after; 2], tolerance);
     let checks = Vec::from_iter(comparison.bounds().take(MAX_COLUMNS + 1).map(check));
     if checks.len() <= MAX_COLUMNS {
         return checks;
@@ -81,10 +84,7 @@ fn checks(launch: &Launch, index: usize, after: &[u8], tolerance: Tolerance) -> 
             stride: 1,
             rows: memory.bytes,
         },
-        Bounds {
-            relative: 0.0,
-            absolute: 0.0,
-        },
+        Bounds::default(),
     );
     vec![Check {
         name: memory.name.clone(),
@@ -95,13 +95,14 @@ fn checks(launch: &Launch, index: usize, after: &[u8], tolerance: Tolerance) -> 
 
 impl Export {
     /// `capture` may have other sizes than it was opened with, and `sources` other options and
-    /// units than its own. `after` is its saved output.
+    /// units than its own.
     pub fn new(
         capture: Capture,
         sources: Option<Sources>,
-        after: Option<Contents>,
-        tolerance: Tolerance,
+        criteria: &Criteria,
     ) -> Result<Self, String> {
+        let before = capture.before().map_err(|it| it.to_string())?;
+        let after = capture.after(&before).map_err(|it| it.to_string())?;
         let saved = capture.sources().map_err(|it| it.to_string())?;
         if sources
             .iter()
@@ -132,29 +133,19 @@ impl Export {
             units.push((source, format!("{options}{search}").trim().to_owned()));
         }
         let Capture { folder, launch } = capture;
-        let output = |(index, after): (usize, &Vec<u8>)| {
-            let memory = &launch.memory[index];
-            let file = memory
-                .after
-                .as_ref()
-                .filter(|it| **it != memory.before || memory.is_only_written)?;
-            Some((
-                index,
-                file.file.clone(),
-                checks(&launch, index, after, tolerance),
-            ))
+        let output = |index: usize| {
+            let (memory, after) = (&launch.memory[index], after.as_ref()?);
+            let file = &memory.after.as_ref()?.file;
+            let comparison = Comparison::new(&launch, &before, criteria, index, [after; 2]);
+            (*file != memory.before.file || memory.is_only_written)
+                .then(|| (index, file.clone(), checks(memory, &comparison)))
         };
         Ok(Self {
             folder: std::path::absolute(folder)
                 .map_err(|it| it.to_string())?
                 .display()
                 .to_string(),
-            outputs: after
-                .iter()
-                .flatten()
-                .enumerate()
-                .filter_map(output)
-                .collect(),
+            outputs: criteria.compared(&launch).filter_map(output).collect(),
             variables: launch
                 .memory
                 .iter()

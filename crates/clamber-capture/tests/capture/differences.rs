@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use clamber_capture::{Capture, Comparison, Launch, Tolerance};
+use clamber_capture::{Capture, Comparison, Criteria, Difference, Launch, Tolerance};
 use fastrand::Rng;
 use serde_json::json;
 
@@ -21,6 +21,8 @@ fn launch(points: usize) -> Launch {
     ]});
     launch.memory[0].element = serde_json::from_value(element).unwrap();
     launch.memory[0].bytes = points * STRIDE;
+    launch.memory.truncate(1);
+    launch.arguments.clear();
     launch
 }
 
@@ -30,6 +32,29 @@ fn with_random_padding(points: &[Point], random: &mut Rng) -> Vec<u8> {
         [&id[..], &padding, &x.to_le_bytes(), &y.to_le_bytes()].concat()
     };
     points.iter().flat_map(bytes).collect()
+}
+
+/// How two results differ that both began as `before`, and whether only in their order.
+fn compare(all: [&[Point]; 3], tolerance: Tolerance) -> (Difference, bool) {
+    let (launch, random) = (launch(all[0].len()), &mut Rng::with_seed(1));
+    let [before, one, other] = all.map(|it| vec![with_random_padding(it, random)]);
+    let criteria = Criteria {
+        tolerance,
+        ignored: Vec::new(),
+    };
+    let comparison = Comparison::new(&launch, &before, &criteria, 0, [&one, &other]);
+    (
+        comparison.difference().unwrap_or_default(),
+        comparison.is_reordering(),
+    )
+}
+
+/// How many numbers differ by default. Each point is given by its two floats.
+fn differing(all: [&[[f32; 2]]; 3]) -> u64 {
+    let all = all.map(|it| Vec::from_iter(it.iter().map(|&it| (0, it))));
+    compare([&all[0], &all[1], &all[2]], Tolerance::default())
+        .0
+        .count
 }
 
 fn float(random: &mut Rng) -> f32 {
@@ -80,14 +105,11 @@ fn differences_are_those_of_a_plain_loop() {
             }
         }
 
-        let launch = launch(expected.len());
-        let [one, other] = [&expected, &found].map(|it| with_random_padding(it, random));
         let tolerance = Tolerance {
             relative: Some(relative),
             absolute: Some(absolute),
         };
-        let comparison = Comparison::new(&launch, 0, [&one, &other], tolerance);
-        let difference = comparison.difference().unwrap_or_default();
+        let difference = compare([&expected, &expected, &found], tolerance).0;
         assert_eq!(difference.count, places.len() as u64, "seed {seed}");
         let shown = Vec::from_iter(difference.examples.into_iter().map(|it| it.place));
         assert_eq!(shown, places[..places.len().min(5)], "seed {seed}");
@@ -101,13 +123,10 @@ fn a_shuffle_is_a_reordering_until_a_value_changes() {
     for seed in 0..300 {
         let random = &mut Rng::with_seed(seed);
         let expected = points(random);
-        let launch = launch(expected.len());
         let mut found = expected.clone();
         random.shuffle(&mut found);
-        let mut is_reordering = |found: &[Point]| {
-            let [one, other] = [&expected, found].map(|it| with_random_padding(it, random));
-            Comparison::new(&launch, 0, [&one, &other], Tolerance::default()).is_reordering()
-        };
+        let is_reordering =
+            |found: &[Point]| compare([&expected, &expected, found], Tolerance::default()).1;
         assert!(is_reordering(&found), "seed {seed}");
         found[0].0 ^= 1;
         assert!(!is_reordering(&found), "seed {seed}");
@@ -115,14 +134,60 @@ fn a_shuffle_is_a_reordering_until_a_value_changes() {
 }
 
 #[test]
-fn a_marker_does_not_hide_an_error_by_default() {
-    let mut expected = vec![(0, [f32::MAX; 2]); 100];
-    (expected[3].1[0], expected[4].1[0]) = (1.5, 2.5);
-    let mut found = expected.clone();
-    found[3].1[0] = 1.6;
-    let random = &mut Rng::with_seed(1);
-    let [one, other] = [&expected, &found].map(|it| with_random_padding(it, random));
-    let launch = launch(expected.len());
-    let comparison = Comparison::new(&launch, 0, [&one, &other], Tolerance::default());
-    assert_eq!(comparison.difference().unwrap().count, 1);
+fn unrelated_numbers_do_not_hide_an_error() {
+    let large = Vec::from_iter((0..100).map(|it| [1e5 + it as f32; 2]));
+    for marker in [1e9, f32::MAX] {
+        let mut expected = vec![[marker; 2]; 100];
+        (expected[3][0], expected[4][0]) = (1.5, 2.5);
+        let mut found = expected.clone();
+        found[3][0] = 1.6;
+        assert_eq!(differing([&[[7.0; 2]; 100], &expected, &found]), 1);
+    }
+
+    // Those that the kernel leaves alone.
+    let (mut expected, mut found) = (large.clone(), large.clone());
+    (expected[50][0], found[50][0]) = (1.0, 1.01);
+    assert_eq!(differing([&large, &expected, &found]), 1);
+
+    // Those in another component.
+    let with_mass = |step, mass| Vec::from_iter(large.iter().map(|it| [it[0] + step, mass]));
+    let all = [
+        with_mass(0.0, 1e-3),
+        with_mass(1.0, 2e-3),
+        with_mass(1.0, 2.01e-3),
+    ];
+    assert_eq!(differing([&all[0], &all[1], &all[2]]), 100);
+}
+
+#[test]
+fn integers_in_floats_are_told_from_underflow() {
+    let (before, bits) = ([[0.0; 2]; 3], |it| [f32::from_bits(it), 1.0]);
+    for (one, other) in [(5, 6), (0, 1), (1_000_000, 1_000_001)] {
+        let [expected, found] = [one, other].map(|it| [[2.0; 2], [3.0; 2], bits(it)]);
+        assert_eq!(differing([&before, &expected, &found]), 1);
+        let [expected, found] = [one, other].map(|it| [[1e-20; 2], [1e-35; 2], bits(it)]);
+        assert_eq!(differing([&before, &expected, &found]), 0);
+    }
+}
+
+#[test]
+fn the_spectrum_of_a_sine_matches_in_any_order_of_summing() {
+    const N: usize = 256;
+    let angle = |step: usize| std::f64::consts::TAU * (step % N) as f64 / N as f64;
+    let sine = Vec::from_iter((0..N).map(|it| [angle(5 * it).sin() as f32, 0.0]));
+    let spectrum = |order: &[usize]| {
+        let bin = |k: usize| {
+            let term = |n: usize, part: fn(f64) -> f64| sine[n][0] * part(angle(k * n)) as f32;
+            [f64::cos, f64::sin].map(|part| order.iter().map(|&n| term(n, part)).sum::<f32>())
+        };
+        Vec::from_iter((0..N).map(bin))
+    };
+    let mut order = Vec::from_iter(0..N);
+    let expected = spectrum(&order);
+    Rng::with_seed(1).shuffle(&mut order);
+    let mut found = spectrum(&order);
+    assert_ne!(expected, found);
+    assert_eq!(differing([&sine, &expected, &found]), 0);
+    found[77][0] = 0.001;
+    assert_eq!(differing([&sine, &expected, &found]), 1);
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::process::Command;
 
 use clamber_capture::export::{self, Export};
-use clamber_capture::{Capture, Comparison, Tolerance};
+use clamber_capture::{Capture, Comparison, Criteria};
 use clamber_fuzz::{Outcome, fuzz};
 
 use crate::STORED;
@@ -13,14 +13,17 @@ fn use_whole(folder: &Path) -> Result<String, Box<dyn std::error::Error>> {
     let capture = Capture::open(folder)?;
     let (sources, before) = (capture.sources()?, capture.before()?);
     let after = capture.after(&before)?;
-    let mut summary = String::new();
-    for (index, (before, after)) in before.iter().zip(after.iter().flatten()).enumerate() {
-        let tolerance = Tolerance::default();
-        let comparison = Comparison::new(&capture.launch, index, [before, after], tolerance);
+    let (mut summary, criteria) = (String::new(), Criteria::default());
+    for (index, after) in after
+        .iter()
+        .flat_map(|it| (0..it.len()).map(move |index| (index, it)))
+    {
+        let comparison =
+            Comparison::new(&capture.launch, &before, &criteria, index, [&before, after]);
         summary.extend(comparison.difference().map(|it| it.to_string()));
         summary += &comparison.is_reordering().to_string();
     }
-    let export = Export::new(capture, sources, after, Tolerance::default())?;
+    let export = Export::new(capture, sources, &criteria)?;
     let _ = (export::python(&export), export::c(&export));
     Ok(summary)
 }

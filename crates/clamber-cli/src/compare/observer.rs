@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use clamber_capture::{Event as Captured, Staged};
+use clamber_capture::{Criteria, Event as Captured, Staged};
 use clamber_channel::Event;
-use clamber_replay::{Changes, Criteria, Fault, Limits, Nature, Repeated, Runner};
+use clamber_replay::{Changes, Fault, Limits, Nature, Repeated, Runner};
 use clamber_report::{Collector, Finding, Message};
 
 use super::Arguments;
@@ -76,6 +76,8 @@ pub struct Comparing<'a> {
     repeater: Repeater,
     backlog: VecDeque<Task>,
     answers: Vec<(u64, bool)>,
+    /// The names given to `--ignore` that no launch has had yet.
+    unmatched: Vec<String>,
 }
 
 impl<'a> Comparing<'a> {
@@ -92,6 +94,7 @@ impl<'a> Comparing<'a> {
             repeater,
             backlog: VecDeque::new(),
             answers: Vec::new(),
+            unmatched: arguments.comparing.criteria().ignored,
         }
     }
 
@@ -105,6 +108,7 @@ impl<'a> Comparing<'a> {
     }
 
     fn enqueue(&mut self, staged: Staged) {
+        (self.unmatched).retain(|name| staged.launch.arguments.iter().all(|it| it.name != *name));
         match staged
             .launch
             .unfinished
@@ -209,6 +213,9 @@ impl<'a> Comparing<'a> {
         self.advance(|it| Some(it.recv().unwrap_or(Err(Fault::Cancelled))));
         drop(self.repeater.captures);
         let _ = self.repeater.thread.join();
+        for name in self.unmatched {
+            terminal::note(format!("no kernel had an argument `{name}` to ignore"));
+        }
     }
 }
 

@@ -202,7 +202,12 @@ fn describe(capture: &Capture, repeated: &Repeated) -> (String, bool) {
             "the output differs from the saved one; the order of atomic operations may be why"
         }
         Some(Nature::Mismatch) => "the output differs from the saved one",
-        Some(_) => "the output differs from the saved one, and the kernel varies by itself",
+        Some(Nature::Reordered) => {
+            "the output has the saved values, in an order that varies by itself"
+        }
+        Some(Nature::Varies) => {
+            "the output differs from the saved one, and the kernel varies by itself"
+        }
     };
     (
         text + conclusion + "\n",
@@ -214,9 +219,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     launcher::keep_statuses();
     let capture = Capture::open(&arguments.launch)?;
     let (changes, criteria) = (arguments.changes(&capture)?, arguments.comparing.criteria());
-    criteria.check(&capture.launch)?;
+    criteria.check(&capture.launch).map_err(Failure::Input)?;
     if let Some(language) = arguments.export {
-        let launch = changes.applied_to(&capture, criteria.tolerance)?;
+        let launch = changes.applied_to(&capture, &criteria)?;
         let text = match language {
             Language::Python => export::python(&launch),
             Language::C => export::c(&launch),
@@ -234,11 +239,14 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         return Ok(outcome.map(|_| 0)?);
     }
     runner.shows_output = true;
-    let repeated = runner.replay(&capture.folder, changes, criteria);
+    let repeated = runner.replay(&capture.folder, changes, criteria.clone());
     runner.finish();
     let repeated = repeated?;
     if repeated.device.facts.name != capture.launch.device.name {
         terminal::note(format!("it was captured on {}", capture.launch.device.name));
+    }
+    if criteria.compared(&capture.launch).next().is_none() && !criteria.ignored.is_empty() {
+        terminal::note("every buffer is ignored, so nothing was compared");
     }
     let (text, is_same) = describe(&capture, &repeated);
     findings::write(Output::stdout(), &text).map(|()| u8::from(!is_same))

@@ -1,7 +1,7 @@
 //! The options that `replay`, `compare` and `tune` share.
 
-use clamber_capture::Tolerance;
-use clamber_replay::{Criteria, Fault};
+use clamber_capture::{Criteria, Tolerance};
+use clamber_replay::Fault;
 
 use crate::failure::{Failure, Result};
 
@@ -14,7 +14,7 @@ pub struct Comparing {
     rtol: Option<f64>,
 
     /// Numbers may also differ by this much
-    /// [default: for floats, --rtol of a typical one in the buffer; for integers, 0]
+    /// [default: for floats, --rtol of a typical one that the kernel writes; for integers, 0]
     #[arg(long, value_name = "AMOUNT", value_parser = bound, allow_negative_numbers = true)]
     atol: Option<f64>,
 

@@ -20,10 +20,8 @@ fn seconds(tried: &Tried) -> f64 {
 /// A variant in a few words. Of its sizes, it has the local one and those that differ.
 pub fn variant(tried: &Tried, original: &Tried) -> String {
     let (range, first) = (&tried.shape.range, &original.shape);
-    let mut parts = vec![format!(
-        "local size {}",
-        shown_size(range.local_size.as_deref())
-    )];
+    let local = format!("local size {}", shown_size(range.local_size.as_deref()));
+    let mut parts = Vec::from_iter(tried.has_local_size.then_some(local));
     if range.global_size != first.range.global_size {
         parts.push(format!(
             "global size {}",
@@ -152,15 +150,20 @@ fn rejections(tuning: &Tuning) -> Vec<String> {
     sorts.into_values().map(line).collect()
 }
 
-/// What to try if no other local size gives the right output.
+/// What to try if no other local size, or no other value of the macros, gives the right output.
 fn hint(tuning: &Tuning) -> Option<String> {
     let range = &tuning.tried[0].shape.range;
-    let others = tuning
-        .tried
-        .iter()
-        .filter(|it| it.shape.range.local_size != range.local_size);
     let is_stuck =
         |it: &Tried| it.seconds.is_err() && it.shape.range.global_size == range.global_size;
+    let others = tuning.tried[1..].iter();
+    if others.len() > 1
+        && others
+            .clone()
+            .all(|it| is_stuck(it) && it.defines != tuning.tried[0].defines)
+    {
+        return Some("Every other variant was rejected. If the global size depends on the macros, say how with `--global-size`.".into());
+    }
+    let others = others.filter(|it| it.shape.range.local_size != range.local_size);
     (others.clone().count() > 1 && others.clone().all(is_stuck)).then_some(())?;
     let groups = range
         .global_size
@@ -245,8 +248,11 @@ pub fn text(
         let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
         lines.push(format!("To run it: clamber replay {command}"));
     } else {
-        lines
-            .push("No variant is faster than the original beyond noise, so change nothing.".into());
+        lines.push(match tuning.ending {
+            Ending::Exhausted | Ending::Converged => "No variant is faster than the original beyond noise, so change nothing.",
+            Ending::OutOfTime => "None of those is faster than the original beyond noise. Give the others more `--time`.",
+            Ending::Interrupted => "None of those is faster than the original beyond noise. The others were not tried.",
+        }.into());
         lines.extend(hint(tuning));
     }
     lines.join("\n") + "\n"
@@ -262,6 +268,9 @@ pub fn json(capture: &Capture, tuning: &Tuning) -> String {
             "defines": Map::from_iter(tried.defines.iter().cloned().map(|(name, value)| (name, value.into()))),
             "found_at": tried.found_at.as_secs_f64(),
         });
+        if !tried.has_local_size {
+            entry["local_size"] = "required".into();
+        }
         match &tried.seconds {
             Ok(seconds) => entry["seconds"] = json!(seconds),
             Err(reason) => entry["reason"] = json!(reason),

@@ -15,6 +15,7 @@ mod idioms;
 mod images;
 mod locks;
 mod loops;
+mod orders;
 mod place;
 mod pointers;
 mod purposes;
@@ -71,6 +72,8 @@ pub(crate) struct Analysis<'a> {
     pub loop_kinds: HashMap<NodeInstance, LoopKind>,
     /// The private variables that are surely written before they are read.
     pub definitely_assigned: HashSet<VariableId>,
+    /// The regions that are filled in an order that atomic operations choose.
+    pub ordered_by_atomics: HashSet<RegionId>,
     access_at: HashMap<NodeInstance, AccessId>,
     controls: HashMap<NodeInstance, FactId>,
     varying: TiVec<FactId, bool>,
@@ -138,6 +141,7 @@ impl<'a> Analysis<'a> {
         let mut idioms = idioms::recognise(&regions, &trace, &loop_kinds);
         purposes::note(tree, &regions, &trace, &mut idioms);
         locks::note(&calls, &regions, &trace, &mut idioms);
+        let ordered_by_atomics = orders::chosen_by_atomics(&trace);
         let accesses = std::mem::take(&mut trace.accesses);
         let nodes = accesses
             .iter()
@@ -148,6 +152,7 @@ impl<'a> Analysis<'a> {
         Ok(Self {
             tree,
             definitely_assigned: assigned.collect(),
+            ordered_by_atomics,
             access_at: nodes.zip(accesses.keys()).collect(),
             accesses,
             idioms,

@@ -13,6 +13,7 @@ use std::path::{self, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
+use clamber_capture::Launch;
 use clamber_report::{Frame, HostCall, Location, Role, Stack};
 use foldhash::HashMap;
 
@@ -154,13 +155,14 @@ impl CallSite {
     }
 }
 
-/// This process's script, or else its executable.
+/// This process's script, or the capture that it replays, or else its executable.
 pub fn program() -> Option<String> {
     static PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         let mut words = env::args_os().skip(1).map(PathBuf::from);
         let is_script = |path: &PathBuf| {
             let extension = path.extension().unwrap_or_default();
-            SCRIPT_EXTENSIONS.iter().any(|it| extension == *it) && path.is_file()
+            (SCRIPT_EXTENSIONS.iter().any(|it| extension == *it) || path.ends_with(Launch::FILE))
+                && path.is_file()
         };
         words
             .find(is_script)

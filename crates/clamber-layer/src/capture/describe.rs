@@ -137,6 +137,7 @@ impl<T: Tool> Memories<'_, T> {
         let index = self.all.iter().position(holds).unwrap_or(self.all.len());
         if let Some((memory, ..)) = self.all.get_mut(index) {
             memory.is_only_written &= parameter.is_only_written;
+            memory.is_ordered_by_atomics |= parameter.is_ordered_by_atomics;
             memory.access = if memory.access == access {
                 access
             } else {
@@ -153,6 +154,7 @@ impl<T: Tool> Memories<'_, T> {
                 element: if fits { element } else { Element::BYTE },
                 access,
                 is_only_written: parameter.is_only_written,
+                is_ordered_by_atomics: parameter.is_ordered_by_atomics,
                 image: image.filter(|_| extent.is_none()),
                 address: object
                     .shared_range()

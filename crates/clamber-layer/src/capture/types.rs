@@ -15,6 +15,7 @@ pub struct Parameter {
     /// Its type, or what it points to.
     pub element: Element,
     pub is_only_written: bool,
+    pub is_ordered_by_atomics: bool,
     /// Whether it, or what it points to, could hold addresses.
     pub may_hold_pointers: bool,
 }
@@ -101,6 +102,7 @@ impl Parameter {
             is_pointer: declared.is_pointer,
             element: element(&declared.layout),
             is_only_written: declared.is_only_written,
+            is_ordered_by_atomics: declared.is_ordered_by_atomics,
             may_hold_pointers: match declared.layout.shape {
                 Shape::Scalar(_) | Shape::Opaque if !declared.is_pointer => false,
                 _ => {
@@ -138,6 +140,7 @@ impl Parameter {
             is_pointer: false,
             element: Element::BYTE,
             is_only_written: false,
+            is_ordered_by_atomics: false,
             may_hold_pointers: true,
         }
     }

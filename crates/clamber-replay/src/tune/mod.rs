@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use clamber_capture::Capture;
+use clamber_capture::{Capture, Criteria};
 pub use expression::Expression;
 pub use race::Ratio;
 use search::Searched;
@@ -27,7 +27,7 @@ pub use space::options;
 use crate::fault::{Fault, Result};
 pub use crate::tasks::Shape;
 use crate::tasks::Variant;
-use crate::{Criteria, Found, Limits, Runner};
+use crate::{Found, Limits, Runner};
 
 /// The longest that one variant may take to build.
 const BUILD_LIMIT: Duration = Duration::from_secs(300);
@@ -77,6 +77,8 @@ pub struct Tried {
     pub defines: Vec<(String, String)>,
     /// Its sizes.
     pub shape: Shape,
+    /// False if its kernel requires a local size, and failed before that was known.
+    pub has_local_size: bool,
     /// Its time, or why it was rejected.
     pub seconds: std::result::Result<f64, String>,
     /// Its share of the original's time, if it was a finalist.
@@ -152,7 +154,7 @@ pub trait Client {
 /// Tunes a launch.
 pub fn tune(capture: &Capture, request: &Request, client: &mut dyn Client) -> Result<Tuning> {
     let (start, launch, sources) = (Instant::now(), &capture.launch, capture.sources()?);
-    request.criteria.check(launch)?;
+    request.criteria.check(launch).map_err(Fault::Input)?;
     if let Some(cause) = &launch.unfinished {
         return Err(Fault::Input(format!(
             "the captured launch has no output to keep to: {cause}"

@@ -243,6 +243,7 @@ impl<'a> Search<'a> {
         let original = Tried {
             defines: self.original.clone(),
             shape: baseline.shape,
+            has_local_size: true,
             seconds: Ok(median(&baseline.seconds)),
             ratio: None,
             found_at: self.start.elapsed(),
@@ -286,6 +287,7 @@ impl<'a> Search<'a> {
             Ok(_) => timer.attempt(variant.clone(), best)?,
             Err(fault) => Err(fault),
         };
+        let has_local_size = trial.is_ok() || candidate.sizes.local.is_some();
         let seconds = trial.map_err(|it| it.brief()).and_then(|trial| {
             shape = trial.shape;
             trial
@@ -297,6 +299,7 @@ impl<'a> Search<'a> {
         tuning.tried.push(Tried {
             defines,
             shape,
+            has_local_size,
             seconds: seconds.clone(),
             ratio: None,
             found_at,

@@ -94,7 +94,8 @@ impl<'a> Strategy<'a> {
         }
         match strategy.candidates.is_empty() {
             true => Err(Fault::Input(
-                "no variant meets the requirements, with a local size that divides the global size and fits the device".into(),
+                "no variant is left. Each breaks a requirement, divides by zero in an expression, or has a \
+                 local size that does not divide the global size or fit the device".into(),
             )),
             false => Ok(strategy),
         }

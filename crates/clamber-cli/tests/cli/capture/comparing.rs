@@ -115,15 +115,53 @@ fn an_order_that_atomics_choose_is_told_from_other_values() {
         66,
         &["result-mismatch"],
     );
-    // Without atomics, another order is another result.
-    let dir = Scenes::with_kernel("int", "#define STEP 1", "out[STEP * i % 1024] = i;");
-    compare(
-        &dir,
-        "--options -DSTEP=3",
-        "kernel int32 1024 16",
-        66,
-        &["result-mismatch"],
-    );
+}
+
+#[test]
+fn another_order_is_another_result_unless_atomics_choose_it() {
+    let dir = Scenes::new();
+    let through_local = "local int n, base, list[16]; int lane = get_local_id(0); n = 0; SYNC; \
+        list[atomic_inc(&n)] = i; SYNC; if (!lane) base = atomic_add(counter, n); SYNC;";
+    let local_bins = "local int bins[16]; int lane = get_local_id(0); bins[lane] = 0; SYNC; \
+        atomic_add(&bins[SLOT % 16], i); SYNC; out[i] = bins[lane];";
+    let by_swaps = "global volatile int* at = out + SLOT; int old; \
+        do old = *at; while (atomic_cmpxchg(at, old, old + i) != old);";
+    for (body, is_chosen) in [
+        ("out[SLOT] = i;", false),
+        ("out[SLOT] = i; atomic_inc(counter);", false),
+        (
+            "out[SLOT] = i; if (atomic_inc(counter) < 0) counter[0] = 0;",
+            false,
+        ),
+        ("atomic_add(out + SLOT, i);", false),
+        (local_bins, false),
+        (by_swaps, false),
+        ("out[SLOT] = atomic_inc(counter);", true),
+        (
+            "int at = SLOT % 32; while (atomic_cmpxchg(out + at, 0, i + 1)) at++;",
+            true,
+        ),
+        (
+            &format!("{through_local} out[STEP * (base + lane) % 64] = list[lane];"),
+            true,
+        ),
+    ] {
+        let head = "#define STEP 1\n#define SLOT (STEP * i % 64)\n\
+            #define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n\
+            kernel void k(global int* in, global int* out, global int* counter)";
+        dir.write(
+            "kernel.cl",
+            format!("{head} {{ int i = get_global_id(0); {body} }}"),
+        );
+        let (status, part) = match is_chosen {
+            true => (0, "another order"),
+            false => (66, "result-mismatch"),
+        };
+        let command = "clamber compare --options -DSTEP=3 python scenes.py kernel int32 64 16";
+        let outcome = dir.execute(command);
+        assert_eq!(outcome.status, Some(status), "{body}: {}", outcome.stderr);
+        assert!(outcome.stderr.contains(part), "{body}: {}", outcome.stderr);
+    }
 }
 
 #[test]
@@ -132,7 +170,8 @@ fn a_kernel_that_differs_from_itself_is_a_gap_and_no_mismatch() {
     let dir = Scenes::with_kernel("long", "", "out[i] = (long)out;");
     let report = compare(&dir, "", "kernel int64 64 16", 67, &["differs from itself"]);
     assert_eq!(report["findings"][0]["severity"], "warning");
-    compare(&dir, "--ignore out", "kernel int64 64 16", 0, &[]);
+    let note = ["no kernel had an argument `other`"];
+    compare(&dir, "--ignore out,other", "kernel int64 64 16", 0, &note);
 }
 
 #[test]

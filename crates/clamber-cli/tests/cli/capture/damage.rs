@@ -104,6 +104,10 @@ fn files_that_are_wrong_are_refused_with_their_names() {
         &["1 of 64 elements"],
     );
     fs::write(&array, &bytes[..40]).unwrap();
+    assert_refused(&dir, "it ends within its header");
+    fs::write(&array, [&bytes[..10], &[b'['; 400]].concat()).unwrap();
+    assert_refused(&dir, "must be in C's order");
+    fs::write(&array, &bytes[1..]).unwrap();
     assert_refused(&dir, "it is not a NumPy array");
     fs::remove_file(&array).unwrap();
     assert_refused(&dir, "out.after.npy: No such file");

@@ -48,6 +48,45 @@ fn changes_are_applied_and_differences_shown() {
 }
 
 #[test]
+fn an_ignored_argument_hides_no_other_that_overlaps_it() {
+    let dir = Scenes::new();
+    dir.capture("python scenes.py aliases");
+    let source = dir.read("caps/0001-shift/source.cl");
+    dir.write(
+        "edited.cl",
+        source.replace("low[i + 1024] = i", "low[i + 1024] = i + 1"),
+    );
+    let replay = "clamber replay caps/0001-shift --source edited.cl --ignore far,low,again";
+    dir.expect(replay, 1, &["high[0]: 0 saved, 1 now"]);
+    dir.expect(&format!("{replay},high"), 0, &["nothing was compared"]);
+}
+
+#[test]
+fn numbers_and_arrays_can_be_edited() {
+    let dir = Scenes::new();
+    dir.capture("python scenes.py values");
+    let file = "caps/0001-move/launch.json";
+    let mut launch = dir.read_json(file);
+    launch["arguments"][9]["value"] = 0.into();
+    dir.write(file, launch.to_string());
+    dir.expect(
+        "clamber replay caps/0001-move",
+        1,
+        &["of `raw` differ", "0.0 now"],
+    );
+
+    launch["memory"][1]["before"]["blake3"].take();
+    dir.write(file, launch.to_string());
+    fs::remove_file(dir.path("caps/0001-move/table.before.npy")).unwrap();
+    dir.assert_python("np.save('caps/0001-move/table.before.npy', np.full(1024, 777, 'f4'))");
+    dir.expect(
+        "clamber replay caps/0001-move",
+        1,
+        &["halves[0]: ", "777.0 now"],
+    );
+}
+
+#[test]
 fn a_replay_can_be_checked_and_profiled() {
     let dir = Scenes::new();
     dir.capture("python scenes.py values");

@@ -217,8 +217,11 @@ fn the_checker_saves_the_first_launch_of_each_finding() {
     dir.expect(
         "clamber check -- clamber replay caps/0001-k",
         66,
-        &["out-of-bounds", ".cl:4"],
+        &["out-of-bounds", "--> caps/0001-k/source.cl:4"],
     );
+    // The capture's copy is not taken for the program's own source.
+    let again = "clamber check python scenes.py kernel int32 64 16";
+    dir.expect(again, 66, &["--> kernel.cl:4"]);
     dir.write("known.txt", "out-of-bounds kernel=k\n");
     dir.expect(
         &format!("{check} --suppressions known.txt python scenes.py kernel int32 64 16"),

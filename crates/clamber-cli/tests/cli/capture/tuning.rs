@@ -103,10 +103,18 @@ fn required_sizes_and_the_users_expressions_are_followed() {
         column(&report["results"], "/global_size"),
         ["[256]", "[256]", "[256]", "[64]"]
     );
+    let untried = ["None of those is faster", "more `--time`"];
+    dir.expect(
+        "clamber tune caps/0001-k -D GROUP=8,32 --time 0.001",
+        0,
+        &untried,
+    );
+    let failed = ["rejected GROUP=", "say how with `--global-size`"];
+    dir.expect("clamber tune caps/0001-k -D GROUP=],16,)", 0, &failed);
     for (options, cause) in [
         ("-D GRUOP=1,2", "no macro `GRUOP`"),
         ("-D GROUP=8 --require 'SIZE > 1'", "`SIZE` is no macro"),
-        ("-D GROUP=8 --require 'GROUP > 8'", "no variant meets"),
+        ("-D GROUP=8 --require 'GROUP > 8'", "no variant is left"),
         ("--local-memory tile=4", "`tile` is no `local` argument"),
     ] {
         dir.expect(&format!("clamber tune caps/0001-k {options}"), 2, &[cause]);

@@ -57,7 +57,7 @@ pub fn vet_waits(call: &Call, waits: WaitList) {
     let status = |&event| InfoQuery::Event(event).value(CL_EVENT_COMMAND_EXECUTION_STATUS);
     let mut statuses = waits.events.iter().map(status).enumerate();
     if let Some((index, Some(status))) = statuses.find(|it| it.1.is_some_and(|it: cl_int| it < 0)) {
-        launcher::report_here(explain::failed_event(call.name, index, status));
+        call.report(explain::failed_event(call.name, index, status));
     }
 }
 
