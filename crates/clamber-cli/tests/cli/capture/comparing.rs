@@ -27,7 +27,7 @@ fn right_programs_have_no_findings() {
         let report = compare(&dir, "", scene, 0, &["no findings"]);
         assert_eq!(report["launches_checked"], launches, "{scene}");
     }
-    let sum = "float sum = 0; for (int j = 0; j < 256; j++) sum += (in[j] - 50) * cos(1.f * i * j); out[i] = sum;";
+    let sum = "float sum = 0; for (int j = 0; j < 256; j++) sum += (in[j] - 50) * (in[(i + j) % 256] - 50) / 3; out[i] = sum;";
     let dir = Scenes::with_kernel("float", "", sum);
     compare(
         &dir,

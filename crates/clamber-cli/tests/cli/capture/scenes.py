@@ -72,7 +72,9 @@ def aliases():
             far[i] = high[i] + again[i + 1024] + high[i + 1024];
         }"""
     data = random.integers(0, 99, 5 * N).astype(np.int32)
-    whole = upload(data)
+    # NVIDIA's driver keeps sub-buffers apart until their parent has been on the device.
+    whole = cl.Buffer(context, flags.READ_WRITE, data.nbytes)
+    cl.enqueue_copy(queue, whole, data)
     low, high = (whole.get_sub_region(4 * N * start, 8 * N) for start in (0, 1))
     build(source).shift(queue, (N,), None, low, high, low, whole.get_sub_region(16 * N, 4 * N))
     assert (download(whole, np.int32)[4 * N :] == 2 * np.arange(N) + data[2 * N : 3 * N]).all()
