@@ -9,16 +9,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::columns::{Column, SAMPLE};
 use crate::tolerance::{Bounds, Magnitudes, Scale, distance, magnitude};
-use crate::{Contents, Criteria, Launch, Memory, Number, Scalar};
+use crate::{Contents, Criteria, Launch, Memory, Number, Scalar, records};
 
 /// How many differing numbers are shown.
 const EXAMPLES: usize = 5;
 
-/// An error of at most this share of a memory's largest number may be rounding.
+/// An error of at most this share of a memory's largest number, or of a typical input, may be rounding.
 const ROUNDING: f64 = 1e-4;
 
 /// An output that is more than this multiple of the sum of all typical inputs is taken for a marker.
 const MARKER: f64 = 16.0;
+
+/// So is one that more than one in so many outputs have.
+const RARE: usize = 8;
 
 /// Two results in one memory.
 pub struct Comparison<'a> {
@@ -27,6 +30,7 @@ pub struct Comparison<'a> {
     criteria: &'a Criteria,
     index: usize,
     memory: &'a Memory,
+    all_results: [&'a Contents; 2],
     results: [&'a [u8]; 2],
     /// The arguments that are not ignored, with their bytes.
     users: Vec<(&'a str, Range<usize>)>,
@@ -52,7 +56,7 @@ pub struct Difference {
     pub largest_error: f64,
     /// The same as a share of the larger of the two.
     pub largest_relative_error: f64,
-    /// Whether those that `count` are floats, and their errors tiny beside the largest number.
+    /// Whether those that `count` are floats, and their errors tiny beside other numbers.
     pub may_be_rounding: bool,
 }
 
@@ -82,8 +86,8 @@ impl Scale for Written<'_> {
         Magnitudes::of(column.run.scalar, sample)
     }
 
-    fn input(&self) -> f64 {
-        self.0.typical_input()
+    fn input_norm(&self) -> f64 {
+        self.0.typical_input() * self.0.terms().sqrt()
     }
 
     fn peak(&self) -> f64 {
@@ -119,6 +123,7 @@ impl<'a> Comparison<'a> {
             criteria,
             index,
             memory: &launch.memory[index],
+            all_results: results,
             results: results.map(|it| &*it[index]),
             users,
             ignores_some: !ignored.is_empty(),
@@ -146,18 +151,30 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// The largest expected float that the kernel has written, and that is no marker.
+    /// About the most numbers that a result can be the sum of.
+    fn terms(&self) -> f64 {
+        self.launch.bytes() as f64 / size_of::<f32>() as f64
+    }
+
+    /// The largest expected float that the kernel has written, or 0 if that may be a marker.
     fn peak(&self) -> f64 {
         *self.peak.get_or_init(|| {
-            let terms = self.launch.bytes() as f64 / size_of::<f32>() as f64;
-            let most = MARKER * terms * self.typical_input();
+            let most = MARKER * self.terms() * self.typical_input();
             let (before, expected) = (&self.input[self.index], self.results[0]);
             let written = self.memory.columns().flat_map(|column| {
                 let written =
                     (column.offsets()).filter(move |&at| column.differs([before, expected], at));
                 written.filter_map(move |at| magnitude(column.read(expected, at)))
             });
-            written.filter(|&it| it <= most).fold(0.0, f64::max)
+            let (mut peak, mut peaks, mut all) = (0.0, 0, 0);
+            for value in written.filter(|&it| it <= most) {
+                if value > peak {
+                    (peak, peaks) = (value, 0);
+                }
+                peaks += usize::from(value == peak);
+                all += 1;
+            }
+            if peaks * RARE <= all { peak } else { 0.0 }
         })
     }
 
@@ -226,7 +243,8 @@ impl<'a> Comparison<'a> {
             }
         }
         let are_floats = !first.is_empty() && first.iter().all(|it| it.1.kind() == 'f');
-        difference.may_be_rounding = are_floats && largest[1].0 <= ROUNDING * self.peak();
+        difference.may_be_rounding =
+            are_floats && largest[1].0 <= ROUNDING * self.peak().max(self.typical_input());
         first.sort_by_key(|it| it.0);
         first.truncate(EXAMPLES);
         (difference.largest_error, difference.largest_relative_error) =
@@ -249,6 +267,20 @@ impl<'a> Comparison<'a> {
             found.sort_unstable_by(order);
             (expected.into_iter().zip(found)).all(|(one, other)| bounds.allow(one, other))
         })
+    }
+
+    /// Whether they differ only in an order that atomic operations choose.
+    pub fn is_chosen_order(&self) -> bool {
+        let Self {
+            launch,
+            criteria,
+            memory,
+            ..
+        } = self;
+        memory.is_ordered_by_atomics
+            && self.is_reordering()
+            && (memory.placed_by.is_none()
+                || records::stay_whole(launch, criteria, memory, self.all_results))
     }
 
     /// The argument that has an offset and begins closest before it, and where it begins.

@@ -213,6 +213,10 @@ pub struct Memory {
     /// Whether atomic operations choose the order of its values, so that another can be right.
     #[serde(default)]
     pub is_ordered_by_atomics: bool,
+    /// A number for the atomic operation that says where each element goes, if one does. Memories
+    /// that have the same one and the same length are parts of one list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placed_by: Option<usize>,
     /// Its shape and format, if it is an image.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,

@@ -17,6 +17,7 @@ mod image;
 mod launch;
 mod npy;
 mod protocol;
+mod records;
 mod sources;
 mod spool;
 mod store;

@@ -54,8 +54,8 @@ impl Precision {
     }
 }
 
-/// How many steps of rounding at the size of a memory's largest number may be left in its others.
-const ROUNDING_STEPS: f64 = 8.0;
+/// How many steps of rounding a sum that cancels may be left with.
+const ROUNDING_STEPS: f64 = 4.0;
 
 /// The distinct magnitudes of some floats of one type that are finite and normal, in rising order.
 pub(crate) struct Magnitudes(Vec<f64>);
@@ -92,8 +92,8 @@ pub(crate) trait Scale {
     /// Of some that the kernel has written.
     fn written(&self) -> Magnitudes;
 
-    /// The typical magnitude of the kernel's input.
-    fn input(&self) -> f64;
+    /// About the Euclidean norm of the kernel's input, markers aside.
+    fn input_norm(&self) -> f64;
 
     /// The largest magnitude that it has written in the same memory, markers aside.
     fn peak(&self) -> f64;
@@ -104,8 +104,8 @@ impl Tolerance {
     ///
     /// A sum that nearly cancels has the rounding error of its terms, which are not seen. So by
     /// default each float may also be off by the relative tolerance of a typical one. Where most
-    /// sums cancel, as in the spectrum of a sine, the typical one is itself such an error. An error
-    /// is then allowed if it is both small beside the input and mere rounding beside the peak.
+    /// sums cancel, as in the spectrum of a sine, the typical one is itself such an error. That shows
+    /// in its being mere rounding beside both the input and the peak, and the peak then sets the bound.
     pub(crate) fn bounds(self, scalar: Scalar, is_rounded: bool, scale: &impl Scale) -> Bounds {
         let Some(precision) = Precision::of(scalar) else {
             let absolute = self.absolute.unwrap_or(u8::from(is_rounded).into());
@@ -126,9 +126,12 @@ impl Tolerance {
         let written = scale.written();
         let typical = written.typical().unwrap_or(0.0);
         bounds.absolute = relative * typical;
-        if typical > 0.0 && scale.input() > typical {
-            let rounding = ROUNDING_STEPS * precision.epsilon * scale.peak();
-            bounds.absolute = rounding.clamp(bounds.absolute, relative * scale.input());
+        let rounding = |size: f64| ROUNDING_STEPS * precision.epsilon * size;
+        if typical > 0.0
+            && typical <= rounding(scale.input_norm())
+            && typical <= rounding(scale.peak())
+        {
+            bounds.absolute = bounds.absolute.max(rounding(scale.peak()));
         }
         let least = written.0.first().copied().unwrap_or(f64::MAX);
         match least <= precision.near_underflow {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Order};
 use crate::ids::{FunctionId, RegionId};
 use crate::syntax::{Form, Tree};
 use crate::{Layout, Shape};
@@ -30,6 +30,8 @@ pub struct Declared {
     pub is_only_written: bool,
     /// Whether atomic operations are known to choose the order of the values in its memory.
     pub is_ordered_by_atomics: bool,
+    /// A number for the atomic operation whose result says where each of them goes, if one does.
+    pub placed_by: Option<usize>,
     /// Whether its memory may be used as other types than `layout`.
     pub is_cast: bool,
 }
@@ -62,6 +64,7 @@ impl Signature {
                 layout: ty.layout(),
                 is_only_written: false,
                 is_ordered_by_atomics: false,
+                placed_by: None,
                 is_cast: true,
             };
             if let Some(analysis) = &analysis
@@ -71,7 +74,11 @@ impl Signature {
                 declared.is_only_written = !region.is_opaque
                     && accesses.clone().next().is_some()
                     && accesses.all(|it| !it.mode.reads());
-                declared.is_ordered_by_atomics = analysis.ordered_by_atomics.contains(&id);
+                let order = analysis.order(id);
+                declared.is_ordered_by_atomics = order.is_some();
+                if let Some(Order::Placed(atomic)) = order {
+                    declared.placed_by = Some(atomic.into());
+                }
                 declared.is_cast = region.is_reinterpreted;
                 let component = ty.components().0.layout();
                 let used = used_type(analysis, id).filter(|used| {

@@ -166,7 +166,11 @@ impl Trials {
         let is_equal = is_equal
             .transpose()
             .map_err(|it| Fault::Failed(it.to_string()))?;
-        let is_read = |index: usize| is_equal.as_ref().is_none_or(|it| !it[index]);
+        // The parts of a list are compared together.
+        let is_read = |index: usize| {
+            is_equal.as_ref().is_none_or(|it| !it[index])
+                || capture.launch.memory[index].placed_by.is_some()
+        };
         let read = || (0..self.input.len()).filter(|&it| is_read(it));
         read().try_for_each(|index| memories.read(index, &mut self.output[index]))?;
         let difference = differs(
@@ -235,7 +239,6 @@ fn differs(
     indices.find_map(|index| {
         let comparison = Comparison::new(launch, input, criteria, index, outputs);
         let difference = comparison.difference().filter(|it| it.count > 0)?;
-        (!launch.memory[index].is_ordered_by_atomics || !comparison.is_reordering())
-            .then(|| difference.to_string())
+        (!comparison.is_chosen_order()).then(|| difference.to_string())
     })
 }

@@ -71,13 +71,13 @@ pub(crate) fn judge(
         let comparison = Comparison::new(launch, input, criteria, index, results);
         Some((index, comparison.difference()?, comparison))
     }));
-    let mut natures = Vec::from_iter(differing.iter().map(|(index, difference, comparison)| {
-        match difference.count {
-            0 => Some(Nature::Tolerated),
-            _ => (launch.memory[*index].is_ordered_by_atomics && comparison.is_reordering())
-                .then_some(Nature::Reordered),
-        }
-    }));
+    let mut natures =
+        Vec::from_iter(differing.iter().map(
+            |(_, difference, comparison)| match difference.count {
+                0 => Some(Nature::Tolerated),
+                _ => comparison.is_chosen_order().then_some(Nature::Reordered),
+            },
+        ));
     let (start, mut rounds) = (Instant::now(), 0);
     let open = Vec::from_iter((0..differing.len()).filter(|&it| natures[it].is_none()));
     let mut variations = Vec::from_iter(open.iter().map(|&it| Variation {

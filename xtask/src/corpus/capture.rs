@@ -119,7 +119,11 @@ impl Replays {
                 return Ok(());
             }
             (Some(0), Some("the output matches the saved one")) => &mut self.tolerated,
-            (Some(1), Some(line)) if line.ends_with("varies by itself") => &mut self.varying,
+            (Some(1), Some(line))
+                if line.ends_with("varies by itself") || line.contains("another order") =>
+            {
+                &mut self.varying
+            }
             _ => &mut self.failed,
         };
         *count += 1;

@@ -144,6 +144,16 @@ fn unrelated_numbers_do_not_hide_an_error() {
         assert_eq!(differing([&[[7.0; 2]; 100], &expected, &found]), 1);
     }
 
+    // A marker that the input's sum could reach.
+    let marked =
+        |real: f32| Vec::from_iter((0..100).map(|it| [[1e6, real * it as f32][it % 2]; 2]));
+    assert_eq!(differing([&large, &marked(1e-3), &marked(0.0)]), 100);
+
+    // One true result that is far above the others.
+    let peaked =
+        |step: f32| Vec::from_iter((0..100).map(|it| [if it > 0 { step } else { 9e4 }; 2]));
+    assert_eq!(differing([&large, &peaked(1.0), &peaked(1.01)]), 198);
+
     // Those that the kernel leaves alone.
     let (mut expected, mut found) = (large.clone(), large.clone());
     (expected[50][0], found[50][0]) = (1.0, 1.01);

@@ -203,7 +203,7 @@ fn describe(capture: &Capture, repeated: &Repeated) -> (String, bool) {
         }
         Some(Nature::Mismatch) => "the output differs from the saved one",
         Some(Nature::Reordered) => {
-            "the output has the saved values, in an order that varies by itself"
+            "the output has the saved values, in another order that atomic operations chose"
         }
         Some(Nature::Varies) => {
             "the output differs from the saved one, and the kernel varies by itself"

@@ -309,6 +309,7 @@ impl<'a> Walker<'a, '_> {
             fact,
             address,
             control: self.control,
+            stored: stored.to_vec(),
             expected: Vec::new(),
             interval: self.interval,
         }

@@ -30,6 +30,7 @@ pub(crate) use calls::{Calls, is_in_headers};
 pub(crate) use idioms::Idioms;
 pub(crate) use images::{ImageArguments, Sampler};
 pub(crate) use loops::{LoopKind, Wait};
+pub(crate) use orders::Order;
 pub(crate) use place::Place;
 pub(crate) use pointers::Region;
 pub(crate) use trace::{Access, Fence};
@@ -41,7 +42,7 @@ use crate::ids::{AccessId, FactId, FunctionId, InstanceId, NodeId, RegionId, Var
 use crate::model::Storage;
 use crate::syntax::{Function, Node, Tree, Variable};
 use crate::{Error, Space};
-use graph::Role;
+use graph::{Graph, Role};
 
 /// The function of `clamber/stop.h` that polls the flag for one work-item.
 const STOPPED: &str = "clamber_stopped";
@@ -72,8 +73,7 @@ pub(crate) struct Analysis<'a> {
     pub loop_kinds: HashMap<NodeInstance, LoopKind>,
     /// The private variables that are surely written before they are read.
     pub definitely_assigned: HashSet<VariableId>,
-    /// The regions that are filled in an order that atomic operations choose.
-    pub ordered_by_atomics: HashSet<RegionId>,
+    graph: Graph,
     access_at: HashMap<NodeInstance, AccessId>,
     controls: HashMap<NodeInstance, FactId>,
     varying: TiVec<FactId, bool>,
@@ -141,7 +141,6 @@ impl<'a> Analysis<'a> {
         let mut idioms = idioms::recognise(&regions, &trace, &loop_kinds);
         purposes::note(tree, &regions, &trace, &mut idioms);
         locks::note(&calls, &regions, &trace, &mut idioms);
-        let ordered_by_atomics = orders::chosen_by_atomics(&trace);
         let accesses = std::mem::take(&mut trace.accesses);
         let nodes = accesses
             .iter()
@@ -152,7 +151,6 @@ impl<'a> Analysis<'a> {
         Ok(Self {
             tree,
             definitely_assigned: assigned.collect(),
-            ordered_by_atomics,
             access_at: nodes.zip(accesses.keys()).collect(),
             accesses,
             idioms,
@@ -165,6 +163,7 @@ impl<'a> Analysis<'a> {
             loads_pointers: pointers.loads_pointers,
             persistent,
             controls: trace.controls,
+            graph: trace.graph,
             calls,
             regions,
             loop_kinds,

@@ -48,6 +48,8 @@ pub(crate) struct Access<'a> {
     pub fact: FactId,
     pub(super) address: FactId,
     pub(super) control: FactId,
+    /// What a write stores.
+    pub(super) stored: Vec<FactId>,
     /// What a compare-and-swap expects to find.
     pub(super) expected: Vec<FactId>,
     pub(super) interval: IntervalId,

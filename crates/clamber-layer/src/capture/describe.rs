@@ -138,6 +138,8 @@ impl<T: Tool> Memories<'_, T> {
         if let Some((memory, ..)) = self.all.get_mut(index) {
             memory.is_only_written &= parameter.is_only_written;
             memory.is_ordered_by_atomics |= parameter.is_ordered_by_atomics;
+            // Lists that share a memory need not line up with any other.
+            memory.placed_by = None;
             memory.access = if memory.access == access {
                 access
             } else {
@@ -155,6 +157,7 @@ impl<T: Tool> Memories<'_, T> {
                 access,
                 is_only_written: parameter.is_only_written,
                 is_ordered_by_atomics: parameter.is_ordered_by_atomics,
+                placed_by: parameter.placed_by,
                 image: image.filter(|_| extent.is_none()),
                 address: object
                     .shared_range()

@@ -16,6 +16,7 @@ pub struct Parameter {
     pub element: Element,
     pub is_only_written: bool,
     pub is_ordered_by_atomics: bool,
+    pub placed_by: Option<usize>,
     /// Whether it, or what it points to, could hold addresses.
     pub may_hold_pointers: bool,
 }
@@ -103,6 +104,7 @@ impl Parameter {
             element: element(&declared.layout),
             is_only_written: declared.is_only_written,
             is_ordered_by_atomics: declared.is_ordered_by_atomics,
+            placed_by: declared.placed_by,
             may_hold_pointers: match declared.layout.shape {
                 Shape::Scalar(_) | Shape::Opaque if !declared.is_pointer => false,
                 _ => {
@@ -141,6 +143,7 @@ impl Parameter {
             element: Element::BYTE,
             is_only_written: false,
             is_ordered_by_atomics: false,
+            placed_by: None,
             may_hold_pointers: true,
         }
     }

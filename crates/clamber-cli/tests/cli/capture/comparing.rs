@@ -126,6 +126,14 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         atomic_add(&bins[SLOT % 16], i); SYNC; out[i] = bins[lane];";
     let by_swaps = "global volatile int* at = out + SLOT; int old; \
         do old = *at; while (atomic_cmpxchg(at, old, old + i) != old);";
+    let queue_of_loops = "while ((i = atomic_inc(counter)) < 64) { \
+        int n = 0; while (n * n < in[i]) n++; out[SLOT] = n; }";
+    let group_ticket = "local int group; if (!get_local_id(0)) group = atomic_inc(counter); SYNC; \
+        i = 16 * group + get_local_id(0); out[SLOT] = in[i];";
+    let with_room = "int at = atomic_inc(counter); \
+        if (at < 64) { int twice = 2 * i; out[STEP * at % 64] = twice; }";
+    let queue_of_appends = "local int next; next = 0; SYNC; \
+        while ((i = atomic_inc(&next)) < 16) out[STEP * atomic_inc(counter) % 64] = in[i];";
     for (body, is_chosen) in [
         ("out[SLOT] = i;", false),
         ("out[SLOT] = i; atomic_inc(counter);", false),
@@ -135,6 +143,14 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         ),
         ("atomic_add(out + SLOT, i);", false),
         (local_bins, false),
+        (
+            "while ((i = atomic_inc(counter)) < 64) out[SLOT] = in[i];",
+            false,
+        ),
+        (queue_of_loops, false),
+        (group_ticket, false),
+        (with_room, true),
+        (queue_of_appends, true),
         (by_swaps, false),
         ("out[SLOT] = atomic_inc(counter);", true),
         (
@@ -162,6 +178,16 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         assert_eq!(outcome.status, Some(status), "{body}: {}", outcome.stderr);
         assert!(outcome.stderr.contains(part), "{body}: {}", outcome.stderr);
     }
+}
+
+#[test]
+fn the_records_of_a_list_must_stay_whole() {
+    let body =
+        "int at = STEP * atomic_inc(counter) % 64; out[at] = i; ((global int*)in)[at] = i ^ ERROR;";
+    let dir = Scenes::with_kernel("int", "#define STEP 1\n#define ERROR 0", body);
+    let scene = "kernel int32 64 64";
+    compare(&dir, "--options -DSTEP=3", scene, 0, &["another order"]);
+    compare(&dir, "--options -DERROR=1", scene, 66, &["result-mismatch"]);
 }
 
 #[test]
