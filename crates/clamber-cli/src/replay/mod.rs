@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clamber_capture::{Capture, Difference, export};
-use clamber_replay::{Changes, Limits, Nature, Repeated, Runner, Sizes, replace_source};
+use clamber_replay::{Changes, Fault, Limits, Nature, Repeated, Runner, Sizes, replace_source};
 use clamber_report::{decode, units};
 pub use options::{Comparing, assignment, build_options};
 
@@ -241,7 +241,12 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     runner.shows_output = true;
     let repeated = runner.replay(&capture.folder, changes, criteria.clone());
     runner.finish();
-    let repeated = repeated?;
+    let repeated = repeated.map_err(|fault| match fault {
+        Fault::Refused(cause) if cause.starts_with("the local size") && arguments.local_size.is_none() => {
+            Fault::Refused(format!("{cause}. Choose another with `--local-size`, and change any macro that repeats it with `--options`"))
+        }
+        other => other,
+    })?;
     if repeated.device.facts.name != capture.launch.device.name {
         terminal::note(format!("it was captured on {}", capture.launch.device.name));
     }

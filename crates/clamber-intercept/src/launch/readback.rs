@@ -1,5 +1,6 @@
-//! Copies all of a buffer, an image or a shared range to the host, in the order of a queue.
+//! Copies a buffer, an image or a shared range to the host, in the order of a queue.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -17,9 +18,13 @@ pub struct Readback {
 
 impl Readback {
     /// Enqueues the read, to follow `waits`. The program must still hold the memory.
+    ///
+    /// With `of_root`, it reads those bytes of the allocation, through the buffer that the memory
+    /// was made from.
     pub fn new<T: Tool>(
         queue: Handle,
         memory: &Arc<T::Memory>,
+        of_root: Option<Range<u64>>,
         waits: &[Handle],
     ) -> Result<Self, Code> {
         let is_held = match memory.shared {
@@ -29,15 +34,23 @@ impl Readback {
         if !is_held || !(memory.is_buffer || memory.image.is_some()) {
             return Err(Code(CL_INVALID_MEM_OBJECT));
         }
-        let size = (memory.image).map_or(memory.size, |it| it.bytes_in(it.extent)) as usize;
+        let mut memory = memory;
+        while let Some(parent) = memory.parent.as_ref().filter(|_| of_root.is_some()) {
+            memory = parent;
+        }
+        let whole = 0..(memory.image).map_or(memory.size, |it| it.bytes_in(it.extent));
+        let range = of_root.map_or(whole, |it| {
+            it.start - memory.span.start..it.end - memory.span.start
+        });
+        let (start, size) = (range.start as usize, (range.end - range.start) as usize);
         let mut bytes = Vec::<u8>::new();
         (bytes.try_reserve_exact(size)).map_err(|_| Code(CL_OUT_OF_HOST_MEMORY))?;
         let (it, to) = (memory.key.0 as cl_mem, bytes.as_mut_ptr().cast());
         let sides = memory.image.map(|it| it.extent.map(|side| side as usize));
         let origin = [0_usize; 3];
         let is_closed = memory.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY) != 0;
-        // SAFETY: the program holds the memory, and `bytes` has room for all of it. That room is
-        // neither used nor freed until the read has ended.
+        // SAFETY: the program holds the memory, which keeps its parents, and `bytes` has room for
+        // what is read. That room is neither used nor freed until the read has ended.
         let event = unsafe {
             match &sides {
                 _ if memory.shared.is_some() => {
@@ -54,7 +67,7 @@ impl Readback {
                             queue, it, copy.raw(), origin.as_ptr(), sides.as_ptr(), 0; waits
                         )),
                         None => {
-                            enqueue!(clEnqueueCopyBuffer(queue, it, copy.raw(), 0, 0, size; waits))
+                            enqueue!(clEnqueueCopyBuffer(queue, it, copy.raw(), start, 0, size; waits))
                         }
                     }?;
                     enqueue!(clEnqueueReadBuffer(queue, copy.raw(), CL_FALSE, 0, size, to; &[copied.handle()]))
@@ -62,7 +75,7 @@ impl Readback {
                 Some(sides) => enqueue!(clEnqueueReadImage(
                     queue, it, CL_FALSE, origin.as_ptr(), sides.as_ptr(), 0, 0, to; waits
                 )),
-                None => enqueue!(clEnqueueReadBuffer(queue, it, CL_FALSE, 0, size, to; waits)),
+                None => enqueue!(clEnqueueReadBuffer(queue, it, CL_FALSE, start, size, to; waits)),
             }
         }?;
         Ok(Self { bytes, size, event })

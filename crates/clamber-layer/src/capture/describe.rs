@@ -22,10 +22,12 @@ pub enum Code {
     Binary(Vec<u8>),
 }
 
-/// An object to read, and the place of its bytes in one of the launch's memories.
+/// How one of the launch's memories is read.
 pub struct Part<T: Tool> {
     pub object: Arc<T::Memory>,
-    pub view: View,
+    /// Where sub-buffers overlap, the bytes of their parent to read in their place. If they are read
+    /// themselves, NVIDIA's driver crashes when the program ends.
+    pub of_root: Option<Range<u64>>,
 }
 
 pub struct Description<T: Tool> {
@@ -33,6 +35,7 @@ pub struct Description<T: Tool> {
     pub launch: Launch,
     pub code: Code,
     pub identity: String,
+    /// One for each memory.
     pub parts: Vec<Part<T>>,
     /// How many of its memories the kernel was given. It reaches the rest only if those point there.
     pub given: usize,
@@ -135,7 +138,10 @@ impl<T: Tool> Memories<'_, T> {
             None => Arc::ptr_eq(known, object),
         };
         let index = self.all.iter().position(holds).unwrap_or(self.all.len());
-        if let Some((memory, ..)) = self.all.get_mut(index) {
+        if let Some((memory, first, _)) = self.all.get_mut(index) {
+            if !Arc::ptr_eq(first, object) && self.parts[index].object.shared.is_none() {
+                self.parts[index].of_root = extent;
+            }
             memory.is_only_written &= parameter.is_only_written;
             memory.is_ordered_by_atomics |= parameter.is_ordered_by_atomics;
             // Lists that share a memory need not line up with any other.
@@ -166,31 +172,21 @@ impl<T: Tool> Memories<'_, T> {
                 before: File::default(),
                 after: None,
             };
+            let shared = object
+                .backing
+                .as_ref()
+                .filter(|it| Some(&it.span) == extent.as_ref());
             self.all.push((memory, object.clone(), extent));
+            self.parts.push(Part {
+                object: shared.unwrap_or(object).clone(),
+                of_root: None,
+            });
         }
-        let view = View {
+        Ok(View {
             memory: index,
             offset,
             bytes,
-        };
-        let part = match &object.backing {
-            Some(shared) if object.is_buffer => Part {
-                view: View {
-                    offset: 0,
-                    bytes: shared.size as usize,
-                    ..view
-                },
-                object: shared.clone(),
-            },
-            _ => Part {
-                object: object.clone(),
-                view,
-            },
-        };
-        if !self.parts.iter().any(|it| it.view == part.view) {
-            self.parts.push(part);
-        }
-        Ok(view)
+        })
     }
 
     fn value(&mut self, argument: &Argument<T>, parameter: &Parameter) -> Result<Value, String> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clamber_capture::{
     self as format, Contents, Event, File, HEADER_DIRECTORY, Memory, Spool, Stage, Staged, Value,
-    View, npy_header, without_paths,
+    npy_header, without_paths,
 };
 use clamber_intercept::Tool;
 use clamber_intercept::driver::{Code as Status, Handle, Owned};
@@ -36,7 +36,7 @@ pub fn drain() {
 }
 
 /// The reads of all of a launch's memory at one moment.
-pub struct Reads(Vec<(View, Readback)>);
+pub struct Reads(Vec<Readback>);
 
 impl Reads {
     pub fn enqueue<T: Tool>(
@@ -44,27 +44,17 @@ impl Reads {
         parts: &[Part<T>],
         waits: &[Handle],
     ) -> Result<Self, Status> {
-        let read = |it: &Part<T>| Ok((it.view, Readback::new::<T>(queue, &it.object, waits)?));
+        let read = |it: &Part<T>| Readback::new::<T>(queue, &it.object, it.of_root.clone(), waits);
         parts.iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Owned> + Clone {
-        self.0.iter().map(|it| it.1.event())
+        self.0.iter().map(Readback::event)
     }
 
     /// They must have ended.
-    fn into_contents(self, memories: &[Memory]) -> Result<Contents, Status> {
-        let mut contents = vec![Vec::new(); memories.len()];
-        for (view, read) in self.0 {
-            let (bytes, whole) = (read.into_bytes()?, &mut contents[view.memory]);
-            if view.bytes == memories[view.memory].bytes {
-                *whole = bytes;
-            } else {
-                whole.resize(memories[view.memory].bytes, 0);
-                whole[view.offset..][..view.bytes].copy_from_slice(&bytes);
-            }
-        }
-        Ok(contents)
+    fn into_contents(self) -> Result<Contents, Status> {
+        self.0.into_iter().map(Readback::into_bytes).collect()
     }
 }
 
@@ -164,9 +154,7 @@ impl Snapshot {
             }
         };
         let unread = |code| io::Error::other(format!("reading its input failed with {code}"));
-        let contents = reads
-            .into_contents(&self.staged.launch.memory)
-            .map_err(unread)?;
+        let contents = reads.into_contents().map_err(unread)?;
         let (is_kept, stage) = (self.reachable(&contents), spool.stage()?);
         self.staged.folder = stage.folder();
         self.staged.launch.program = self.save_code(&stage)?;
@@ -186,7 +174,7 @@ impl Snapshot {
         };
         let memories = &mut self.staged.launch.memory;
         let unread = |code| io::Error::other(format!("reading its output failed with {code}"));
-        let after = after.into_contents(memories).map_err(unread)?;
+        let after = after.into_contents().map_err(unread)?;
         for (index, memory) in memories.iter_mut().enumerate().filter(|it| is_kept[it.0]) {
             memory.after = Some(match after[index] == before[index] {
                 true => memory.before.clone(),

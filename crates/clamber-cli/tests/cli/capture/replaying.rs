@@ -30,6 +30,7 @@ fn changes_are_applied_and_differences_shown() {
         ("--local-size 32,1,1", 0, "local size 32"),
         ("--local-size 64", 2, "does not divide the global size 96"),
         ("--local-size 4,4", 2, "dimensions"),
+        ("--global-size 90", 2, "Choose another with `--local-size`"),
         ("--global-size 80", 1, "16 of 96"),
         ("--ignore other", 2, "in, out, counter"),
         ("--device nonesuch", 2, "nonesuch"),

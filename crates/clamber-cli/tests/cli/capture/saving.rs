@@ -38,6 +38,11 @@ fn buffers_that_overlap_still_do() {
     assert_eq!(dir.capture("python scenes.py aliases"), ["0001-shift"]);
     dir.assert_python("assert [len(np.load(f'caps/0001-shift/{it}.after.npy')) for it in ('low', 'far')] == [3072, 1024]");
     dir.assert_repeats("caps/0001-shift");
+    dir.capture("python scenes.py orphans");
+    dir.assert_python(
+        "assert (np.load('caps/0002-sum/low.before.npy') == np.arange(1024, 4096)).all()",
+    );
+    dir.assert_repeats("caps/0002-sum");
 }
 
 #[test]

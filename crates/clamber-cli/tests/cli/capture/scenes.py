@@ -80,6 +80,21 @@ def aliases():
     assert (download(whole, np.int32)[4 * N :] == 2 * np.arange(N) + data[2 * N : 3 * N]).all()
 
 
+def orphans():
+    """Sub-buffers that overlap are only read, after their parent has been released."""
+    source = """
+        kernel void sum(global int* low, global int* high, global int* out) {
+            size_t i = get_global_id(0);
+            out[i] = low[i] + high[i];
+        }"""
+    data = np.arange(5 * N, dtype=np.int32)
+    whole, out = upload(data, flags.HOST_NO_ACCESS), upload(np.zeros(2 * N, np.int32))
+    low, high = (whole.get_sub_region(4 * N * start, 8 * N, flags.HOST_NO_ACCESS) for start in (1, 2))
+    whole.release()
+    build(source).sum(queue, (2 * N,), None, low, high, out)
+    assert (download(out, np.int32) == data[N : 3 * N] + data[2 * N : 4 * N]).all()
+
+
 def images():
     source = """
         kernel void blend(read_only image2d_t from, read_only image3d_t volume,
