@@ -49,19 +49,30 @@ def values():
             ((global float*)raw)[i] = scale * table[i];
         }"""
     layout = {"names": ["tag", "position", "weights"], "formats": ["i1", "4f4", "2i8"]}
-    particles = np.zeros(N, np.dtype({**layout, "offsets": [0, 16, 32], "itemsize": 48}))
+    particles = np.zeros(
+        N, np.dtype({**layout, "offsets": [0, 16, 32], "itemsize": 48})
+    )
     particles["tag"], particles["position"] = 7, random.integers(0, 9, (N, 4))
     table = random.integers(0, 99, N).astype(np.float32)
     buffers = [upload(particles), upload(table, flags.READ_ONLY | flags.HOST_NO_ACCESS)]
     buffers += [upload(np.zeros(N, np.float16)), upload(np.zeros(N, np.float32))]
     step, pair = np.array([1, 2, 3, 0], np.float32), np.array([3, 5], np.int32)
-    rest = [None, cl.LocalMemory(64), step, pair, np.uint64(2**62 + 15), np.float32(0.1)]
+    rest = [
+        None,
+        cl.LocalMemory(64),
+        step,
+        pair,
+        np.uint64(2**62 + 15),
+        np.float32(0.1),
+    ]
     build(source).move(queue, (N,), (16,), *buffers, *rest, global_offset=(8,))
     moved = download(buffers[0], particles.dtype)
     turned = table.reshape(-1, 16)[:, ::-1].reshape(-1, 1)
     assert (moved["position"] == particles["position"] + step * turned)[:, :3].all()
     assert (moved["weights"][:, 1] == 2**62 + 1).all()
-    np.savez("expected", before=particles["position"], after=moved["position"], table=table)
+    np.savez(
+        "expected", before=particles["position"], after=moved["position"], table=table
+    )
 
 
 def aliases():
@@ -76,8 +87,12 @@ def aliases():
     whole = cl.Buffer(context, flags.READ_WRITE, data.nbytes)
     cl.enqueue_copy(queue, whole, data)
     low, high = (whole.get_sub_region(4 * N * start, 8 * N) for start in (0, 1))
-    build(source).shift(queue, (N,), None, low, high, low, whole.get_sub_region(16 * N, 4 * N))
-    assert (download(whole, np.int32)[4 * N :] == 2 * np.arange(N) + data[2 * N : 3 * N]).all()
+    build(source).shift(
+        queue, (N,), None, low, high, low, whole.get_sub_region(16 * N, 4 * N)
+    )
+    assert (
+        download(whole, np.int32)[4 * N :] == 2 * np.arange(N) + data[2 * N : 3 * N]
+    ).all()
 
 
 def orphans():
@@ -89,7 +104,10 @@ def orphans():
         }"""
     data = np.arange(5 * N, dtype=np.int32)
     whole, out = upload(data, flags.HOST_NO_ACCESS), upload(np.zeros(2 * N, np.int32))
-    low, high = (whole.get_sub_region(4 * N * start, 8 * N, flags.HOST_NO_ACCESS) for start in (1, 2))
+    low, high = (
+        whole.get_sub_region(4 * N * start, 8 * N, flags.HOST_NO_ACCESS)
+        for start in (1, 2)
+    )
     whole.release()
     build(source).sum(queue, (2 * N,), None, low, high, out)
     assert (download(out, np.int32) == data[N : 3 * N] + data[2 * N : 4 * N]).all()
@@ -107,16 +125,22 @@ def images():
         }"""
     kind = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
     shapes = [(8, 16, 4), (2, 8, 16, 4), (3, 8, 16, 4), (16, 4)]
-    flat, volume, layers, line = (random.integers(0, 9, it).astype(np.float32) for it in shapes)
+    flat, volume, layers, line = (
+        random.integers(0, 9, it).astype(np.float32) for it in shapes
+    )
 
     def image(data, **more):
         sides, copied = data.shape[-2::-1], flags.READ_ONLY | flags.COPY_HOST_PTR
         return cl.create_image(context, copied, kind, sides, hostbuf=data, **more)
 
     given = [image(flat), image(volume), image(layers, is_array=True)]
-    given.append(cl.create_image(context, flags.READ_ONLY, kind, (16,), buffer=upload(line)))
+    given.append(
+        cl.create_image(context, flags.READ_ONLY, kind, (16,), buffer=upload(line))
+    )
     to = cl.create_image(context, flags.WRITE_ONLY, kind, (16, 8))
-    sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.LINEAR)
+    sampler = cl.Sampler(
+        context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.LINEAR
+    )
     build(source).blend(queue, (16, 8), None, *given, to, sampler)
     found = np.empty_like(flat)
     cl.enqueue_copy(queue, found, to, origin=(0, 0), region=(16, 8))
@@ -140,12 +164,19 @@ def rounds():
 def gated():
     """A launch waits for a user event, and another queue's write for the launch."""
     unordered = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-    one, other = cl.CommandQueue(context, properties=unordered), cl.CommandQueue(context)
+    one, other = (
+        cl.CommandQueue(context, properties=unordered),
+        cl.CommandQueue(context),
+    )
     size = 1024 * N
     data, gate = upload(np.zeros(size, np.int32)), cl.UserEvent(context)
-    filled = cl.enqueue_fill_buffer(other, data, np.int32(5), 0, 4 * size, wait_for=[gate])
+    filled = cl.enqueue_fill_buffer(
+        other, data, np.int32(5), 0, 4 * size, wait_for=[gate]
+    )
     added = build(ADD).add(one, (size,), None, data, np.int32(2), wait_for=[filled])
-    last = cl.enqueue_fill_buffer(other, data, np.int32(9), 0, 4 * size, wait_for=[added])
+    last = cl.enqueue_fill_buffer(
+        other, data, np.int32(9), 0, 4 * size, wait_for=[added]
+    )
     gate.set_status(cl.command_execution_status.COMPLETE)
     one.flush()
     last.wait()
@@ -160,7 +191,10 @@ def threads():
         for _ in range(20):
             kernel(queue, (N,), None, data, np.int32(1))
 
-    workers = [threading.Thread(target=work, args=[cl.Kernel(program, "add")]) for _ in range(3)]
+    workers = [
+        threading.Thread(target=work, args=[cl.Kernel(program, "add")])
+        for _ in range(3)
+    ]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -171,7 +205,9 @@ def threads():
 def kernel():
     """Launches `k` of kernel.cl on two arrays of a type, with a local size and any local memory."""
     dtype, size, local, *scratch = sys.argv[2:]
-    size, local = (tuple(map(int, it.split("x"))) if it != "none" else None for it in (size, local))
+    size, local = (
+        tuple(map(int, it.split("x"))) if it != "none" else None for it in (size, local)
+    )
     count = int(np.prod(size))
     given = upload((random.random(count) * 100).astype(dtype))
     found, counter = upload(np.zeros(count, dtype)), upload(np.zeros(1, np.int32))
