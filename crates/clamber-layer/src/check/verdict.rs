@@ -19,6 +19,8 @@ pub type Call<'a> = clamber_intercept::call::Call<'a, Verdict>;
 pub struct Verdict {
     explanation: Cell<Option<Box<Finding>>>,
     reported: Cell<bool>,
+    /// A code with which it would only repeat what has been reported.
+    pub excused_code: Cell<Option<cl_int>>,
     /// The place in the order of the command that it enqueues.
     pub stamp: Cell<Option<Arc<Timestamp>>>,
     /// What its findings say of the launch that it makes.
@@ -40,7 +42,8 @@ pub fn watch(call: &Call, hook: &dyn Fn()) {
         launcher::send([launcher::unchecked(call.name, reason)]);
     }
     let Err(code) = call.forward() else { return };
-    if !call.state.reported.get() && launcher::wants(Check::Api) {
+    let is_known = call.state.reported.get() || call.state.excused_code.get() == Some(code.0);
+    if !is_known && launcher::wants(Check::Api) {
         let explanation = call.state.explanation.take().map(|finding| *finding);
         if let Some(mut finding) = explain::failure(call.name, code, explanation) {
             if let Some(launch) = call.state.launch.get().filter(|_| finding.kernel.is_none()) {

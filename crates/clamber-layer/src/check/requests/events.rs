@@ -46,7 +46,7 @@ pub fn set_callback(callback: &EventCallback<Checker>) -> Option<()> {
 
 /// Refuses a list that disagrees with its length, on which some drivers crash, and tells of an
 /// event that has failed.
-pub fn vet_waits(call: &Call, waits: WaitList) {
+pub fn vet_waits(call: &Call, waits: WaitList, blocks: bool) {
     if waits.has_list != (waits.count > 0) {
         if let Some(mut finding) = explain_waits(waits) {
             finding.message = format!("{} is not valid: {}", call.name, finding.message);
@@ -57,7 +57,9 @@ pub fn vet_waits(call: &Call, waits: WaitList) {
     let status = |&event| InfoQuery::Event(event).value(CL_EVENT_COMMAND_EXECUTION_STATUS);
     let mut statuses = waits.events.iter().map(status).enumerate();
     if let Some((index, Some(status))) = statuses.find(|it| it.1.is_some_and(|it: cl_int| it < 0)) {
-        call.report(explain::failed_event(call.name, index, status));
+        launcher::report_here(explain::failed_event(call.name, index, status));
+        // NVIDIA's driver returns that status from an enqueue which other drivers accept.
+        call.state.excused_code.set((!blocks).then_some(status));
     }
 }
 

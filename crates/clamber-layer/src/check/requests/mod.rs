@@ -66,7 +66,7 @@ pub fn handle(call: &Call, request: Request<Checker>) -> Option<()> {
 fn enqueue(command: &Command) -> Option<()> {
     let call = command.call;
     if launcher::wants(Check::Api) {
-        events::vet_waits(call, command.waits);
+        events::vet_waits(call, command.waits, command.blocks);
         match &command.work {
             Work::Launch(Launch {
                 kernel: Some(kernel),
