@@ -74,7 +74,7 @@ fn is_argmin(node: &Node) -> bool {
 }
 
 /// Whether two expressions are written the same way, brackets and casts aside.
-fn are_alike(one: &Node, other: &Node) -> bool {
+pub(super) fn are_alike(one: &Node, other: &Node) -> bool {
     let (one, other) = (one.bare(), other.bare());
     match (&one.kind, &other.kind) {
         (Kind::Load, _) => are_alike(one.operand(), other),

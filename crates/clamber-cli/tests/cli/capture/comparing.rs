@@ -134,6 +134,8 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         if (at < 64) { int twice = 2 * i; out[STEP * at % 64] = twice; }";
     let queue_of_appends = "local int next; next = 0; SYNC; \
         while ((i = atomic_inc(&next)) < 16) out[STEP * atomic_inc(counter) % 64] = in[i];";
+    let some_through_local = "local int n, base; n = 0; SYNC; int at = in[i] < 50 ? atomic_inc(&n) : -1; SYNC; \
+        if (!get_local_id(0)) base = atomic_add(counter, n); SYNC; if (at >= 0) out[STEP * (base + at) % 64] = i;";
     for (body, is_chosen) in [
         ("out[SLOT] = i;", false),
         ("out[SLOT] = i; atomic_inc(counter);", false),
@@ -153,10 +155,7 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         (queue_of_appends, true),
         (by_swaps, false),
         ("out[SLOT] = atomic_inc(counter);", true),
-        (
-            "int at = SLOT % 32; while (atomic_cmpxchg(out + at, 0, i + 1)) at++;",
-            true,
-        ),
+        (some_through_local, true),
         (
             &format!("{through_local} out[STEP * (base + lane) % 64] = list[lane];"),
             true,
@@ -177,6 +176,33 @@ fn another_order_is_another_result_unless_atomics_choose_it() {
         let outcome = dir.execute(command);
         assert_eq!(outcome.status, Some(status), "{body}: {}", outcome.stderr);
         assert!(outcome.stderr.contains(part), "{body}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn values_in_the_wrong_list_do_not_pass_as_another_order() {
+    for body in [
+        "int list = i % 4; out[(list ^ ERROR) * 16 + atomic_inc((global int*)in + list) % 16] = i;",
+        "int list = get_group_id(0); out[(list ^ ERROR) * 16 + atomic_inc((global int*)in + list) % 16] = i;",
+        "local int n; n = 0; barrier(CLK_LOCAL_MEM_FENCE); out[(get_group_id(0) ^ ERROR) * 16 + atomic_inc(&n)] = i;",
+        "if (i % 2 ^ ERROR) out[atomic_inc(counter)] = i; else out[32 + atomic_inc((global int*)in) % 32] = i;",
+        "if (i < 32) out[(in[i] % 2 ^ ERROR) * 32 + atomic_inc(counter)] = i;",
+        "int at = (i ^ ERROR) % 32; while (atomic_cmpxchg(out + at, 0, i + 1)) at++;",
+    ] {
+        let dir = Scenes::with_kernel("int", "#define ERROR 0", body);
+        let outcome =
+            dir.execute("clamber compare --options -DERROR=1 python scenes.py kernel int32 64 16");
+        // It is a mismatch, or a gap if the runs happen to vary.
+        assert!(
+            matches!(outcome.status, Some(66 | 67)),
+            "{body}: {}",
+            outcome.stderr
+        );
+        assert!(
+            outcome.stderr.contains("`out` "),
+            "{body}: {}",
+            outcome.stderr
+        );
     }
 }
 
