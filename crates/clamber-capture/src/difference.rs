@@ -1,14 +1,14 @@
 //! Compares two results of a launch, number by number. Padding is passed over.
 
-use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::columns::{Column, SAMPLE};
-use crate::tolerance::{Bounds, Magnitudes, Scale, distance, magnitude};
+use crate::columns::Column;
+use crate::scale::Scale;
+use crate::tolerance::{Bounds, distance};
 use crate::{Contents, Criteria, Launch, Memory, Number, Scalar, records};
 
 /// How many differing numbers are shown.
@@ -17,26 +17,17 @@ const EXAMPLES: usize = 5;
 /// An error of at most this share of a memory's largest number, or of a typical input, may be rounding.
 const ROUNDING: f64 = 1e-4;
 
-/// An output that is more than this multiple of the sum of all typical inputs is taken for a marker.
-const MARKER: f64 = 16.0;
-
-/// So is one that more than one in so many outputs have.
-const RARE: usize = 8;
-
 /// Two results in one memory.
 pub struct Comparison<'a> {
     launch: &'a Launch,
-    input: &'a Contents,
     criteria: &'a Criteria,
-    index: usize,
     memory: &'a Memory,
     all_results: [&'a Contents; 2],
     results: [&'a [u8]; 2],
     /// The arguments that are not ignored, with their bytes.
     users: Vec<(&'a str, Range<usize>)>,
     ignores_some: bool,
-    typical_input: OnceCell<f64>,
-    peak: OnceCell<f64>,
+    scale: Scale<'a>,
 }
 
 /// How two results in one memory differ.
@@ -71,30 +62,6 @@ pub struct Example {
     pub found: String,
 }
 
-/// The numbers of one column.
-struct Written<'a>(&'a Comparison<'a>, Column);
-
-impl Scale for Written<'_> {
-    /// What the kernel has left as it was says nothing of what it computes.
-    fn written(&self) -> Magnitudes {
-        let (Comparison { results, index, .. }, column) = (self.0, self.1);
-        let before = &self.0.input[*index];
-        let is_written = |&at: &usize| results.iter().any(|it| column.differs([before, it], at));
-        let first = column.offsets().filter(is_written).take(SAMPLE);
-        let sample = column.spread().filter(is_written).chain(first);
-        let sample = sample.flat_map(|at| self.0.numbers(column, at));
-        Magnitudes::of(column.run.scalar, sample)
-    }
-
-    fn input_norm(&self) -> f64 {
-        self.0.typical_input() * self.0.terms().sqrt()
-    }
-
-    fn peak(&self) -> f64 {
-        self.0.peak()
-    }
-}
-
 fn order(one: &Number, other: &Number) -> Ordering {
     match (one, other) {
         (Number::Integer(a), Number::Integer(b)) => a.cmp(b),
@@ -117,18 +84,16 @@ impl<'a> Comparison<'a> {
     ) -> Self {
         let (ignored, users): (Vec<_>, _) =
             launch.users(index).partition(|it| criteria.ignores(it.0));
+        let own = results.map(|it| &*it[index]);
         Self {
             launch,
-            input,
             criteria,
-            index,
             memory: &launch.memory[index],
             all_results: results,
-            results: results.map(|it| &*it[index]),
+            results: own,
             users,
             ignores_some: !ignored.is_empty(),
-            typical_input: OnceCell::new(),
-            peak: OnceCell::new(),
+            scale: Scale::new(launch, input, index, own),
         }
     }
 
@@ -136,51 +101,9 @@ impl<'a> Comparison<'a> {
         self.results.map(|it| column.read(it, offset))
     }
 
-    /// The least typical magnitude of any column of floats that the kernel may read, or 0.
-    fn typical_input(&self) -> f64 {
-        *self.typical_input.get_or_init(|| {
-            let read =
-                (self.launch.memory.iter().zip(self.input)).filter(|it| !it.0.is_only_written);
-            let typical = read.flat_map(|(memory, bytes)| {
-                memory.columns().filter_map(|column| {
-                    let sample = column.spread().map(|at| column.read(bytes, at));
-                    Magnitudes::of(column.run.scalar, sample).typical()
-                })
-            });
-            typical.reduce(f64::min).unwrap_or(0.0)
-        })
-    }
-
-    /// About the most numbers that a result can be the sum of.
-    fn terms(&self) -> f64 {
-        self.launch.bytes() as f64 / size_of::<f32>() as f64
-    }
-
-    /// The largest expected float that the kernel has written, or 0 if that may be a marker.
-    fn peak(&self) -> f64 {
-        *self.peak.get_or_init(|| {
-            let most = MARKER * self.terms() * self.typical_input();
-            let (before, expected) = (&self.input[self.index], self.results[0]);
-            let written = self.memory.columns().flat_map(|column| {
-                let written =
-                    (column.offsets()).filter(move |&at| column.differs([before, expected], at));
-                written.filter_map(move |at| magnitude(column.read(expected, at)))
-            });
-            let (mut peak, mut peaks, mut all) = (0.0, 0, 0);
-            for value in written.filter(|&it| it <= most) {
-                if value > peak {
-                    (peak, peaks) = (value, 0);
-                }
-                peaks += usize::from(value == peak);
-                all += 1;
-            }
-            if peaks * RARE <= all { peak } else { 0.0 }
-        })
-    }
-
     fn bounds_of(&self, column: Column) -> Bounds {
         let is_rounded = (self.memory.image.as_ref()).is_some_and(|it| it.is_normalized());
-        (self.criteria.tolerance).bounds(column.run.scalar, is_rounded, &Written(self, column))
+        (self.criteria.tolerance).bounds(column, is_rounded, &self.scale)
     }
 
     /// The offsets of a column's numbers whose bits differ, and how far apart they may be.
@@ -202,11 +125,10 @@ impl<'a> Comparison<'a> {
 
     /// Shows the offset of each number that is beyond the tolerance.
     pub fn each_differing(&self, mut show: impl FnMut(usize)) {
-        for column in self
-            .memory
-            .columns()
-            .filter(|_| self.results[0] != self.results[1])
-        {
+        if self.results[0] == self.results[1] {
+            return;
+        }
+        for column in self.memory.columns() {
             let (unequal, bounds) = self.unequal(column);
             for offset in unequal {
                 let [expected, found] = self.numbers(column, offset);
@@ -243,8 +165,8 @@ impl<'a> Comparison<'a> {
             }
         }
         let are_floats = !first.is_empty() && first.iter().all(|it| it.1.kind() == 'f');
-        difference.may_be_rounding =
-            are_floats && largest[1].0 <= ROUNDING * self.peak().max(self.typical_input());
+        difference.may_be_rounding = are_floats
+            && largest[1].0 <= ROUNDING * self.scale.peak().max(self.scale.typical_input());
         first.sort_by_key(|it| it.0);
         first.truncate(EXAMPLES);
         (difference.largest_error, difference.largest_relative_error) =

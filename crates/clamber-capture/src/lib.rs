@@ -18,6 +18,7 @@ mod launch;
 mod npy;
 mod protocol;
 mod records;
+mod scale;
 mod sources;
 mod spool;
 mod store;

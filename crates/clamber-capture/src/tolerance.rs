@@ -3,6 +3,8 @@
 use half::f16;
 use serde::{Deserialize, Serialize};
 
+use crate::columns::Column;
+use crate::scale::Scale;
 use crate::{Number, Scalar};
 
 /// What the user allows. Either part has a default for each type.
@@ -58,6 +60,7 @@ impl Precision {
 const ROUNDING_STEPS: f64 = 4.0;
 
 /// The distinct magnitudes of some floats of one type that are finite and normal, in rising order.
+/// Those beyond a vast gap are left out.
 pub(crate) struct Magnitudes(Vec<f64>);
 
 impl Magnitudes {
@@ -69,6 +72,10 @@ impl Magnitudes {
         let mut all = Vec::from_iter(all.filter(|&it| it >= precision.smallest_normal));
         all.sort_by(f64::total_cmp);
         all.dedup();
+        // Numbers this far above both 1 and the others are markers, even if no two are equal.
+        let gap =
+            (all.windows(2)).position(|it| it[0].max(1.0) < it[1] * precision.epsilon.powi(2));
+        all.truncate(gap.map_or(usize::MAX, |it| it + 1));
         Self(all)
     }
 
@@ -87,27 +94,15 @@ pub(crate) fn magnitude(number: Number) -> Option<f64> {
     }
 }
 
-/// What is known of the numbers that are compared.
-pub(crate) trait Scale {
-    /// Of some that the kernel has written.
-    fn written(&self) -> Magnitudes;
-
-    /// About the Euclidean norm of the kernel's input, markers aside.
-    fn input_norm(&self) -> f64;
-
-    /// The largest magnitude that it has written in the same memory, markers aside.
-    fn peak(&self) -> f64;
-}
-
 impl Tolerance {
-    /// The bounds for numbers of one type.
+    /// The bounds for the numbers of one column.
     ///
     /// A sum that nearly cancels has the rounding error of its terms, which are not seen. So by
     /// default each float may also be off by the relative tolerance of a typical one. Where most
     /// sums cancel, as in the spectrum of a sine, the typical one is itself such an error. That shows
     /// in its being mere rounding beside both the input and the peak, and the peak then sets the bound.
-    pub(crate) fn bounds(self, scalar: Scalar, is_rounded: bool, scale: &impl Scale) -> Bounds {
-        let Some(precision) = Precision::of(scalar) else {
+    pub(crate) fn bounds(self, column: Column, is_rounded: bool, scale: &Scale) -> Bounds {
+        let Some(precision) = Precision::of(column.run.scalar) else {
             let absolute = self.absolute.unwrap_or(u8::from(is_rounded).into());
             return Bounds {
                 absolute,
@@ -123,7 +118,7 @@ impl Tolerance {
         if self.absolute.is_some() || relative == 0.0 {
             return bounds;
         }
-        let written = scale.written();
+        let written = scale.written(column);
         let typical = written.typical().unwrap_or(0.0);
         bounds.absolute = relative * typical;
         let rounding = |size: f64| ROUNDING_STEPS * precision.epsilon * size;

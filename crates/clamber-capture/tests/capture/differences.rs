@@ -154,6 +154,12 @@ fn unrelated_numbers_do_not_hide_an_error() {
         |step: f32| Vec::from_iter((0..100).map(|it| [if it > 0 { step } else { 9e4 }; 2]));
     assert_eq!(differing([&large, &peaked(1.0), &peaked(1.01)]), 198);
 
+    // Many distinct ones that are vastly larger.
+    let vast = |real: f32| {
+        Vec::from_iter((0..100).map(|it| [if it % 10 > 0 { 1e30 * it as f32 } else { real }; 2]))
+    };
+    assert_eq!(differing([&large, &vast(2.0), &vast(0.0)]), 20);
+
     // Those that the kernel leaves alone.
     let (mut expected, mut found) = (large.clone(), large.clone());
     (expected[50][0], found[50][0]) = (1.0, 1.01);
