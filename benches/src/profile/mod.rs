@@ -14,17 +14,24 @@ use serde_json::Value;
 use crate::rerun::{self, Clamber};
 use measure::{Job, PATTERNS, Timing};
 
+// Where the loop runs, and under which command.
+#[derive(clap::Args)]
+struct Setup {
+    /// An index, `gpu`, `cpu` or part of a device's name
+    #[arg(long)]
+    device: Option<String>,
+    #[command(flatten)]
+    clamber: Clamber,
+}
+
 /// Times a program whose kernels take a millisecond each, natively and under `clamber profile`.
 ///
 /// A figure is the wall-clock time of the program's loop for each launch. The overhead is the median
 /// over pairs of runs. The profiler writes its report and its trace, and must have timed every launch.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An index, `gpu`, `cpu` or part of a device's name
-    #[arg(long)]
-    device: Option<String>,
     #[command(flatten)]
-    clamber: Clamber,
+    setup: Setup,
     /// Launches in each run
     #[arg(long, value_name = "N", default_value = "1000")]
     launches: NonZeroUsize,
@@ -41,9 +48,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         return rerun::answer(job, Job::run);
     }
     let this = env::current_exe()?;
-    let clamber = arguments.clamber.path()?;
+    let clamber = arguments.setup.clamber.path()?;
     let mut job = Job {
-        device: arguments.device,
+        device: arguments.setup.device,
         rounds: None,
         pattern: 0,
         launches: 1,

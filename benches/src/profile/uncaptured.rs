@@ -6,9 +6,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::measure;
 use super::measure::{Job, PATTERNS};
-use crate::rerun::Clamber;
+use super::{Setup, measure};
 
 /// Times launches of an almost empty kernel, natively and under `clamber capture` by turns.
 ///
@@ -16,11 +15,8 @@ use crate::rerun::Clamber;
 /// wall-clock time for each launch.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An index, `gpu`, `cpu` or part of a device's name
-    #[arg(long)]
-    device: Option<String>,
     #[command(flatten)]
-    clamber: Clamber,
+    setup: Setup,
     /// Launches in each run
     #[arg(long, value_name = "N", default_value = "20000")]
     launches: NonZeroUsize,
@@ -30,10 +26,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let (this, clamber) = (env::current_exe()?, arguments.clamber.path()?);
+    let (this, clamber) = (env::current_exe()?, arguments.setup.clamber.path()?);
     for (pattern, (title, _)) in PATTERNS.iter().enumerate().take(2) {
         let job = Job {
-            device: arguments.device.clone(),
+            device: arguments.setup.device.clone(),
             rounds: Some(0),
             pattern,
             launches: arguments.launches.get(),
